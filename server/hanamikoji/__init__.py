@@ -1,0 +1,1 @@
+"""The Hanamikoji server. Bots are written against `hanamikoji_client` or the schema."""
