@@ -1,0 +1,1 @@
+"""Code generated from `proto/hanamikoji/v1` by `make generate`."""
