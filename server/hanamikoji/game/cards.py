@@ -1,0 +1,88 @@
+"""The geishas and their cards."""
+
+from collections.abc import Iterable
+from enum import IntEnum
+from functools import cache
+
+LETTERS = "ABCDEFG"
+CHARM = (2, 2, 2, 3, 3, 4, 5)
+
+
+class Geisha(IntEnum):
+    """A geisha, or one of her cards. Her number indexes any per-geisha tuple."""
+
+    FLUTE = 0
+    FAN = 1
+    SCROLL = 2
+    UMBRELLA = 3
+    SHAMISEN = 4
+    TEA_SET = 5
+    HAIRPIN = 6
+
+    @property
+    def charm(self) -> int:
+        """What her favor is worth, and how many of her cards exist."""
+        return CHARM[self]
+
+    @property
+    def letter(self) -> str:
+        """Her letter in the notation, A to G."""
+        return LETTERS[self]
+
+    def __str__(self) -> str:
+        return self.letter
+
+    def __format__(self, spec: str) -> str:
+        return format(self.letter, spec)
+
+    def __bool__(self) -> bool:
+        # Otherwise `if view.drawn:` would be false for a flute.
+        return True
+
+
+Cards = tuple[Geisha, ...]
+
+GEISHAS: Cards = tuple(Geisha)
+ALL_CARDS: Cards = tuple(geisha for geisha in GEISHAS for _ in range(geisha.charm))
+
+
+def parse_cards(letters: str) -> Cards:
+    """Reads letters of either case, in the order given."""
+    for letter in letters:
+        if letter not in LETTERS + LETTERS.lower():
+            raise ValueError(f"{letter!r} is not a card: the cards are A to G")
+    return tuple(GEISHAS[LETTERS.index(letter)] for letter in letters.upper())
+
+
+def spell(cards: Iterable[Geisha]) -> str:
+    return "".join([LETTERS[card] for card in cards])
+
+
+# A pile is an unordered heap of cards packed into one int, four bits a geisha, so that adding or
+# removing several cards is one operation, and so that a pile is a cheap cache key.
+Pile = int
+
+ONE_CARD: tuple[Pile, ...] = tuple(1 << 4 * geisha for geisha in GEISHAS)
+_SPARE_BITS = 8 * sum(ONE_CARD)
+
+
+def pile_of(cards: Iterable[Geisha]) -> Pile:
+    return sum([ONE_CARD[card] for card in cards])
+
+
+def holds(pile: Pile, part: Pile) -> bool:
+    # No count reaches 8, so a geisha's spare top bit is borrowed only if she is short of cards.
+    return ((pile | _SPARE_BITS) - part) & _SPARE_BITS == _SPARE_BITS
+
+
+@cache
+def counts_in(pile: Pile) -> tuple[int, ...]:
+    """How many cards of each geisha the pile has."""
+    return tuple(pile >> 4 * geisha & 15 for geisha in GEISHAS)
+
+
+@cache
+def cards_in(pile: Pile) -> Cards:
+    """The pile's cards, sorted."""
+    counts = counts_in(pile)
+    return tuple(geisha for geisha in GEISHAS for _ in range(counts[geisha]))

@@ -1,0 +1,19 @@
+"""How a game ended, which is separate from who won."""
+
+from enum import StrEnum
+
+
+class Termination(StrEnum):
+    """How a game ended. The values are those of the game record."""
+
+    NORMAL = "normal"
+    ROUND_LIMIT = "round_limit"
+    TIMEOUT = "timeout"
+    ILLEGAL_ACTION = "illegal_action"
+    RESIGNED = "resigned"
+    ABANDONED = "abandoned"
+    NO_SHOW = "no_show"
+
+    @property
+    def is_forfeit(self) -> bool:
+        return self not in (Termination.NORMAL, Termination.ROUND_LIMIT)

@@ -1,0 +1,1 @@
+"""Game values to and from protobuf messages."""
