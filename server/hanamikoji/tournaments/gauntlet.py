@@ -1,0 +1,16 @@
+"""Gauntlet: one challenger meets each of the others."""
+
+from collections.abc import Sequence
+
+from hanamikoji.tournaments.pairing import Entrant, Pairing, active_bots, by_seed
+from hanamikoji.tournaments.rules import Rules
+from hanamikoji.tournaments.seats import seat_fairly
+
+
+def next_pairings(
+    rules: Rules, entrants: Sequence[Entrant], pairings: Sequence[Pairing]
+) -> list[Pairing]:
+    if pairings or not entrants or by_seed(entrants)[0].withdrawn:
+        return []
+    challenger, *opponents = active_bots(entrants)
+    return seat_fairly((Pairing(1, challenger, bot, rules.games) for bot in opponents), earlier=())

@@ -1,0 +1,32 @@
+"""Round robin: everyone meets everyone once."""
+
+from collections.abc import Iterator, Sequence
+
+from hanamikoji.tournaments.pairing import Entrant, Pairing, active_bots
+from hanamikoji.tournaments.rules import Rules
+
+
+def next_pairings(
+    rules: Rules, entrants: Sequence[Entrant], pairings: Sequence[Pairing]
+) -> list[Pairing]:
+    if pairings:
+        return []
+    bots = active_bots(entrants)
+    return [
+        # A chequerboard over the crosstable makes every bot first in half of its pairings.
+        Pairing(1, bots[low], bots[high], rules.games)
+        if (low + high) % 2
+        else Pairing(1, bots[high], bots[low], rules.games)
+        for low, high in _circle_method(len(bots))
+    ]
+
+
+def _circle_method(count: int) -> Iterator[tuple[int, int]]:
+    """Every pair of places, in waves that share no bot and so can be played side by side."""
+    ring = count if count % 2 else count - 1
+    for pivot in range(ring):
+        if ring < count:
+            yield pivot, ring
+        for step in range(1, ring // 2 + 1):
+            left, right = (pivot - step) % ring, (pivot + step) % ring
+            yield min(left, right), max(left, right)

@@ -1,0 +1,40 @@
+"""The figures that separate bots on equal points. Higher is better in each."""
+
+from collections.abc import Callable, Mapping
+
+from hanamikoji.tournaments.scores import Score
+
+Tiebreak = Callable[[Score, Mapping[int, Score]], float]
+
+
+def head_to_head(own: Score, scores: Mapping[int, Score]) -> float:
+    """Points won against the bots that are level with this one."""
+    return sum(
+        points
+        for opponent, points in own.results
+        if opponent is not None and scores[opponent].points == own.points
+    )
+
+
+def buchholz(own: Score, scores: Mapping[int, Score]) -> float:
+    """The opponents' points."""
+    return sum(_strength(opponent, own, scores) for opponent, _ in own.results)
+
+
+def sonneborn_berger(own: Score, scores: Mapping[int, Score]) -> float:
+    """The opponents' points, each times the points won against that opponent."""
+    return sum(points * _strength(opponent, own, scores) for opponent, points in own.results)
+
+
+def wins(own: Score, scores: Mapping[int, Score]) -> float:
+    return own.wins
+
+
+def points_per_game(own: Score, scores: Mapping[int, Score]) -> float:
+    games = own.wins + own.losses + own.draws
+    return own.points / games if games else 0.0
+
+
+def _strength(opponent: int | None, own: Score, scores: Mapping[int, Score]) -> float:
+    # A bot does not choose its bye, so a bye counts as an equal rather than as the weakest of all.
+    return own.points if opponent is None else scores[opponent].points
