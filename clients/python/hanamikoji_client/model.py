@@ -1,0 +1,146 @@
+"""The forward model: guess the hidden cards, then play the game on by the server's own rules."""
+
+from __future__ import annotations
+
+import random
+from collections.abc import Iterator
+from functools import lru_cache
+from itertools import islice
+from typing import TYPE_CHECKING
+
+from hanamikoji.game.actions import Action, ActionKind
+from hanamikoji.game.cards import ALL_CARDS, Cards, Geisha, cards_in, pile_of
+from hanamikoji.game.state import State
+from hanamikoji.game.view import RoundScore, Side, View, score_of, side_of, view_of
+
+if TYPE_CHECKING:
+    from hanamikoji_client.decision import Decision
+
+__all__ = ["GameState"]
+
+_FACE_DOWN_CARDS = {ActionKind.SECRET: 1, ActionKind.TRADEOFF: 2}
+
+
+class GameState:
+    """A game with nothing hidden. Get one from `GameState.sample`.
+
+    `Side.ME` is the bot whose decision was sampled, whoever is to move.
+    """
+
+    __slots__ = ("_my_seat", "_state")
+
+    def __init__(self, state: State, my_seat: int) -> None:
+        self._state = state
+        self._my_seat = my_seat
+
+    @classmethod
+    def sample(cls, decision: Decision, rng: random.Random | None = None) -> GameState:
+        """Deals the cards that the bot has not seen at random to the places hidden from it."""
+        view = decision.view
+        starting_seat = (view.round - 1) % 2
+        my_seat = starting_seat if view.starter is Side.ME else 1 - starting_seat
+        unseen = list(_unseen_cards(view))
+        (rng or random).shuffle(unseen)
+        deck, actions = _imagine_round(view, iter(unseen))
+        holders = {Side.ME: my_seat, Side.OPPONENT: 1 - my_seat, Side.NEITHER: None}
+        favors = tuple([holders[side] for side in view.favors])
+        state = State(deck, decision.max_rounds, view.round, favors)
+        for action in actions:
+            state.apply(action)
+        return cls(state, my_seat)
+
+    @property
+    def mover(self) -> Side:
+        """Who is to move. `Side.NEITHER` once the round is over."""
+        state = self._state
+        return side_of(None if state.round_over else state.mover, self._my_seat)
+
+    @property
+    def legal_actions(self) -> tuple[Action, ...]:
+        """The mover's choices. Empty once the round is over."""
+        return self._state.legal_actions()
+
+    @property
+    def round_over(self) -> bool:
+        """Whether the round has been scored."""
+        return self._state.round_over
+
+    @property
+    def winner(self) -> Side | None:
+        """None until the game is over, and `Side.NEITHER` for a draw."""
+        state = self._state
+        return None if state.termination is None else side_of(state.winner, self._my_seat)
+
+    def apply(self, action: Action) -> None:
+        """Plays the mover's action. An illegal one raises ValueError and changes nothing."""
+        state = self._state
+        if action not in state.legal_actions():
+            if state.round_over:
+                raise ValueError("the round is over: look at winner, or call next_round()")
+            if isinstance(action, Action):
+                state.check(action)
+            raise ValueError(f"{action!r} is not one of legal_actions")
+        state.apply(action)
+
+    def copy(self) -> GameState:
+        """A state that can be played on without changing this one."""
+        return GameState(self._state.copy(), self._my_seat)
+
+    __copy__ = copy
+
+    def view(self, side: Side) -> View:
+        """What that side can see, as it would be given in a decision: in it, that side is ME."""
+        return view_of(self._state, self._seat_of(side))
+
+    def score(self) -> RoundScore:
+        """How the round was scored, from the side of ME. Raises ValueError before it is over."""
+        if not self._state.round_over:
+            raise ValueError("the round is not over: play on until round_over")
+        return score_of(self._state, self._my_seat)
+
+    def next_round(self, rng: random.Random | None = None) -> None:
+        """Shuffles and deals. Raises ValueError unless the round is over and the game is not."""
+        if self._state.termination is not None:
+            raise ValueError("the game is over: there is no next round")
+        if not self._state.round_over:
+            raise ValueError("the round is not over: play on until round_over")
+        deck = list(ALL_CARDS)
+        (rng or random).shuffle(deck)
+        self._state.next_round(deck)
+
+    def _seat_of(self, side: Side) -> int:
+        if side is Side.ME:
+            return self._my_seat
+        if side is Side.OPPONENT:
+            return 1 - self._my_seat
+        raise ValueError(f"only Side.ME and Side.OPPONENT have a view, not {side!r}")
+
+
+@lru_cache(maxsize=64)
+def _unseen_cards(view: View) -> Cards:
+    played = [move.action for move in view.moves if move.kind is not ActionKind.TAKE]
+    seen = pile_of(view.hand) + sum(action.pile for action in played if action)
+    return cards_in(pile_of(ALL_CARDS) - seen)
+
+
+def _imagine_round(view: View, unseen: Iterator[Geisha]) -> tuple[list[Geisha], list[Action]]:
+    """A deck and the moves so far that lead to the view.
+
+    Each player gets their cards in the order in which they use them, so every move is legal.
+    """
+    mine: list[Geisha] = []
+    theirs: list[Geisha] = []
+    actions = []
+    for side, kind, seen in view.moves:
+        action = seen or Action.of(kind, islice(unseen, _FACE_DOWN_CARDS[kind]))
+        actions.append(action)
+        if kind is not ActionKind.TAKE:
+            (mine if side is Side.ME else theirs).extend(action.cards)
+    mine += sorted(view.hand, key=lambda card: card is view.drawn)
+    theirs += islice(unseen, view.opponent_hand_size)
+    # Each player gets ten cards in a round: six dealt, and four drawn in turn.
+    mine += islice(unseen, 10 - len(mine))
+    theirs += islice(unseen, 10 - len(theirs))
+    first, second = (mine, theirs) if view.starter is Side.ME else (theirs, mine)
+    draws = [card for turn in zip(first[6:], second[6:], strict=True) for card in turn]
+    return [next(unseen), *first[:6], *second[:6], *draws], actions
