@@ -1,0 +1,34 @@
+"""Wording, and making other people's text safe to show."""
+
+import sys
+import unicodedata
+
+# Control codes, line separators, surrogates, and format marks such as those that reverse text.
+_INVISIBLE = {"Cc", "Cf", "Cs", "Zl", "Zp"}
+
+
+def safe(text: str) -> str:
+    """Spell out whatever a terminal would obey, or could not encode, such as `\\x1b`."""
+    if not text.isprintable():
+        text = "".join(
+            ascii(character)[1:-1] if unicodedata.category(character) in _INVISIBLE else character
+            for character in text
+        )
+    encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
+    return text.encode(encoding, "backslashreplace").decode(encoding)
+
+
+def one_line(text: str) -> str:
+    """Like `safe`, for a message that may have line breaks."""
+    return safe(" ".join(line.strip() for line in text.splitlines()))
+
+
+def counted(count: int, noun: str) -> str:
+    """Write "1 game" or "1,200 games"."""
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def some_of(names: list[str], limit: int = 8) -> str:
+    """Write "a, b and 190 more"."""
+    shown = ", ".join(names[:limit])
+    return shown if len(names) <= limit else f"{shown} and {len(names) - limit:,} more"
