@@ -1,0 +1,61 @@
+"""Write a Hanamikoji bot: define `choose(decision)`, and hand it to `play`."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from hanamikoji.game.actions import Action, ActionKind
+    from hanamikoji.game.cards import Geisha
+    from hanamikoji.game.view import Move, Side, View
+    from hanamikoji_client.bot import Bot, Resign
+    from hanamikoji_client.decision import Decision
+    from hanamikoji_client.errors import ArenaError
+    from hanamikoji_client.notices import GameOver, GameStarted, RoundScored
+    from hanamikoji_client.playing import play
+
+__all__ = [
+    "Action",
+    "ActionKind",
+    "ArenaError",
+    "Bot",
+    "Decision",
+    "GameOver",
+    "GameStarted",
+    "Geisha",
+    "Move",
+    "Resign",
+    "RoundScored",
+    "Side",
+    "View",
+    "play",
+]
+
+# Names are imported on first use, because the command line lives in this package and must
+# start fast.
+_MODULES = {
+    "Action": "hanamikoji.game.actions",
+    "ActionKind": "hanamikoji.game.actions",
+    "ArenaError": "hanamikoji_client.errors",
+    "Bot": "hanamikoji_client.bot",
+    "Decision": "hanamikoji_client.decision",
+    "GameOver": "hanamikoji_client.notices",
+    "GameStarted": "hanamikoji_client.notices",
+    "Geisha": "hanamikoji.game.cards",
+    "Move": "hanamikoji.game.view",
+    "Resign": "hanamikoji_client.bot",
+    "RoundScored": "hanamikoji_client.notices",
+    "Side": "hanamikoji.game.view",
+    "View": "hanamikoji.game.view",
+    "play": "hanamikoji_client.playing",
+}
+
+if not TYPE_CHECKING:  # A type checker that saw this would accept any misspelt name.
+
+    def __getattr__(name: str) -> object:
+        if name not in _MODULES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        value = globals()[name] = getattr(import_module(_MODULES[name]), name)
+        return value
+
+    def __dir__() -> list[str]:
+        return __all__

@@ -1,0 +1,97 @@
+"""Telling an author what their bot did wrong, and in which position."""
+
+import reprlib
+import traceback
+from collections.abc import Iterable
+from pathlib import Path
+from types import TracebackType
+
+from hanamikoji.game.actions import Action
+from hanamikoji.game.cards import GEISHAS, spell
+from hanamikoji.game.view import Move, Side
+from hanamikoji_client.bot import Bot, Resign
+from hanamikoji_client.decision import Decision
+from hanamikoji_client.errors import BotError
+
+_OUR_FOLDER = Path(__file__).parent
+_ACTIONS_SHOWN = 12
+
+
+def checked_choice(bot: Bot, decision: Decision) -> Action:
+    """The bot's legal action. Raises Resign, or a BotError that has the position."""
+    legal_actions = decision.legal_actions
+    try:
+        choice: object = bot.choose(decision)
+    except (Resign, BotError):
+        raise
+    except (Exception, SystemExit) as error:
+        raise crash(error, "in choose", decision) from error
+    if isinstance(choice, Action) and choice in legal_actions:
+        return choice
+    raise BotError(_not_legal(choice), describe(decision))
+
+
+def _not_legal(choice: object) -> str:
+    fix = "return one of decision.legal_actions"
+    if isinstance(choice, Action):
+        return f"choose returned '{choice}', which is not legal here: {fix}"
+    if choice is None:
+        return f"choose returned None: {fix} on every path"
+    if isinstance(choice, str):
+        fix += ", or Action.parse(text)"
+    elif type(choice) is int:
+        fix = "return decision.legal_actions[index]"
+    return f"choose returned {reprlib.repr(choice)}, which is not an Action: {fix}"
+
+
+def crash(error: BaseException, where: str, decision: Decision | None = None) -> BotError:
+    """Strips our frames from an exception of the author's, and notes the position on it."""
+    error.__traceback__ = _authors_frames(error.__traceback__)
+    if decision is not None:
+        error.add_note(f"\n{describe(decision)}")
+    details = "".join(traceback.format_exception(error)).rstrip()
+    said = str(error).partition("\n")[0][:200]
+    return BotError(
+        f"the bot raised {type(error).__name__} {where}" + (f": {said}" if said else ""), details
+    )
+
+
+def _authors_frames(frames: TracebackType | None) -> TracebackType | None:
+    while frames and Path(frames.tb_frame.f_code.co_filename).is_relative_to(_OUR_FOLDER):
+        frames = frames.tb_next
+    return frames
+
+
+def describe(decision: Decision) -> str:
+    """The position, in a few lines."""
+    view = decision.view
+
+    def won(counts: tuple[int, ...]) -> str:
+        return "".join(geisha.letter * counts[geisha] for geisha in GEISHAS) or "-"
+
+    def favors(side: Side) -> str:
+        return spell(geisha for geisha in GEISHAS if view.favors[geisha] is side) or "-"
+
+    legal = _listed(decision.legal_actions[:_ACTIONS_SHOWN])
+    if len(decision.legal_actions) > _ACTIONS_SHOWN:
+        legal += f", ... ({len(decision.legal_actions)} in all)"
+    rows = {
+        "hand": (spell(view.hand) or "-") + (f" (drew {view.drawn})" if view.drawn else ""),
+        "set aside": f"secret {view.my_secret or '-'}, tradeoff {spell(view.my_tradeoff) or '-'}",
+        "cards won": f"mine {won(view.my_cards)}, opponent's {won(view.opponent_cards)}",
+        "favors": f"mine {favors(Side.ME)}, opponent's {favors(Side.OPPONENT)}",
+        "moves": _listed(map(_move, view.moves)),
+        "to answer": view.offer,
+        "legal": legal,
+    }
+    game = f"game {decision.game_id}, " if decision.game_id else ""
+    lines = [f"  {label:<10} {value}" for label, value in rows.items() if value]
+    return "\n".join([f"The position ({game}round {view.round}):", *lines])
+
+
+def _move(move: Move) -> str:
+    return f"{move.side.name.lower()}: {move.action or move.kind}"
+
+
+def _listed(things: Iterable[object]) -> str:
+    return ", ".join(map(str, things))
