@@ -15,6 +15,7 @@ _PRIOR_PRECISION = 1 / PRIOR_DEVIATION**2
 _MAX_STEPS = 200
 # Newton's method squares its error at each step, so a step this small leaves next to none.
 _LAST_STEP = 1e-5
+_STEP_ACCURACY = 1e-6
 
 
 class Results(NamedTuple):
@@ -25,6 +26,16 @@ class Results(NamedTuple):
     second: Integers
     first_points: Floats
     games: Floats
+
+    def leads(self, strengths: Floats) -> Floats:
+        """For each pair, how far its first player is ahead."""
+        return strengths[self.first] - strengths[self.second]
+
+    def per_player(self, for_first: Floats, for_second: Floats) -> Floats:
+        """Add up, for each player, what its side of each of its pairs is given."""
+        as_first = np.bincount(self.first, for_first, self.players)
+        as_second = np.bincount(self.second, for_second, self.players)
+        return np.asarray(as_first + as_second, dtype=np.float64)
 
 
 class Posterior(NamedTuple):
@@ -52,8 +63,8 @@ class Posterior(NamedTuple):
 def solve(results: Results) -> Posterior:
     strengths = np.zeros(results.players)
     for _ in range(_MAX_STEPS):
-        step = np.linalg.solve(_curvature(results, strengths), _slope(results, strengths))
-        swing = float(np.abs(step[results.first] - step[results.second]).max())
+        step = _newton_step(results, strengths)
+        swing = float(np.abs(results.leads(step)).max())
         if swing < _LAST_STEP:
             strengths += step
             break
@@ -65,22 +76,45 @@ def solve(results: Results) -> Posterior:
 
 
 def _expected_scores(results: Results, strengths: Floats) -> Floats:
-    lead = strengths[results.first] - strengths[results.second]
-    return 0.5 + 0.5 * np.tanh(lead / 2)
+    return 0.5 + 0.5 * np.tanh(results.leads(strengths) / 2)
 
 
-def _slope(results: Results, strengths: Floats) -> Floats:
-    """The gradient of the log posterior."""
+def _information(results: Results, strengths: Floats) -> Floats:
+    """How firmly each pair's games hold the difference between the two."""
+    expected = _expected_scores(results, strengths)
+    return results.games * expected * (1 - expected)
+
+
+def _newton_step(results: Results, strengths: Floats) -> Floats:
+    """Solve curvature @ step = slope by conjugate gradients, scaled by the diagonal.
+
+    This only ever walks the list of pairs, where a dense solver would take cubic time per step.
+    """
+    information = _information(results, strengths)
+    diagonal = results.per_player(information, information) + _PRIOR_PRECISION
     surprise = results.first_points - results.games * _expected_scores(results, strengths)
-    as_first = np.bincount(results.first, surprise, results.players)
-    as_second = np.bincount(results.second, surprise, results.players)
-    return as_first - as_second - _PRIOR_PRECISION * strengths
+    residual = results.per_player(surprise, -surprise) - _PRIOR_PRECISION * strengths
+
+    step = np.zeros(results.players)
+    direction = residual / diagonal
+    error = residual @ direction
+    tolerance = error * _STEP_ACCURACY**2
+    for _ in range(2 * results.players):
+        if error <= tolerance:
+            break
+        pull = information * results.leads(direction)
+        response = results.per_player(pull, -pull) + _PRIOR_PRECISION * direction
+        distance = error / (direction @ response)
+        step += distance * direction
+        residual -= distance * response
+        previous_error, error = error, residual @ (residual / diagonal)
+        direction = residual / diagonal + direction * error / previous_error
+    return step
 
 
 def _curvature(results: Results, strengths: Floats) -> Floats:
     """The Hessian of the log posterior, negated."""
-    expected = _expected_scores(results, strengths)
-    information = results.games * expected * (1 - expected)
+    information = _information(results, strengths)
     curvature = np.zeros((results.players, results.players))
     curvature[results.first, results.second] = -information
     curvature[results.second, results.first] = -information

@@ -58,7 +58,8 @@ def _rate_group(table: Integers, pinned: tuple[int, float] | None) -> dict[int, 
     players, first, second = _number_players(table)
     first_wins, second_wins, draws = table[2:].astype(np.float64)
     games = first_wins + second_wins + draws
-    posterior = solve(Results(len(players), first, second, first_wins + draws / 2, games))
+    results = Results(len(players), first, second, first_wins + draws / 2, games)
+    posterior = solve(results)
 
     elo = posterior.strengths * ELO_PER_LOGIT
     if pinned is not None and pinned[0] in players:
@@ -70,12 +71,9 @@ def _rate_group(table: Integers, pinned: tuple[int, float] | None) -> dict[int, 
         variances = posterior.variances_from_mean()
     margins = DEVIATIONS_95 * ELO_PER_LOGIT * np.sqrt(np.maximum(variances, 0))
 
-    records = np.zeros((len(players), 3), dtype=np.int64)
-    for outcome, (as_first, as_second) in enumerate(
-        [(first_wins, second_wins), (second_wins, first_wins), (draws, draws)]
-    ):
-        own = np.bincount(first, as_first, len(players))
-        records[:, outcome] = own + np.bincount(second, as_second, len(players))
+    wins = results.per_player(first_wins, second_wins)
+    losses = results.per_player(second_wins, first_wins)
+    records = np.column_stack([wins, losses, results.per_player(draws, draws)]).astype(np.int64)
 
     lines = zip(players, elo.tolist(), margins.tolist(), records.tolist(), strict=True)
     return {player: _rating(centre, margin, *record) for player, centre, margin, record in lines}

@@ -8,8 +8,12 @@ import math
 ELO_PER_LOGIT = 400 / math.log(10)
 POOL_MEAN = 1500.0
 
-PRIOR_DEVIATION = 400 / ELO_PER_LOGIT
-"""How far from the mean a bot is thought to be before it plays. Keeps a perfect record finite."""
+PRIOR_DEVIATION = 600 / ELO_PER_LOGIT
+"""How far from the mean a bot is thought to be before it plays.
+
+This keeps a perfect record finite. A tighter prior pulls in the ends of a widely spread pool, and
+their intervals then miss the truth too often.
+"""
 
 DEVIATIONS_95 = 1.959964
 """A normal distribution has 95% of its mass within this many standard deviations."""
