@@ -1,0 +1,101 @@
+"""Prints the figures in docs/ratings.md and docs/formats.md.
+
+Run as `python -m tests.benchmarks.statistics_report`. All but the times are the same on every run.
+"""
+
+import pickle
+import random
+import time
+from itertools import combinations
+
+from hanamikoji.ratings.fit import fit
+from hanamikoji.ratings.matchmaking import choose_opponent
+from hanamikoji.ratings.tallies import Tallies
+from hanamikoji.tournaments import Format, Rules, next_pairings, standings
+from tests.ratings import simulation
+from tests.tournaments.playout import by_chance, field, play_out
+
+
+def timed(function, *arguments):
+    started = time.perf_counter()
+    result = function(*arguments)
+    return result, time.perf_counter() - started
+
+
+def report_coverage():
+    print("Coverage of the 95% intervals")
+    for games_each, spread, pinned in [
+        (20, 200, False),
+        (200, 200, False),
+        (20, 400, False),
+        (60, 200, True),
+    ]:
+        coverage = simulation.ladder_coverage(500, games_each, spread, pinned)
+        centre = "pinned" if pinned else "centred"
+        print(f"  ladder, {games_each} games each, spread {spread} Elo, {centre}: {coverage:.1%}")
+    for games in (20, 200):
+        print(f"  match of {games} games: {simulation.match_coverage(5000, games):.1%}")
+
+
+def report_matchmaking():
+    print("Games until a newcomer is no longer provisional")
+    for name, choose in [("ladder", choose_opponent), ("random", simulation.at_random)]:
+        games, error = simulation.place_newcomers(choose, newcomers=100)
+        print(f"  {name} pairing: {games:.0f} games, RMS error {error:.0f} Elo")
+
+
+def report_sprt():
+    print("SPRT with alpha = beta = 5%")
+    for elo1 in (50, 100):
+        wrong_passes, games_at_elo0 = simulation.run_sprts(10_000, 0, 0, elo1)
+        right_passes, games_at_elo1 = simulation.run_sprts(10_000, elo1, 0, elo1)
+        print(
+            f"  0,{elo1}: wrong pass {wrong_passes:.1%}, wrong fail {1 - right_passes:.1%},"
+            f" {(games_at_elo0 + games_at_elo1) / 2:.0f} games on average"
+        )
+
+
+def report_tournament_times():
+    print("Tournament times")
+    rng = random.Random(0)
+    for count in (1000, 4096):
+        rules, entrants, pairings, times = Rules(Format.SWISS, 2), field(count), [], []
+        while True:
+            new, seconds = timed(next_pairings, rules, entrants, pairings)
+            if not new:
+                break
+            times.append(seconds)
+            pairings += [by_chance(pairing, rng) for pairing in new]
+        print(f"  pair a Swiss of {count:,}, slowest of {len(times)} rounds: {max(times):.2f} s")
+
+    rules, entrants = Rules(Format.ROUND_ROBIN, 2), field(500)
+    pairings = play_out(rules, entrants, lambda pairing: by_chance(pairing, rng))
+    _, seconds = timed(standings, rules, entrants, pairings)
+    print(f"  standings from {len(pairings):,} pairings: {seconds:.2f} s")
+
+
+def report_ladder_times():
+    print("Ladder times")
+    rng = random.Random(0)
+    for count in (1000, 4000):
+        tallies = simulation.random_games(simulation.draw_strengths(count, 300, rng), 100, rng)
+        ladder, seconds = timed(fit, tallies)
+        print(f"  fit {count:,} players, {len(tallies):,} pairs: {seconds:.2f} s")
+
+    strengths, tallies = simulation.draw_strengths(1000, 300, rng), Tallies()
+    for first, second in combinations(range(1000), 2):
+        simulation.play(tallies, strengths, first, second, rng)
+    print(f"  fit 1,000 players, {len(tallies):,} pairs: {timed(fit, tallies)[1]:.2f} s")
+    print(f"  copy and pickle those: {timed(lambda: pickle.dumps(tallies.copy()))[1]:.3f} s")
+
+    candidates = list(ladder.values())[:2000]
+    _, seconds = timed(lambda: [choose_opponent(bot, candidates, rng) for bot in candidates])
+    print(f"  choose among 2,000 opponents: {seconds / len(candidates) * 1e6:.0f} us")
+
+
+if __name__ == "__main__":
+    report_coverage()
+    report_matchmaking()
+    report_sprt()
+    report_tournament_times()
+    report_ladder_times()
