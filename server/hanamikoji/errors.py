@@ -1,0 +1,36 @@
+"""The errors that people get to read. Each message is a sentence with the cause and the fix."""
+
+from enum import StrEnum
+
+
+class StartupError(Exception):
+    """The server cannot start as it is set up."""
+
+
+class Code(StrEnum):
+    """The gRPC status codes that we refuse with, named here so that only `rpc` needs gRPC."""
+
+    ABORTED = "ABORTED"
+    ALREADY_EXISTS = "ALREADY_EXISTS"
+    FAILED_PRECONDITION = "FAILED_PRECONDITION"
+    INTERNAL = "INTERNAL"
+    INVALID_ARGUMENT = "INVALID_ARGUMENT"
+    NOT_FOUND = "NOT_FOUND"
+    PERMISSION_DENIED = "PERMISSION_DENIED"
+    RESOURCE_EXHAUSTED = "RESOURCE_EXHAUSTED"
+    UNAUTHENTICATED = "UNAUTHENTICATED"
+    UNAVAILABLE = "UNAVAILABLE"
+
+
+class RefusalError(Exception):
+    """A request that the server will not carry out. The caller sees the code and the message."""
+
+    def __init__(self, code: Code, message: str) -> None:
+        super().__init__(message)
+        self.code = code
+        self.message = message
+
+
+def quoted(text: str) -> str:
+    """Somebody's text, short and with its control characters escaped, to repeat in a message."""
+    return repr(text if len(text) <= 60 else text[:60] + "...")

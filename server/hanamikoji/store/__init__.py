@@ -1,0 +1,1 @@
+"""The database, which is the truth: its tables, its queries and its migrations."""

@@ -1,0 +1,61 @@
+"""Invitations. Only the hash of a code is kept."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from sqlalchemy import Connection, func, insert, select, update
+
+from hanamikoji.store.tables import bots, invitations
+
+
+class Invitation(NamedTuple):
+    id: int
+    label: str
+    owner: str
+    bot: str
+    """The name of the bot that used it, if one has."""
+
+
+_INVITATIONS = (
+    select(
+        invitations.c.id, invitations.c.label, invitations.c.owner, func.coalesce(bots.c.name, "")
+    )
+    .outerjoin_from(invitations, bots)
+    .order_by(invitations.c.id)
+)
+
+
+def add(
+    connection: Connection,
+    request_hash: str,
+    labels_and_owners: Sequence[tuple[str, str]],
+    code_hashes: Sequence[str],
+) -> None:
+    connection.execute(
+        insert(invitations),
+        [
+            {"code_hash": code_hash, "request_hash": request_hash, "label": label, "owner": owner}
+            for (label, owner), code_hash in zip(labels_and_owners, code_hashes, strict=True)
+        ],
+    )
+
+
+def replace_codes(connection: Connection, ids: Sequence[int], code_hashes: Sequence[str]) -> None:
+    for invitation_id, code_hash in zip(ids, code_hashes, strict=True):
+        chosen = update(invitations).where(invitations.c.id == invitation_id)
+        connection.execute(chosen.values(code_hash=code_hash))
+
+
+def by_code(connection: Connection, code_hash: str) -> Invitation | None:
+    row = connection.execute(_INVITATIONS.where(invitations.c.code_hash == code_hash)).first()
+    return row and Invitation(*row)
+
+
+def by_request(connection: Connection, request_hash: str) -> list[Invitation]:
+    rows = connection.execute(_INVITATIONS.where(invitations.c.request_hash == request_hash))
+    return [Invitation(*row) for row in rows]
+
+
+def page(connection: Connection, after: int | None, size: int) -> list[tuple[int, Invitation]]:
+    rows = connection.execute(_INVITATIONS.where(invitations.c.id > (after or 0)).limit(size))
+    return [(row.id, Invitation(*row)) for row in rows]

@@ -1,0 +1,89 @@
+"""Which node directs the arena, and the fence that stops any other from writing.
+
+Each new director gets a new epoch. Each of its writes raises a counter, and only if both the
+epoch and the counter are what it believes them to be. So a write fails if another node has taken
+over, and also if an earlier write that seemed to fail was in fact committed: either way, what the
+director holds in memory is out of date.
+"""
+
+from typing import NamedTuple
+
+from sqlalchemy import BigInteger, Connection, bindparam, cast, delete, func, select, update
+from sqlalchemy.dialects.postgresql import insert
+
+from hanamikoji.store.tables import lease, nodes
+
+
+class SupersededError(Exception):
+    """The writer no longer holds the lease that it thinks it does. Nothing was written."""
+
+
+class Term(NamedTuple):
+    """One node's spell as director."""
+
+    arena: str
+    holder: str
+    epoch: int
+
+
+class Membership(NamedTuple):
+    term: Term
+    live_nodes: frozenset[str]
+
+
+# The database's clock is the only one that leases go by, so the nodes' clocks need not agree.
+_NOW = cast(func.extract("epoch", func.clock_timestamp()) * 1000, BigInteger)
+
+_FENCE = (
+    update(lease)
+    .where(lease.c.epoch == bindparam("held"), lease.c.writes == bindparam("made"))
+    .values(writes=lease.c.writes + 1)
+)
+
+
+def fence(connection: Connection, epoch: int, writes_made: int) -> None:
+    if not connection.execute(_FENCE, {"held": epoch, "made": writes_made}).rowcount:
+        raise SupersededError
+
+
+def seize(connection: Connection, node: str) -> Membership:
+    """Starts a new term without asking. For SQLite, where a file lock keeps others out."""
+    connection.execute(update(lease).values(holder=node, epoch=lease.c.epoch + 1, writes=0))
+    return Membership(_term(connection), frozenset([node]))
+
+
+def check_in(
+    connection: Connection, node: str, lease_ms: int, held_epoch: int | None, may_direct: bool
+) -> Membership:
+    """Shows that the node is alive, and renews the lease that it holds or takes a lapsed one."""
+    until = _NOW + lease_ms
+    connection.execute(
+        insert(nodes)
+        .values(id=node, expires_at=until)
+        .on_conflict_do_update(index_elements=[nodes.c.id], set_={"expires_at": until})
+    )
+    if held_epoch is not None:
+        renewal = update(lease).where(lease.c.epoch == held_epoch).values(expires_at=until)
+        if connection.execute(renewal).rowcount:
+            lapsed = select(nodes.c.id).where(nodes.c.expires_at < _NOW)
+            connection.execute(
+                delete(nodes).where(nodes.c.id.in_(lapsed.with_for_update(skip_locked=True)))
+            )
+    elif may_direct:
+        connection.execute(
+            update(lease)
+            .where((lease.c.expires_at < _NOW) | (lease.c.holder == node))
+            .values(holder=node, epoch=lease.c.epoch + 1, writes=0, expires_at=until)
+        )
+    alive = connection.scalars(select(nodes.c.id).where(nodes.c.expires_at >= _NOW))
+    return Membership(live_nodes=frozenset(alive), term=_term(connection))
+
+
+def check_out(connection: Connection, node: str) -> None:
+    """Lets another node take over at once."""
+    connection.execute(delete(nodes).where(nodes.c.id == node))
+    connection.execute(update(lease).where(lease.c.holder == node).values(expires_at=0))
+
+
+def _term(connection: Connection) -> Term:
+    return Term(*connection.execute(select(lease.c.arena, lease.c.holder, lease.c.epoch)).one())

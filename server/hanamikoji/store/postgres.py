@@ -1,0 +1,67 @@
+"""An arena in PostgreSQL."""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+
+from sqlalchemy import URL, create_engine, event, make_url
+from sqlalchemy.engine.interfaces import DBAPIConnection
+from sqlalchemy.exc import ArgumentError, DBAPIError
+
+from hanamikoji.errors import StartupError
+from hanamikoji.store.database import Database, cause_of
+from hanamikoji.store.migrations import migrate
+
+# Without these, a vanished server would hold a thread for as long as TCP keeps trying.
+_NETWORK_TIMEOUTS = {
+    "connect_timeout": "5",
+    "keepalives_idle": "5",
+    "keepalives_interval": "2",
+    "tcp_user_timeout": "15000",
+}
+
+
+@contextmanager
+def open_postgres(url: str, idle_limit_ms: int = 0) -> Iterator[Database]:
+    """A transaction that stands idle past the limit is ended, so a frozen node frees its locks."""
+    location = _parse(url)
+    try:
+        engine = create_engine(location, pool_pre_ping=True, hide_parameters=True)
+    except ImportError:
+        raise StartupError(
+            "PostgreSQL needs the 'cluster' extra: in the checkout, run pip install '.[cluster]'"
+        ) from None
+
+    @event.listens_for(engine, "connect")
+    def set_up_session(connection: DBAPIConnection, _record: object) -> None:
+        cursor = connection.cursor()
+        cursor.execute(f"SET idle_in_transaction_session_timeout = {idle_limit_ms:d}")
+        # A result is announced on commit, so the commit must have reached the disk.
+        cursor.execute(
+            "SELECT set_config('synchronous_commit', 'on', false) "
+            "WHERE current_setting('synchronous_commit') = 'off'"
+        )
+        connection.commit()
+
+    reader = engine.execution_options(isolation_level="AUTOCOMMIT")
+    with closing(Database(engine, reader)) as database:
+        try:
+            migrate(engine)
+        except DBAPIError as error:
+            raise StartupError(f"cannot open the PostgreSQL database: {cause_of(error)}") from None
+        yield database
+
+
+def _parse(url: str) -> URL:
+    # The URL may hold a password, so no message repeats it.
+    wrong = StartupError("the database must be a URL such as postgresql://USER:PASSWORD@HOST/NAME")
+    try:
+        location = make_url(url)
+    except (ArgumentError, ValueError):
+        raise wrong from None
+    if location.get_backend_name() not in ("postgresql", "postgres"):
+        raise wrong
+    if "@" in (location.host or ""):
+        raise StartupError("write an '@' in the database's password as %40")
+    return location.set(
+        drivername="postgresql+psycopg", query={**_NETWORK_TIMEOUTS, **location.query}
+    )

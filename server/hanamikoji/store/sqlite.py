@@ -1,0 +1,74 @@
+"""An arena in one SQLite file: opening it, keeping a second server out, and backing it up."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from sqlalchemy import Engine, create_engine
+from sqlalchemy.exc import DBAPIError
+from sqlalchemy.pool import QueuePool
+
+from hanamikoji.errors import StartupError
+from hanamikoji.store.database import Database, StoreError, cause_of
+from hanamikoji.store.migrations import migrate
+
+DATABASE_FILE = "arena.db"
+
+
+@contextmanager
+def open_sqlite(data: Path) -> Iterator[Database]:
+    path = data / DATABASE_FILE
+    with _sole_use_of(data), closing(Database(_engine(path), _engine(path))) as database:
+        try:
+            if not path.exists():
+                path.touch(mode=0o600)
+            migrate(database.writer)
+        except (DBAPIError, OSError) as error:
+            cause = cause_of(error) if isinstance(error, DBAPIError) else error.strerror
+            raise StartupError(f"cannot open {path}: {cause}") from None
+        yield database
+
+
+def _engine(path: Path) -> Engine:
+    def connect() -> sqlite3.Connection:
+        # With this isolation level, the first write of a transaction does BEGIN IMMEDIATE.
+        connection = sqlite3.connect(path, isolation_level="IMMEDIATE", check_same_thread=False)
+        connection.execute("PRAGMA synchronous = FULL")
+        connection.execute("PRAGMA foreign_keys = ON")
+        return connection
+
+    return create_engine("sqlite://", creator=connect, poolclass=QueuePool, hide_parameters=True)
+
+
+@contextmanager
+def _sole_use_of(data: Path) -> Iterator[None]:
+    # SQLite's own lock works on every platform, and goes when its process does, even on kill -9.
+    try:
+        data.mkdir(mode=0o700, parents=True, exist_ok=True)
+        lock = sqlite3.connect(data / "server.lock", timeout=0, isolation_level=None)
+    except (OSError, sqlite3.Error) as error:
+        cause = error.strerror if isinstance(error, OSError) else error
+        raise StartupError(f"cannot use {data} as the data directory: {cause}") from None
+    with closing(lock):
+        try:
+            lock.execute("PRAGMA journal_mode = OFF")
+            lock.execute("BEGIN EXCLUSIVE")
+        except sqlite3.Error as error:
+            if error.sqlite_errorcode != sqlite3.SQLITE_BUSY:
+                raise StartupError(f"cannot lock {data}: {error}") from None
+            raise StartupError(
+                f"another server is using {data}: stop it, or choose another directory with --data"
+            ) from None
+        yield
+
+
+def write_backup(data: Path, copy: Path) -> None:
+    """Copies one moment of the database. Writers are not held up meanwhile."""
+    try:
+        copy.unlink(missing_ok=True)
+        copy.touch(mode=0o600)
+        with closing(sqlite3.connect(data / DATABASE_FILE)) as source:
+            source.execute("VACUUM INTO ?", [str(copy)])
+    except (OSError, sqlite3.Error) as error:
+        raise StoreError(str(error)) from error

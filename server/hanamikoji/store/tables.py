@@ -1,0 +1,187 @@
+"""The tables. A change here needs a migration in `migrations/versions`.
+
+Times are milliseconds since 1970 in UTC, because SQLite drops time zones. Records and settings
+are kept as messages of the public schema, which only grows and so can always read them.
+"""
+
+from typing import Any
+
+from sqlalchemy import (
+    BigInteger,
+    Boolean,
+    Column,
+    ForeignKey,
+    ForeignKeyConstraint,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+    UniqueConstraint,
+)
+
+# A migration on SQLite can alter only constraints that have names.
+metadata = MetaData(
+    naming_convention={
+        "pk": "pk_%(table_name)s",
+        "fk": "fk_%(table_name)s_%(column_0_N_name)s",
+        "uq": "uq_%(table_name)s_%(column_0_N_name)s",
+        "ix": "ix_%(table_name)s_%(column_0_N_name)s",
+    }
+)
+
+# SQLite numbers rows by itself only if the key's type is spelled INTEGER.
+RowId = BigInteger().with_variant(Integer(), "sqlite")
+
+
+def _required(name: str, *definition: Any, **options: Any) -> Column[Any]:
+    return Column(name, *definition, nullable=False, **options)
+
+
+def _counts(*names: str) -> list[Column[Any]]:
+    return [_required(name, BigInteger, server_default="0") for name in names]
+
+
+# One row: which node directs the arena. See `lease.py`.
+lease = Table(
+    "lease",
+    metadata,
+    Column("arena", Text, primary_key=True),
+    _required("holder", Text),
+    *_counts("epoch", "writes", "expires_at"),
+)
+
+nodes = Table(
+    "nodes",
+    metadata,
+    Column("id", Text, primary_key=True),
+    _required("expires_at", BigInteger),
+)
+
+bots = Table(
+    "bots",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    _required("name", Text),
+    _required("name_key", Text, unique=True),
+    _required("token_hash", Text, unique=True),
+    _required("request_hash", Text),
+    _required("label", Text),
+    _required("owner", Text),
+    _required("version", Text),
+    _required("banned", Boolean),
+    _required("created_at", BigInteger),
+    *_counts("no_shows"),
+)
+
+versions = Table(
+    "versions",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    _required("bot_id", ForeignKey("bots.id")),
+    _required("label", Text),
+    _required("created_at", BigInteger),
+    UniqueConstraint("bot_id", "label"),
+)
+
+invitations = Table(
+    "invitations",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    _required("code_hash", Text, unique=True),
+    _required("request_hash", Text, index=True),
+    _required("label", Text),
+    _required("owner", Text),
+    Column("bot_id", ForeignKey("bots.id")),
+)
+
+tournaments = Table(
+    "tournaments",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    _required("name", Text),
+    _required("name_key", Text, unique=True),
+    _required("request_hash", Text),
+    _required("settings", LargeBinary),
+    _required("state", Text, index=True),
+    _required("created_at", BigInteger),
+    *_counts("entrants", "round", "games_scheduled", "games_played"),
+)
+
+entrants = Table(
+    "entrants",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    _required("tournament_id", ForeignKey("tournaments.id")),
+    _required("bot_id", ForeignKey("bots.id")),
+    _required("seed", Integer),
+    _required("withdrawn", Boolean),
+    UniqueConstraint("tournament_id", "bot_id"),
+)
+
+pairings = Table(
+    "pairings",
+    metadata,
+    Column("tournament_id", ForeignKey("tournaments.id"), primary_key=True),
+    Column("position", Integer, primary_key=True),
+    _required("round", Integer),
+    _required("first", ForeignKey("bots.id")),
+    Column("second", ForeignKey("bots.id")),
+    _required("games", Integer),
+    _required("playoff", Integer),
+    *_counts("first_wins", "second_wins", "draws", "double_losses", "voided"),
+)
+
+games = Table(
+    "games",
+    metadata,
+    Column("sequence", RowId, primary_key=True),
+    _required("id", Text, unique=True),
+    Column("tournament_id", Integer),
+    Column("pairing", Integer),
+    _required("number", Integer),
+    _required("bot_0", ForeignKey("bots.id")),
+    _required("bot_1", ForeignKey("bots.id")),
+    Column("version_0", ForeignKey("versions.id")),
+    Column("version_1", ForeignKey("versions.id")),
+    Column("winner", Integer),
+    _required("termination", Text),
+    _required("rated", Boolean),
+    *_counts("moves_0", "moves_1", "time_used_ms_0", "time_used_ms_1"),
+    _required("record", LargeBinary),
+    _required("voided", Boolean),
+    ForeignKeyConstraint(
+        ["tournament_id", "pairing"], ["pairings.tournament_id", "pairings.position"]
+    ),
+    # The key of a scheduled game, so that none can be counted twice.
+    UniqueConstraint("tournament_id", "pairing", "number"),
+    Index(None, "tournament_id", "sequence"),
+    Index(None, "bot_0", "sequence"),
+    Index(None, "bot_1", "sequence"),
+)
+
+TALLY_COUNTS = (
+    *("wins", "losses", "draws"),
+    *("timeout", "illegal_action", "resigned", "abandoned"),
+    *("moves", "time_used_ms"),
+)
+
+# How one version has done against another, so that no rating or profile has to read the games.
+tallies = Table(
+    "tallies",
+    metadata,
+    Column("version_id", ForeignKey("versions.id"), primary_key=True),
+    Column("opponent_version_id", ForeignKey("versions.id"), primary_key=True),
+    Column("rated", Boolean, primary_key=True),
+    *_counts(*TALLY_COUNTS),
+)
+
+audit_log = Table(
+    "audit_log",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    _required("time", BigInteger),
+    _required("action", Text),
+    _required("details", Text),
+)

@@ -1,0 +1,211 @@
+"""Tournaments, their entrants and their pairings."""
+
+from collections.abc import Sequence
+from enum import StrEnum
+from typing import Any, NamedTuple
+
+from sqlalchemy import Connection, Row, bindparam, delete, insert, select, update
+
+from hanamikoji.store.tables import bots, entrants, games, pairings, tournaments
+from hanamikoji.tournaments import Entrant, Pairing
+
+
+class State(StrEnum):
+    OPEN = "open"
+    RUNNING = "running"
+    PAUSED = "paused"
+    FINISHED = "finished"
+    CANCELLED = "cancelled"
+
+    @property
+    def has_ended(self) -> bool:
+        return self in (State.FINISHED, State.CANCELLED)
+
+
+class Tournament(NamedTuple):
+    id: int
+    name: str
+    name_key: str
+    request_hash: str
+    settings: bytes
+    """An encoded TournamentSettings, with the defaults filled in."""
+    state: State
+    created_at: int
+    entrants: int = 0
+    round: int = 0
+    games_scheduled: int = 0
+    games_played: int = 0
+
+
+class Progress(NamedTuple):
+    """Which games of a pairing have no result: those in `gaps`, and all from `next_number` on."""
+
+    next_number: int
+    gaps: list[int]
+
+
+class Schedule(NamedTuple):
+    tournament: Tournament
+    entrants: list[Entrant]
+    """In the order in which they entered."""
+    pairings: list[Pairing]
+    progress: dict[int, Progress]
+    """By position, for each pairing that is partly played."""
+
+
+_PAIRING_COLUMNS = [pairings.c[name] for name in Pairing._fields]
+
+
+def add(connection: Connection, tournament: Tournament) -> Tournament:
+    """The tournament's `id` is ignored: it comes back with its own."""
+    values = tournament._asdict()
+    del values["id"]
+    added = connection.execute(insert(tournaments).returning(tournaments.c.id), values)
+    return tournament._replace(id=added.scalar_one())
+
+
+def save(connection: Connection, tournament: Tournament) -> None:
+    changing = ("state", "entrants", "round", "games_scheduled")
+    connection.execute(
+        update(tournaments).where(tournaments.c.id == tournament.id),
+        {name: getattr(tournament, name) for name in changing},
+    )
+
+
+def add_entrant(connection: Connection, tournament: Tournament, bot_id: int) -> None:
+    save(connection, tournament)
+    connection.execute(
+        insert(entrants),
+        {"tournament_id": tournament.id, "bot_id": bot_id, "seed": 0, "withdrawn": False},
+    )
+
+
+def remove_entrant(connection: Connection, tournament: Tournament, bot_id: int) -> None:
+    save(connection, tournament)
+    connection.execute(
+        delete(entrants).where(
+            entrants.c.tournament_id == tournament.id, entrants.c.bot_id == bot_id
+        )
+    )
+
+
+def save_entrants(
+    connection: Connection, tournament: Tournament, changed: Sequence[Entrant]
+) -> None:
+    save(connection, tournament)
+    connection.execute(
+        update(entrants).where(
+            entrants.c.tournament_id == tournament.id, entrants.c.bot_id == bindparam("bot")
+        ),
+        [entrant._asdict() for entrant in changed],
+    )
+
+
+def add_pairings(
+    connection: Connection, tournament: Tournament, first_position: int, made: Sequence[Pairing]
+) -> None:
+    save(connection, tournament)
+    connection.execute(
+        insert(pairings),
+        [
+            {"tournament_id": tournament.id, "position": position, **pairing._asdict()}
+            for position, pairing in enumerate(made, first_position)
+        ],
+    )
+
+
+def by_name(connection: Connection, name_key: str) -> Tournament | None:
+    row = connection.execute(select(tournaments).where(tournaments.c.name_key == name_key)).first()
+    return row and _tournament(row)
+
+
+def has_entrant(connection: Connection, tournament_id: int, bot_id: int) -> bool:
+    query = select(entrants.c.id).filter_by(tournament_id=tournament_id, bot_id=bot_id)
+    return connection.scalar(query) is not None
+
+
+def page(connection: Connection, before: int | None, size: int) -> list[tuple[int, Tournament]]:
+    query = select(tournaments).order_by(tournaments.c.id.desc()).limit(size)
+    if before is not None:
+        query = query.where(tournaments.c.id < before)
+    return [(row.id, _tournament(row)) for row in connection.execute(query)]
+
+
+def page_of_pairings(
+    connection: Connection, tournament_id: int, after: int | None, size: int
+) -> list[tuple[int, tuple[Pairing, str, str | None]]]:
+    """Each pairing comes with its bots' names."""
+    first, second = bots.alias(), bots.alias()
+    rows = connection.execute(
+        select(pairings.c.position, first.c.name, second.c.name, *_PAIRING_COLUMNS)
+        .join_from(pairings, first, first.c.id == pairings.c.first)
+        .outerjoin(second, second.c.id == pairings.c.second)
+        .where(pairings.c.tournament_id == tournament_id)
+        .where(pairings.c.position > (-1 if after is None else after))
+        .order_by(pairings.c.position)
+        .limit(size)
+    )
+    return [(row[0], (Pairing(*row[3:]), row[1], row[2])) for row in rows]
+
+
+def live_schedules(connection: Connection) -> list[Schedule]:
+    live = tournaments.c.state.in_([state for state in State if not state.has_ended])
+    rows = connection.execute(select(tournaments).where(live).order_by(tournaments.c.id)).all()
+    return [schedule(connection, _tournament(row)) for row in rows]
+
+
+def schedule(connection: Connection, tournament: Tournament) -> Schedule:
+    entered = connection.execute(
+        select(entrants.c.bot_id, entrants.c.seed, entrants.c.withdrawn)
+        .where(entrants.c.tournament_id == tournament.id)
+        .order_by(entrants.c.id)
+    ).all()
+    made = [
+        Pairing(*row)
+        for row in connection.execute(
+            select(*_PAIRING_COLUMNS)
+            .where(pairings.c.tournament_id == tournament.id)
+            .order_by(pairings.c.position)
+        )
+    ]
+    progress = {
+        position: _progress(connection, tournament.id, position, results_in(pairing))
+        for position, pairing in enumerate(made)
+        if not (tournament.state.has_ended or pairing.complete) and results_in(pairing)
+    }
+    return Schedule(tournament, [Entrant(*row) for row in entered], made, progress)
+
+
+def results_in(pairing: Pairing) -> int:
+    decided = pairing.first_wins + pairing.second_wins + pairing.draws
+    return decided + pairing.double_losses + pairing.voided
+
+
+_NUMBERS_BELOW = (
+    select(games.c.number)
+    .where(games.c.tournament_id == bindparam("tournament"))
+    .where(games.c.pairing == bindparam("position"), games.c.number < bindparam("below"))
+    .order_by(games.c.number.desc())
+    .limit(1000)
+)
+
+
+def _progress(connection: Connection, tournament_id: int, position: int, results: int) -> Progress:
+    # The gaps are games that were in play, so they lie near the top: read down only until as many
+    # numbers are left as results, and a restart does not get slower as the games pile up.
+    key = {"tournament": tournament_id, "position": position}
+    stored = connection.scalars(_NUMBERS_BELOW, {**key, "below": 2**31 - 1}).all()
+    below = next_number = stored[0] + 1
+    gaps: list[int] = []
+    while True:
+        for number in stored:
+            gaps += range(number + 1, below)
+            below = number
+        results -= len(stored)
+        if results in (0, below):
+            return Progress(next_number, gaps + list(range(results, below)))
+        stored = connection.scalars(_NUMBERS_BELOW, {**key, "below": below}).all()
+
+
+def _tournament(row: Row[Any]) -> Tournament:
+    return Tournament(**{**row._asdict(), "state": State(row.state)})
