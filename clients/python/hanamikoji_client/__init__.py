@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from hanamikoji_client.bot import Bot, Resign
     from hanamikoji_client.decision import Decision
     from hanamikoji_client.errors import ArenaError
+    from hanamikoji_client.model import GameState
     from hanamikoji_client.notices import GameOver, GameStarted, RoundScored
     from hanamikoji_client.playing import play
 
@@ -21,6 +22,7 @@ __all__ = [
     "Decision",
     "GameOver",
     "GameStarted",
+    "GameState",
     "Geisha",
     "Move",
     "Resign",
@@ -40,6 +42,7 @@ _MODULES = {
     "Decision": "hanamikoji_client.decision",
     "GameOver": "hanamikoji_client.notices",
     "GameStarted": "hanamikoji_client.notices",
+    "GameState": "hanamikoji_client.model",
     "Geisha": "hanamikoji.game.cards",
     "Move": "hanamikoji.game.view",
     "Resign": "hanamikoji_client.bot",

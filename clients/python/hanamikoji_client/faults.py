@@ -2,9 +2,10 @@
 
 import reprlib
 import traceback
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from types import TracebackType
+from typing import TypeVar
 
 from hanamikoji.game.actions import Action
 from hanamikoji.game.cards import GEISHAS, spell
@@ -12,6 +13,8 @@ from hanamikoji.game.view import Move, Side
 from hanamikoji_client.bot import Bot, Resign
 from hanamikoji_client.decision import Decision
 from hanamikoji_client.errors import BotError
+
+Notice = TypeVar("Notice")
 
 _OUR_FOLDER = Path(__file__).parent
 _ACTIONS_SHOWN = 12
@@ -29,6 +32,16 @@ def checked_choice(bot: Bot, decision: Decision) -> Action:
     if isinstance(choice, Action) and choice in legal_actions:
         return choice
     raise BotError(_not_legal(choice), describe(decision))
+
+
+def tell(method: Callable[[Notice], None], notice: Notice) -> None:
+    """Calls one of a bot's `on_...` methods. Raises BotError if that fails."""
+    try:
+        method(notice)
+    except BotError:
+        raise
+    except (Exception, SystemExit) as error:
+        raise crash(error, f"on a {type(notice).__name__} notice") from error
 
 
 def _not_legal(choice: object) -> str:

@@ -1,0 +1,92 @@
+"""Where a bot plays and as whom, and the environment variables that say so."""
+
+from __future__ import annotations
+
+import os
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from hanamikoji_client.connection import addresses
+from hanamikoji_client.errors import ArenaError
+
+if TYPE_CHECKING:
+    from hanamikoji_client.stream.link import Link
+
+MAX_CONCURRENCY = 1_024
+
+
+class Assignment(NamedTuple):
+    server: str
+    token: str
+    tournament: str = ""
+    """Empty for ladder games."""
+    version: str = ""
+    concurrency: int = 1
+    tls_ca: str | Path | None = None
+
+    @classmethod
+    def from_environment(
+        cls,
+        server: str | None = None,
+        token: str | None = None,
+        tournament: str | None = None,
+        version: str | None = None,
+        concurrency: int | None = None,
+        tls_ca: str | Path | None = None,
+    ) -> Assignment:
+        """Takes from the environment whatever is not given."""
+        token = token or os.environ.get("HANAMIKOJI_TOKEN")
+        if not token:
+            raise ArenaError(
+                "the bot has no token: set HANAMIKOJI_TOKEN to what 'hanamikoji register NAME' "
+                "prints, or run the bot with 'hanamikoji play FILE'"
+            )
+        games = _given(concurrency, "HANAMIKOJI_CONCURRENCY") or "1"
+        if not (games.isdecimal() and len(games) < 5 and 1 <= int(games) <= MAX_CONCURRENCY):
+            raise ArenaError(f"the concurrency must be from 1 to {MAX_CONCURRENCY}, not {games!r}")
+        return cls(
+            server=",".join(map(str, addresses(server))),
+            token=token,
+            tournament=_given(tournament, "HANAMIKOJI_TOURNAMENT"),
+            version=_given(version, "HANAMIKOJI_BOT_VERSION"),
+            concurrency=int(games),
+            tls_ca=_given(tls_ca, "HANAMIKOJI_TLS_CA"),
+        )
+
+    @property
+    def tournaments(self) -> list[str]:
+        return [self.tournament] if self.tournament else []
+
+    def environment(self) -> dict[str, str]:
+        """This process's environment, changed to hand the assignment to a child."""
+        settings = {
+            "HANAMIKOJI_SERVER": self.server,
+            "HANAMIKOJI_TOKEN": self.token,
+            "HANAMIKOJI_TOURNAMENT": self.tournament,
+            "HANAMIKOJI_BOT_VERSION": self.version,
+            "HANAMIKOJI_CONCURRENCY": str(self.concurrency),
+            "HANAMIKOJI_TLS_CA": str(Path(self.tls_ca).absolute()) if self.tls_ca else "",
+        }
+        inherited = {name: value for name, value in os.environ.items() if name not in settings}
+        return inherited | {name: value for name, value in settings.items() if value}
+
+    def link(self, *, patient: bool = False) -> Link:
+        """A patient link waits for a server that has never answered, however long that takes."""
+        from hanamikoji.v1 import play_pb2
+        from hanamikoji_client.stream.link import Link, Timing
+        from hanamikoji_client.stream.transport import GrpcStream
+
+        hello = play_pb2.Hello(
+            version=self.version,
+            max_concurrent_games=self.concurrency,
+            tournaments=self.tournaments,
+            ladder=not self.tournament,
+        )
+        dial = partial(GrpcStream, token=self.token, tls_ca=self.tls_ca)
+        timing = Timing(first_connection=float("inf")) if patient else Timing()
+        return Link(addresses(self.server), dial, hello, timing)
+
+
+def _given(argument: object, variable: str) -> str:
+    return (os.environ.get(variable, "") if argument is None else str(argument)).strip()

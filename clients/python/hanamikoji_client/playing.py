@@ -1,0 +1,60 @@
+"""The SDK's front door."""
+
+import sys
+from pathlib import Path
+from types import TracebackType
+
+from hanamikoji_client.assignment import Assignment
+from hanamikoji_client.bot import Bot, Choose, as_bot
+from hanamikoji_client.errors import ArenaError, BotError
+from hanamikoji_client.stream.player import play_on
+
+
+def play(
+    bot: Choose | Bot | type[Bot],
+    *,
+    server: str | None = None,
+    token: str | None = None,
+    tournament: str | None = None,
+    version: str | None = None,
+    concurrency: int | None = None,
+    tls_ca: str | Path | None = None,
+) -> None:
+    """Plays a tournament to its end, or, without one, ladder games until interrupted.
+
+    Each setting defaults to its environment variable: HANAMIKOJI_SERVER, HANAMIKOJI_TOKEN,
+    HANAMIKOJI_TOURNAMENT, HANAMIKOJI_BOT_VERSION, HANAMIKOJI_CONCURRENCY and HANAMIKOJI_TLS_CA.
+    With a concurrency above 1, the bot may be called from that many threads at once.
+
+    It reconnects by itself, and raises ArenaError only when that cannot help. An exception in
+    the bot comes through as it is, with the position as a note.
+    """
+    player = as_bot(bot)
+    try:
+        given = Assignment.from_environment(server, token, tournament, version, concurrency, tls_ca)
+        play_on(given.link(), player, given.tournaments, given.concurrency)
+        return
+    except (ArenaError, KeyboardInterrupt) as error:
+        if not (isinstance(error, BotError) and error.__cause__):
+            if sys.excepthook is sys.__excepthook__:
+                sys.excepthook = _report_without_traceback
+            raise
+        authors_error = error.__cause__
+    authors_frames = authors_error.__traceback__
+    try:
+        raise authors_error
+    except BaseException:
+        authors_error.__traceback__ = authors_frames
+        raise  # Unlike the one above, a bare raise does not add this frame.
+
+
+def _report_without_traceback(
+    kind: type[BaseException], error: BaseException, frames: TracebackType | None
+) -> None:
+    """For a script that does not catch our errors: our frames would tell its author nothing."""
+    if isinstance(error, BotError) and error.details:
+        print(error.details, file=sys.stderr)
+    if isinstance(error, ArenaError):
+        print(f"error: {error}", file=sys.stderr)
+    elif not isinstance(error, KeyboardInterrupt):
+        sys.__excepthook__(kind, error, frames)

@@ -1,0 +1,1 @@
+"""Running a BOT argument: a house bot, a Python file, `exec:COMMAND` or `grpc:COMMAND`."""

@@ -1,0 +1,166 @@
+"""Keeping one stream open, through drops and restarts, to any node that answers."""
+
+import logging
+import random
+import time
+from collections.abc import Callable, Iterator
+from itertools import count
+from threading import Event, Timer
+from typing import NamedTuple
+
+from hanamikoji.v1 import play_pb2
+from hanamikoji_client.connection import Address, unreachable
+from hanamikoji_client.errors import ArenaError
+from hanamikoji_client.stream.messages import hello_bytes
+from hanamikoji_client.stream.outbox import Outbox
+from hanamikoji_client.stream.transport import Dial, Stream, StreamEnded
+
+log = logging.getLogger("hanamikoji_client")
+
+FATAL_CODES = frozenset(
+    {
+        "ABORTED",
+        "UNAUTHENTICATED",
+        "PERMISSION_DENIED",
+        "NOT_FOUND",
+        "FAILED_PRECONDITION",
+        "INVALID_ARGUMENT",
+    }
+)
+
+
+class Timing(NamedTuple):
+    """In seconds."""
+
+    first_pause: float = 0.05
+    longest_pause: float = 2.0
+    first_connection: float = 2.0
+    """How long to keep trying a server that has never answered."""
+    welcome: float = 4.0
+    """How long a node may take to answer a Hello. A frozen one accepts, and then says nothing."""
+    linger: float = 0.002
+
+
+def pauses(timing: Timing) -> Iterator[float]:
+    """Doubling, and jittered so that a restarted server does not get all its bots at once."""
+    jitter = random.Random()  # Not the shared one, which the author may have seeded.
+    pause = timing.first_pause
+    while True:
+        yield pause * jitter.uniform(0.5, 1)
+        pause = min(2 * pause, timing.longest_pause)
+
+
+class Link:
+    def __init__(
+        self, nodes: list[Address], dial: Dial, hello: play_pb2.Hello, timing: Timing
+    ) -> None:
+        self._nodes = nodes
+        self._dial = dial
+        self._hello = hello
+        self._timing = timing
+        self._outbox = Outbox()
+        self._stream: Stream | None = None
+        self._closed = Event()
+        self._redialling = False
+        self._welcome_deadline = timing.welcome
+        self._welcomes = 0
+
+    def send(self, event: bytes) -> None:
+        """What is sent on a dead stream is lost, and the server asks for it again."""
+        self._outbox.put(event)
+
+    def flush(self) -> None:
+        self._outbox.flush()
+
+    def change_concurrency(self, games: int) -> None:
+        """Only a Hello can say so, so this takes a new stream."""
+        self._hello.max_concurrent_games = games
+        self._redialling = True
+        self._hang_up()
+
+    def close(self) -> None:
+        self._closed.set()
+        self._hang_up()
+
+    def _hang_up(self) -> None:
+        if self._stream is not None:
+            self._stream.cancel()
+
+    def run(self, on_frame: Callable[[play_pb2.PlayResponse], None]) -> None:
+        """Returns after `close`. Raises ArenaError where trying again is of no use."""
+        give_up_at = time.monotonic() + self._timing.first_connection
+        backoff = pauses(self._timing)
+        found = False
+        last_refusal = None
+        for attempt in count(1):
+            node = self._nodes[(attempt - 1) % len(self._nodes)]
+            welcomes = self._welcomes
+            ended = self._converse(node, on_frame)
+            if self._closed.is_set():
+                return
+            if ended.code in FATAL_CODES:
+                raise ArenaError(ended.details or f"the server at {node} answered {ended.code}")
+            if self._redialling:
+                self._redialling = False
+                continue
+            if self._welcomes > welcomes:
+                found = True
+                backoff = pauses(self._timing)
+                log.warning("Lost the connection to %s. Reconnecting.", node)
+            pause = next(backoff)
+            if ended.code == "RESOURCE_EXHAUSTED":
+                found = True
+                pause += self._timing.longest_pause / 2
+                if ended.details != last_refusal:
+                    log.warning("Waiting to try again: %s", ended.details)
+                last_refusal = ended.details
+            elif attempt % len(self._nodes):
+                pause = min(pause, self._timing.first_pause)  # The next node may well be up.
+            elif not found and time.monotonic() + pause >= give_up_at:
+                raise ArenaError(unreachable(self._nodes, ended.details))
+            if self._closed.wait(pause):
+                return
+
+    def _converse(
+        self, node: Address, on_frame: Callable[[play_pb2.PlayResponse], None]
+    ) -> StreamEnded:
+        outbox = Outbox(self._timing.linger)
+        outbox.put(hello_bytes(self._hello))
+        outbox.flush()
+        self._outbox = outbox
+        self._stream = stream = self._dial(node, outbox.frames())
+        deadline = Timer(self._welcome_deadline, self._give_up_on, [stream])
+        deadline.daemon = True
+        deadline.start()
+        if self._closed.is_set():
+            stream.cancel()
+        try:
+            frames = stream.frames()
+            first = next(frames)
+            deadline.cancel()
+            self._greet(node, first)
+            on_frame(first)
+            while True:
+                on_frame(next(frames))
+        except StreamEnded as ended:
+            return ended
+        finally:
+            deadline.cancel()
+            stream.cancel()
+            outbox.close()
+
+    def _greet(self, node: Address, first: play_pb2.PlayResponse) -> None:
+        self._welcomes += 1
+        self._welcome_deadline = self._timing.welcome
+        for event in first.events[:1]:
+            log.info(
+                "Connected to %s as %s, version %s.",
+                node,
+                event.welcome.name,
+                event.welcome.version,
+            )
+
+    def _give_up_on(self, stream: Stream) -> None:
+        # The node may be only overloaded, and then ever more new streams would finish it off.
+        self._welcome_deadline = min(1.25 * self._welcome_deadline, 4 * self._timing.welcome)
+        stream.cancel()

@@ -1,0 +1,55 @@
+"""One Play stream over gRPC. Tests put a scripted one in its place."""
+
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Protocol
+
+from hanamikoji.v1 import play_pb2
+from hanamikoji_client.connection import Address, bearer, open_channel
+
+PLAY_METHOD = "/hanamikoji.v1.PlayService/Play"
+
+
+class StreamEnded(Exception):
+    """`code` is the name of a gRPC status, such as "UNAVAILABLE"."""
+
+    def __init__(self, code: str, details: str) -> None:
+        super().__init__(code, details)
+        self.code = code
+        self.details = details
+
+
+class Stream(Protocol):
+    def frames(self) -> Iterator[play_pb2.PlayResponse]:
+        """The server's frames. Ends by raising StreamEnded."""
+
+    def cancel(self) -> None:
+        """Ends the stream, from any thread."""
+
+
+Dial = Callable[[Address, Iterator[bytes]], Stream]
+
+
+class GrpcStream:
+    def __init__(
+        self, address: Address, requests: Iterator[bytes], *, token: str, tls_ca: str | Path | None
+    ) -> None:
+        metadata = bearer(token)
+        self._channel = open_channel(address, tls_ca)
+        # No serializer, since the requests are encoded already.
+        play = self._channel.stream_stream(PLAY_METHOD, None, play_pb2.PlayResponse.FromString)
+        self._call = play(requests, metadata=metadata)
+
+    def frames(self) -> Iterator[play_pb2.PlayResponse]:
+        import grpc  # Not before `open_channel` has quietened it.
+
+        try:
+            yield from self._call
+        except grpc.RpcError as error:
+            raise StreamEnded(error.code().name, error.details() or "") from None
+        finally:
+            self._channel.close()
+        raise StreamEnded("OK", "the server closed the stream")
+
+    def cancel(self) -> None:
+        self._call.cancel()
