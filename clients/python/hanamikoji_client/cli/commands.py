@@ -103,11 +103,11 @@ def _unknown(group: str, word: str) -> str:
 
     program = f"hanamikoji {group}".strip()
     if word.startswith("-"):
-        return f"A command must come before {word}. See '{program} --help'."
+        return f"a command must come before {word}: see '{program} --help'"
     guesses = get_close_matches(word.lower(), _members(group), n=1, cutoff=0.7)
     if not group:
         guesses = [command for command in COMMANDS if command.endswith(f" {word}")] or guesses
     if guesses:
         choices = " or ".join(f"'{program} {guess}'" for guess in guesses)
-        return f"There is no command '{word}'. Did you mean {choices}?"
-    return f"There is no command '{word}'. Choose from: {', '.join(_members(group))}."
+        return f"there is no command '{word}': did you mean {choices}?"
+    return f"there is no command '{word}': choose from {', '.join(_members(group))}"

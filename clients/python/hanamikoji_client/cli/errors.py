@@ -17,7 +17,7 @@ def explain(error: Exception) -> str | None:
         cause = error.strerror or str(error)
         return f"{error.filename}: {cause}" if error.filename else cause
     if isinstance(error, UnicodeEncodeError):
-        return f"{error.object!a} is not valid text. Set your terminal and locale to UTF-8."
+        return f"{error.object!a} is not valid text: set your terminal and locale to UTF-8"
 
     import grpc
 
@@ -26,5 +26,5 @@ def explain(error: Exception) -> str | None:
     if isinstance(error, ArenaError):
         return str(error)
     if isinstance(error, grpc.RpcError):
-        return error.details() or f"The server answered {error.code().name}."
+        return error.details() or f"the server answered {error.code().name}"
     return None

@@ -45,6 +45,14 @@ NoLabelsFlag = Annotated[
     Parameter(name="--no-labels", show_default=False, help="Leave private labels out of the CSV."),
 ]
 Flag = Annotated[bool, Parameter(show_default=False)]
+BotName = Annotated[str, Parameter(help="The bot's name.")]
+TournamentName = Annotated[str, Parameter(help="The tournament's name.")]
+BotFilter = Annotated[
+    str, Parameter(metavar="NAME", show_default=False, help="Only this bot's games.")
+]
+TournamentFilter = Annotated[
+    str, Parameter(metavar="NAME", show_default=False, help="Only this tournament's games.")
+]
 Limit = Annotated[
     int, Parameter(metavar="N", validator=validators.Number(gte=1), help="The most to list.")
 ]
@@ -56,4 +64,4 @@ def at_most_one(**flags: object) -> None:
     """Refuse flags that exclude each other."""
     given = [f"--{name.replace('_', '-')}" for name, value in flags.items() if value]
     if len(given) > 1:
-        raise UsageError(f"{' and '.join(given)} cannot be used together. Choose one.")
+        raise UsageError(f"{' and '.join(given)} cannot be used together: choose one")

@@ -1,0 +1,102 @@
+"""Reading a date and time as people write them, without ever guessing."""
+
+import calendar
+import re
+from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
+
+from hanamikoji.durations import parse_duration
+
+EXAMPLE = "write it like 2030-01-31 18:00, with Z or +01:00 after it if it is not your local time"
+YEARS = range(1971, 3000)
+LONGEST = 100
+
+_CLOCK = re.compile(
+    r"(?:^|(?<=[\s\d]t)|(?<=\s))(?P<hour>\d{1,2})(?=[:h]\d\d|\s?[ap]\.?m)"
+    r"(?:[:h](?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,]\d+)?)?)?\s?(?:(?P<half>[ap])\.?m\.?)?"
+    r"\s?(?P<utc>z\b|utc|gmt)?\s?(?:(?P<sign>[+-])(?P<hours>\d{1,2}):?(?P<minutes>[0-5]\d)?)?"
+)
+_MONTHS = {
+    name.lower(): number
+    for number in range(1, 13)
+    for name in (calendar.month_name[number], calendar.month_abbr[number])
+} | {"sept": 9}
+_FILLERS = {name.lower() for name in (*calendar.day_name, *calendar.day_abbr)} | {
+    "at", "of", "on", "t", "st", "nd", "rd", "th",
+}  # fmt: skip
+
+
+class _Ambiguous(ValueError):
+    """Its message says how to write each reading."""
+
+
+def parse_moment(text: str, now: datetime) -> datetime:
+    """Give the moment in UTC. A time without a zone is local; a date alone means its midnight.
+
+    Raises ValueError with the fix.
+    """
+    written = " ".join(text.lower().split())
+    if len(written) > LONGEST:
+        raise ValueError(f"that is too long for a date: {EXAMPLE}")
+    try:
+        if written.startswith(("in ", "+")):
+            moment = now + timedelta(milliseconds=parse_duration(written.lstrip("in+ ")))
+        else:
+            moment = _absolute(written, now)
+        if moment.year in YEARS:
+            return moment.astimezone(UTC)
+    except _Ambiguous as error:
+        raise ValueError(f"'{text}' is ambiguous: {error}") from None
+    except (ValueError, OverflowError, OSError):
+        pass
+    raise ValueError(f"'{text}' is not a date and time: {EXAMPLE}")
+
+
+def _absolute(written: str, now: datetime) -> datetime:
+    try:
+        moment = datetime.fromisoformat(written.upper())
+    except ValueError:
+        found = _CLOCK.search(written)
+        clock = _clock(found) if found else time()
+        rest = _CLOCK.sub(" ", written, count=1)
+        today = now.astimezone(clock.tzinfo).date()
+        moment = datetime.combine(_day(rest if written else "never", today), clock)
+    if moment.replace(fold=0).astimezone(UTC) != moment.replace(fold=1).astimezone(UTC):
+        raise _Ambiguous("the clocks change then, so add the offset from UTC, such as +01:00")
+    return moment
+
+
+def _clock(found: re.Match[str]) -> time:
+    hour = int(found["hour"])
+    if found["half"]:
+        if not 1 <= hour <= 12:
+            raise ValueError(hour)
+        hour = hour % 12 + (12 if found["half"] == "p" else 0)
+    zone: tzinfo | None = UTC if found["utc"] else None
+    if found["sign"]:
+        offset = timedelta(hours=int(found["hours"]), minutes=int(found["minutes"] or 0))
+        zone = timezone(offset if found["sign"] == "+" else -offset)
+    return time(hour, int(found["minute"] or 0), int(found["second"] or 0), tzinfo=zone)
+
+
+def _day(written: str, today: date) -> date:
+    words = [word for word in re.findall(r"\d+|[^\W\d]+", written) if word not in _FILLERS]
+    if words == ["today"] or not written.strip():
+        return today
+    if words == ["tomorrow"]:
+        return today + timedelta(days=1)
+    first, second, third = words
+    if len(first) == 4 and first.isdigit():
+        return date(int(first), _MONTHS.get(second) or int(second), int(third))
+    if len(third) != 4:
+        raise _Ambiguous("write the year in full, and first: 2030-01-31")
+    year = int(third)
+    if first in _MONTHS:
+        return date(year, _MONTHS[first], int(second))
+    if second in _MONTHS:
+        return date(year, _MONTHS[second], int(first))
+    low, high = sorted((int(first), int(second)))
+    if low != high and high <= 12:
+        readings = (date(year, high, low), date(year, low, high))
+        choices = (f"{day} for {day.day} {day:%B}" for day in readings)
+        raise _Ambiguous(f"write {', or '.join(choices)}")
+    return date(year, low, high)

@@ -1,0 +1,211 @@
+"""Calls to an arena, with deadlines, the caller's token, and failover between its addresses."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import TYPE_CHECKING, Any, Protocol, Self, TypeVar, cast
+
+import grpc
+
+from hanamikoji_client.cli.errors import Failure, UsageError
+from hanamikoji_client.connection import Address, addresses, bearer, open_channel, unreachable
+from hanamikoji_client.errors import ArenaError
+
+if TYPE_CHECKING:
+    from hanamikoji.v1.admin_pb2_grpc import AdminServiceStub
+    from hanamikoji.v1.bots_pb2_grpc import BotServiceStub
+    from hanamikoji.v1.ladder_pb2_grpc import LadderServiceStub
+    from hanamikoji.v1.records_pb2_grpc import GameServiceStub
+    from hanamikoji.v1.tournaments_pb2_grpc import TournamentServiceStub
+
+CONNECT_SECONDS = 1.5
+CALL_SECONDS = 30.0
+RETRY_PAUSES = (0.0, 0.3, 1.0)
+PAGE_SIZE = 1000
+
+# A server that stops ends its calls with either.
+_INTERRUPTED = (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.CANCELLED)
+_NO_ANSWER = (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.DEADLINE_EXCEEDED)
+
+
+class Unreachable(Failure):
+    """No node could serve the call. One may later."""
+
+
+class Refused(Failure):
+    """The server answered with an error."""
+
+    def __init__(self, code: grpc.StatusCode, message: str) -> None:
+        super().__init__(message)
+        self.code = code
+
+
+class Remote:
+    """The stubs of one arena. Their calls raise Unreachable, Refused or UsageError.
+
+    A call that is cut off is sent again, so one that creates something needs a `request_id`.
+    Each stub is imported when it is first used, to start quickly.
+    """
+
+    def __init__(
+        self, server: str | None, token: str | None = None, connect_seconds: float = CONNECT_SECONDS
+    ) -> None:
+        self._failover = _Failover(server_addresses(server), token, connect_seconds)
+        self._channel = cast(grpc.Channel, self._failover)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def connect(self) -> None:
+        """Any call does this by itself."""
+        self._failover.connected()
+
+    def close(self) -> None:
+        self._failover.close()
+
+    @property
+    def admin(self) -> AdminServiceStub:
+        from hanamikoji.v1.admin_pb2_grpc import AdminServiceStub
+
+        return AdminServiceStub(self._channel)
+
+    @property
+    def bots(self) -> BotServiceStub:
+        from hanamikoji.v1.bots_pb2_grpc import BotServiceStub
+
+        return BotServiceStub(self._channel)
+
+    @property
+    def games(self) -> GameServiceStub:
+        from hanamikoji.v1.records_pb2_grpc import GameServiceStub
+
+        return GameServiceStub(self._channel)
+
+    @property
+    def ladder(self) -> LadderServiceStub:
+        from hanamikoji.v1.ladder_pb2_grpc import LadderServiceStub
+
+        return LadderServiceStub(self._channel)
+
+    @property
+    def tournaments(self) -> TournamentServiceStub:
+        from hanamikoji.v1.tournaments_pb2_grpc import TournamentServiceStub
+
+        return TournamentServiceStub(self._channel)
+
+
+def server_addresses(server: str | None) -> list[Address]:
+    try:
+        return addresses(server)
+    except ArenaError as error:
+        raise UsageError(str(error)) from None
+
+
+class _PageRequest(Protocol):
+    page_size: int
+    page_token: str
+
+
+class _Page(Protocol):
+    next_page_token: str
+
+
+Request = TypeVar("Request", bound=_PageRequest)
+Page = TypeVar("Page", bound=_Page)
+
+
+def pages(
+    call: Callable[[Request], Page], request: Request, wanted: int | None = None
+) -> Iterator[Page]:
+    """Fetch each page as it is needed. `wanted` keeps a page small when few rows will be read."""
+    request.page_size = min(wanted or PAGE_SIZE, PAGE_SIZE)
+    while True:
+        page = call(request)
+        yield page
+        if not page.next_page_token:
+            return
+        request.page_token = page.next_page_token
+
+
+class _Failover:
+    """As much of a channel as the stubs use, leading to whichever node answers."""
+
+    def __init__(self, nodes: list[Address], token: str | None, connect_seconds: float) -> None:
+        self._nodes = nodes
+        self._first_to_try = 0
+        self._metadata = bearer(token) if token else ()
+        self._connect_seconds = connect_seconds
+        self._channel: grpc.Channel | None = None
+
+    def unary_unary(self, method: str, **codec: Any) -> Callable[..., Any]:
+        return partial(self._call, method, codec)
+
+    def unary_stream(self, method: str, **codec: Any) -> Callable[..., Iterator[Any]]:
+        return partial(self._stream, method, codec)
+
+    def close(self) -> None:
+        if self._channel:
+            self._channel.close()
+            self._channel = None
+
+    def _call(
+        self, method: str, codec: dict[str, Any], request: Any, timeout: float = CALL_SECONDS
+    ) -> Any:
+        pauses = iter(RETRY_PAUSES)
+        while True:
+            call = self.connected().unary_unary(method, **codec)
+            try:
+                return call(request, timeout=timeout, metadata=self._metadata)
+            except grpc.RpcError as error:
+                failure = self._failure(error)
+                if error.code() not in _INTERRUPTED or (pause := next(pauses, None)) is None:
+                    raise failure from None
+            time.sleep(pause)
+
+    def _stream(self, method: str, codec: dict[str, Any], request: Any) -> Iterator[Any]:
+        """Only the caller knows how to go on with a stream, so a broken one is not retried."""
+        call = self.connected().unary_stream(method, **codec)
+        try:
+            yield from call(request, metadata=self._metadata)
+        except grpc.RpcError as error:
+            raise self._failure(error) from None
+
+    def connected(self) -> grpc.Channel:
+        details = ""
+        for _ in self._nodes:
+            if self._channel:
+                return self._channel
+            self._channel = open_channel(self._nodes[self._first_to_try])
+            # Left to itself, gRPC waits 20 s for a host that is frozen or drops packets.
+            knock: Any = self._channel.unary_unary("/grpc.health.v1.Health/Check")
+            try:
+                knock(b"", timeout=self._connect_seconds)
+            except grpc.RpcError as error:
+                if error.code() in _NO_ANSWER:
+                    details = error.details() or ""
+                    self._move_on()
+        if self._channel is None:
+            raise Unreachable(unreachable(self._nodes, details))
+        return self._channel
+
+    def _move_on(self) -> None:
+        self.close()
+        self._first_to_try = (self._first_to_try + 1) % len(self._nodes)
+
+    def _failure(self, error: grpc.RpcError) -> Failure:
+        node = self._nodes[self._first_to_try]
+        code = error.code()
+        details = error.details() or code.name
+        if code in _INTERRUPTED or code in _NO_ANSWER:
+            self._move_on()
+            return Unreachable(f"the call to {node} did not complete: {details}")
+        if code == grpc.StatusCode.INVALID_ARGUMENT:
+            return UsageError(details)
+        if code == grpc.StatusCode.UNIMPLEMENTED:
+            details = f"{node} is not a Hanamikoji server, or is too old for this command"
+        return Refused(code, details)
