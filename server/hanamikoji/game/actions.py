@@ -68,6 +68,8 @@ class Action:
     @staticmethod
     def parse(notation: str) -> Action:
         """Reads the notation, in any order and letter case. Raises ValueError with the cause."""
+        if notation in _BY_NOTATION:
+            return _BY_NOTATION[notation]
         word, *letters = notation.split() or [""]
         kind = ActionKind.__members__.get(word.upper().replace("-", ""))
         if kind is None:
@@ -102,6 +104,7 @@ ALL_ACTIONS = (
     *(Action(ActionKind.TAKE, cards) for cards in _groups_of(1) + _groups_of(2)),
 )
 _BY_CARDS = {(action.kind, action.groups): action for action in ALL_ACTIONS}
+_BY_NOTATION = {str(action): action for action in ALL_ACTIONS}
 
 
 def _link_offers_to_answers() -> None:

@@ -45,13 +45,15 @@ Cards = tuple[Geisha, ...]
 GEISHAS: Cards = tuple(Geisha)
 ALL_CARDS: Cards = tuple(geisha for geisha in GEISHAS for _ in range(geisha.charm))
 
+_BY_LETTER = dict(zip(LETTERS + LETTERS.lower(), GEISHAS * 2, strict=True))
+
 
 def parse_cards(letters: str) -> Cards:
     """Reads letters of either case, in the order given."""
-    for letter in letters:
-        if letter not in LETTERS + LETTERS.lower():
-            raise ValueError(f"{letter!r} is not a card: the cards are A to G")
-    return tuple(GEISHAS[LETTERS.index(letter)] for letter in letters.upper())
+    try:
+        return tuple([_BY_LETTER[letter] for letter in letters])
+    except KeyError as error:
+        raise ValueError(f"{error} is not a card: the cards are A to G") from None
 
 
 def spell(cards: Iterable[Geisha]) -> str:
