@@ -23,7 +23,7 @@ class Assignment(NamedTuple):
     """Empty for ladder games."""
     version: str = ""
     concurrency: int = 1
-    tls_ca: str | Path | None = None
+    tls_ca: str | Path = ""
 
     @classmethod
     def from_environment(
@@ -36,18 +36,12 @@ class Assignment(NamedTuple):
         tls_ca: str | Path | None = None,
     ) -> Assignment:
         """Takes from the environment whatever is not given."""
-        token = token or os.environ.get("HANAMIKOJI_TOKEN")
-        if not token:
-            raise ArenaError(
-                "the bot has no token: set HANAMIKOJI_TOKEN to what 'hanamikoji register NAME' "
-                "prints, or run the bot with 'hanamikoji play FILE'"
-            )
         games = _given(concurrency, "HANAMIKOJI_CONCURRENCY") or "1"
         if not (games.isdecimal() and len(games) < 5 and 1 <= int(games) <= MAX_CONCURRENCY):
             raise ArenaError(f"the concurrency must be from 1 to {MAX_CONCURRENCY}, not {games!r}")
         return cls(
             server=",".join(map(str, addresses(server))),
-            token=token,
+            token=_given(token, "HANAMIKOJI_TOKEN"),
             tournament=_given(tournament, "HANAMIKOJI_TOURNAMENT"),
             version=_given(version, "HANAMIKOJI_BOT_VERSION"),
             concurrency=int(games),
@@ -77,6 +71,11 @@ class Assignment(NamedTuple):
         from hanamikoji_client.stream.link import Link, Timing
         from hanamikoji_client.stream.transport import GrpcStream
 
+        if not self.token:
+            raise ArenaError(
+                "the bot has no token: set HANAMIKOJI_TOKEN to what 'hanamikoji register NAME' "
+                "prints, or run the bot with 'hanamikoji play FILE'"
+            )
         hello = play_pb2.Hello(
             version=self.version,
             max_concurrent_games=self.concurrency,

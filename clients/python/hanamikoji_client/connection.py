@@ -69,7 +69,7 @@ def _parse_address(text: str) -> Address:
 
 
 def open_channel(address: Address, tls_ca: str | Path | None = None) -> grpc.Channel:
-    """A certificate to trust, given here or in HANAMIKOJI_TLS_CA, implies TLS."""
+    """A certificate to trust, given here or in HANAMIKOJI_TLS_CA, implies TLS. "" means none."""
     # gRPC's own log lines would bury our one-line errors. It reads this when it is imported.
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")
     import grpc
@@ -77,7 +77,8 @@ def open_channel(address: Address, tls_ca: str | Path | None = None) -> grpc.Cha
     options = [*_CHANNEL_OPTIONS, ("grpc.enable_http_proxy", int(not address.is_loopback))]
     # Without the scheme, gRPC would take a host called "unix" or "dns" for one.
     target = f"dns:///{address.target}"
-    tls_ca = tls_ca or os.environ.get("HANAMIKOJI_TLS_CA")
+    if tls_ca is None:
+        tls_ca = os.environ.get("HANAMIKOJI_TLS_CA")
     if not (address.tls or tls_ca):
         return grpc.insecure_channel(target, options)
     trusted = _read_certificates(Path(tls_ca)) if tls_ca else None

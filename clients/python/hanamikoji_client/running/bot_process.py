@@ -51,6 +51,7 @@ def bot_process(
     with TemporaryFile() as report, Children() as children:
         process = children.start(
             [*our_module("bot_main"), spec.text, *pacing] if is_ours else spec.command,
+            stdin=None if spec.is_human else subprocess.DEVNULL,
             stdout=report if is_ours else STDERR,
             environment=assignment.environment(),
         )

@@ -32,7 +32,7 @@ class Children:
         self,
         command: Sequence[str],
         *,
-        stdin: int = subprocess.DEVNULL,
+        stdin: int | None = subprocess.DEVNULL,
         stdout: int | IO[bytes] = STDERR,
         environment: Mapping[str, str] | None = None,
     ) -> Process:
@@ -75,7 +75,7 @@ class Children:
 
 def _in_own_group(
     command: Sequence[str],
-    stdin: int,
+    stdin: int | None,
     stdout: int | IO[bytes],
     environment: Mapping[str, str] | None,
 ) -> Process:

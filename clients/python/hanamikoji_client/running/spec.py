@@ -4,6 +4,7 @@ import re
 import shlex
 import shutil
 import sys
+import unicodedata
 from enum import Enum, auto
 from hashlib import sha256
 from pathlib import Path
@@ -108,5 +109,5 @@ def _is_file(word: str) -> bool:
 
 
 def _as_name(text: str) -> str:
-    allowed = re.sub(r"[^\w. -]+", "-", " ".join(text.split()))
+    allowed = re.sub(r"[^\w. -]+", "-", " ".join(unicodedata.normalize("NFC", text).split()))
     return allowed.lstrip("-_. ")[:_LONGEST_NAME].rstrip("- ") or "bot"

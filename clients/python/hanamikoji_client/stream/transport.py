@@ -2,10 +2,13 @@
 
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from hanamikoji.v1 import play_pb2
 from hanamikoji_client.connection import Address, bearer, open_channel
+
+if TYPE_CHECKING:
+    import grpc
 
 PLAY_METHOD = "/hanamikoji.v1.PlayService/Play"
 
@@ -32,11 +35,12 @@ Dial = Callable[[Address, Iterator[bytes]], Stream]
 
 class GrpcStream:
     def __init__(
-        self, address: Address, requests: Iterator[bytes], *, token: str, tls_ca: str | Path | None
+        self, address: Address, requests: Iterator[bytes], *, token: str, tls_ca: str | Path
     ) -> None:
         metadata = bearer(token)
         self._channel = open_channel(address, tls_ca)
         # No serializer, since the requests are encoded already.
+        play: grpc.StreamStreamMultiCallable[bytes, play_pb2.PlayResponse]
         play = self._channel.stream_stream(PLAY_METHOD, None, play_pb2.PlayResponse.FromString)
         self._call = play(requests, metadata=metadata)
 
