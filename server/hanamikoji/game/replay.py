@@ -1,13 +1,12 @@
 """Playing a record through the rules, and checking all that it claims."""
 
-import sys
 from typing import NamedTuple
 
 from hanamikoji.game.actions import Action
 from hanamikoji.game.cards import spell
 from hanamikoji.game.deals import deck_for, seed_hash
 from hanamikoji.game.records import Record, RecordError, Round, spell_favors
-from hanamikoji.game.state import MOVES_PER_ROUND, IllegalActionError, State
+from hanamikoji.game.state import DEFAULT_MAX_ROUNDS, MOVES_PER_ROUND, IllegalActionError, State
 from hanamikoji.game.termination import Termination
 
 _OUT_OF_TIME = (Termination.TIMEOUT, Termination.ABANDONED)
@@ -94,7 +93,10 @@ class _Clocks:
 def _round_limit(record: Record) -> int:
     if record.max_rounds is not None:
         return record.max_rounds
-    return len(record.rounds) if record.termination is Termination.ROUND_LIMIT else sys.maxsize
+    if record.termination is Termination.ROUND_LIMIT:
+        return len(record.rounds)
+    # With no limit stated, the game was played under none that it reached.
+    return max(DEFAULT_MAX_ROUNDS, len(record.rounds) + 1)
 
 
 def _check_deals(record: Record) -> None:

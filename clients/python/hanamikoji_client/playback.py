@@ -1,0 +1,76 @@
+"""Putting a bot in one seat of a recorded game. The game goes on as recorded, whatever it says."""
+
+from collections.abc import Callable
+from typing import NamedTuple, TypeVar
+
+from hanamikoji.game.actions import Action
+from hanamikoji.game.records import Record, TimeControl
+from hanamikoji.game.replay import Step
+from hanamikoji.game.view import View, score_of, side_of, view_of
+from hanamikoji_client.bot import Bot, Resign
+from hanamikoji_client.decision import Decision
+from hanamikoji_client.faults import checked_choice, crash
+from hanamikoji_client.notices import GameOver, GameStarted, RoundScored
+
+_Notice = TypeVar("_Notice")
+
+
+class Comparison(NamedTuple):
+    """What was played at one decision, and what the bot plays now."""
+
+    view: View
+    recorded: Action | None
+    """None if the game was forfeited here."""
+    chosen: Action | None
+    """None if the bot resigns."""
+
+
+def play_back(
+    bot: Bot, record: Record, steps: list[Step], seat: int, control: TimeControl
+) -> list[Comparison]:
+    """The bot gets the decisions and the notices that the seat got. Raises BotError."""
+    game_id = record.id or ""
+    move_time, bank = control.move_time_ms / 1000, control.bank_ms / 1000
+    max_rounds = steps[0].before.max_rounds
+    started = GameStarted(
+        game_id=game_id,
+        tournament=record.tournament or "",
+        seat=seat,
+        opponent=record.players[1 - seat] if record.players else "",
+        opponent_version=record.versions[1 - seat] if record.versions else "",
+        move_time=move_time,
+        bank=bank,
+        max_rounds=max_rounds,
+    )
+    _tell(bot.on_game_started, started)
+    comparisons = []
+    for step in steps:
+        if step.before.mover == seat:
+            decision = Decision(
+                view_of(step.before, seat),
+                step.before.legal_actions(),
+                game_id=game_id,
+                move_time_left=move_time,
+                bank_left=bank if step.bank_left_ms is None else step.bank_left_ms / 1000,
+                max_rounds=max_rounds,
+            )
+            comparisons.append(Comparison(decision.view, step.action, _ask(bot, decision)))
+        if step.after.round_over:
+            _tell(bot.on_round_scored, RoundScored(game_id, *score_of(step.after, seat)))
+    over = GameOver(game_id, side_of(record.winner, seat), record.termination.value)
+    _tell(bot.on_game_over, over)
+    return comparisons
+
+
+def _ask(bot: Bot, decision: Decision) -> Action | None:
+    try:
+        return checked_choice(bot, decision)
+    except Resign:
+        return None
+
+
+def _tell(method: Callable[[_Notice], None], notice: _Notice) -> None:
+    try:
+        method(notice)
+    except (Exception, SystemExit) as error:
+        raise crash(error, f"in {method.__name__}") from error

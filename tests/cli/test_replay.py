@@ -1,0 +1,134 @@
+import json
+import os
+import shlex
+import sys
+
+import pytest
+
+from hanamikoji_client.cli import main
+from tests.game.playing import DECK, MOVES, forfeited_record, record_of_rounds
+
+GAME = {"id": "1-1", "players": ["ann", "bob"], "winner": 0}
+GAME["rounds"] = [{"deck": DECK, "moves": MOVES}]
+
+# Plays as recorded, but for the last move of the game.
+NEARLY_THE_SAME = f"""
+from hanamikoji_client import Action
+
+def choose(decision):
+    print("thinking")
+    return Action.parse({[*MOVES[:11], "take A"]}[len(decision.view.moves)])
+"""
+
+LISTENER = """
+import os
+from hanamikoji_client import Bot
+
+class Listener(Bot):
+    def on_game_started(self, notice):
+        print("started", notice.seat, notice.opponent, os.getpid())
+
+    def choose(self, decision):
+        print("asked")
+        return decision.legal_actions[0]
+
+    def on_round_scored(self, notice):
+        print("scored", notice.round)
+
+    def on_game_over(self, notice):
+        print("over", notice.winner.name, notice.termination)
+"""
+
+
+@pytest.fixture
+def replay(tmp_path, capsys, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", sys.path[:])
+
+    def run(bot, *flags, games=(GAME,)):
+        if "\n" in bot:
+            (tmp_path / "mine.py").write_text(bot)
+            bot = "mine.py"
+        (tmp_path / "games.jsonl").write_text("\n".join(map(json.dumps, games)))
+        return main(["replay", bot, "games.jsonl", *flags]), *capsys.readouterr()
+
+    return run
+
+
+def seats_taken(result):
+    return [(game["id"], game["seat"]) for game in json.loads(result[1])["games"]]
+
+
+def test_json_has_each_decision_that_differs_and_nothing_that_the_bot_prints(replay):
+    code, out, err = replay(NEARLY_THE_SAME, "--seat", "0", "--json")
+    difference = {"round": 1, "move": 12, "hand": "", "offer": "gift AEG"}
+    difference |= {"recorded": "take G", "chosen": "take A"}
+    game = {"id": "1-1", "line": 1, "seat": 0, "name": "ann", "decisions": 6}
+    assert (code, json.loads(out)) == (0, {"games": [game | {"differences": [difference]}]})
+    assert err == "thinking\n" * 6
+
+
+def test_the_table_shows_both_choices(replay):
+    lines = [" ".join(line.split()) for line in replay(NEARLY_THE_SAME)[1].splitlines()]
+    assert "Game 1-1, seat 0 (ann): differs in 1 of 6 decisions." in lines
+    assert "1 12 AEG take G take A" in lines
+    assert "Game 1-1, seat 1 (bob): differs in 0 of 6 decisions." in lines
+
+
+def test_the_seat_is_chosen_by_number_by_name_or_by_the_bots_own_name(replay):
+    games = [GAME, GAME | {"id": "1-2", "players": ["bob", "greedy"]}]
+
+    def taken(*flags):
+        return seats_taken(replay("greedy", "--json", *flags, games=games))
+
+    assert taken("--seat", "1") == [("1-1", 1), ("1-2", 1)]
+    assert taken("--name", "Bob") == [("1-1", 1), ("1-2", 0)]
+    assert taken("--name", "ann") == [("1-1", 0)]
+    assert taken("--id", "1-2") == [("1-2", 1)]
+    assert taken("--id", "1-1") == [("1-1", 0), ("1-1", 1)]
+
+
+def test_a_class_runs_in_this_process_and_gets_the_notices_in_order(replay):
+    game = record_of_rounds(2)
+    heard = replay(LISTENER, "--seat", str(game["winner"]), "--json", games=[game])[2].splitlines()
+    assert heard == [
+        f"started {game['winner']} {game['players'][1 - game['winner']]} {os.getpid()}",
+        *["asked"] * 6 + ["scored 1"] + ["asked"] * 6 + ["scored 2"],
+        "over ME normal",
+    ]
+
+
+def test_the_decision_that_was_forfeited_is_asked_too(replay):
+    result = replay("greedy", "--seat", "0", "--json", games=[forfeited_record("timeout", 0, 1)])
+    (difference,) = json.loads(result[1])["games"][0]["differences"]
+    assert (difference["move"], difference["recorded"]) == (1, None)
+
+
+def test_a_program_can_be_replayed(replay):
+    script = "import sys\nfor _ in sys.stdin: print(0, flush=True)"
+    bot = f"exec:{shlex.join([sys.executable, '-c', f'exec({script!r})'])}"
+    result = replay(bot, "--seat", "0", "--json", "--move-time", "1m")
+    assert json.loads(result[1])["games"][0]["differences"][0]["chosen"] == "secret A"
+
+
+def test_a_crash_shows_the_authors_traceback_and_the_position(replay):
+    code, _, err = replay("def choose(decision):\n    return 1 / 0\n")
+    assert code == 1
+    assert 'mine.py", line 2, in choose' in err
+    assert "ABCDFFG" in err
+
+
+@pytest.mark.parametrize(
+    ("flags", "games", "code", "cause"),
+    [
+        (["--name", "eve"], [GAME], 1, "there is no game played by 'eve'"),
+        (["--id", "9-9"], [GAME], 1, "there is no game with the id '9-9'"),
+        ([], [GAME | {"winner": 1}], 1, "games.jsonl, line 1: the winner is seat 1"),
+        (["--seat", "0", "--name", "ann"], [GAME], 2, "cannot be used together"),
+        (["--seat", "2"], [GAME], 2, "--seat"),
+    ],
+)
+def test_a_mistake_gets_one_line(replay, flags, games, code, cause):
+    result = replay("greedy", *flags, games=games)
+    assert (result[0], result[2].count("\n")) == (code, 1)
+    assert cause in result[2]
