@@ -26,7 +26,8 @@ _EXPLANATIONS = {
 
 class Human(Bot):
     def on_game_started(self, notice: GameStarted) -> None:
-        _show(f"\nGame {notice.game_id} against {notice.opponent}. Win 11 charm, or 4 geishas.")
+        # A repr spells out any escape code in the name.
+        _show(f"\nA new game, against {notice.opponent!r}. Win 11 charm, or 4 geishas.")
 
     def choose(self, decision: Decision) -> Action:
         _show(*_position(decision.view), "", *_menu(decision.legal_actions))
@@ -138,7 +139,7 @@ def _menu(actions: tuple[Action, ...]) -> list[str]:
     for kind, numbered in groupby(enumerate(actions, start=1), key=lambda pair: pair[1].kind):
         cells = [f"{number:>3} {str(action).split()[1]:<5}" for number, action in numbered]
         lines.append(f"{kind}: {_EXPLANATIONS[kind]}")
-        lines += ["".join(cells[start : start + 8]).rstrip() for start in range(0, len(cells), 8)]
+        lines += [" ".join(cells[start : start + 8]).rstrip() for start in range(0, len(cells), 8)]
     return lines
 
 

@@ -30,9 +30,9 @@ RESULTS = {Side.ME: 1.0, Side.OPPONENT: -1.0, Side.NEITHER: 0.0}
 WORTH_OF_CARRIED_CHARM = 0.03
 
 
-def choose(decision: Decision) -> Action:
+def choose(decision: Decision, clock: Callable[[], float] = time.perf_counter) -> Action:
     allowed = decision.move_time_left * SHARE_OF_MOVE_TIME - SAFETY_MARGIN_SECONDS
-    return best_action(decision, min(allowed, MOST_SECONDS))
+    return best_action(decision, min(allowed, MOST_SECONDS), clock)
 
 
 def best_action(

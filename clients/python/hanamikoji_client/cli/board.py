@@ -38,7 +38,7 @@ def print_game(console: Console, record: dict[str, Any]) -> None:
         game = read_record(record)
         steps = replay(game)
     except RecordError as error:
-        raise Failure(f"This game's record does not verify: {error}.") from None
+        raise Failure(f"this game's record does not verify: {error}") from None
     lines = list(_heading(game))
     for _, steps_of_round in groupby(steps, key=lambda step: step.before.round):
         lines += [Text(), *_round(game, list(steps_of_round))]

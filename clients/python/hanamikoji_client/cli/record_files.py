@@ -24,8 +24,8 @@ def record_texts(file: str) -> Iterator[tuple[int, str]]:
             yield from _records(_lines(open_text(binary), file), file)
         except UnicodeError:
             raise Failure(
-                f"{source_name(file)} is not UTF-8 or UTF-16 text. "
-                "If it is compressed, unpack it; otherwise save it as UTF-8."
+                f"{source_name(file)} is not UTF-8 or UTF-16 text: "
+                "unpack it if it is compressed, or else save it as UTF-8"
             ) from None
 
 
@@ -33,7 +33,7 @@ def _open(file: str) -> AbstractContextManager[BinaryIO]:
     if file != "-":
         return Path(file).open("rb")
     if sys.stdin is None:
-        raise Failure("Standard input is closed. Give a file of game records.")
+        raise Failure("standard input is closed: give a file of game records")
     return nullcontext(sys.stdin.buffer)
 
 
@@ -69,5 +69,5 @@ def _check_length(text: str, number: int, file: str) -> None:
     if len(text) > LONGEST_RECORD:
         raise Failure(
             f"{source_name(file)}, line {number}: a record may have {LONGEST_RECORD:,} characters, "
-            "and this has more. Write one game on each line."
+            "and this has more: write one game on each line"
         )

@@ -71,7 +71,7 @@ def verify(
     else:
         _print_report(report)
     if not report.games:
-        raise Failure(f"There are no games in {source_name(file)}, so nothing was verified.")
+        raise Failure(f"there are no games in {source_name(file)}, so nothing was verified")
     if report.failed:
         first = report.failures[0]
         raise Failure(
