@@ -76,7 +76,7 @@ def _bot_json(bot: pb.Bot) -> dict[str, Any]:
         "name": bot.name,
         "version": bot.version or None,
         "banned": bot.banned,
-        "created_at": utc_time(bot.create_time),
+        "create_time": utc_time(bot.create_time),
     }
 
 
@@ -89,7 +89,7 @@ def _profile_json(profile: pb.GetBotResponse) -> dict[str, Any]:
         "versions": [
             {
                 "version": version.version,
-                "created_at": utc_time(version.create_time),
+                "create_time": utc_time(version.create_time),
                 "rating": rating_json(version.rating) if version.HasField("rating") else None,
             }
             for version in profile.versions

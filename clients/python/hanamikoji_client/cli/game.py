@@ -136,7 +136,7 @@ def _summary(game: pb.Game) -> dict[str, Any]:
         "termination": enum_name(game, "termination").replace("-", "_"),
         "rated": game.rated,
         "voided": game.voided,
-        "ended_at": utc_time(game.end_time),
+        "end_time": utc_time(game.end_time),
     }
 
 

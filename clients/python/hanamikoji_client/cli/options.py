@@ -14,10 +14,10 @@ def _milliseconds(_: object, tokens: Sequence[Token]) -> int:
     return parse_duration(tokens[0].value)
 
 
-def _written(milliseconds: int) -> str:
+def _written(milliseconds: int | None) -> str | None:
     from hanamikoji.durations import format_duration
 
-    return format_duration(milliseconds)
+    return None if milliseconds is None else format_duration(milliseconds)
 
 
 ServerOption = Annotated[

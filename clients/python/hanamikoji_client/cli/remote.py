@@ -20,14 +20,13 @@ if TYPE_CHECKING:
     from hanamikoji.v1.records_pb2_grpc import GameServiceStub
     from hanamikoji.v1.tournaments_pb2_grpc import TournamentServiceStub
 
-CONNECT_SECONDS = 1.5
+CONNECT_SECONDS = 1.2
 CALL_SECONDS = 30.0
 RETRY_PAUSES = (0.0, 0.3, 1.0)
 PAGE_SIZE = 1000
 
 # A server that stops ends its calls with either.
 _INTERRUPTED = (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.CANCELLED)
-_NO_ANSWER = (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.DEADLINE_EXCEEDED)
 
 
 class Unreachable(Failure):
@@ -176,22 +175,15 @@ class _Failover:
             raise self._failure(error) from None
 
     def connected(self) -> grpc.Channel:
-        details = ""
+        if self._channel:
+            return self._channel
         for _ in self._nodes:
-            if self._channel:
-                return self._channel
             self._channel = open_channel(self._nodes[self._first_to_try])
-            # Left to itself, gRPC waits 20 s for a host that is frozen or drops packets.
-            knock: Any = self._channel.unary_unary("/grpc.health.v1.Health/Check")
-            try:
-                knock(b"", timeout=self._connect_seconds)
-            except grpc.RpcError as error:
-                if error.code() in _NO_ANSWER:
-                    details = error.details() or ""
-                    self._move_on()
-        if self._channel is None:
-            raise Unreachable(unreachable(self._nodes, details))
-        return self._channel
+            complaint = _knock(self._channel, self._connect_seconds)
+            if complaint is None:
+                return self._channel
+            self._move_on()
+        raise Unreachable(unreachable(self._nodes, complaint or ""))
 
     def _move_on(self) -> None:
         self.close()
@@ -201,7 +193,7 @@ class _Failover:
         node = self._nodes[self._first_to_try]
         code = error.code()
         details = error.details() or code.name
-        if code in _INTERRUPTED or code in _NO_ANSWER:
+        if code in _INTERRUPTED or code == grpc.StatusCode.DEADLINE_EXCEEDED:
             self._move_on()
             return Unreachable(f"the call to {node} did not complete: {details}")
         if code == grpc.StatusCode.INVALID_ARGUMENT:
@@ -209,3 +201,22 @@ class _Failover:
         if code == grpc.StatusCode.UNIMPLEMENTED:
             details = f"{node} is not a Hanamikoji server, or is too old for this command"
         return Refused(code, details)
+
+
+def _knock(channel: grpc.Channel, seconds: float) -> str | None:
+    """Say why nobody is there, or give None. By itself gRPC waits 20 s for a silent host."""
+    check: Any = channel.unary_unary("/grpc.health.v1.Health/Check")
+    try:
+        check(b"", timeout=seconds)
+    except grpc.RpcError as error:
+        if error.code() == grpc.StatusCode.UNAVAILABLE:
+            return error.details() or ""
+        if error.code() == grpc.StatusCode.DEADLINE_EXCEEDED:
+            # A server that is only busy has at least taken the connection.
+            ready = grpc.channel_ready_future(channel)
+            try:
+                ready.result(timeout=seconds / 3)
+            except grpc.FutureTimeoutError:
+                ready.cancel()
+                return "no answer"
+    return None

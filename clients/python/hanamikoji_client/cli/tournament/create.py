@@ -13,8 +13,8 @@ from hanamikoji_client.cli.options import Duration, JsonFlag, ServerOption
 from hanamikoji_client.cli.output import note, say
 from hanamikoji_client.cli.standings import conditions, outlook
 from hanamikoji_client.cli.tokens import admin_remote
-from hanamikoji_client.cli.tournament import print_status
-from hanamikoji_client.cli.tournament_file import Plan, read_plan
+from hanamikoji_client.cli.tournament.plan import Plan, read_plan
+from hanamikoji_client.cli.tournament.viewing import print_status
 
 Count = Annotated[int | None, Parameter(metavar="N")]
 

@@ -10,9 +10,9 @@ from rich.text import Text
 
 from hanamikoji.v1.tournaments_pb2 import Pairing
 from hanamikoji_client.cli.output import safe, stdout
-from hanamikoji_client.cli.pairings import games_left, points
 from hanamikoji_client.cli.standings import figure
 from hanamikoji_client.cli.text import counted
+from hanamikoji_client.cli.tournament.pairings import games_left, points
 
 MOST_ROUNDS_DRAWN = 4
 NARROWEST_COLUMN = 4

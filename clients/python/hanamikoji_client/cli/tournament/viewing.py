@@ -7,8 +7,6 @@ from rich.console import Group, RenderableType
 from rich.text import Text
 
 from hanamikoji.v1 import tournaments_pb2 as pb
-from hanamikoji_client.cli.bracket import bracket
-from hanamikoji_client.cli.crosstable import SEE_ALL, round_robin_crosstable, swiss_crosstable
 from hanamikoji_client.cli.exports import export_remote, print_export
 from hanamikoji_client.cli.options import (
     CsvFlag,
@@ -21,7 +19,6 @@ from hanamikoji_client.cli.options import (
     at_most_one,
 )
 from hanamikoji_client.cli.output import new_table, note, print_json, safe, say, stdout
-from hanamikoji_client.cli.pairings import pairing_json, pairings_table
 from hanamikoji_client.cli.remote import Remote, pages
 from hanamikoji_client.cli.spelling import enum_name, local_time
 from hanamikoji_client.cli.standings import (
@@ -35,6 +32,13 @@ from hanamikoji_client.cli.standings import (
     tournament_json,
 )
 from hanamikoji_client.cli.text import some_of
+from hanamikoji_client.cli.tournament.bracket import bracket
+from hanamikoji_client.cli.tournament.crosstable import (
+    SEE_ALL,
+    round_robin_crosstable,
+    swiss_crosstable,
+)
+from hanamikoji_client.cli.tournament.pairings import pairing_json, pairings_table
 from hanamikoji_client.cli.watching import Screen, follow, rows_that_fit
 
 # A round robin's pairings grow as the square of the field, and fetching more would be slow.
@@ -184,8 +188,11 @@ def _results(
 
 
 def _export(tournament: pb.Tournament, standings: Sequence[pb.Standing]) -> None:
-    rows = [row | row["tiebreaks"] for row in standings_json(standings)]
-    tiebreaks = rows[0]["tiebreaks"] if rows else ()
+    rows = standings_json(standings)
+    tiebreaks: dict[str, float] = {}
+    for row in rows:
+        tiebreaks = {f"tiebreak {name}": value for name, value in row["tiebreaks"].items()}
+        row.update(tiebreaks)
     print_export([*CSV_COLUMNS, *tiebreaks], rows, [standing.label for standing in standings])
     if not is_over(tournament):
         note(f"{tournament.name} is not over, so these standings may still change.")

@@ -52,14 +52,12 @@ def parse_moment(text: str, now: datetime) -> datetime:
 
 
 def _absolute(written: str, now: datetime) -> datetime:
-    try:
-        moment = datetime.fromisoformat(written.upper())
-    except ValueError:
-        found = _CLOCK.search(written)
-        clock = _clock(found) if found else time()
-        rest = _CLOCK.sub(" ", written, count=1)
-        today = now.astimezone(clock.tzinfo).date()
-        moment = datetime.combine(_day(rest if written else "never", today), clock)
+    found = _CLOCK.search(written)
+    clock = _clock(found) if found else time()
+    day = _CLOCK.sub(" ", written, count=1)
+    if found and not day.strip():
+        day = "today"
+    moment = datetime.combine(_day(day, now.astimezone(clock.tzinfo).date()), clock)
     if moment.replace(fold=0).astimezone(UTC) != moment.replace(fold=1).astimezone(UTC):
         raise _Ambiguous("the clocks change then, so add the offset from UTC, such as +01:00")
     return moment
@@ -80,7 +78,7 @@ def _clock(found: re.Match[str]) -> time:
 
 def _day(written: str, today: date) -> date:
     words = [word for word in re.findall(r"\d+|[^\W\d]+", written) if word not in _FILLERS]
-    if words == ["today"] or not written.strip():
+    if words == ["today"]:
         return today
     if words == ["tomorrow"]:
         return today + timedelta(days=1)

@@ -8,11 +8,11 @@ from uuid import uuid4
 from cyclopts import Parameter
 
 from hanamikoji.v1 import admin_pb2 as pb
+from hanamikoji_client.cli.admin.roster import Invitee, Roster, read_roster
 from hanamikoji_client.cli.errors import UsageError
 from hanamikoji_client.cli.options import JsonFlag, ServerOption
 from hanamikoji_client.cli.output import note, print_json
 from hanamikoji_client.cli.remote import Remote, pages
-from hanamikoji_client.cli.roster import Invitee, Roster, read_roster
 from hanamikoji_client.cli.spreadsheets import print_csv
 from hanamikoji_client.cli.text import counted
 from hanamikoji_client.cli.tokens import admin_remote

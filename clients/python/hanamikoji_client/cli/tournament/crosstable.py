@@ -7,8 +7,8 @@ from rich.text import Text
 
 from hanamikoji.v1.tournaments_pb2 import Pairing
 from hanamikoji_client.cli.output import safe
-from hanamikoji_client.cli.pairings import games_left, points
 from hanamikoji_client.cli.standings import figure
+from hanamikoji_client.cli.tournament.pairings import games_left, points
 
 # A column is its heading and then a cell for each bot.
 Column = list[str]

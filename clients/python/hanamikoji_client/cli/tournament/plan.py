@@ -10,8 +10,8 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 from hanamikoji.durations import format_duration, parse_duration
 from hanamikoji.textfiles import explain, read_toml
 from hanamikoji.v1 import tournaments_pb2 as pb
-from hanamikoji_client.cli.dates import parse_moment
 from hanamikoji_client.cli.errors import Failure, UsageError
+from hanamikoji_client.cli.tournament.dates import parse_moment
 
 FORMATS = {
     "round-robin": pb.TOURNAMENT_FORMAT_ROUND_ROBIN,
@@ -119,6 +119,8 @@ def read_plan(path: Path) -> Plan:
         raise Failure(str(error)) from None
     if list(keys) == ["tournament"] and isinstance(keys["tournament"], dict):
         keys = keys["tournament"]
+    if not keys:
+        raise Failure(f'{path} sets nothing: add keys such as format = "swiss"')
     try:
         return Plan.model_validate(keys)
     except ValidationError as error:

@@ -54,6 +54,7 @@ def read_roster(path: Path, column: str | None = None, owner_column: str | None 
         if header:
             remarks.append(f"The labels are from the column '{header.cells[label_at]}'.")
             rows = [row for row in rows if row.line > header.line and row.cells != header.cells]
+            _check_widths(header, rows)
         invitees = [
             Invitee(_label(row, label_at), row.cell(owner_at))
             for row in rows
@@ -112,10 +113,12 @@ def _label_column(rows: list[_Row], column: str | None) -> tuple[_Row | None, in
     top = rows[:LINES_SEARCHED]
     if column and column.isdecimal() and int(column):
         return None, int(column) - 1
-    for heading in [column] if column else LABEL_HEADINGS:
-        for row in top:
-            if (index := row.find(heading)) is not None:
-                return row, index
+    headings = [column] if column else LABEL_HEADINGS
+    # The first row with the most headings: a role of "Student" further down is not one.
+    header = max(top, key=lambda row: sum(row.find(heading) is not None for heading in headings))
+    for heading in headings:
+        if (index := header.find(heading)) is not None:
+            return header, index
 
     widest = max(top, key=lambda row: sum(map(bool, row.cells)))
     # "Matrikel" above a list of numbers is a heading, though not one that is known here.
@@ -137,6 +140,15 @@ def _owner_column(header: _Row | None, column: str | None) -> int | None:
     if column and index is None:
         raise ValueError(f"there is no column '{column}': correct --owner-column")
     return index
+
+
+def _check_widths(header: _Row, rows: list[_Row]) -> None:
+    for row in rows:
+        if any(row.cells[len(header.cells) :]):
+            raise ValueError(
+                f"line {row.line} has more cells than there are headings: "
+                "put double quotes around text that has a comma or a semicolon"
+            )
 
 
 def _label(row: _Row, index: int) -> str:

@@ -10,7 +10,7 @@ from hanamikoji_client.cli.errors import Failure, UsageError
 from hanamikoji_client.cli.options import JsonFlag, ServerOption, TournamentName
 from hanamikoji_client.cli.remote import Remote
 from hanamikoji_client.cli.tokens import admin_remote, admin_token, saved_token
-from hanamikoji_client.cli.tournament import print_status
+from hanamikoji_client.cli.tournament.viewing import print_status
 
 BotOption = Annotated[
     str | None,

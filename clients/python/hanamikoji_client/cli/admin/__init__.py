@@ -1,0 +1,1 @@
+"""`hanamikoji admin ...`."""
