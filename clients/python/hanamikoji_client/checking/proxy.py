@@ -43,7 +43,7 @@ class _Proxy(grpc.GenericRpcHandler):
         token = tuple((k, v) for k, v in context.invocation_metadata() if k == "authorization")
         invoke: grpc.StreamStreamMultiCallable[bytes, bytes] = self._upstream.stream_stream(method)
         call = invoke(self._examined(requests) if playing else requests, metadata=token)
-        context.add_callback(call.cancel)
+        context.add_callback(call.cancel)  # type: ignore[arg-type]
         try:
             for response in call:
                 if playing and self._is_last(response):

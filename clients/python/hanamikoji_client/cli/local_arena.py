@@ -83,7 +83,8 @@ class LocalArena:
             # In this order, so that a bot that left after the last game is not taken for dead.
             gone = [name for name, bot in bots.items() if bot.exit_code is not None]
             ended = self.new_games()
-            yield from ended or [None]
+            yield from ended
+            yield None
             games -= len(ended)
             if games <= 0:
                 return

@@ -1,5 +1,8 @@
 """What a BOT argument names."""
 
+# Unlike Path's methods, `isfile` and `isdir` take a word that is too long for a path.
+# ruff: noqa: PTH112, PTH113
+
 import re
 import shlex
 import shutil
@@ -7,6 +10,7 @@ import sys
 import unicodedata
 from enum import Enum, auto
 from hashlib import sha256
+from os.path import isdir, isfile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -54,13 +58,12 @@ def parse_spec(text: str) -> BotSpec:
     if text.lower() in (*HOUSE_BOTS, HUMAN):
         return BotSpec(text, Kind.HOUSE, text.lower())
     path = Path(text)
-    if path.is_dir():
-        raise BotSpecError(
-            f"{text!r} is a folder: name the bot's Python file, such as {path / 'bot.py'}"
-        )
-    if not path.is_file():
+    if not isfile(text):
+        if isdir(text):
+            example = path / "bot.py"
+            raise BotSpecError(f"{text!r} is a folder: name the bot's file, such as {example}")
         cause = "there is no file" if path.suffix else "there is no bot"
-        raise BotSpecError(f"{cause} {text!r}: a BOT is {_KINDS_OF_BOT}")
+        raise BotSpecError(f"{cause} {text[:200]!r}: a BOT is {_KINDS_OF_BOT}")
     if path.suffix.lower() != ".py":
         raise BotSpecError(
             f"{text!r} is not a .py file: run a program as exec:COMMAND or grpc:COMMAND"
@@ -83,7 +86,7 @@ def _split(prefix: str, command: str) -> tuple[str, ...]:
     # This also finds npm.cmd for "npm" on Windows, which starting it by name would not.
     program = shutil.which(words[0])
     if program is None:
-        if Path(words[0]).is_file():
+        if isfile(words[0]):
             fix = "make it executable and give its path, as in ./bot, or put its interpreter first"
         else:
             fix = "there is no such program; install it, or give its path"
@@ -93,19 +96,12 @@ def _split(prefix: str, command: str) -> tuple[str, ...]:
 
 def _name_of_command(command: tuple[str, ...]) -> str:
     """The script or the local program that it runs; else, as for `cargo run`, the folder."""
-    files = [word for word in command[1:] if re.search(r"\w\.\w+$", word) and _is_file(word)]
+    files = [word for word in command[1:] if re.search(r"\w\.\w+$", word) and isfile(word)]
     if files:
         return _as_name(Path(files[0]).stem)
     program = Path(command[0])
     is_installed = shutil.which(program.name) == command[0]
     return _as_name(Path.cwd().name if is_installed else program.stem)
-
-
-def _is_file(word: str) -> bool:
-    try:
-        return Path(word).is_file()
-    except OSError:  # Too long for a path: an inline script, say.
-        return False
 
 
 def _as_name(text: str) -> str:

@@ -1,0 +1,121 @@
+import re
+from itertools import islice
+from pathlib import Path
+
+import pytest
+
+from hanamikoji_client import ArenaError
+from hanamikoji_client.connection import addresses, open_channel
+from hanamikoji_client.running.pacing import MOST_GAMES, Pacing
+from hanamikoji_client.stream.link import FATAL_CODES, Timing, pauses
+from hanamikoji_client.stream.transport import StreamEnded
+from tests.client.scripted import NO_PAUSES, ScriptedServer, already_over, ends_with, welcome
+
+SCHEMA = Path(__file__).parents[2] / "proto/hanamikoji/v1/play.proto"
+IMPATIENT = NO_PAUSES._replace(first_connection=0)
+
+
+def welcomes_then(code, details=""):
+    def script(_):
+        yield [welcome()]
+        raise StreamEnded(code, details)
+
+    return script
+
+
+def test_the_fatal_codes_are_those_of_the_schema():
+    assert set(re.findall(r"^  //   ([A-Z_]+) ", SCHEMA.read_text(), re.MULTILINE)) == FATAL_CODES
+
+
+@pytest.mark.parametrize("code", sorted(FATAL_CODES))
+def test_it_does_not_reconnect_after_a_fatal_code(code):
+    server = ScriptedServer(welcomes_then(code, "the server's reason"), already_over)
+    with pytest.raises(ArenaError, match=r"^the server's reason$"):
+        server.play()
+    assert len(server.connections) == 1
+
+
+@pytest.mark.parametrize("code", ["UNAVAILABLE", "RESOURCE_EXHAUSTED", "INTERNAL", "OK"])
+def test_a_server_that_has_answered_once_is_tried_until_it_is_back(code):
+    outage = [ends_with("UNAVAILABLE")] * 20
+    server = ScriptedServer(welcomes_then(code), *outage, already_over, timing=IMPATIENT).play()
+    assert [list(each.hello.tournaments) for each in server.connections] == [["cup"]] * 22
+
+
+def test_a_server_that_has_never_answered_gets_one_line_after_every_address_is_tried():
+    server = ScriptedServer(*[ends_with("UNAVAILABLE")] * 2, nodes="a:1,b:2", timing=IMPATIENT)
+    with pytest.raises(ArenaError, match=r"^cannot reach a server at a:1, b:2: start one"):
+        server.play()
+
+
+def test_a_limit_at_the_first_connection_is_waited_out_and_told_once(caplog):
+    full = [ends_with("RESOURCE_EXHAUSTED", "too many streams")] * 3
+    ScriptedServer(*full, already_over, timing=IMPATIENT).play()
+    assert caplog.text.count("too many streams") == 1
+
+
+def test_it_rotates_through_the_addresses():
+    down = [ends_with("UNAVAILABLE")] * 3
+    server = ScriptedServer(*down, already_over, nodes="a:1,b:2,c:3").play()
+    assert [each.address for each in server.connections] == ["a:1", "b:2", "c:3", "a:1"]
+
+
+def test_a_node_that_sends_no_welcome_is_left_for_the_next():
+    def frozen(_):
+        yield from ()
+
+    timing = IMPATIENT._replace(welcome=0.01)
+    server = ScriptedServer(frozen, already_over, nodes="a:1,b:2", timing=timing).play()
+    assert [each.address for each in server.connections] == ["a:1", "b:2"]
+
+
+def test_pauses_start_short_and_are_capped_and_jittered():
+    first, *_, last = drawn = list(islice(pauses(Timing()), 2000))
+    assert first <= 0.05
+    assert 1 <= last <= max(drawn) <= 2
+    assert len(set(drawn)) > 1000
+
+
+def test_a_change_of_concurrency_says_hello_again():
+    def first(_):
+        yield [welcome()]
+        server.link.change_concurrency(64)
+
+    server = ScriptedServer(first, already_over)
+    assert [each.hello.max_concurrent_games for each in server.play().connections] == [0, 64]
+
+
+@pytest.mark.parametrize(
+    ("times", "games"),
+    [
+        ([0.8, 0.8], 4),
+        ([0.00001] * 25, MOST_GAMES),
+        ([3.0] + [0.00001] * 24, MOST_GAMES),
+        ([1 / 512] * 25, 25),
+        ([0.00001] * 12 + [0.5], 4),
+    ],
+)
+def test_a_bot_gets_as_many_games_at_once_as_its_speed_allows(times, games):
+    asked = []
+    pacing = Pacing(move_time=1, cores=4, change=asked.append)
+    assert [pacing.note(seconds) for seconds in times] == [False] * (len(times) - 1) + [True]
+    assert asked == [games]
+
+
+def test_addresses_are_a_list_with_optional_tls(monkeypatch):
+    monkeypatch.setenv("HANAMIKOJI_SERVER", " a.example:1, TLS://[::1]:443 ,")
+    assert addresses() == [("a.example", 1, False), ("[::1]", 443, True)]
+
+
+@pytest.mark.parametrize("text", ["host", ":1", "host:0", "host:99999", "http://host:1", ","])
+def test_a_bad_address_is_refused_with_the_form_to_use(text):
+    with pytest.raises(ArenaError, match="write HOST:PORT"):
+        addresses(text)
+
+
+@pytest.mark.parametrize(("contents", "cause"), [(None, "cannot read"), ("x", "no certificate")])
+def test_a_bad_certificate_file_is_named(tmp_path, contents, cause):
+    if contents:
+        (tmp_path / "ca.pem").write_text(contents)
+    with pytest.raises(ArenaError, match=cause):
+        open_channel(addresses("127.0.0.1:1")[0], tmp_path / "ca.pem")
