@@ -7,9 +7,10 @@ from rich.console import RenderableType
 from rich.text import Text
 
 from hanamikoji.v1 import bots_pb2 as pb
+from hanamikoji_client.cli.grid import Grid
 from hanamikoji_client.cli.ladder_table import rating_in_words, rating_json
 from hanamikoji_client.cli.options import BotName, JsonFlag, ServerOption
-from hanamikoji_client.cli.output import new_table, note, print_json, safe, say, stdout
+from hanamikoji_client.cli.output import note, print_json, safe, say, stdout
 from hanamikoji_client.cli.remote import Remote, pages
 from hanamikoji_client.cli.spelling import local_time, utc_time
 from hanamikoji_client.cli.text import counted
@@ -49,10 +50,10 @@ def list_bots(*, json: JsonFlag = False, server: ServerOption = None) -> None:
     if json:
         print_json({"bots": [_bot_json(bot) for bot in bots]})
         return
-    table = new_table("Bot", "Version", ">Registered", "")
+    table = Grid("Bot", "Version", ">Registered", "")
     for bot in bots:
         banned = "banned" if bot.banned else ""
-        table.add_row(safe(bot.name), safe(bot.version), local_time(bot.create_time), banned)
+        table.add_row(bot.name, bot.version, local_time(bot.create_time), banned)
     stdout.print(table if bots else "No bot has registered yet.")
 
 
@@ -105,11 +106,11 @@ def _profile_json(profile: pb.GetBotResponse) -> dict[str, Any]:
 
 
 def _versions(profile: pb.GetBotResponse) -> RenderableType:
-    table = new_table("Version", ">Since", ">W-L-D", "Rating (95% interval)")
+    table = Grid("Version", ">Since", ">W-L-D", "Rating (95% interval)")
     for version in profile.versions:
         rating = version.rating
         table.add_row(
-            safe(version.version),
+            version.version,
             local_time(version.create_time),
             f"{rating.wins}-{rating.losses}-{rating.draws}",
             rating_in_words(rating) if version.HasField("rating") else "no rated games",
@@ -118,12 +119,12 @@ def _versions(profile: pb.GetBotResponse) -> RenderableType:
 
 
 def _opponents(profile: pb.GetBotResponse) -> RenderableType:
-    table = new_table("Opponent", ">Wins", ">Losses", ">Draws", ">Score")
+    table = Grid("Opponent", ">Wins", ">Losses", ">Draws", ">Score")
     for each in profile.opponents:
         games = each.wins + each.losses + each.draws
         score = f"{(each.wins + each.draws / 2) / games:.0%}" if games else ""
         counts = (f"{count:,}" for count in (each.wins, each.losses, each.draws))
-        table.add_row(safe(each.opponent), *counts, score)
+        table.add_row(each.opponent, *counts, score)
     return table if profile.opponents else "It has played no games."
 
 

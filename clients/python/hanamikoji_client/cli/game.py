@@ -13,6 +13,7 @@ from cyclopts import Parameter
 from hanamikoji.v1 import records_pb2 as pb
 from hanamikoji.wire.records import record_json
 from hanamikoji_client.cli.errors import Failure
+from hanamikoji_client.cli.grid import Grid
 from hanamikoji_client.cli.options import (
     BotFilter,
     JsonFlag,
@@ -20,7 +21,7 @@ from hanamikoji_client.cli.options import (
     ServerOption,
     TournamentFilter,
 )
-from hanamikoji_client.cli.output import new_table, note, print_json, progress, safe, stdout
+from hanamikoji_client.cli.output import note, print_json, progress, stdout
 from hanamikoji_client.cli.remote import Remote, Unreachable, pages
 from hanamikoji_client.cli.spelling import enum_name, local_time, utc_time
 
@@ -49,11 +50,11 @@ def list_games(
     if json:
         print_json({"games": shown})
         return
-    table = new_table(">Id", "Tournament", "Seat 0", ">Score", "Seat 1", "Ending", ">Time")
+    table = Grid(">Id", "Tournament", "Seat 0", ">Score", "Seat 1", "Ending", ">Time")
     for game, summary in zip(games, shown, strict=False):
-        first, second = map(safe, summary["players"])
+        first, second = summary["players"]
         ending = "void" if game.voided else summary["termination"].replace("_", " ")
-        cells = (safe(game.id), safe(game.tournament) or "(ladder)", first, _score(game), second)
+        cells = (game.id, game.tournament or "(ladder)", first, _score(game), second)
         table.add_row(*cells, ending, local_time(game.end_time))
     stdout.print(table if games else "There are no such games yet.")
     if len(games) > limit:

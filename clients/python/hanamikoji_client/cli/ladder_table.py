@@ -3,16 +3,17 @@
 from collections.abc import Sequence
 from typing import Any
 
-from rich.cells import cell_len
 from rich.console import Group, RenderableType
 from rich.text import Text
 
 from hanamikoji.v1.ladder_pb2 import LadderEntry, Rating
-from hanamikoji_client.cli.output import new_table, safe, stdout
+from hanamikoji_client.cli.grid import GAP, Grid
+from hanamikoji_client.cli.output import drawable, stdout
 
 RATING_KEYS = ("rating", "low", "high", "games", "wins", "losses", "draws", "provisional", "group")
 LADDER_KEYS = ("rank", "name", "version", *RATING_KEYS)
-BAR_WIDTHS = range(9, 41)
+NARROWEST_BAR = 12
+WIDEST_BAR = 40
 
 
 def rating_json(rating: Rating) -> dict[str, Any]:
@@ -52,8 +53,8 @@ def ladder_table(entries: Sequence[LadderEntry]) -> RenderableType:
     ratings = [entry.rating for entry in entries]
     columns = {
         ">Rank": [str(entry.rank) for entry in entries],
-        "Bot": [safe(entry.name) for entry in entries],
-        "Version": [safe(entry.version) for entry in entries],
+        "Bot": [entry.name for entry in entries],
+        "Version": [entry.version for entry in entries],
         ">Rating": [f"{r.elo:.0f}{'?' if r.provisional else ' '}" for r in ratings],
         ">+/-": [f"{(rating.high - rating.low) / 2:.0f}" for rating in ratings],
         ">Games": [f"{_games(rating):,}" for rating in ratings],
@@ -65,22 +66,16 @@ def ladder_table(entries: Sequence[LadderEntry]) -> RenderableType:
         columns[">Group"] = [str(rating.group) for rating in ratings]
         legend.append("Ratings in different groups are not comparable: no games link them.")
 
-    used = sum(
-        2 + max(map(cell_len, [header.lstrip(">"), *cells])) for header, cells in columns.items()
-    )
-    width = max(BAR_WIDTHS[0], min(BAR_WIDTHS[-1], stdout.width - used))
+    room = stdout.width - Grid.of_columns(columns).width - len(GAP)
+    width = max(NARROWEST_BAR, min(WIDEST_BAR, room))
     low, high = min(r.low for r in ratings), max(r.high for r in ratings)
-    table = new_table(*columns)
-    table.add_column("95% interval", width=width, overflow="fold")
-    for rating, *cells in zip(ratings, *columns.values(), strict=True):
-        bar = interval_bar(rating, low, high, width)
-        table.add_row(*cells, Text(bar, "yellow" if rating.provisional else "cyan"))
-    return Group(table, *(Text(line, "dim") for line in legend))
+    columns["<95% interval"] = [interval_bar(rating, low, high, width) for rating in ratings]
+    return Group(Grid.of_columns(columns), *(Text(line, "dim") for line in legend))
 
 
 def interval_bar(rating: Rating, low: float, high: float, width: int) -> str:
     """Draw the interval, with a dot at the estimate, on a scale from `low` to `high`."""
-    left, line, dot, right = "|-o|" if stdout.options.ascii_only else "├─●┤"
+    left, line, dot, right = drawable("├─●┤", "|-o|")
     start, middle, end = (
         round((elo - low) / (high - low or 1) * (width - 1))
         for elo in (rating.low, rating.elo, rating.high)

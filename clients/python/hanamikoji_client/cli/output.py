@@ -16,7 +16,17 @@ from rich.table import Table
 
 from hanamikoji_client.cli.text import safe
 
-__all__ = ["new_table", "note", "print_json", "progress", "safe", "say", "stderr", "stdout"]
+__all__ = [
+    "drawable",
+    "new_table",
+    "note",
+    "print_json",
+    "progress",
+    "safe",
+    "say",
+    "stderr",
+    "stdout",
+]
 
 PIPED_WIDTH = 160
 
@@ -52,12 +62,22 @@ def print_json(document: object) -> None:
     print(json.dumps(document, indent=2, allow_nan=False))
 
 
+def drawable(characters: str, fallback: str) -> list[str]:
+    """Give the characters if standard output can encode them all."""
+    return list(characters if safe(characters) == characters else fallback)
+
+
 def new_table(*headers: str) -> Table:
-    """Start a table in the house style. A header that begins with ">" is aligned right."""
+    """Start a table in the house style.
+
+    A header that begins with ">" or "<" has a column that is never folded, aligned to that side.
+    """
     table = Table(box=None, pad_edge=False, padding=(0, 1), header_style="bold")
     for header in headers:
         if header.startswith(">"):
             table.add_column(header[1:], justify="right", no_wrap=True, overflow="fold")
+        elif header.startswith("<"):
+            table.add_column(header[1:], no_wrap=True, overflow="fold")
         else:
             table.add_column(header, overflow="fold")
     return table

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from importlib import import_module
 from typing import Literal
 
-from cyclopts import App, CycloptsError, Parameter
+from cyclopts import App, CycloptsError, MissingArgumentError, Parameter, UnusedCliTokensError
 
 from hanamikoji_client.cli.commands import COMMANDS, GROUPS
 from hanamikoji_client.cli.errors import UsageError
@@ -14,12 +14,11 @@ def run(command: str, arguments: list[str]) -> None:
     """Import one command, parse its arguments and call it."""
     app = _app(f"hanamikoji {command}")
     app.default(_load(command))
+    app["--help"].show = False
     try:
         function, bound, _ = app.parse_args(arguments, print_error=False, exit_on_error=False)
     except CycloptsError as error:
-        cause = str(error).strip()
-        cause += "" if cause.endswith((".", "?")) else "."
-        raise UsageError(f"{cause} See 'hanamikoji {command} --help'.") from None
+        raise UsageError(f"{_cause(error)} (see 'hanamikoji {command} --help')") from None
     function(*bound.args, **bound.kwargs)
 
 
@@ -40,6 +39,16 @@ def completion(shell: Literal["bash", "zsh", "fish", "powershell"], /) -> None:
         group, _, word = command.rpartition(" ")
         apps[group].command(_load(command), name=word, help=summary)
     print(apps[""].generate_completion(shell=shell))
+
+
+def _cause(error: CycloptsError) -> str:
+    if isinstance(error, UnusedCliTokensError) and error.unused_tokens:
+        return f"unexpected argument '{error.unused_tokens[0]}': text with spaces needs quotes"
+    if isinstance(error, MissingArgumentError) and error.argument:
+        name = error.argument.name
+        return f"{name} needs a value" if name.startswith("-") else f"{name} is missing"
+    sentence = str(error).strip().removesuffix(".")
+    return sentence[:1].lower() + sentence[1:]
 
 
 def _app(name: str, summary: str | None = None) -> App:

@@ -8,7 +8,8 @@ from rich.text import Text
 
 from hanamikoji.durations import format_duration
 from hanamikoji.v1 import tournaments_pb2 as pb
-from hanamikoji_client.cli.output import new_table, safe
+from hanamikoji_client.cli.grid import Grid
+from hanamikoji_client.cli.output import safe
 from hanamikoji_client.cli.spelling import enum_name, local_time, utc_time
 from hanamikoji_client.cli.text import counted, some_of
 
@@ -114,7 +115,7 @@ def standings_table(standings: Sequence[pb.Standing], in_play: bool = False) -> 
         return Text("Nobody has entered.")
     columns = {
         ">Rank": [str(standing.rank) for standing in standings],
-        "Bot": [safe(standing.name) for standing in standings],
+        "Bot": [standing.name for standing in standings],
         ">Points": [figure(standing.points) for standing in standings],
         ">W-L-D": [f"{s.wins}-{s.losses}-{s.draws}" for s in standings],
     }
@@ -127,10 +128,8 @@ def standings_table(standings: Sequence[pb.Standing], in_play: bool = False) -> 
     if in_play:
         columns[">Left"] = [str(standing.games_left) for standing in standings]
     if in_play or any(standing.withdrawn for standing in standings):
-        columns["Status"] = [_status(standing, in_play) for standing in standings]
-    table = new_table(*columns)
-    for cells in zip(*columns.values(), strict=True):
-        table.add_row(*cells)
+        columns["<Status"] = [_status(standing, in_play) for standing in standings]
+    table = Grid.of_columns(columns)
     return Group(table, Text(", ".join(legend), "dim")) if legend else table
 
 

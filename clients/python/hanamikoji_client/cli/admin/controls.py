@@ -7,6 +7,7 @@ from cyclopts import Parameter
 
 from hanamikoji.v1 import admin_pb2 as pb
 from hanamikoji_client.cli.errors import UsageError
+from hanamikoji_client.cli.grid import Grid
 from hanamikoji_client.cli.options import (
     BotFilter,
     BotName,
@@ -15,7 +16,7 @@ from hanamikoji_client.cli.options import (
     ServerOption,
     TournamentFilter,
 )
-from hanamikoji_client.cli.output import new_table, note, print_json, safe, say, stdout
+from hanamikoji_client.cli.output import note, print_json, say, stdout
 from hanamikoji_client.cli.remote import pages
 from hanamikoji_client.cli.spelling import local_time, utc_time
 from hanamikoji_client.cli.text import counted
@@ -93,7 +94,7 @@ def log(*, limit: Limit | None = None, json: JsonFlag = False, server: ServerOpt
         ]
         print_json({"log": rows})
         return
-    table = new_table(">Time", "Action", "Details")
+    table = Grid(">Time", "Action", "Details")
     for entry in entries:
-        table.add_row(local_time(entry.time), safe(entry.action), safe(entry.details))
+        table.add_row(local_time(entry.time), entry.action, entry.details)
     stdout.print(table if entries else "The admin has done nothing yet.")

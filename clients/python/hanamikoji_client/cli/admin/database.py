@@ -6,8 +6,9 @@ from pathlib import Path
 
 from hanamikoji.v1.admin_pb2 import BackupRequest
 from hanamikoji_client.cli.errors import Failure
+from hanamikoji_client.cli.grid import Grid
 from hanamikoji_client.cli.options import JsonFlag, ServerOption
-from hanamikoji_client.cli.output import new_table, print_json, progress, say, stdout
+from hanamikoji_client.cli.output import print_json, progress, say, stdout
 from hanamikoji_client.cli.tokens import admin_remote
 
 
@@ -61,7 +62,7 @@ def copy_database(data_dir: Path, postgres_url: str, /, *, json: JsonFlag = Fals
     if json:
         print_json({"rows": rows})
         return
-    table = new_table("Table", ">Rows copied")
+    table = Grid("Table", ">Rows copied")
     for name, count in rows.items():
         table.add_row(name, f"{count:,}")
     stdout.print(table)

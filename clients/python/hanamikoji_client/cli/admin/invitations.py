@@ -47,7 +47,7 @@ def invite(
         The roster's column of owners, if it is not headed "owner". Games between one owner's
         bots are not rated.
     """
-    if count_or_roster.isdecimal():
+    if count_or_roster.removeprefix("-").isdecimal():
         if column or owner_column:
             raise UsageError("--column and --owner-column need a roster file, not a count")
         roster = Roster([Invitee("")] * _checked(int(count_or_roster[:12])), [])

@@ -9,7 +9,7 @@ from rich.console import Group, RenderableType
 from rich.text import Text
 
 from hanamikoji.v1.tournaments_pb2 import Pairing
-from hanamikoji_client.cli.output import safe, stdout
+from hanamikoji_client.cli.output import drawable, safe
 from hanamikoji_client.cli.standings import figure
 from hanamikoji_client.cli.text import counted
 from hanamikoji_client.cli.tournament.pairings import games_left, points
@@ -94,7 +94,7 @@ def _column(matches: list[Match], opening: dict[str, int], number: int, rounds: 
 
 def _tree(columns: list[list[str]]) -> list[str]:
     """Join each two cells of a column to the cell between them in the next."""
-    dash, top, upright, fork, bottom = "-+|++" if stdout.options.ascii_only else "─┐│├┘"
+    dash, top, upright, fork, bottom = drawable("─┐│├┘", "-+|++")
     rows = [""] * (2 * len(columns[0]) - 1)
     for depth, cells in enumerate(columns[:-1]):
         width = max(NARROWEST_COLUMN, *map(cell_len, cells)) + 2

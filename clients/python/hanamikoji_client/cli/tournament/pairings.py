@@ -3,10 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
-from rich.table import Table
-
 from hanamikoji.v1.tournaments_pb2 import Pairing
-from hanamikoji_client.cli.output import new_table, safe
+from hanamikoji_client.cli.grid import Grid
 from hanamikoji_client.cli.standings import figure
 
 
@@ -40,8 +38,8 @@ def pairing_json(pairing: Pairing) -> dict[str, Any]:
     }
 
 
-def pairings_table(pairings: Sequence[Pairing]) -> Table:
-    table = new_table(">Round", "Bot", ">Score", "Opponent", "")
+def pairings_table(pairings: Sequence[Pairing]) -> Grid:
+    table = Grid(">Round", "Bot", ">Score", "Opponent", "")
     for pairing in pairings:
         remarks = {
             "play-off": pairing.playoff,
@@ -50,9 +48,9 @@ def pairings_table(pairings: Sequence[Pairing]) -> Table:
         }
         table.add_row(
             str(pairing.round),
-            safe(pairing.first),
+            pairing.first,
             "-".join(map(figure, points(pairing).values())) or "bye",
-            safe(pairing.second),
+            pairing.second,
             ", ".join(remark for remark, applies in remarks.items() if applies),
         )
     return table

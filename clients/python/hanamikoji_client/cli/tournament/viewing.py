@@ -8,6 +8,7 @@ from rich.text import Text
 
 from hanamikoji.v1 import tournaments_pb2 as pb
 from hanamikoji_client.cli.exports import export_remote, print_export
+from hanamikoji_client.cli.grid import Grid
 from hanamikoji_client.cli.options import (
     CsvFlag,
     Flag,
@@ -18,7 +19,7 @@ from hanamikoji_client.cli.options import (
     TournamentName,
     at_most_one,
 )
-from hanamikoji_client.cli.output import new_table, note, print_json, safe, say, stdout
+from hanamikoji_client.cli.output import note, print_json, safe, say, stdout
 from hanamikoji_client.cli.remote import Remote, pages
 from hanamikoji_client.cli.spelling import enum_name, local_time
 from hanamikoji_client.cli.standings import (
@@ -56,10 +57,10 @@ def list_tournaments(
     if json:
         print_json({"tournaments": [tournament_json(tournament) for tournament in tournaments]})
         return
-    table = new_table("Name", "Format", "State", ">Entrants", ">Games", ">Created")
+    table = Grid("Name", "Format", "State", ">Entrants", ">Games", ">Created")
     for tournament in tournaments:
         table.add_row(
-            safe(tournament.name),
+            tournament.name,
             enum_name(tournament.settings, "format"),
             enum_name(tournament, "state"),
             f"{tournament.entrants:,}",
