@@ -8,7 +8,7 @@ PROTOC = $(BIN)/python -m grpc_tools.protoc --proto_path=proto \
 	--python_out=$(1) --grpc_python_out=$(1) --mypy_out=quiet:$(1) --mypy_grpc_out=quiet:$(1) \
 	$(PROTOS)
 
-.PHONY: demo test lint generate
+.PHONY: demo test lint generate generate-go starters
 
 demo: .venv/installed
 	$(BIN)/hanamikoji demo
@@ -28,6 +28,19 @@ lint: .venv/installed-dev
 
 generate: .venv/installed-dev
 	$(call PROTOC,server)
+	@if command -v go >/dev/null; then $(MAKE) --no-print-directory generate-go; fi
+
+# Go has no build step, so its starter carries generated code. go.mod pins the generators.
+GO_OUT = clients/go
+generate-go: .venv/installed-dev
+	$(BIN)/python -m grpc_tools.protoc --proto_path=proto \
+		--plugin="$$(go -C clients/go tool -n protoc-gen-go)" --go_out="$(GO_OUT)" \
+		--plugin="$$(go -C clients/go tool -n protoc-gen-go-grpc)" --go-grpc_out="$(GO_OUT)" \
+		hanamikoji/v1/game.proto hanamikoji/v1/play.proto
+
+# Also needs Go, Node.js, Rust, a JDK and Maven. A first build may take minutes.
+starters: .venv/installed-dev
+	$(BIN)/pytest tests/starters --timeout=1200
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -1,0 +1,225 @@
+// Connects the bot in bot.go to an arena, and keeps it connected.
+package main
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"log"
+	"math/rand/v2"
+	"os"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/credentials"
+	"google.golang.org/grpc/credentials/insecure"
+	"google.golang.org/grpc/keepalive"
+	"google.golang.org/grpc/metadata"
+	"google.golang.org/grpc/status"
+
+	pb "bot/hanamikoji/v1"
+)
+
+const (
+	firstWait   = 100 * time.Millisecond
+	longestWait = 5 * time.Second
+)
+
+var (
+	addressForm = regexp.MustCompile(`^(tls://)?([\w.-]+|\[[\da-fA-F:.]+\]):(\d+)$`)
+	tokenForm   = regexp.MustCompile(`^[!-~]+$`)
+)
+
+type server struct {
+	address     string
+	credentials credentials.TransportCredentials
+}
+
+type settings struct {
+	servers    []server
+	token      string
+	tournament string
+	hello      *pb.Hello
+}
+
+func main() {
+	log.SetFlags(0)
+	config, err := readSettings()
+	if err != nil {
+		log.Printf("Set %v.", err)
+		os.Exit(2)
+	}
+	if err := stayConnected(config); err != nil {
+		log.Fatal(status.Convert(err).Message())
+	}
+	log.Print("The tournament is over.")
+}
+
+// stayConnected tries each server in turn, until the tournament is over or the bot is refused.
+func stayConnected(config settings) error {
+	wait := firstWait
+	for attempt := 0; ; attempt++ {
+		server := config.servers[attempt%len(config.servers)]
+		err := play(server, config, func() { wait = firstWait })
+		switch status.Code(err) {
+		case codes.OK:
+			return nil
+		case codes.Aborted, codes.Unauthenticated, codes.PermissionDenied,
+			codes.NotFound, codes.FailedPrecondition, codes.InvalidArgument:
+			return err // play.proto says why connecting again cannot help.
+		case codes.ResourceExhausted:
+			wait = longestWait
+		}
+		log.Printf("%s: %s (trying again)", server.address, status.Convert(err).Message())
+		// The jitter keeps a restarted server's bots from all coming back at once.
+		time.Sleep(wait/2 + rand.N(wait/2))
+		wait = min(2*wait, longestWait)
+	}
+}
+
+// play plays over one stream. It returns nil when the tournament is over.
+func play(server server, config settings, onWelcome func()) error {
+	connection, err := grpc.NewClient("passthrough:///"+server.address,
+		grpc.WithTransportCredentials(server.credentials),
+		grpc.WithKeepaliveParams(keepalive.ClientParameters{
+			Time:    10 * time.Second,
+			Timeout: 10 * time.Second,
+		}))
+	if err != nil {
+		return err
+	}
+	defer connection.Close()
+
+	ctx := metadata.AppendToOutgoingContext(context.Background(), "authorization", "Bearer "+config.token)
+	stream, err := pb.NewPlayServiceClient(connection).Play(ctx)
+	if err != nil {
+		return err
+	}
+	send := func(event *pb.BotEvent) {
+		// If the stream has ended, reading it says why.
+		_ = stream.Send(&pb.PlayRequest{Events: []*pb.BotEvent{event}})
+	}
+	send(&pb.BotEvent{Event: &pb.BotEvent_Hello{Hello: config.hello}})
+
+	// Each game's latest decision, since a rejection does not repeat it.
+	decisions := map[string]*pb.Decision{}
+	for {
+		frame, err := stream.Recv()
+		if err != nil {
+			return err
+		}
+		for _, event := range frame.Events {
+			switch event := event.Event.(type) {
+			case *pb.ServerEvent_Welcome:
+				if len(event.Welcome.EndedTournaments) > 0 {
+					return nil
+				}
+				log.Printf("Connected as %s.", event.Welcome.Name)
+				onWelcome()
+			case *pb.ServerEvent_Decision:
+				decisions[event.Decision.GameId] = event.Decision
+				send(answer(event.Decision))
+			case *pb.ServerEvent_ReplyRejected:
+				rejected := event.ReplyRejected
+				if decision, ok := decisions[rejected.GameId]; ok && rejected.AttemptsLeft > 0 {
+					log.Printf("Game %s: %s", rejected.GameId, rejected.Message)
+					send(answer(decision))
+				}
+			case *pb.ServerEvent_GameOver:
+				delete(decisions, event.GameOver.GameId)
+				report(event.GameOver)
+			case *pb.ServerEvent_GameAborted:
+				delete(decisions, event.GameAborted.GameId)
+			case *pb.ServerEvent_TournamentOver:
+				if strings.EqualFold(event.TournamentOver.Tournament, config.tournament) {
+					return nil
+				}
+			}
+		}
+	}
+}
+
+func answer(decision *pb.Decision) *pb.BotEvent {
+	return &pb.BotEvent{Event: &pb.BotEvent_Reply{Reply: &pb.Reply{
+		GameId:     decision.GameId,
+		DecisionId: decision.DecisionId,
+		Choice:     &pb.Reply_Action{Action: choose(decision)},
+	}}}
+}
+
+func report(over *pb.GameOver) {
+	result := "drawn"
+	switch over.Winner {
+	case pb.Side_SIDE_ME:
+		result = "won"
+	case pb.Side_SIDE_OPPONENT:
+		result = "lost"
+	}
+	fmt.Printf("Game %s: %s (%s)\n", over.GameId, result, over.Termination)
+}
+
+// readSettings fails with the variable to set, and what to set it to.
+func readSettings() (settings, error) {
+	config := settings{token: env("HANAMIKOJI_TOKEN"), tournament: env("HANAMIKOJI_TOURNAMENT")}
+	if !tokenForm.MatchString(config.token) {
+		return config, errors.New("HANAMIKOJI_TOKEN to the token that 'hanamikoji register NAME' prints")
+	}
+	games, err := strconv.Atoi(cmp.Or(env("HANAMIKOJI_CONCURRENCY"), "1"))
+	if err != nil || games < 1 || games > 1024 {
+		return config, errors.New("HANAMIKOJI_CONCURRENCY to a number from 1 to 1024")
+	}
+	config.hello = &pb.Hello{
+		Version:            env("HANAMIKOJI_BOT_VERSION"),
+		MaxConcurrentGames: int32(games),
+		Ladder:             config.tournament == "",
+	}
+	if config.tournament != "" {
+		config.hello.Tournaments = []string{config.tournament}
+	}
+	config.servers, err = readServers()
+	return config, err
+}
+
+func readServers() ([]server, error) {
+	var authorities *x509.CertPool // nil stands for the system's.
+	if path := env("HANAMIKOJI_TLS_CA"); path != "" {
+		authorities = x509.NewCertPool()
+		if pem, err := os.ReadFile(path); err != nil || !authorities.AppendCertsFromPEM(pem) {
+			return nil, fmt.Errorf("HANAMIKOJI_TLS_CA to a PEM file: cannot read a certificate from %s", path)
+		}
+	}
+	var servers []server
+	for address := range strings.SplitSeq(cmp.Or(env("HANAMIKOJI_SERVER"), "127.0.0.1:50051"), ",") {
+		address = strings.TrimSpace(address)
+		if !isAddress(address) {
+			return nil, fmt.Errorf("HANAMIKOJI_SERVER to HOST:PORT or tls://HOST:PORT, not '%s'", address)
+		}
+		address, secure := strings.CutPrefix(address, "tls://")
+		transport := insecure.NewCredentials()
+		if secure || authorities != nil {
+			transport = credentials.NewTLS(&tls.Config{RootCAs: authorities})
+		}
+		servers = append(servers, server{address, transport})
+	}
+	return servers, nil
+}
+
+func isAddress(text string) bool {
+	parts := addressForm.FindStringSubmatch(text)
+	if parts == nil {
+		return false
+	}
+	_, err := strconv.ParseUint(parts[3], 10, 16)
+	return err == nil
+}
+
+func env(name string) string {
+	return strings.TrimSpace(os.Getenv(name))
+}

@@ -1,0 +1,262 @@
+package bot;
+
+import hanamikoji.v1.BotEvent;
+import hanamikoji.v1.Decision;
+import hanamikoji.v1.GameOver;
+import hanamikoji.v1.Hello;
+import hanamikoji.v1.PlayRequest;
+import hanamikoji.v1.PlayResponse;
+import hanamikoji.v1.PlayServiceGrpc;
+import hanamikoji.v1.Reply;
+import hanamikoji.v1.ReplyRejected;
+import hanamikoji.v1.ServerEvent;
+import io.grpc.ChannelCredentials;
+import io.grpc.Grpc;
+import io.grpc.InsecureChannelCredentials;
+import io.grpc.ManagedChannel;
+import io.grpc.Metadata;
+import io.grpc.Status;
+import io.grpc.StatusException;
+import io.grpc.TlsChannelCredentials;
+import io.grpc.stub.BlockingClientCall;
+import io.grpc.stub.MetadataUtils;
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.security.cert.CertificateException;
+import java.security.cert.CertificateFactory;
+import java.util.ArrayList;
+import java.util.EnumSet;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.TimeUnit;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** Connects the bot in Bot.java to an arena, and keeps it connected. */
+public final class Main {
+  private static final long FIRST_WAIT_MS = 100;
+  private static final long LONGEST_WAIT_MS = 5_000;
+  private static final Pattern ADDRESS =
+      Pattern.compile("(?<tls>tls://)?(?<host>[\\w.-]+|\\[[\\da-fA-F:.]+\\]):(?<port>\\d{1,5})");
+
+  /** play.proto says why connecting again cannot help after these. */
+  private static final Set<Status.Code> FATAL =
+      EnumSet.of(
+          Status.Code.ABORTED,
+          Status.Code.UNAUTHENTICATED,
+          Status.Code.PERMISSION_DENIED,
+          Status.Code.NOT_FOUND,
+          Status.Code.FAILED_PRECONDITION,
+          Status.Code.INVALID_ARGUMENT);
+
+  private record Server(String address, ChannelCredentials credentials) {}
+
+  private final Metadata headers = readToken();
+  private final Hello hello = readHello();
+  private final List<Server> servers = readServers();
+
+  /** Each game's latest decision, since a rejection does not repeat it. */
+  private final Map<String, Decision> decisions = new HashMap<>();
+
+  private BlockingClientCall<PlayRequest, PlayResponse> stream;
+  private long waitMs = FIRST_WAIT_MS;
+
+  public static void main(String[] arguments) throws InterruptedException {
+    // Exiting here spares Maven a wait for gRPC's idle threads, and keeps a failure short.
+    try {
+      new Main().stayConnected();
+      quit(0, "The tournament is over.");
+    } catch (StatusException refusal) {
+      quit(1, describe(refusal.getStatus()));
+    } catch (BadSetting problem) {
+      quit(2, problem.getMessage());
+    } catch (RuntimeException fault) {
+      fault.printStackTrace();
+      System.exit(1);
+    }
+  }
+
+  /** Tries each server in turn, until the tournament is over or the bot is refused. */
+  private void stayConnected() throws InterruptedException, StatusException {
+    for (int turn = 0; ; turn = (turn + 1) % servers.size()) {
+      Server server = servers.get(turn);
+      try {
+        play(server);
+        return;
+      } catch (StatusException failure) {
+        Status status = failure.getStatus();
+        if (FATAL.contains(status.getCode())) {
+          throw failure;
+        }
+        if (status.getCode() == Status.Code.RESOURCE_EXHAUSTED) {
+          waitMs = LONGEST_WAIT_MS;
+        }
+        System.err.printf("%s: %s (trying again)%n", server.address(), describe(status));
+      }
+      // The jitter keeps a restarted server's bots from all coming back at once.
+      Thread.sleep(ThreadLocalRandom.current().nextLong(waitMs / 2, waitMs));
+      waitMs = Math.min(2 * waitMs, LONGEST_WAIT_MS);
+    }
+  }
+
+  /** Plays over one stream. Returns when the tournament is over. */
+  private void play(Server server) throws InterruptedException, StatusException {
+    ManagedChannel channel =
+        Grpc.newChannelBuilder(server.address(), server.credentials())
+            .keepAliveTime(10, TimeUnit.SECONDS)
+            .keepAliveTimeout(10, TimeUnit.SECONDS)
+            .intercept(MetadataUtils.newAttachHeadersInterceptor(headers))
+            .build();
+    try {
+      stream = PlayServiceGrpc.newBlockingV2Stub(channel).play();
+      send(BotEvent.newBuilder().setHello(hello));
+      for (PlayResponse frame = stream.read(); frame != null; frame = stream.read()) {
+        for (ServerEvent event : frame.getEventsList()) {
+          if (endsTournament(event)) {
+            return;
+          }
+          handle(event);
+        }
+      }
+      throw Status.UNAVAILABLE.withDescription("the server closed the stream").asException();
+    } finally {
+      channel.shutdownNow();
+      decisions.clear();
+    }
+  }
+
+  private boolean endsTournament(ServerEvent event) {
+    String ended = event.getTournamentOver().getTournament();
+    return event.getWelcome().getEndedTournamentsCount() > 0
+        || hello.getTournamentsList().stream().anyMatch(ended::equalsIgnoreCase);
+  }
+
+  private void handle(ServerEvent event) throws InterruptedException, StatusException {
+    switch (event.getEventCase()) {
+      case WELCOME -> {
+        System.err.printf("Connected as %s.%n", event.getWelcome().getName());
+        waitMs = FIRST_WAIT_MS;
+      }
+      case DECISION -> answer(event.getDecision());
+      case REPLY_REJECTED -> {
+        ReplyRejected rejected = event.getReplyRejected();
+        if (rejected.getAttemptsLeft() > 0 && decisions.containsKey(rejected.getGameId())) {
+          System.err.printf("Game %s: %s%n", rejected.getGameId(), rejected.getMessage());
+          answer(decisions.get(rejected.getGameId()));
+        }
+      }
+      case GAME_OVER -> {
+        decisions.remove(event.getGameOver().getGameId());
+        report(event.getGameOver());
+      }
+      case GAME_ABORTED -> decisions.remove(event.getGameAborted().getGameId());
+      default -> {}
+    }
+  }
+
+  private void answer(Decision decision) throws InterruptedException, StatusException {
+    decisions.put(decision.getGameId(), decision);
+    Reply.Builder reply =
+        Reply.newBuilder()
+            .setGameId(decision.getGameId())
+            .setDecisionId(decision.getDecisionId())
+            .setAction(Bot.choose(decision));
+    send(BotEvent.newBuilder().setReply(reply));
+  }
+
+  private void send(BotEvent.Builder event) throws InterruptedException, StatusException {
+    stream.write(PlayRequest.newBuilder().addEvents(event).build());
+  }
+
+  private static void report(GameOver over) {
+    String result =
+        switch (over.getWinner()) {
+          case SIDE_ME -> "won";
+          case SIDE_OPPONENT -> "lost";
+          default -> "drawn";
+        };
+    System.out.printf("Game %s: %s (%s)%n", over.getGameId(), result, over.getTermination());
+  }
+
+  private static String describe(Status status) {
+    return status.getCause() == null ? status.getDescription() : status.getCause().getMessage();
+  }
+
+  private static Metadata readToken() {
+    String token = env("HANAMIKOJI_TOKEN", "");
+    if (!token.matches("[!-~]+")) {
+      throw new BadSetting("HANAMIKOJI_TOKEN", "the token that 'hanamikoji register NAME' prints");
+    }
+    Metadata headers = new Metadata();
+    headers.put(
+        Metadata.Key.of("authorization", Metadata.ASCII_STRING_MARSHALLER), "Bearer " + token);
+    return headers;
+  }
+
+  private static Hello readHello() {
+    String concurrency = env("HANAMIKOJI_CONCURRENCY", "1");
+    int games = concurrency.matches("\\d{1,4}") ? Integer.parseInt(concurrency) : 0;
+    if (games < 1 || games > 1024) {
+      throw new BadSetting("HANAMIKOJI_CONCURRENCY", "a number from 1 to 1024");
+    }
+    String tournament = env("HANAMIKOJI_TOURNAMENT", "");
+    return Hello.newBuilder()
+        .setVersion(env("HANAMIKOJI_BOT_VERSION", ""))
+        .setMaxConcurrentGames(games)
+        .addAllTournaments(tournament.isEmpty() ? List.of() : List.of(tournament))
+        .setLadder(tournament.isEmpty())
+        .build();
+  }
+
+  private static List<Server> readServers() {
+    String authority = env("HANAMIKOJI_TLS_CA", "");
+    ChannelCredentials tls =
+        authority.isEmpty() ? TlsChannelCredentials.create() : trusting(authority);
+    List<Server> servers = new ArrayList<>();
+    for (String text : env("HANAMIKOJI_SERVER", "127.0.0.1:50051").split("\\s*,\\s*", -1)) {
+      Matcher parts = ADDRESS.matcher(text);
+      if (!parts.matches() || Integer.parseInt(parts.group("port")) > 65_535) {
+        throw new BadSetting(
+            "HANAMIKOJI_SERVER", "HOST:PORT or tls://HOST:PORT, not '" + text + "'");
+      }
+      boolean secure = parts.group("tls") != null || !authority.isEmpty();
+      String address = parts.group("host") + ":" + parts.group("port");
+      servers.add(new Server(address, secure ? tls : InsecureChannelCredentials.create()));
+    }
+    return servers;
+  }
+
+  private static ChannelCredentials trusting(String path) {
+    try {
+      var pem = new ByteArrayInputStream(Files.readAllBytes(Path.of(path)));
+      CertificateFactory.getInstance("X.509").generateCertificate(pem); // Throws if there is none.
+      pem.reset();
+      return TlsChannelCredentials.newBuilder().trustManager(pem).build();
+    } catch (IOException | CertificateException unreadable) {
+      throw new BadSetting(
+          "HANAMIKOJI_TLS_CA", "a PEM file: cannot read a certificate from " + path);
+    }
+  }
+
+  /** An empty variable counts as unset. */
+  private static String env(String name, String fallback) {
+    String value = System.getenv(name);
+    return value == null || value.isBlank() ? fallback : value.strip();
+  }
+
+  private static void quit(int exitCode, String message) {
+    System.err.println(message);
+    System.exit(exitCode);
+  }
+
+  private static final class BadSetting extends RuntimeException {
+    BadSetting(String variable, String wanted) {
+      super("Set " + variable + " to " + wanted + ".");
+    }
+  }
+}

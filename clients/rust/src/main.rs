@@ -1,0 +1,243 @@
+//! Connects the bot in bot.rs to an arena, and keeps it connected.
+
+mod bot;
+
+#[allow(clippy::all)]
+pub mod pb {
+    tonic::include_proto!("hanamikoji.v1");
+}
+
+use std::collections::HashMap;
+use std::error::Error;
+use std::process::ExitCode;
+use std::time::Duration;
+
+use tokio::sync::mpsc;
+use tokio_stream::wrappers::UnboundedReceiverStream;
+use tonic::metadata::AsciiMetadataValue;
+use tonic::transport::{Certificate, ClientTlsConfig, Endpoint};
+use tonic::{Code, Request, Status};
+
+use pb::play_service_client::PlayServiceClient;
+use pb::{BotEvent, Decision, GameOver, Hello, PlayRequest, Reply, Side};
+use pb::{bot_event, reply::Choice, server_event::Event};
+
+const FIRST_WAIT: Duration = Duration::from_millis(100);
+const LONGEST_WAIT: Duration = Duration::from_secs(5);
+
+/// play.proto says why connecting again cannot help after these.
+const FATAL: [Code; 6] = [
+    Code::Aborted,
+    Code::Unauthenticated,
+    Code::PermissionDenied,
+    Code::NotFound,
+    Code::FailedPrecondition,
+    Code::InvalidArgument,
+];
+
+struct Settings {
+    servers: Vec<(String, Endpoint)>,
+    authorization: AsciiMetadataValue,
+    hello: Hello,
+}
+
+#[tokio::main]
+async fn main() -> ExitCode {
+    let settings = match read_settings() {
+        Ok(settings) => settings,
+        Err(problem) => {
+            eprintln!("{problem}");
+            return ExitCode::from(2);
+        }
+    };
+    match stay_connected(&settings).await {
+        Ok(()) => {
+            eprintln!("The tournament is over.");
+            ExitCode::SUCCESS
+        }
+        Err(refusal) => {
+            eprintln!("{}", refusal.message());
+            ExitCode::FAILURE
+        }
+    }
+}
+
+/// Tries each server in turn, until the tournament is over or the bot is refused.
+async fn stay_connected(settings: &Settings) -> Result<(), Status> {
+    let mut wait = FIRST_WAIT;
+    for (address, endpoint) in settings.servers.iter().cycle() {
+        let status = match play(endpoint, settings, || wait = FIRST_WAIT).await {
+            Err(status) if !FATAL.contains(&status.code()) => status,
+            outcome => return outcome,
+        };
+        if status.code() == Code::ResourceExhausted {
+            wait = LONGEST_WAIT;
+        }
+        eprintln!("{address}: {} (trying again)", status.message());
+        // The jitter keeps a restarted server's bots from all coming back at once.
+        tokio::time::sleep(wait.mul_f64(0.5 + fastrand::f64() / 2.0)).await;
+        wait = LONGEST_WAIT.min(wait * 2);
+    }
+    unreachable!("there is at least one server")
+}
+
+/// Plays over one stream. `Ok` means that the tournament is over.
+async fn play(
+    endpoint: &Endpoint,
+    settings: &Settings,
+    mut on_welcome: impl FnMut(),
+) -> Result<(), Status> {
+    let (outbox, frames) = mpsc::unbounded_channel();
+    let send = |event| {
+        let events = vec![BotEvent { event: Some(event) }];
+        // If the stream has ended, reading it says why.
+        let _ = outbox.send(PlayRequest { events });
+    };
+    send(bot_event::Event::Hello(settings.hello.clone()));
+
+    let mut request = Request::new(UnboundedReceiverStream::new(frames));
+    let metadata = request.metadata_mut();
+    metadata.insert("authorization", settings.authorization.clone());
+    let channel = endpoint.connect().await;
+    let channel = channel.map_err(|error| Status::unavailable(root_cause(&error)))?;
+    let mut client = PlayServiceClient::new(channel);
+    let mut stream = client.play(request).await?.into_inner();
+
+    // Each game's latest decision, since a rejection does not repeat it.
+    let mut decisions = HashMap::new();
+    while let Some(frame) = stream.message().await? {
+        for event in frame.events.into_iter().filter_map(|event| event.event) {
+            match event {
+                Event::Welcome(welcome) => {
+                    if !welcome.ended_tournaments.is_empty() {
+                        return Ok(());
+                    }
+                    eprintln!("Connected as {}.", welcome.name);
+                    on_welcome();
+                }
+                Event::Decision(decision) => {
+                    send(answer(&decision));
+                    decisions.insert(decision.game_id.clone(), decision);
+                }
+                Event::ReplyRejected(rejected) if rejected.attempts_left > 0 => {
+                    eprintln!("Game {}: {}", rejected.game_id, rejected.message);
+                    if let Some(decision) = decisions.get(&rejected.game_id) {
+                        send(answer(decision));
+                    }
+                }
+                Event::GameOver(over) => {
+                    decisions.remove(&over.game_id);
+                    report(&over);
+                }
+                Event::GameAborted(aborted) => {
+                    decisions.remove(&aborted.game_id);
+                }
+                Event::TournamentOver(over) => {
+                    let name = over.tournament.to_lowercase();
+                    let mut entered = settings.hello.tournaments.iter();
+                    if entered.any(|ours| ours.to_lowercase() == name) {
+                        return Ok(());
+                    }
+                }
+                _ => {}
+            }
+        }
+    }
+    Err(Status::unavailable("the server closed the stream"))
+}
+
+fn answer(decision: &Decision) -> bot_event::Event {
+    bot_event::Event::Reply(Reply {
+        game_id: decision.game_id.clone(),
+        decision_id: decision.decision_id,
+        choice: Some(Choice::Action(bot::choose(decision))),
+    })
+}
+
+fn report(over: &GameOver) {
+    let result = match over.winner() {
+        Side::Me => "won",
+        Side::Opponent => "lost",
+        _ => "drawn",
+    };
+    let termination = over.termination().as_str_name();
+    println!("Game {}: {result} ({termination})", over.game_id);
+}
+
+fn read_settings() -> Result<Settings, String> {
+    let authorization = env("HANAMIKOJI_TOKEN")
+        .filter(|token| token.bytes().all(|byte| byte.is_ascii_graphic()))
+        .and_then(|token| format!("Bearer {token}").parse().ok())
+        .ok_or("Set HANAMIKOJI_TOKEN to the token that 'hanamikoji register NAME' prints.")?;
+    let max_concurrent_games = env("HANAMIKOJI_CONCURRENCY")
+        .map_or(Some(1), |text| text.parse().ok())
+        .filter(|games| (1..=1024).contains(games))
+        .ok_or("Set HANAMIKOJI_CONCURRENCY to a number from 1 to 1024.")?;
+    let tournament = env("HANAMIKOJI_TOURNAMENT");
+    let hello = Hello {
+        version: env("HANAMIKOJI_BOT_VERSION").unwrap_or_default(),
+        max_concurrent_games,
+        ladder: tournament.is_none(),
+        tournaments: tournament.into_iter().collect(),
+    };
+    let authority = env("HANAMIKOJI_TLS_CA").map(read_authority).transpose()?;
+    let servers = env("HANAMIKOJI_SERVER")
+        .unwrap_or("127.0.0.1:50051".into())
+        .split(',')
+        .map(str::trim)
+        .map(|address| Ok((address.into(), endpoint(address, authority.clone())?)))
+        .collect::<Result<_, String>>()?;
+    Ok(Settings {
+        servers,
+        authorization,
+        hello,
+    })
+}
+
+fn read_authority(path: String) -> Result<Certificate, String> {
+    std::fs::read_to_string(&path)
+        .ok()
+        .filter(|pem| pem.contains("BEGIN CERTIFICATE"))
+        .map(Certificate::from_pem)
+        .ok_or(format!(
+            "Set HANAMIKOJI_TLS_CA to a PEM file: cannot read a certificate from {path}."
+        ))
+}
+
+fn endpoint(address: &str, authority: Option<Certificate>) -> Result<Endpoint, String> {
+    let secure = authority.is_some() || address.starts_with("tls://");
+    let scheme = if secure { "https" } else { "http" };
+    let target = address.trim_start_matches("tls://");
+    let endpoint = Endpoint::from_shared(format!("{scheme}://{target}"))
+        .ok()
+        .filter(|endpoint| endpoint.uri().port().is_some())
+        .ok_or(format!(
+            "Set HANAMIKOJI_SERVER to HOST:PORT or tls://HOST:PORT, not '{address}'."
+        ))?
+        .connect_timeout(Duration::from_secs(5))
+        .http2_keep_alive_interval(Duration::from_secs(10))
+        .keep_alive_timeout(Duration::from_secs(10));
+    if !secure {
+        return Ok(endpoint);
+    }
+    let tls = match authority {
+        Some(certificate) => ClientTlsConfig::new().ca_certificate(certificate),
+        None => ClientTlsConfig::new().with_native_roots(),
+    };
+    // A certificate names an IPv6 address without its brackets.
+    let host = endpoint.uri().host().unwrap_or_default();
+    let tls = tls.domain_name(host.trim_matches(['[', ']']));
+    let endpoint = endpoint.tls_config(tls);
+    endpoint.map_err(|error| format!("Cannot set up TLS: {}", root_cause(&error)))
+}
+
+/// An empty variable counts as unset.
+fn env(name: &str) -> Option<String> {
+    let value = std::env::var(name).ok()?;
+    Some(value.trim().to_owned()).filter(|value| !value.is_empty())
+}
+
+/// tonic's own message is only "transport error".
+fn root_cause(error: &dyn Error) -> String {
+    error.source().map_or_else(|| error.to_string(), root_cause)
+}

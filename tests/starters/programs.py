@@ -1,0 +1,83 @@
+"""Running a program, reading what it prints, and ending all that it started."""
+
+import os
+import shutil
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+PATIENCE_S = 90
+# The starter's `python` and `hanamikoji` must be this environment's.
+PATH = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+
+
+def wait_until(condition, describe):
+    deadline = time.monotonic() + PATIENCE_S
+    while not (found := condition()):
+        assert time.monotonic() < deadline, describe()
+        time.sleep(0.05)
+    return found
+
+
+class Program:
+    """Keyword arguments are HANAMIKOJI_ variables; none is inherited."""
+
+    def __init__(self, words, folder, log, **settings):
+        program = shutil.which(words[0], path=PATH)
+        assert program, f"'make starters' needs {words[0]} on the PATH"
+        environment = {
+            **{name: text for name, text in os.environ.items() if "HANAMIKOJI" not in name},
+            **{f"HANAMIKOJI_{name.upper()}": str(value) for name, value in settings.items()},
+            "PATH": PATH,
+        }
+        self._stdout, self._stderr = log.with_suffix(".out"), log.with_suffix(".err")
+        with self._stdout.open("wb") as stdout, self._stderr.open("wb") as stderr:
+            self._process = subprocess.Popen(
+                [program, *words[1:]],
+                cwd=folder,
+                env=environment,
+                stdin=subprocess.DEVNULL,
+                stdout=stdout,
+                stderr=stderr,
+            )
+
+    @property
+    def stdout(self):
+        return self._stdout.read_text("utf-8", "replace")
+
+    @property
+    def output(self):
+        return self.stdout + self._stderr.read_text("utf-8", "replace")
+
+    @property
+    def running(self):
+        return self._process.poll() is None
+
+    def exit_code(self, seconds=PATIENCE_S):
+        with suppress(subprocess.TimeoutExpired):
+            self._process.wait(seconds)
+        assert not self.running, f"It is still running:\n{self.output}"
+        return self._process.returncode
+
+    def succeed(self, seconds=PATIENCE_S):
+        assert self.exit_code(seconds) == 0, self.output
+        return self.stdout
+
+    def wait_for(self, text):
+        wait_until(lambda: not self.running or text in self.output, lambda: self.output)
+        assert text in self.output
+
+    def kill(self):
+        if not self.running:
+            return
+        # `go run` and `npm start` leave the bot running if only they are killed.
+        descendants = psutil.Process(self._process.pid).children(recursive=True)
+        self._process.kill()
+        for process in descendants:
+            with suppress(psutil.NoSuchProcess):
+                process.kill()
+        self._process.wait()

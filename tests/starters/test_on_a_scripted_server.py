@@ -1,0 +1,140 @@
+from contextlib import ExitStack
+
+import pytest
+from grpc import StatusCode
+
+from hanamikoji.game.cards import GEISHAS
+from hanamikoji.v1 import game_pb2, play_pb2
+from hanamikoji.v1.play_pb2 import ServerEvent
+from hanamikoji_client.cli.new import STARTERS
+from tests.starters.scripted_server import scripted_server
+
+FATAL = [
+    StatusCode.ABORTED,
+    StatusCode.UNAUTHENTICATED,
+    StatusCode.PERMISSION_DENIED,
+    StatusCode.NOT_FOUND,
+    StatusCode.FAILED_PRECONDITION,
+    StatusCode.INVALID_ARGUMENT,
+]
+LIVE_GAME = {"game_id": "1-1", "tournament": "Cup"}
+WELCOME = ServerEvent(welcome={"name": "ada", "live_games": [LIVE_GAME]})
+# Field 99, an empty message: a kind of event that no schema has yet.
+FROM_THE_FUTURE = ServerEvent.FromString(b"\x9a\x06\x00")
+FLUTE, TEA_SET, HAIRPIN = game_pb2.GEISHA_FLUTE, game_pb2.GEISHA_TEA_SET, game_pb2.GEISHA_HAIRPIN
+
+
+def take(card):
+    return game_pb2.Action(take={"cards": [card]})
+
+
+def gift_to_answer(decision_id):
+    """The hairpins are lost already, so the tea set is the card to take."""
+    geishas = [
+        game_pb2.GeishaView(geisha=geisha + 1, charm=geisha.charm, favor=game_pb2.SIDE_NEITHER)
+        for geisha in GEISHAS
+    ]
+    geishas[-1].opponent_cards = 3
+    cards = [FLUTE, TEA_SET, HAIRPIN]
+    view = {
+        "round": 1,
+        "starter": game_pb2.SIDE_OPPONENT,
+        "geishas": geishas,
+        "offer": {"gift": {"cards": cards}},
+    }
+    decision = play_pb2.Decision(
+        game_id="1-1",
+        decision_id=decision_id,
+        view=view,
+        legal_actions=map(take, cards),
+        move_time_left_ms=60_000,
+    )
+    return ServerEvent(decision=decision)
+
+
+def rejection(reason, attempts_left):
+    return ServerEvent(
+        reply_rejected={
+            "game_id": "1-1",
+            "decision_id": 1,
+            "reason": reason,
+            "message": "Refused.",
+            "attempts_left": attempts_left,
+        }
+    )
+
+
+def answered(stream):
+    """The id of the next reply's decision. The reply must take the tea set."""
+    reply = stream.receive().reply
+    assert reply.action == take(TEA_SET) or reply.action_index == 1
+    return reply.decision_id
+
+
+@pytest.fixture
+def script():
+    with scripted_server() as script:
+        yield script
+
+
+@pytest.mark.parametrize("language", STARTERS)
+def test_it_keeps_playing_until_its_own_tournament_is_over(language, script, start_bot):
+    settings = {"tournament": "cup", "bot_version": "v2", "concurrency": 3}
+    bot = start_bot(language, server=script.address, token="secret\r\n", **settings)
+    hello = play_pb2.Hello(version="v2", max_concurrent_games=3, tournaments=["cup"])
+
+    stream = script.accept()
+    assert stream.metadata["authorization"] == "Bearer secret"
+    assert stream.receive().hello == hello
+    stream.send(WELCOME, FROM_THE_FUTURE, ServerEvent(), gift_to_answer(1))
+    assert answered(stream) == 1
+
+    stream.send(rejection(play_pb2.REJECTION_REASON_EMPTY, attempts_left=2))
+    assert answered(stream) == 1
+    stream.send(rejection(play_pb2.REJECTION_REASON_STALE, attempts_left=0))
+    stream.send(ServerEvent(tournament_over={"tournament": "another"}), gift_to_answer(2))
+    assert answered(stream) == 2
+
+    passing = (StatusCode.UNAVAILABLE, StatusCode.OK, StatusCode.RESOURCE_EXHAUSTED)
+    for decision_id, code in enumerate(passing, start=3):
+        stream.end(code)
+        stream = script.accept()
+        assert stream.receive().hello == hello
+        stream.send(WELCOME, gift_to_answer(decision_id))
+        assert answered(stream) == decision_id
+
+    stream.send(ServerEvent(game_aborted={"game_id": "1-1"}))
+    stream.send(ServerEvent(tournament_over={"tournament": "Cup"}))
+    assert bot.exit_code() == 0, bot.output
+
+
+@pytest.mark.parametrize("code", FATAL, ids=lambda code: code.name)
+def test_each_asks_for_ladder_games_and_gives_up_when_refused(code, start_bot):
+    with ExitStack() as servers:
+        scripts = {language: servers.enter_context(scripted_server()) for language in STARTERS}
+        bots = {
+            language: start_bot(language, server=script.address, token="secret", tournament="")
+            for language, script in scripts.items()
+        }
+        for language, script in scripts.items():
+            stream = script.accept()
+            hello = stream.receive().hello
+            assert hello.ladder and not hello.tournaments, language
+            stream.end(code, "Ask the organiser.")
+            assert bots[language].exit_code() == 1, language
+            assert "Ask the organiser." in bots[language].output, language
+            assert script.streams.empty(), language
+
+
+@pytest.mark.parametrize(
+    ("setting", "value", "named"),
+    [
+        ("server", "no port", "no port"),
+        ("concurrency", "many", "1024"),
+        ("tls_ca", "no.pem", "no.pem"),
+    ],
+)
+def test_each_names_a_bad_setting(setting, value, named, start_bot):
+    for bot in [start_bot(language, token="secret", **{setting: value}) for language in STARTERS]:
+        assert bot.exit_code() != 0
+        assert named in bot.output
