@@ -48,6 +48,12 @@ def test_a_server_that_has_never_answered_gets_one_line_after_every_address_is_t
         server.play()
 
 
+def test_a_patient_link_says_once_that_it_cannot_connect_and_keeps_trying(caplog):
+    down = [ends_with("UNAVAILABLE")] * 5
+    ScriptedServer(*down, already_over, timing=IMPATIENT._replace(patient=True)).play()
+    assert caplog.text.count("cannot reach a server at a:1") == 1
+
+
 def test_a_limit_at_the_first_connection_is_waited_out_and_told_once(caplog):
     full = [ends_with("RESOURCE_EXHAUSTED", "too many streams")] * 3
     ScriptedServer(*full, already_over, timing=IMPATIENT).play()

@@ -90,6 +90,7 @@ def test_an_exception_shows_only_the_authors_frames_and_the_position(tmp_path):
         ("def choose(d) pass", "raised SyntaxError while"),
         ("import no_such_thing", "raised ModuleNotFoundError while"),
         ("async def choose(d): pass", "is async"),
+        ("from hanamikoji_client import play; play(print)", "calls play() as it loads"),
         ("def pick(d): pass", "has no bot"),
     ],
 )

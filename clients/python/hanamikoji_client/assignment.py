@@ -83,8 +83,7 @@ class Assignment(NamedTuple):
             ladder=not self.tournament,
         )
         dial = partial(GrpcStream, token=self.token, tls_ca=self.tls_ca)
-        timing = Timing(first_connection=float("inf")) if patient else Timing()
-        return Link(addresses(self.server), dial, hello, timing)
+        return Link(addresses(self.server), dial, hello, Timing(patient=patient))
 
 
 def _given(argument: object, variable: str) -> str:

@@ -2,12 +2,16 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from contextvars import ContextVar
 
 from hanamikoji.game.actions import Action
 from hanamikoji_client.decision import Decision
 from hanamikoji_client.notices import GameOver, GameStarted, RoundScored
 
 Choose = Callable[[Decision], Action]
+
+# Set while a command loads an author's file, which must not start to play by itself.
+file_being_loaded: ContextVar[str] = ContextVar("file_being_loaded", default="")
 
 
 class Resign(Exception):

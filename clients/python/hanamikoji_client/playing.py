@@ -5,7 +5,7 @@ from pathlib import Path
 from types import TracebackType
 
 from hanamikoji_client.assignment import Assignment
-from hanamikoji_client.bot import Bot, Choose, as_bot
+from hanamikoji_client.bot import Bot, Choose, as_bot, file_being_loaded
 from hanamikoji_client.errors import ArenaError, BotError
 from hanamikoji_client.stream.player import play_on
 
@@ -29,6 +29,8 @@ def play(
     It reconnects by itself, and raises ArenaError only when that cannot help. An exception in
     the bot comes through as it is, with the position as a note.
     """
+    if file := file_being_loaded.get():
+        raise BotError(f'{file} calls play() as it loads: do that under if __name__ == "__main__":')
     player = as_bot(bot)
     try:
         given = Assignment.from_environment(server, token, tournament, version, concurrency, tls_ca)

@@ -53,7 +53,6 @@ class MatchScore:
     def as_json(self) -> dict[str, Any]:
         estimate = elo_difference(self._wins[0], self._wins[1], self._draws)
         return {
-            "players": self._names,
             "games": self.games,
             "wins": self._wins,
             "draws": self._draws,

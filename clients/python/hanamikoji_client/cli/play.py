@@ -65,9 +65,10 @@ def play(
             return
         # Loaded first, so that a bot that cannot run does not use up a name or an invitation.
         with load_bot(spec, given.concurrency) as player:
-            given = _with_token(given, name or spec.name, invite)
+            # Looking a token up shows that the server is there, however slow it is from then on.
+            link = _with_token(given, name or spec.name, invite).link(patient=not given.token)
             tally = _Tally()
-            play_on(given.link(), player, given.tournaments, given.concurrency, tally.add)
+            play_on(link, player, given.tournaments, given.concurrency, tally.add)
         say(f"Played {tally}")
 
 

@@ -87,6 +87,8 @@ class _Program:
         return f"crashed: it {how_it_ended(exit_code)}"
 
     def _why_it_is_silent(self, waited: float) -> str:
+        if self._process.poll() is not None:  # A child of its own has kept the pipe open.
+            return self._why_it_ended()
         # The end of its input makes a healthy program exit, and that flushes what it holds back.
         with suppress(OSError):
             self._input.close()

@@ -9,7 +9,7 @@ from importlib.util import decode_source
 from pathlib import Path
 from types import ModuleType
 
-from hanamikoji_client.bot import Bot, as_bot
+from hanamikoji_client.bot import Bot, as_bot, file_being_loaded
 from hanamikoji_client.errors import BotError
 from hanamikoji_client.faults import crash
 from hanamikoji_client.running.spec import BotSpec, Kind
@@ -18,12 +18,15 @@ from hanamikoji_client.running.spec import BotSpec, Kind
 def load_python_bot(spec: BotSpec) -> Bot:
     if spec.kind is Kind.HOUSE:
         return _bot_in(import_module(f"hanamikoji_client.bots.{spec.name}"), spec.text)
+    loading = file_being_loaded.set(spec.text)
     try:
         return _bot_in(_run_file(Path(spec.text).resolve()), spec.text)
     except BotError:
         raise
     except (Exception, SystemExit) as error:
         raise crash(error, f"while {spec.text} was loading") from error
+    finally:
+        file_being_loaded.reset(loading)
 
 
 def _run_file(path: Path) -> ModuleType:

@@ -36,6 +36,8 @@ class Timing(NamedTuple):
     longest_pause: float = 2.0
     first_connection: float = 2.0
     """How long to keep trying a server that has never answered."""
+    patient: bool = False
+    """Whether to go on after that, for a server that is known to be there."""
     welcome: float = 4.0
     """How long a node may take to answer a Hello. A frozen one accepts, and then says nothing."""
     linger: float = 0.002
@@ -117,7 +119,11 @@ class Link:
             elif attempt % len(self._nodes):
                 pause = min(pause, self._timing.first_pause)  # The next node may well be up.
             elif not found and time.monotonic() + pause >= give_up_at:
-                raise ArenaError(unreachable(self._nodes, ended.details))
+                if not self._timing.patient:
+                    raise ArenaError(unreachable(self._nodes, ended.details))
+                if ended.code != "CANCELLED":  # That is our own deadline, on a busy machine.
+                    log.error("Still trying, but %s", unreachable(self._nodes, ended.details))
+                    give_up_at = float("inf")
             if self._closed.wait(pause):
                 return
 
