@@ -8,7 +8,6 @@ from hanamikoji.game.state import State
 from hanamikoji.game.view import view_of
 from hanamikoji_client.bots import search
 from hanamikoji_client.decision import Decision
-from hanamikoji_client.model import GameState
 
 # The search samples once for all its candidates, and has about this many on average.
 ROLLOUTS_PER_GUESS = 4
@@ -39,7 +38,7 @@ def rollouts_per_second(seconds):
 
     def try_one_guess():
         decision = rng.choice(decisions)
-        guess = GameState.sample(decision, rng)
+        guess = search.likely_guess(decision, rng)
         for action in rng.choices(decision.legal_actions, k=ROLLOUTS_PER_GUESS):
             search.rollout(guess, action)
 

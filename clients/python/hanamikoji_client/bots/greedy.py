@@ -8,10 +8,10 @@ from collections.abc import Sequence
 from functools import cache
 from itertools import product
 
-from hanamikoji.game.actions import Action, ActionKind
-from hanamikoji.game.cards import GEISHAS, Cards, Geisha
-from hanamikoji.game.view import Side, View
-from hanamikoji_client.decision import Decision
+from hanamikoji_client import Action, ActionKind, Decision, Geisha, Side, View
+
+Cards = tuple[Geisha, ...]
+GEISHAS = tuple(Geisha)
 
 # A favor counts towards 4 geishas as well as towards 11 charm.
 WORTH_BEYOND_CHARM = 2.0

@@ -2,8 +2,7 @@
 
 import random
 
-from hanamikoji.game.actions import Action
-from hanamikoji_client.decision import Decision
+from hanamikoji_client import Action, Decision
 
 
 def choose(decision: Decision) -> Action:

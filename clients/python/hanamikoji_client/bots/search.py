@@ -1,20 +1,18 @@
 """Tries its actions on many guesses at the hidden cards, with `greedy` playing each round out.
 
 The time is shared out by successive halving: all candidates are tried for a while, the worse half
-is dropped, and so on until one is left. It uses nothing but the public forward model.
+is dropped, and so on until one is left. It needs only `greedy` and the SDK's public names.
 """
 
 import math
 import random
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from functools import cache
+from itertools import combinations
 
-from hanamikoji.game.actions import Action
-from hanamikoji.game.cards import GEISHAS
-from hanamikoji.game.view import Side
+from hanamikoji_client import Action, ActionKind, Decision, GameState, Geisha, Side, View
 from hanamikoji_client.bots import greedy
-from hanamikoji_client.decision import Decision
-from hanamikoji_client.model import GameState
 
 SHARE_OF_MOVE_TIME = 0.8
 # On a busy machine the process may be set aside just before its last look at the clock.
@@ -26,20 +24,22 @@ MOST_GUESSES_PER_HALVING = 500
 MOST_CANDIDATES = 32
 
 RESULTS = {Side.ME: 1.0, Side.OPPONENT: -1.0, Side.NEITHER: 0.0}
-# A favor carried into the next round wins its geisha's ties there.
-WORTH_OF_CARRIED_CHARM = 0.03
+# A favor carried into the next round wins its geisha's ties there, which are commoner when she has
+# an even number of cards. Fitted to the results of games of `greedy` against itself.
+WORTH_OF_CARRIED_FAVOR = (0.13, 0.13, 0.13, 0.10, 0.10, 0.25, 0.22)
+
+SAMPLES_PER_GUESS = 6
+# A sample in which the opponent gave away this much, by `greedy`'s measure, is e times rarer.
+USUAL_REGRET = 0.3
 
 
 def choose(decision: Decision, clock: Callable[[], float] = time.perf_counter) -> Action:
     allowed = decision.move_time_left * SHARE_OF_MOVE_TIME - SAFETY_MARGIN_SECONDS
-    return best_action(decision, min(allowed, MOST_SECONDS), clock)
+    return best_action(decision, min(allowed, MOST_SECONDS), clock, random.Random())
 
 
 def best_action(
-    decision: Decision,
-    seconds: float,
-    clock: Callable[[], float] = time.perf_counter,
-    rng: random.Random | None = None,
+    decision: Decision, seconds: float, clock: Callable[[], float], rng: random.Random
 ) -> Action:
     """With no time at all, this is what `greedy` would play."""
     actions = decision.legal_actions
@@ -54,7 +54,7 @@ def best_action(
         deadline = start + seconds * halving / halvings
         for _ in range(MOST_GUESSES_PER_HALVING):
             # Every candidate meets the same guess, so that luck in the cards cancels out.
-            guess = GameState.sample(decision, rng)
+            guess = likely_guess(decision, rng)
             results = [rollout(guess, action) for action in candidates if clock() < deadline]
             if len(results) < len(candidates):
                 break
@@ -77,4 +77,68 @@ def rollout(guess: GameState, action: Action) -> float:
     if state.winner is not None:
         return RESULTS[state.winner]
     favors = state.score().favors
-    return WORTH_OF_CARRIED_CHARM * sum(RESULTS[favors[each]] * each.charm for each in GEISHAS)
+    carried = zip(favors, WORTH_OF_CARRIED_FAVOR, strict=True)
+    return sum(RESULTS[side] * worth for side, worth in carried)
+
+
+def likely_guess(decision: Decision, rng: random.Random) -> GameState:
+    """Of a few samples, prefers one in which the opponent's play so far makes sense."""
+    if all(move.side is Side.ME for move in decision.view.moves):
+        return GameState.sample(decision, rng)
+    samples = [GameState.sample(decision, rng) for _ in range(SAMPLES_PER_GUESS)]
+    regrets = [_regret(sample.view(Side.OPPONENT), rng) for sample in samples]
+    return rng.choices(samples, [math.exp(-regret / USUAL_REGRET) for regret in regrets])[0]
+
+
+def _regret(view: View, rng: random.Random) -> float:
+    """How much more `greedy` would have gained with other cards for this player's actions."""
+    regret = 0.0
+    for earlier, action in _earlier_turns(view, rng):
+        # A Competition has too many alternatives to be worth the time.
+        if action.kind is not ActionKind.COMPETITION:
+            alternatives = _uses_of(action.kind, len(action.cards), earlier.hand)
+            gains = greedy.gains_of(earlier, alternatives)
+            regret += max(gains) - gains[alternatives.index(action)]
+    return regret
+
+
+def _earlier_turns(view: View, rng: random.Random) -> Iterator[tuple[View, Action]]:
+    """Takes back the moves, and yields each of this player's turns with the cards as they lay."""
+    hand = list(view.hand)
+    won = {Side.ME: list(view.my_cards), Side.OPPONENT: list(view.opponent_cards)}
+    secret, tradeoff = view.my_secret, view.my_tradeoff
+    taken: tuple[Geisha, ...] = ()
+    for side, kind, action in reversed(view.moves):
+        if action is None:
+            continue
+        if kind is ActionKind.TAKE:
+            taken = action.cards
+            for card in taken:
+                won[side][card] -= 1
+            continue
+        if taken:
+            for card in action.cards:
+                won[side][card] -= 1
+            for card in taken:
+                won[side][card] += 1
+            taken = ()
+        if side is Side.ME:
+            hand += action.cards
+            secret = None if kind is ActionKind.SECRET else secret
+            tradeoff = () if kind is ActionKind.TRADEOFF else tradeoff
+            earlier = view._replace(
+                hand=tuple(sorted(hand)),
+                my_cards=tuple(won[Side.ME]),
+                opponent_cards=tuple(won[Side.OPPONENT]),
+                my_secret=secret,
+                my_tradeoff=tradeoff,
+                offer=None,
+            )
+            yield earlier, action
+            # A view does not say which card was drawn on an earlier turn.
+            hand.pop(rng.randrange(len(hand)))
+
+
+@cache
+def _uses_of(kind: ActionKind, size: int, hand: tuple[Geisha, ...]) -> tuple[Action, ...]:
+    return tuple(dict.fromkeys(Action.of(kind, cards) for cards in combinations(hand, size)))
