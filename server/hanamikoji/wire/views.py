@@ -51,23 +51,24 @@ def round_score_bytes(score: RoundScore) -> bytes:
 
 
 def read_view(message: game_pb2.View) -> View:
+    # A repeated field is much quicker to slice than to iterate over.
     favors, my_cards, opponent_cards = _read_geishas(message.geishas)
     return View(
         round=message.round,
-        starter=Side(message.starter),
+        starter=_read_sides((message.starter,))[0],
         favors=favors,
         my_cards=my_cards,
         opponent_cards=opponent_cards,
-        hand=read_cards(message.hand),
+        hand=read_cards(message.hand[:]),
         drawn=read_cards([message.drawn])[0] if message.drawn else None,
         my_secret=read_cards([message.my_secret])[0] if message.my_secret else None,
-        my_tradeoff=read_cards(message.my_tradeoff),
-        my_unused_actions=tuple(map(ActionKind, message.my_unused_actions)),
-        opponent_unused_actions=tuple(map(ActionKind, message.opponent_unused_actions)),
+        my_tradeoff=read_cards(message.my_tradeoff[:]),
+        my_unused_actions=_read_kinds(*message.my_unused_actions[:]),
+        opponent_unused_actions=_read_kinds(*message.opponent_unused_actions[:]),
         opponent_hand_size=message.opponent_hand_size,
         draw_pile_size=message.draw_pile_size,
         offer=read_action(message.offer) if message.HasField("offer") else None,
-        moves=tuple([_read_move(move.SerializeToString()) for move in message.moves]),
+        moves=tuple([_read_move(move.SerializeToString()) for move in message.moves[:]]),
     )
 
 
@@ -79,7 +80,7 @@ def read_round_score(message: play_pb2.RoundScored) -> RoundScore:
 def _read_geishas(
     geishas: Sequence[game_pb2.GeishaView],
 ) -> tuple[tuple[Side, ...], tuple[int, ...], tuple[int, ...]]:
-    rows = [(geisha.favor, geisha.my_cards, geisha.opponent_cards) for geisha in geishas]
+    rows = [(geisha.favor, geisha.my_cards, geisha.opponent_cards) for geisha in geishas[:]]
     favors, my_cards, opponent_cards = zip(*rows, strict=True)
     return _read_sides(favors), my_cards, opponent_cards
 
@@ -87,6 +88,11 @@ def _read_geishas(
 @lru_cache(maxsize=4096)
 def _read_sides(numbers: tuple[int, ...]) -> tuple[Side, ...]:
     return tuple(map(Side, numbers))
+
+
+@lru_cache(maxsize=64)
+def _read_kinds(*numbers: int) -> tuple[ActionKind, ...]:
+    return tuple(map(ActionKind, numbers))
 
 
 @lru_cache(maxsize=4096)
