@@ -53,7 +53,6 @@
             <include>hanamikoji/v1/game.proto</include>
             <include>hanamikoji/v1/play.proto</include>
           </includes>
-          <ignoreProjectDependencies>true</ignoreProjectDependencies>
           <binaryMavenPlugins>
             <binaryMavenPlugin>
               <groupId>io.grpc</groupId>
