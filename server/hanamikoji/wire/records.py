@@ -15,7 +15,7 @@ _FAVOR_MARKERS = bytes.maketrans(
 
 def record_json(game: records_pb2.Game) -> dict[str, Any]:
     """Every key is always there, and null where it does not apply."""
-    players = game.players
+    players = game.players[:]
     termination = TERMINATIONS_BY_NUMBER.get(game.termination)
     return {
         "id": game.id,
@@ -37,7 +37,7 @@ def record_json(game: records_pb2.Game) -> dict[str, Any]:
         "voided": game.voided,
         "end_time": _end_time(game),
         "forfeit_time_ms": game.forfeit_time_ms if game.HasField("forfeit_time_ms") else None,
-        "rounds": [_round_json(played) for played in game.rounds],
+        "rounds": [_round_json(played) for played in game.rounds[:]],
     }
 
 
@@ -46,9 +46,10 @@ def _end_time(game: records_pb2.Game) -> str | None:
 
 
 def _round_json(played: records_pb2.Round) -> dict[str, Any]:
+    # A repeated field is much quicker to slice than to iterate over.
     return {
-        "deck": bytes(played.deck).translate(_CARD_LETTERS).decode(),
-        "moves": [str(read_action(move)) for move in played.moves],
-        "time_used_ms": list(played.time_used_ms),
-        "favors": bytes(played.favors).translate(_FAVOR_MARKERS).decode() or None,
+        "deck": bytes(played.deck[:]).translate(_CARD_LETTERS).decode(),
+        "moves": [str(read_action(move)) for move in played.moves[:]],
+        "time_used_ms": played.time_used_ms[:],
+        "favors": bytes(played.favors[:]).translate(_FAVOR_MARKERS).decode() or None,
     }
