@@ -6,6 +6,7 @@ import sys
 import pytest
 
 from hanamikoji_client.cli import main
+from tests.cli.organiser import Organiser, refusal
 from tests.game.playing import DECK, MOVES, forfeited_record, record_of_rounds
 
 GAME = {"id": "1-1", "players": ["ann", "bob"], "winner": 0}
@@ -132,3 +133,13 @@ def test_a_mistake_gets_one_line(replay, flags, games, code, cause):
     result = replay("greedy", *flags, games=games)
     assert (result[0], result[2].count("\n")) == (code, 1)
     assert cause in result[2]
+
+
+def test_a_bot_agrees_with_its_own_game_fetched_by_id(server):
+    organiser = Organiser(server)
+    organiser.hold("cup", ["ann", "bob"], "--games", 1)
+    (listed,) = organiser.json("game", "list")["games"]
+    (game,) = organiser.json("replay", "greedy", listed["id"], "--name", "ann")["games"]
+    assert (game["id"], game["line"], game["differences"]) == (listed["id"], None, [])
+    assert game["decisions"] >= 6
+    assert "9-9" in refusal(organiser.attempt("replay", "greedy", "9-9"), 1)
