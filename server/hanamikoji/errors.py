@@ -34,3 +34,8 @@ class RefusalError(Exception):
 def quoted(text: str) -> str:
     """Somebody's text, short and with its control characters escaped, to repeat in a message."""
     return repr(text if len(text) <= 60 else text[:60] + "...")
+
+
+BANNED = "this bot is banned: ask the organiser"
+STORE_AWAY = "the server cannot use its database just now: try again, or tell the organiser"
+TOKEN_REPLACED = "this bot's token has been replaced: ask the organiser for the new one"

@@ -70,12 +70,8 @@ class Referee:
         return False
 
     def play(self, action: Action) -> None:
-        """Raises IllegalActionError, and changes nothing, if the action is not legal.
-
-        If this ends the round but not the game, call `next_round` once the score has been told.
-        """
+        """Plays a legal action. If it ends the round but not the game, call `next_round`."""
         state = self.state
-        state.check(action)
         clock = self._clocks[state.mover]
         charged = self._charged_ms()
         if charged > clock.move_ms:
@@ -98,9 +94,10 @@ class Referee:
         if not self.attempts_left:
             self._forfeit(Termination.ILLEGAL_ACTION)
 
-    def resign(self, seat: int) -> None:
+    def resign(self, seat: int) -> Outcome:
         self._close_round(None)
         self.outcome = Outcome(1 - seat, Termination.RESIGNED)
+        return self.outcome
 
     def _charged_ms(self) -> int:
         return max(0, self._elapsed_ms - self._clocks[self.state.mover].lag_ms)

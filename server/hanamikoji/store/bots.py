@@ -62,7 +62,7 @@ def add_version(connection: Connection, bot: Bot, now: int) -> Version:
     """Adds `bot.version` as the bot's latest."""
     save(connection, bot)
     values = {"bot_id": bot.id, "label": bot.version, "created_at": now}
-    return Version(*connection.execute(insert(versions).returning(versions), values).one())
+    return Version._make(connection.execute(insert(versions).returning(versions), values).one())
 
 
 def everyone(connection: Connection) -> tuple[list[Bot], list[Version]]:
@@ -74,12 +74,12 @@ def everyone(connection: Connection) -> tuple[list[Bot], list[Version]]:
 
 def by_token(connection: Connection, token_hash: str) -> Bot | None:
     row = connection.execute(_BOTS.where(bots.c.token_hash == token_hash)).first()
-    return row and Bot(*row)
+    return Bot._make(row) if row else None
 
 
 def by_name(connection: Connection, name_key: str) -> Bot | None:
     row = connection.execute(_BOTS.where(bots.c.name_key == name_key)).first()
-    return row and Bot(*row)
+    return Bot._make(row) if row else None
 
 
 def page(connection: Connection, after: int | None, size: int) -> list[tuple[int, Bot]]:

@@ -28,7 +28,7 @@ _STORED = [games.c.record, games.c.voided]
 
 def by_id(connection: Connection, game_id: str) -> tuple[int, StoredGame] | None:
     row = connection.execute(select(games.c.sequence, *_STORED).filter_by(id=game_id)).first()
-    return row and (row[0], StoredGame(*row[1:]))
+    return (row[0], StoredGame._make(row[1:])) if row else None
 
 
 def last_sequence(connection: Connection) -> int:
@@ -40,7 +40,7 @@ def newest(
 ) -> list[tuple[int, StoredGame]]:
     span = true() if before is None else games.c.sequence < before
     rows = matching(connection, _STORED, selection, span, size, newest_first=True)
-    return [(row[0], StoredGame(row[1], row[2])) for row in rows]
+    return [(row[0], StoredGame._make(row[1:])) for row in rows]
 
 
 def oldest(
@@ -48,7 +48,7 @@ def oldest(
 ) -> list[tuple[int, StoredGame]]:
     span = games.c.sequence.between(after + 1, last)
     rows = matching(connection, _STORED, selection, span, size)
-    return [(row[0], StoredGame(row[1], row[2])) for row in rows]
+    return [(row[0], StoredGame._make(row[1:])) for row in rows]
 
 
 def matching(
@@ -59,7 +59,7 @@ def matching(
     most: int,
     *,
     newest_first: bool = False,
-) -> Sequence[Row[Any]]:
+) -> Sequence[Row[*tuple[Any, ...]]]:
     """Rows of the game's sequence number and then the given columns."""
     order = games.c.sequence.desc() if newest_first else games.c.sequence.asc()
     query = select(games.c.sequence, *columns).where(span).order_by(order).limit(most)

@@ -48,7 +48,7 @@ def replace_codes(connection: Connection, ids: Sequence[int], code_hashes: Seque
 
 def by_code(connection: Connection, code_hash: str) -> Invitation | None:
     row = connection.execute(_INVITATIONS.where(invitations.c.code_hash == code_hash)).first()
-    return row and Invitation(*row)
+    return Invitation._make(row) if row else None
 
 
 def by_request(connection: Connection, request_hash: str) -> list[Invitation]:

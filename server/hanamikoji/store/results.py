@@ -22,16 +22,16 @@ class Result(NamedTuple):
     number: int
     bot_0: int
     bot_1: int
-    version_0: int | None
-    version_1: int | None
     winner: int | None
     termination: str
-    rated: bool
-    moves_0: int
-    moves_1: int
-    time_used_ms_0: int
-    time_used_ms_1: int
     record: bytes
+    version_0: int | None = None
+    version_1: int | None = None
+    rated: bool = False
+    moves_0: int = 0
+    moves_1: int = 0
+    time_used_ms_0: int = 0
+    time_used_ms_1: int = 0
     voided: bool = False
 
     @property
@@ -81,7 +81,7 @@ def void(
         return [], after
     chosen = games.c.sequence.in_([row[0] for row in rows])
     connection.execute(update(games).where(chosen).values(voided=True))
-    results = [Result(*row[1:]) for row in rows]
+    results = [Result._make(row[1:]) for row in rows]
     _count(connection, results, -1)
     return results, rows[-1][0]
 

@@ -1,6 +1,8 @@
 """An arena in one SQLite file: opening it, keeping a second server out, and backing it up."""
 
+import shutil
 import sqlite3
+import tempfile
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -15,6 +17,9 @@ from hanamikoji.store.migrations import migrate
 
 DATABASE_FILE = "arena.db"
 
+_BACKUP_PREFIX = ".backup-in-progress-"
+_CHUNK_BYTES = 1 << 20
+
 
 @contextmanager
 def open_sqlite(data: Path) -> Iterator[Database]:
@@ -24,6 +29,8 @@ def open_sqlite(data: Path) -> Iterator[Database]:
             if not path.exists():
                 path.touch(mode=0o600)
             migrate(database.writer)
+            for left_by_a_crash in data.glob(f"{_BACKUP_PREFIX}*"):
+                shutil.rmtree(left_by_a_crash)
         except (DBAPIError, OSError) as error:
             cause = cause_of(error) if isinstance(error, DBAPIError) else error.strerror
             raise StartupError(f"cannot open {path}: {cause}") from None
@@ -63,12 +70,16 @@ def _sole_use_of(data: Path) -> Iterator[None]:
         yield
 
 
-def write_backup(data: Path, copy: Path) -> None:
-    """Copies one moment of the database. Writers are not held up meanwhile."""
+def backup_of(data: Path) -> Iterator[bytes]:
+    """One moment of the database, as the chunks of a file. Writers are not held up meanwhile."""
     try:
-        copy.unlink(missing_ok=True)
-        copy.touch(mode=0o600)
-        with closing(sqlite3.connect(data / DATABASE_FILE)) as source:
-            source.execute("VACUUM INTO ?", [str(copy)])
+        # Beside the database, because the system's temporary directory may be in memory.
+        with tempfile.TemporaryDirectory(prefix=_BACKUP_PREFIX, dir=data) as folder:
+            copy = Path(folder, DATABASE_FILE)
+            with closing(sqlite3.connect(data / DATABASE_FILE)) as source:
+                source.execute("VACUUM INTO ?", [str(copy)])
+            with copy.open("rb") as file:
+                while chunk := file.read(_CHUNK_BYTES):
+                    yield chunk
     except (OSError, sqlite3.Error) as error:
         raise StoreError(str(error)) from error

@@ -116,12 +116,7 @@ def add_pairings(
 
 def by_name(connection: Connection, name_key: str) -> Tournament | None:
     row = connection.execute(select(tournaments).where(tournaments.c.name_key == name_key)).first()
-    return row and _tournament(row)
-
-
-def has_entrant(connection: Connection, tournament_id: int, bot_id: int) -> bool:
-    query = select(entrants.c.id).filter_by(tournament_id=tournament_id, bot_id=bot_id)
-    return connection.scalar(query) is not None
+    return _tournament(row) if row else None
 
 
 def page(connection: Connection, before: int | None, size: int) -> list[tuple[int, Tournament]]:

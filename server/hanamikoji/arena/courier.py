@@ -1,0 +1,23 @@
+"""The seam between a node and the other nodes."""
+
+from hanamikoji.arena.messages import Message, Send
+
+
+class Courier:
+    """This one serves a node that has no peers. `cluster` has the one that travels."""
+
+    def open(self, arena: str, address: str, receive: Send) -> None:
+        """Takes a new address, and forgets everything sent or received under the last."""
+
+    def send(self, peer: str, message: Message) -> None:
+        """Delivers the message once and in order, unless either side is declared lost."""
+
+    def expel(self, peer: str) -> None:
+        """Drops what is queued for a peer, and answers anything that it sends with Expelled."""
+
+    def silences(self) -> dict[str, int]:
+        """For each peer, the milliseconds on the fair clock since it was last heard from."""
+        return {}
+
+    async def flush(self) -> None:
+        """Waits a short while for what has been sent to arrive."""

@@ -1,0 +1,128 @@
+"""Lets a bot's stream in: checks its hello, enters its tournaments, and welcomes it."""
+
+import structlog
+
+from hanamikoji.arena import messages
+from hanamikoji.arena.directing.contest import Contest
+from hanamikoji.arena.directing.contests import Contests
+from hanamikoji.arena.directing.dealer import Dealer
+from hanamikoji.arena.directing.ledger import Ledger
+from hanamikoji.arena.directing.organiser import Organiser
+from hanamikoji.arena.directing.registry import Registry
+from hanamikoji.arena.directing.roster import Competitor, Presence, Roster
+from hanamikoji.arena.directing.rounds import tournament_over
+from hanamikoji.errors import BANNED, STORE_AWAY, TOKEN_REPLACED, Code, RefusalError
+from hanamikoji.store.database import StoreError
+from hanamikoji.v1 import play_pb2
+from hanamikoji.wire.events import notice_event
+
+log = structlog.get_logger()
+
+
+class Admission:
+    def __init__(
+        self,
+        ledger: Ledger,
+        roster: Roster,
+        contests: Contests,
+        organiser: Organiser,
+        registry: Registry,
+        dealer: Dealer,
+        send: messages.Send,
+    ) -> None:
+        self.waiting: set[tuple[str, int]] = set()
+        """The host and id of each stream that has said hello, and has neither left nor got in."""
+        self._ledger = ledger
+        self._roster = roster
+        self._contests = contests
+        self._organiser = organiser
+        self._registry = registry
+        self._dealer = dealer
+        self._send = send
+        self._draining_hosts: set[str] = set()
+
+    async def admit(self, host: str, hello: messages.Joined) -> None:
+        try:
+            async with self._ledger.lock:
+                if (host, hello.stream_id) in self.waiting:
+                    await self._admit(host, hello)
+        except RefusalError as refusal:
+            self._send(host, messages.Dismiss(hello.stream_id, refusal.code, refusal.message))
+        except StoreError:
+            self._send(host, messages.Dismiss(hello.stream_id, Code.UNAVAILABLE, STORE_AWAY))
+        finally:
+            self.waiting.discard((host, hello.stream_id))
+
+    def left(self, host: str, left: messages.Left) -> None:
+        self.waiting.discard((host, left.stream_id))
+        competitor = self._roster.present.get(left.bot_id)
+        presence = competitor.presence if competitor else None
+        if (
+            competitor
+            and presence
+            and (presence.host, presence.hello.stream_id) == (host, left.stream_id)
+        ):
+            self._roster.leave(competitor)
+            log.info("bot disconnected", bot=competitor.bot.name, games=len(competitor.games))
+
+    def host_draining(self, host: str) -> None:
+        self._draining_hosts.add(host)
+        for competitor, presence in self._guests_of(host):
+            presence.leaving = True
+            self._roster.let_go_if_leaving(competitor)
+
+    def host_lost(self, host: str) -> None:
+        self._draining_hosts.discard(host)
+        self.waiting -= {stream for stream in self.waiting if stream[0] == host}
+        for competitor, _ in self._guests_of(host):
+            self._roster.leave(competitor)
+
+    def _guests_of(self, host: str) -> list[tuple[Competitor, Presence]]:
+        present = self._roster.present.values()
+        return [
+            (bot, bot.presence) for bot in present if bot.presence and bot.presence.host == host
+        ]
+
+    async def _admit(self, host: str, hello: messages.Joined) -> None:
+        competitor = self._roster.by_id[hello.bot_id]
+        # The host checked these too, but the admin may have acted since.
+        if competitor.bot.token_hash != hello.token_hash:
+            raise RefusalError(Code.UNAUTHENTICATED, TOKEN_REPLACED)
+        if competitor.bot.banned:
+            raise RefusalError(Code.PERMISSION_DENIED, BANNED)
+        if hello.carried_over and competitor.presence:
+            # Either stream may be a dead one. If this one is alive it comes back, and then wins.
+            raise RefusalError(Code.UNAVAILABLE, "the arena has been reorganised: connect again")
+
+        named = [await self._contests.named(name) for name in hello.tournaments]
+        to_enter = [] if hello.carried_over else named
+        for contest in to_enter:
+            self._organiser.check_entry(contest, competitor)
+        version = await self._registry.use_version(competitor, hello.version)
+        for contest in to_enter:
+            await self._organiser.enter(contest, competitor)
+        if (host, hello.stream_id) not in self.waiting:
+            return
+
+        self._roster.dismiss(
+            competitor, Code.ABORTED, f"'{competitor.bot.name}' has connected again elsewhere"
+        )
+        self._roster.arrive(
+            competitor, Presence(host, hello, version, host in self._draining_hosts)
+        )
+        self._send(host, messages.Admit(hello.stream_id, self._welcome(competitor, named)))
+        log.info("bot connected", bot=competitor.bot.name, version=version.label)
+        self._dealer.follow(competitor, host)
+        self._dealer.deal_to(competitor)
+        self._roster.let_go_if_leaving(competitor)
+
+    def _welcome(self, competitor: Competitor, named: list[Contest]) -> bytes:
+        bot, live = competitor.bot, self._contests.live.values()
+        welcome = play_pb2.Welcome(
+            name=bot.name,
+            version=bot.version,
+            live_games=[g.started(g.players.index(competitor)) for g in competitor.games.values()],
+            live_tournaments=[c.stored.name for c in live if bot.id in c.entries],
+            ended_tournaments=[tournament_over(c) for c in named if c.stored.state.has_ended],
+        )
+        return notice_event(welcome)

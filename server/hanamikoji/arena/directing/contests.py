@@ -1,0 +1,111 @@
+"""Finding a tournament by name, and its standings."""
+
+from collections import Counter
+from typing import NamedTuple
+
+from hanamikoji.arena.directing.contest import Contest
+from hanamikoji.arena.directing.derived import Derived
+from hanamikoji.arena.directing.roster import Roster
+from hanamikoji.arena.fair_clock import FairClock
+from hanamikoji.arena.names import name_key
+from hanamikoji.arena.workshop import Workshop
+from hanamikoji.errors import Code, RefusalError, quoted
+from hanamikoji.store import tournaments
+from hanamikoji.store.database import Database
+from hanamikoji.store.tournaments import Schedule, Tournament
+from hanamikoji.tournaments import Entrant, Pairing, Rules, Standing, standings
+
+_ENDED_KEPT = 16
+
+
+class Scoreboard(NamedTuple):
+    """One moment of a tournament."""
+
+    tournament: Tournament
+    rules: Rules
+    rows: list[tuple[Standing, Entrant, int]]
+    """With each entrant's number of games left."""
+
+
+class Contests:
+    """Every live tournament is in memory; an ended one is read when it is asked for."""
+
+    def __init__(
+        self, database: Database, roster: Roster, workshop: Workshop, clock: FairClock
+    ) -> None:
+        self.live: dict[str, Contest] = {}
+        self._ended: dict[str, Contest] = {}
+        self._scoreboards: dict[Contest, Derived[Scoreboard]] = {}
+        self._voidings = 0
+        self._database = database
+        self._roster = roster
+        self._workshop = workshop
+        self._clock = clock
+
+    def add(self, schedule: Schedule) -> Contest:
+        contest = self.live[schedule.tournament.name_key] = Contest(schedule, self._roster)
+        return contest
+
+    def retire(self, contest: Contest) -> None:
+        self._keep(self.live.pop(contest.stored.name_key))
+
+    def changed(self, contest: Contest) -> None:
+        """Makes the next scoreboard a fresh one."""
+        self._scoreboards.pop(contest, None)
+
+    def games_voided(self) -> None:
+        self._voidings += 1
+        self._ended.clear()
+        self._scoreboards.clear()
+
+    async def find(self, name: str) -> Contest | None:
+        key = name_key(name)
+        while not (contest := self.live.get(key) or self._ended.get(key)):
+            voidings = self._voidings
+            stored = await self._database.read(tournaments.by_name, key)
+            if stored is None or not stored.state.has_ended:
+                return self.live.get(key)
+            schedule = await self._database.read(tournaments.schedule, stored)
+            if voidings == self._voidings:
+                self._keep(Contest(schedule, self._roster))
+        return contest
+
+    async def named(self, name: str) -> Contest:
+        contest = await self.find(name)
+        if contest is None:
+            raise no_such_tournament(name)
+        return contest
+
+    async def scoreboard(self, contest: Contest) -> Scoreboard:
+        async def compute() -> Scoreboard:
+            moment = contest.stored, contest.rules, contest.entrants, list(contest.pairings)
+            return await self._workshop.run(_scoreboard, *moment)
+
+        if contest not in self._scoreboards:
+            self._scoreboards[contest] = Derived(compute, lambda: contest.revision, self._clock)
+        return await self._scoreboards[contest].get()
+
+    def _keep(self, ended: Contest) -> None:
+        self._ended.setdefault(ended.stored.name_key, ended)
+        if len(self._ended) > _ENDED_KEPT:
+            self.changed(self._ended.pop(next(iter(self._ended))))
+
+
+def no_such_tournament(name: str) -> RefusalError:
+    return RefusalError(
+        Code.NOT_FOUND,
+        f"no tournament is named {quoted(name)}: 'hanamikoji tournament list' shows them",
+    )
+
+
+def _scoreboard(
+    tournament: Tournament, rules: Rules, entrants: list[Entrant], pairings: list[Pairing]
+) -> Scoreboard:
+    games_left: Counter[int] = Counter()
+    for pairing in () if tournament.state.has_ended else pairings:
+        if pairing.second is not None:
+            for bot in (pairing.first, pairing.second):
+                games_left[bot] += pairing.games - tournaments.results_in(pairing)
+    by_bot = {entrant.bot: entrant for entrant in entrants}
+    table = standings(rules, entrants, pairings)
+    return Scoreboard(tournament, rules, [(s, by_bot[s.bot], games_left[s.bot]) for s in table])

@@ -1,0 +1,59 @@
+"""A value that is costly to work out, and is worked out only when somebody asks."""
+
+import asyncio
+from collections.abc import Callable, Coroutine, Hashable
+from typing import Generic, TypeVar
+
+from hanamikoji.arena.fair_clock import FairClock
+
+T = TypeVar("T")
+
+_CHEAP_MS = 25
+_REST_PER_MS_OF_WORK = 4
+_LONGEST_REST_MS = 1000
+
+
+class Derived(Generic[T]):
+    """A cheap value is always up to date. A costly one may lag by a second and its own cost,
+    so that no number of readers can keep the server busy with it."""
+
+    def __init__(
+        self,
+        compute: Callable[[], Coroutine[None, None, T]],
+        revision: Callable[[], Hashable],
+        clock: FairClock,
+    ) -> None:
+        self._compute = compute
+        self._revision = revision
+        self._clock = clock
+        self._task: asyncio.Task[T] | None = None
+        self._task_revision: Hashable = None
+        self._rests_until = 0
+
+    def discard(self) -> None:
+        """For a change that the next reader must see, whatever it costs."""
+        self._task = None
+
+    async def get(self) -> T:
+        if self._task is not None and not self._task.done():
+            await asyncio.shield(self._task)  # It may have begun before the latest change.
+        if self._task is None or (
+            self._task.done()
+            and self._task_revision != self._revision()
+            and self._clock.real() >= self._rests_until
+        ):
+            self._task_revision = self._revision()
+            self._task = asyncio.create_task(self._timed())
+        return await asyncio.shield(self._task)
+
+    async def _timed(self) -> T:
+        began = self._clock.real()
+        try:
+            value = await self._compute()
+        except Exception:
+            self.discard()
+            raise
+        cost = self._clock.real() - began
+        rest = 0 if cost <= _CHEAP_MS else min(cost * _REST_PER_MS_OF_WORK, _LONGEST_REST_MS)
+        self._rests_until = began + cost + rest
+        return value

@@ -1,0 +1,103 @@
+"""The ratings, kept up with the results."""
+
+from typing import NamedTuple
+
+from hanamikoji.arena.directing.derived import Derived
+from hanamikoji.arena.directing.roster import Competitor, Roster
+from hanamikoji.arena.fair_clock import FairClock
+from hanamikoji.arena.names import name_key
+from hanamikoji.arena.workshop import Workshop
+from hanamikoji.ratings.rating import Rating
+from hanamikoji.ratings.tallies import Tallies
+from hanamikoji.settings import Pin
+from hanamikoji.store.bots import Bot, Version
+from hanamikoji.store.results import Result
+
+# Up to this many versions, a fit takes a few milliseconds.
+_LIGHT_FIT = 150
+
+Ratings = dict[int, Rating]
+
+
+class Rung(NamedTuple):
+    rank: int
+    bot: Bot
+    version: Version
+    rating: Rating
+
+
+class Ladder:
+    def __init__(
+        self,
+        tallies: Tallies,
+        roster: Roster,
+        workshop: Workshop,
+        clock: FairClock,
+        pin: Pin | None,
+    ) -> None:
+        self.last_fit: Ratings = {}
+        """By version id. It may be out of date: `ratings.get()` is not."""
+        self.ratings = Derived(self._fit, lambda: self._results_counted, clock)
+        self._tallies = tallies
+        self._results_counted = 0
+        self._roster = roster
+        self._workshop = workshop
+        self._pin = pin
+
+    def count(self, result: Result, sign: int) -> None:
+        if result.rated and result.version_0 is not None and result.version_1 is not None:
+            scores = (sign * (result.winner == winner) for winner in (0, 1, None))
+            self._tallies.add(result.version_0, result.version_1, *scores)
+            self._results_counted += 1
+
+    async def rungs(self, all_versions: bool) -> list[Rung]:
+        """Best first, with the largest group ahead of those that cannot be compared with it."""
+        ratings = await self.ratings.get()
+        shown = [
+            (competitor.bot, version, ratings[version.id])
+            for competitor in self._roster.by_id.values()
+            if not competitor.bot.banned
+            for version in rated_versions(competitor, ratings)[: None if all_versions else 1]
+        ]
+        shown.sort(key=lambda row: (*_standing(row[2]), row[0].name_key, row[1].label))
+        rungs: list[Rung] = []
+        for place, (bot, version, rating) in enumerate(shown, 1):
+            tied = bool(rungs) and _standing(rungs[-1].rating) == _standing(rating)
+            rungs.append(Rung(rungs[-1].rank if tied else place, bot, version, rating))
+        return rungs
+
+    async def _fit(self) -> Ratings:
+        if self._tallies:
+            heavy = len(self._roster.versions) > _LIGHT_FIT
+            self.last_fit = await self._workshop.run(
+                _fit, self._tallies.copy(), *self._pinned(), heavy=heavy
+            )
+        return self.last_fit
+
+    def _pinned(self) -> tuple[list[int], float]:
+        competitor = self._roster.by_key.get(name_key(self._pin.bot)) if self._pin else None
+        if not (self._pin and competitor):
+            return [], 0
+        return [version.id for version in latest_first(competitor)], self._pin.rating
+
+
+def latest_first(competitor: Competitor) -> list[Version]:
+    """The version that connected last, then the others from the newest."""
+    versions = reversed(competitor.versions.values())
+    return sorted(versions, key=lambda version: version.label != competitor.bot.version)
+
+
+def rated_versions(competitor: Competitor, ratings: Ratings) -> list[Version]:
+    return [version for version in latest_first(competitor) if version.id in ratings]
+
+
+def _standing(rating: Rating) -> tuple[int, float]:
+    return rating.group, -round(rating.rating, 4)
+
+
+def _fit(tallies: Tallies, pinned_versions: list[int], pinned_rating: float) -> Ratings:
+    from hanamikoji.ratings.fit import fit  # It imports numpy, which is slow: not on the loop.
+
+    players = {*tallies.firsts, *tallies.seconds} if pinned_versions else set()
+    pinned = next((version for version in pinned_versions if version in players), None)
+    return fit(tallies, None if pinned is None else (pinned, pinned_rating))

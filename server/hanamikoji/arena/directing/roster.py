@@ -1,0 +1,117 @@
+"""Every registered bot, and where it is connected."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from hanamikoji.arena import messages
+from hanamikoji.arena.fair_clock import FairClock
+from hanamikoji.arena.names import name_key
+from hanamikoji.errors import Code, RefusalError, quoted
+from hanamikoji.store.bots import Bot, Version
+from hanamikoji.wire.events import Notice, notice_event
+
+if TYPE_CHECKING:
+    from hanamikoji.arena.directing.contest import Fixture
+    from hanamikoji.arena.directing.live_game import LiveGame
+
+
+@dataclass(slots=True)
+class Presence:
+    host: str
+    hello: messages.Joined
+    version: Version
+    leaving: bool = False
+    """Its host is draining, so it gets no new games there."""
+
+
+class Competitor:
+    __slots__ = ("bot", "due", "games", "left_at", "presence", "versions")
+
+    def __init__(self, bot: Bot) -> None:
+        self.bot = bot
+        self.versions: dict[str, Version] = {}
+        self.presence: Presence | None = None
+        self.left_at: int | None = None
+        self.games: dict[str, LiveGame] = {}
+        self.due: dict[Fixture, Competitor] = {}
+        """Its fixtures that have a game to deal now, each with the opponent."""
+
+    @property
+    def is_free(self) -> bool:
+        presence = self.presence
+        return (
+            presence is not None
+            and len(self.games) < presence.hello.capacity
+            and not presence.leaving
+        )
+
+    def shares_owner_with(self, other: Competitor) -> bool:
+        return bool(self.bot.owner) and self.bot.owner.casefold() == other.bot.owner.casefold()
+
+
+class Roster:
+    def __init__(
+        self,
+        bots: Iterable[Bot],
+        versions: Iterable[Version],
+        clock: FairClock,
+        send: messages.Send,
+    ) -> None:
+        self.by_id: dict[int, Competitor] = {}
+        self.by_key: dict[str, Competitor] = {}
+        self.versions: dict[int, Version] = {}
+        self.present: dict[int, Competitor] = {}
+        self.revision = 0
+        """Rises whenever a bot comes or goes."""
+        self._clock = clock
+        self._send = send
+        for bot in bots:
+            self.add(bot)
+        for version in versions:
+            self.add_version(version)
+
+    def add(self, bot: Bot) -> None:
+        self.by_id[bot.id] = self.by_key[bot.name_key] = Competitor(bot)
+
+    def add_version(self, version: Version) -> None:
+        self.versions[version.id] = self.by_id[version.bot_id].versions[version.label] = version
+
+    def named(self, name: str) -> Competitor:
+        competitor = self.by_key.get(name_key(name))
+        if competitor is None:
+            raise no_such_bot(name)
+        return competitor
+
+    def arrive(self, competitor: Competitor, presence: Presence) -> None:
+        competitor.presence = presence
+        self.present[competitor.bot.id] = competitor
+        self.revision += 1
+
+    def leave(self, competitor: Competitor) -> None:
+        competitor.presence = None
+        competitor.left_at = self._clock.now()
+        del self.present[competitor.bot.id]
+        self.revision += 1
+
+    def dismiss(self, competitor: Competitor, code: Code, why: str) -> None:
+        if presence := competitor.presence:
+            self.leave(competitor)
+            self._send(presence.host, messages.Dismiss(presence.hello.stream_id, code, why))
+
+    def let_go_if_leaving(self, competitor: Competitor) -> None:
+        if competitor.presence and competitor.presence.leaving and not competitor.games:
+            self.dismiss(competitor, Code.UNAVAILABLE, "this node is stopping: connect again")
+
+    def notify(self, competitor: Competitor, notice: Notice) -> None:
+        if presence := competitor.presence:
+            event = notice_event(notice)
+            self._send(presence.host, messages.Notify(presence.hello.stream_id, event))
+
+
+def no_such_bot(name: str) -> RefusalError:
+    return RefusalError(
+        Code.NOT_FOUND, f"no bot is named {quoted(name)}: 'hanamikoji bot list' shows them"
+    )

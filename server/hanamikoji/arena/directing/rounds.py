@@ -1,0 +1,128 @@
+"""Moves a tournament on: starts it, pairs each round when the last is done, and ends it."""
+
+import random
+
+import structlog
+
+from hanamikoji.arena.directing.contest import Contest, Entry
+from hanamikoji.arena.directing.contests import Contests
+from hanamikoji.arena.directing.dealer import Dealer
+from hanamikoji.arena.directing.ladder import Ladder, Ratings, rated_versions
+from hanamikoji.arena.directing.ledger import Ledger
+from hanamikoji.arena.directing.roster import Roster
+from hanamikoji.arena.names import name_key
+from hanamikoji.arena.workshop import Workshop
+from hanamikoji.errors import Code, RefusalError
+from hanamikoji.store import tournaments
+from hanamikoji.store.tournaments import State
+from hanamikoji.tournaments import Entrant, Format, next_pairings
+from hanamikoji.v1 import play_pb2
+
+# Up to this many entrants, a Swiss round is paired in a few milliseconds.
+_LIGHT_SWISS = 64
+
+log = structlog.get_logger()
+
+
+class Rounds:
+    def __init__(
+        self,
+        ledger: Ledger,
+        contests: Contests,
+        roster: Roster,
+        dealer: Dealer,
+        ladder: Ladder,
+        workshop: Workshop,
+        rng: random.Random,
+    ) -> None:
+        self._ledger = ledger
+        self._contests = contests
+        self._roster = roster
+        self._dealer = dealer
+        self._ladder = ladder
+        self._workshop = workshop
+        self._rng = rng
+
+    async def start(self, contest: Contest, by_admin: bool) -> None:
+        ratings = await self._ladder.ratings.get()
+        async with self._ledger.lock:
+            name, state = contest.stored.name, contest.stored.state
+            if state in (State.RUNNING, State.FINISHED):
+                return
+            if state is not State.OPEN:
+                fix = ": resume it" if state is State.PAUSED else ""
+                raise RefusalError(Code.FAILED_PRECONDITION, f"'{name}' is {state}{fix}")
+            if lacking := contest.lacks_to_start():
+                raise RefusalError(Code.FAILED_PRECONDITION, f"'{name}' cannot start: {lacking}")
+            if by_admin:
+                self._ledger.audit_next_write("tournament start", name)
+            seeded = self._seeded(contest, ratings)
+            stored = contest.stored._replace(state=State.RUNNING)
+            await self._ledger.write(tournaments.save_entrants, stored, seeded)
+            contest.stored = stored
+            for entrant in seeded:
+                contest.entries[entrant.bot].entrant = entrant
+            self._contests.changed(contest)
+            log.info("tournament started", tournament=name, entrants=len(seeded))
+
+    async def pair_next_round(self, contest: Contest) -> None:
+        """Does nothing if the tournament changes while the round is being worked out."""
+        revision, earlier = contest.revision, list(contest.pairings)
+        heavy = contest.rules.format is Format.SWISS and len(contest.entries) > _LIGHT_SWISS
+        made = await self._workshop.run(
+            next_pairings, contest.rules, contest.entrants, earlier, heavy=heavy
+        )
+        async with self._ledger.lock:
+            if contest.revision != revision or not contest.awaits_pairings:
+                return
+            if not made:
+                await self.set_state(contest, State.FINISHED)
+                self.announce_end(contest)
+                return
+            games = sum(pairing.games for pairing in made if pairing.second is not None)
+            stored = contest.stored._replace(
+                round=made[-1].round, games_scheduled=contest.stored.games_scheduled + games
+            )
+            await self._ledger.write(tournaments.add_pairings, stored, len(earlier), made)
+            contest.stored = stored
+            contest.add_pairings(made, {})
+            self._contests.changed(contest)
+            self._dealer.deal_to_each(entry.competitor for entry in contest.entries.values())
+
+    async def set_state(self, contest: Contest, state: State) -> None:
+        stored = contest.stored._replace(state=state)
+        await self._ledger.write(tournaments.save, stored)
+        contest.stored = stored
+        contest.update_due()
+        self._contests.changed(contest)
+        log.info(f"tournament {state}", tournament=stored.name, games=stored.games_played)
+
+    def announce_end(self, contest: Contest) -> None:
+        self._contests.retire(contest)
+        self._ladder.ratings.discard()
+        for bot_id, competitor in self._roster.present.items():
+            assert competitor.presence
+            # A bot that withdrew before the start is no entrant, but may still be waiting.
+            named = map(name_key, competitor.presence.hello.tournaments)
+            if bot_id in contest.entries or contest.stored.name_key in named:
+                self._roster.notify(competitor, tournament_over(contest))
+
+    def _seeded(self, contest: Contest, ratings: Ratings) -> list[Entrant]:
+        """By rating, and by lot among bots that have none: never by the order of entry."""
+
+        def strength(entry: Entry) -> float:
+            versions = rated_versions(entry.competitor, ratings)
+            return ratings[versions[0].id].rating if versions else float("-inf")
+
+        entries = list(contest.entries.values())
+        challenger = contest.challenger_key or entries[0].competitor.bot.name_key
+        self._rng.shuffle(entries)
+        entries.sort(key=strength, reverse=True)
+        if contest.rules.format is Format.GAUNTLET:
+            entries.sort(key=lambda entry: entry.competitor.bot.name_key != challenger)
+        return [entry.entrant._replace(seed=seed) for seed, entry in enumerate(entries, 1)]
+
+
+def tournament_over(contest: Contest) -> play_pb2.TournamentOver:
+    cancelled = contest.stored.state is State.CANCELLED
+    return play_pb2.TournamentOver(tournament=contest.stored.name, cancelled=cancelled)

@@ -1,0 +1,58 @@
+"""A clock that stands still whenever the server does."""
+
+import time
+from collections.abc import Callable
+
+TICK_MS = 10
+
+_NS_PER_MS = 1_000_000
+# An idle event loop wakes a timer up to a millisecond or two late.
+_TICK_DUE_NS = (TICK_MS + 2) * _NS_PER_MS
+_LONG_STALL_NS = 50 * _NS_PER_MS
+_CATCH_UP_TICKS = 10
+
+
+class FairClock:
+    """Monotonic milliseconds, less the server's own stalls. Every deadline is set by this clock.
+
+    The event loop calls `tick` every TICK_MS, and the clock runs only until the next tick is due.
+    So however long the process is paused, or the loop is blocked or overloaded, a bot is charged
+    one tick of it at most. After a long stall the clock rests for a few more ticks, in which the
+    server sends what had queued up and reads what has arrived.
+    """
+
+    def __init__(
+        self,
+        monotonic_ns: Callable[[], int] = time.monotonic_ns,
+        wall_ns: Callable[[], int] = time.time_ns,
+    ) -> None:
+        self._monotonic_ns = monotonic_ns
+        self._wall_ns = wall_ns
+        self._runs_until = monotonic_ns() + _TICK_DUE_NS
+        self._stalled_ns = 0
+        self._resting_ticks = 0
+
+    def now(self) -> int:
+        return (min(self._monotonic_ns(), self._runs_until) - self._stalled_ns) // _NS_PER_MS
+
+    def tick(self) -> None:
+        real = self._monotonic_ns()
+        late = max(0, real - self._runs_until)
+        self._stalled_ns += late
+        if self._resting_ticks:
+            self._resting_ticks -= 1
+        elif late > _LONG_STALL_NS:
+            self._resting_ticks = _CATCH_UP_TICKS
+        self._runs_until = real if self._resting_ticks else real + _TICK_DUE_NS
+
+    @property
+    def stalled_ms(self) -> int:
+        return self._stalled_ns // _NS_PER_MS
+
+    def real(self) -> int:
+        """Monotonic milliseconds, stalls and all: for pacing, never for charging a bot."""
+        return self._monotonic_ns() // _NS_PER_MS
+
+    def wall(self) -> int:
+        """Milliseconds since 1970: for dates only."""
+        return self._wall_ns() // _NS_PER_MS

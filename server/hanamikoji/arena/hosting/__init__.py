@@ -1,0 +1,1 @@
+"""What every node does: hold bots' streams, time their replies, and referee their games."""

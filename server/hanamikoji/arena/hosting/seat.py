@@ -1,0 +1,143 @@
+"""The seam between a game and a bot, and its local side, which holds the stopwatch."""
+
+from __future__ import annotations
+
+from typing import Protocol
+
+from hanamikoji.arena.fair_clock import FairClock
+from hanamikoji.arena.hosting.stream import Stream
+from hanamikoji.referee.time_control import TimeLeft
+from hanamikoji.v1 import play_pb2
+from hanamikoji.wire.events import decision_event
+
+
+class Seat(Protocol):
+    """A bot, as its table sees it."""
+
+    def tell(self, event: bytes) -> None: ...
+
+    def ask(self, decision_id: int, untimed: bytes, time_left: TimeLeft) -> None:
+        """Sends a decision and starts the stopwatch."""
+
+    def resume(self, time_left: TimeLeft) -> None:
+        """Starts the stopwatch again, after an illegal reply has stopped it."""
+
+    def recall(self) -> None:
+        """Closes the seat, which reports the time that its open decision has taken."""
+
+    def close(self) -> None: ...
+
+
+class TableSide(Protocol):
+    """A table, as its seats see it."""
+
+    def replied(self, seat: int, reply: play_pb2.Reply, elapsed_ms: int) -> None: ...
+
+    def time_up(self, seat: int, decision_id: int, elapsed_ms: int, connected: bool) -> None: ...
+
+    def resigned(self, seat: int) -> None: ...
+
+    def recalled(self, seat: int, decision_id: int, elapsed_ms: int) -> None: ...
+
+
+class Guest:
+    """One bot on this host: its stream, if it has one, and its seats, which outlive streams."""
+
+    __slots__ = ("_clock", "_held_at", "_held_ms", "arriving", "seats", "stream")
+
+    def __init__(self, clock: FairClock) -> None:
+        self.stream: Stream | None = None
+        self.arriving: set[Stream] = set()
+        self.seats: dict[str, LocalSeat] = {}
+        self._clock = clock
+        self._held_at: int | None = None
+        self._held_ms = 0
+
+    def now(self) -> int:
+        """The bot's own time, which stops while it waits for the server to let it back in."""
+        return (self._clock.now() if self._held_at is None else self._held_at) - self._held_ms
+
+    def streams_changed(self) -> None:
+        waiting = self.stream is None and bool(self.arriving)
+        if waiting and self._held_at is None:
+            self._held_at = self._clock.now()
+        elif not waiting and self._held_at is not None:
+            self._held_ms += self._clock.now() - self._held_at
+            self._held_at = None
+
+
+class LocalSeat:
+    """A seat whose bot connects to this node. Only this node measures that bot's time."""
+
+    __slots__ = (
+        "_asked_at",
+        "_decision_id",
+        "_game_id",
+        "_guest",
+        "_overdue",
+        "_seat",
+        "_time_left",
+        "_untimed",
+        "table",
+    )
+
+    def __init__(self, guest: Guest, game_id: str, seat: int, table: TableSide) -> None:
+        self.table = table
+        self._guest = guest
+        self._game_id = game_id
+        self._seat = seat
+        self._decision_id = 0
+        self._untimed = b""
+        self._time_left = TimeLeft(0, 0, 0)
+        self._asked_at: int | None = None  # None while the stopwatch is stopped.
+        self._overdue = False
+        guest.seats[game_id] = self
+
+    def tell(self, event: bytes) -> None:
+        if self._guest.stream is not None:
+            self._guest.stream.send(event)
+
+    def ask(self, decision_id: int, untimed: bytes, time_left: TimeLeft) -> None:
+        self._decision_id = decision_id
+        self._untimed = untimed
+        self.resume(time_left)
+        self.tell(decision_event(untimed, time_left.move_ms, time_left.bank_ms))
+
+    def resume(self, time_left: TimeLeft) -> None:
+        self._time_left = time_left
+        self._overdue = False
+        self._asked_at = self._guest.now()
+
+    def recall(self) -> None:
+        self.close()
+        self.table.recalled(self._seat, self._decision_id, self._stop())
+
+    def close(self) -> None:
+        self._guest.seats.pop(self._game_id, None)
+
+    def repeat_decision(self) -> None:
+        if self._asked_at is not None:
+            left = self._time_left.after(self._guest.now() - self._asked_at)
+            self.tell(decision_event(self._untimed, left.move_ms, left.bank_ms))
+
+    def reply(self, reply: play_pb2.Reply) -> bool:
+        """Passes a reply on to the table, and says whether one was awaited."""
+        awaited = self._asked_at is not None and reply.decision_id == self._decision_id
+        self.table.replied(self._seat, reply, self._stop() if awaited else 0)
+        return awaited
+
+    def resign(self) -> None:
+        self.table.resigned(self._seat)
+
+    def check_time(self) -> None:
+        if self._asked_at is None or self._time_left.covers(self._guest.now() - self._asked_at):
+            return
+        # Only the second check calls time, so that a reply that has arrived is read first.
+        if self._overdue:
+            connected = self._guest.stream is not None
+            self.table.time_up(self._seat, self._decision_id, self._stop(), connected)
+        self._overdue = True
+
+    def _stop(self) -> int:
+        asked_at, self._asked_at = self._asked_at, None
+        return 0 if asked_at is None else self._guest.now() - asked_at

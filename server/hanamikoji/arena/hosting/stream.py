@@ -1,0 +1,55 @@
+"""The server's end of one Play stream, without the transport."""
+
+import asyncio
+
+from hanamikoji.arena.messages import Joined
+from hanamikoji.errors import Code, RefusalError
+
+MAX_OUTBOX_BYTES = 8 << 20
+# Well under the 4 MB that gRPC clients accept by default.
+MAX_FRAME_BYTES = 1 << 20
+_EVENTS_PER_SPLIT_FRAME = 256
+
+
+class Stream:
+    hello: Joined
+    """Set by the host, once the bot has said it."""
+
+    def __init__(self) -> None:
+        self.admitted = False
+        self.ended: asyncio.Future[RefusalError] = asyncio.get_running_loop().create_future()
+        """Says why the server has ended the stream."""
+        self._outbox: list[bytes] = []
+        self._outbox_bytes = 0
+        self._writer: asyncio.Future[None] | None = None
+
+    def send(self, event: bytes) -> None:
+        """Never waits, so a bot that does not read holds up nobody."""
+        self._outbox_bytes += len(event)
+        if self._outbox_bytes > MAX_OUTBOX_BYTES:
+            self.end(Code.RESOURCE_EXHAUSTED, "the bot is not reading its stream")
+            return
+        self._outbox.append(event)
+        if self._writer is not None:
+            if not self._writer.done():
+                self._writer.set_result(None)
+            self._writer = None
+
+    def end(self, code: Code, message: str) -> None:
+        if not self.ended.done():
+            self.ended.set_result(RefusalError(code, message))
+
+    @property
+    def has_queued_events(self) -> bool:
+        return bool(self._outbox)
+
+    async def next_frame(self) -> bytes:
+        """Whatever has queued up, as one encoded PlayResponse."""
+        while not self._outbox:
+            self._writer = asyncio.get_running_loop().create_future()
+            await self._writer
+        count = None if self._outbox_bytes <= MAX_FRAME_BYTES else _EVENTS_PER_SPLIT_FRAME
+        frame = b"".join(self._outbox[:count])
+        del self._outbox[:count]
+        self._outbox_bytes -= len(frame)
+        return frame

@@ -1,0 +1,64 @@
+"""What users may call things."""
+
+import unicodedata
+
+from hanamikoji.errors import Code, RefusalError, quoted
+
+MAX_NAME = 40
+MAX_NOTE = 200
+
+# Unicode files these as letters or marks, but they show as nothing.
+_INVISIBLE = frozenset(
+    map(
+        chr,
+        [
+            *(0x034F, 0x115F, 0x1160, 0x17B4, 0x17B5, 0x3164, 0xFFA0),
+            *range(0x180B, 0x1810),
+            *range(0xFE00, 0xFE10),
+            *range(0xE0100, 0xE01F0),
+        ],
+    )
+)
+
+
+def name_key(name: str) -> str:
+    """Names with the same key are the same name. Text that is no name gets a key that none has."""
+    if not _is_name(name):
+        return ""
+    return unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", name).casefold())
+
+
+def check_name(name: str) -> None:
+    if not _is_name(name):
+        raise RefusalError(
+            Code.INVALID_ARGUMENT,
+            f"{quoted(name)} is not a valid name: use 1 to {MAX_NAME} letters and digits of any "
+            "script, with '-', '_', '.' or single spaces after the first",
+        )
+
+
+def check_text(what: str, text: str, longest: int = MAX_NOTE) -> None:
+    if len(text) > longest or any(_is_control(character) for character in text):
+        raise RefusalError(
+            Code.INVALID_ARGUMENT,
+            f"{what} {quoted(text)} must be one line of at most {longest} printable characters",
+        )
+
+
+def _is_name(name: str) -> bool:
+    return (
+        1 <= len(name) <= MAX_NAME
+        and name[0].isalnum()
+        and name == " ".join(name.split())
+        and _INVISIBLE.isdisjoint(name)
+        and all(c in "-_. " or unicodedata.category(c)[0] in "LMN" for c in name)
+    )
+
+
+def _is_control(character: str) -> bool:
+    # The zero-width joiners are format characters too, but Persian and Indic names need them.
+    return not (
+        character.isprintable()
+        or unicodedata.category(character) == "Zs"
+        or character in "\u200c\u200d"
+    )

@@ -1,0 +1,220 @@
+"""One server process in the arena: always a host, and the director while it holds the lease."""
+
+import asyncio
+import secrets
+from collections.abc import Callable
+from contextlib import suppress
+
+import structlog
+
+from hanamikoji.arena import messages
+from hanamikoji.arena.calls import NO_DIRECTOR, Answer, Calls
+from hanamikoji.arena.courier import Courier
+from hanamikoji.arena.directing.director import Director, Stored, Venue
+from hanamikoji.arena.fair_clock import TICK_MS
+from hanamikoji.arena.hosting.host import Host
+from hanamikoji.errors import Code, RefusalError
+from hanamikoji.store import lease
+from hanamikoji.store.database import StoreError
+
+_TICKS_PER_CLOCK_CHECK = 5
+_CHECK_INS_PER_LEASE = 10
+_OUT_OF_TOUCH_MS = 750
+_LAST_COMMIT_MS = 3000
+
+log = structlog.get_logger()
+
+
+class Node:
+    """A node's address is its id, the director's epoch, and how often that director has lost it.
+
+    A node that takes a new address drops its games and starts afresh, so nothing that was said
+    before a failure can be mistaken for something said after it.
+    """
+
+    def __init__(self, venue: Venue, courier: Courier, answer: Answer) -> None:
+        self.id = secrets.token_hex(4)
+        self.venue = venue
+        self.host = Host(venue.clock, self._send)
+        self.director: Director | None = None
+        self.draining = False
+        self._courier = courier
+        self._calls = Calls(self._send, answer)
+        self._term: lease.Term | None = None
+        self._times_lost = 0
+        self._live_nodes: frozenset[str] = frozenset()
+        self._database_away = False
+        self._tasks: list[asyncio.Task[None]] = []
+
+    @property
+    def is_serving(self) -> bool:
+        failing = self._database_away or (self.director and self.director.ledger.failing)
+        return self._reaches_director and not (failing or self.draining)
+
+    async def start(self) -> None:
+        """Raises StoreError if the database cannot be written."""
+        await self._check_in()
+        self._tasks = [asyncio.create_task(loop()) for loop in (self._keep_time, self._keep_lease)]
+
+    async def drain(self, longest_ms: int) -> None:
+        """Lets the games in play end, and sends each bot away as it becomes idle."""
+        self.draining = True
+        self._send(self.host.director, messages.Greeting(draining=True))
+        if self.director:
+            self.director.dealer.stopped = True  # Its successor would have to abort any new game.
+        await self.wait_until(self._has_drained, longest_ms)
+
+    async def stop(self) -> None:
+        self.draining = True
+        self.host.drop_games()
+        if director := self.director:
+            director.dealer.stopped = True
+            await self.wait_until(lambda: not director.recorder.backlog, _LAST_COMMIT_MS)
+        else:
+            self._send(self.host.director, messages.Goodbye())
+        await self._courier.flush()
+        self.halt()
+        for stream in self.host.streams.values():
+            stream.end(Code.UNAVAILABLE, "the server is stopping: connect again")
+        if not self.venue.database.is_sqlite:
+            with suppress(StoreError):
+                await self.venue.database.write(lease.check_out, self.id)
+
+    def halt(self) -> None:
+        """Stops at once, and tells nobody."""
+        for task in self._tasks:
+            task.cancel()
+        self._step_down()
+
+    def require_director(self) -> None:
+        if not self._reaches_director:
+            raise RefusalError(Code.UNAVAILABLE, NO_DIRECTOR)
+
+    async def call_director(self, method: str, request: bytes, caller: messages.Caller) -> bytes:
+        self.require_director()
+        return await self._calls.make(self.host.director, method, request, caller)
+
+    @property
+    def _reaches_director(self) -> bool:
+        if self.director or self._term is None:
+            return self.director is not None
+        # More patient than the director is, so that a busy moment does not turn callers away.
+        return self._courier.silences().get(self.host.director, 0) < 4 * _OUT_OF_TOUCH_MS
+
+    def _has_drained(self) -> bool:
+        if self.director:
+            return not self.director.dealer.live
+        return self.host.is_idle or not self._reaches_director
+
+    def _send(self, address: str, message: messages.Message) -> None:
+        if self._term is None:
+            return
+        if address == self.host.address:
+            self._receive(address, message)
+        else:
+            self._courier.send(address, message)
+
+    def _receive(self, sender: str, message: messages.Message) -> None:
+        if self._term is None:
+            return
+        if isinstance(message, messages.ToHost):
+            if isinstance(message, messages.HostLost):
+                self._courier.expel(message.host)
+            self.host.receive(sender, message)
+        elif isinstance(message, messages.CallEnded):
+            self._calls.ended(message)
+        elif isinstance(message, messages.Expelled):
+            if sender == self.host.director and self.draining:
+                self._step_down()
+            elif sender == self.host.director:
+                log.warning("this node was taken for lost, and joins again")
+                self._times_lost += 1
+                self._join(self._term)
+        elif self.director and isinstance(message, messages.Call):
+            self.director.spawn(self._calls.answer(self.director, sender, message))
+        elif self.director and isinstance(message, messages.ToDirector):
+            self.director.receive(sender, message)
+
+    async def _keep_time(self) -> None:
+        while True:
+            for _ in range(_TICKS_PER_CLOCK_CHECK):
+                await asyncio.sleep(TICK_MS / 1000)
+                self.venue.clock.tick()
+            try:
+                self.host.check_clocks()
+                if self.director:
+                    self._watch_hosts(self.director)
+            except Exception:
+                log.exception("checking the clocks failed")  # And if we stopped, so would they.
+
+    def _watch_hosts(self, director: Director) -> None:
+        in_touch = {self.id}
+        for host, silence_ms in self._courier.silences().items():
+            if silence_ms > self.venue.settings.cluster.lease:
+                director.lose_host(host)
+            elif silence_ms < _OUT_OF_TOUCH_MS:
+                in_touch.add(host.partition("-")[0])
+        if self._database_away or not self._live_nodes <= in_touch:
+            director.note_trouble()
+
+    async def _keep_lease(self) -> None:
+        while True:
+            await asyncio.sleep(self.venue.settings.cluster.lease / 1000 / _CHECK_INS_PER_LEASE)
+            try:
+                await self._check_in()
+            except Exception as error:
+                if not self._database_away:
+                    details = None if isinstance(error, StoreError) else error
+                    log.error("cannot use the database", cause=str(error), exc_info=details)
+                self._database_away = True
+            else:
+                if self._database_away:
+                    log.warning("the database is back")
+                self._database_away = False
+
+    async def _check_in(self) -> None:
+        database, director = self.venue.database, self.director
+        if not database.is_sqlite:
+            held = self._term.epoch if self._term and director else None
+            lease_ms = self.venue.settings.cluster.lease
+            membership = await database.write(
+                lease.check_in, self.id, lease_ms, held, not self.draining
+            )
+        elif director is None:
+            membership = await database.write(lease.seize, self.id)
+        else:
+            return
+        term, self._live_nodes = membership
+        if term == self._term or director is not self.director:
+            return
+        self._step_down()
+        if term.holder == self.id:
+            if self.draining:
+                return
+            stored = await database.read(Stored.read)
+            self.director = Director(self.venue, stored, term.epoch, self._send, self._step_down)
+        self._times_lost = 0
+        self._join(term)
+        log.info("joined the arena", node=self.id, director=term.holder, epoch=term.epoch)
+
+    def _join(self, term: lease.Term) -> None:
+        self._term = term
+        self._calls.give_up()
+        self.host.drop_games()
+        self.host.address = f"{self.id}-{term.epoch}-{self._times_lost}"
+        self.host.director = f"{term.holder}-{term.epoch}-0"
+        self._courier.open(term.arena, self.host.address, self._receive)
+        self._send(self.host.director, messages.Greeting(self.draining))
+        self.host.report_streams()
+
+    def _step_down(self) -> None:
+        if self.director:
+            self.director.stop()
+        self.director = self._term = None
+        self._calls.give_up()
+        self.host.drop_games()
+
+    async def wait_until(self, done: Callable[[], bool], longest_ms: int) -> None:
+        deadline = self.venue.clock.real() + longest_ms
+        while not done() and self.venue.clock.real() < deadline:
+            await asyncio.sleep(TICK_MS / 1000)
