@@ -1,0 +1,1 @@
+"""Carries the arena's messages between nodes, over NATS. Only a cluster imports it."""

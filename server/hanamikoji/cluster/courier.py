@@ -1,0 +1,132 @@
+"""A courier that keeps one link to each other node, over any carrier."""
+
+import asyncio
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Protocol
+
+import structlog
+
+from hanamikoji.arena.courier import Courier
+from hanamikoji.arena.fair_clock import FairClock
+from hanamikoji.arena.messages import Expelled, Message, Send
+from hanamikoji.cluster import codec
+from hanamikoji.cluster.link import HEARTBEAT_MS, Link, Packet
+
+_EXPELLED = Packet(0, 0, False, b"expelled")
+_FLUSH_SECONDS = 1
+
+log = structlog.get_logger()
+
+
+class Carrier(Protocol):
+    """Delivers at most once."""
+
+    async def listen(self, subject: str, on_data: Callable[[bytes], None]) -> None:
+        """Stops listening to the subject before."""
+
+    async def publish(self, subject: str, data: bytes) -> None: ...
+
+
+class LinkedCourier(Courier):
+    def __init__(self, carrier: Carrier, clock: FairClock) -> None:
+        self._carrier = carrier
+        self._clock = clock
+        self._arena = self._address = ""
+        self._receive: Send = lambda _sender, _message: None
+        self._links: dict[str, Link] = {}
+        self._unposted: dict[str, list[Message]] = {}
+        self._expelled: set[str] = set()
+        self._to_remind: set[str] = set()
+        self._work = asyncio.Event()
+
+    def open(self, arena: str, address: str, receive: Send) -> None:
+        self._arena, self._address, self._receive = arena, address, receive
+        self._links, self._unposted, self._expelled, self._to_remind = {}, {}, set(), set()
+        self._work.set()
+
+    def send(self, peer: str, message: Message) -> None:
+        if peer not in self._expelled:
+            self._link(peer)
+            self._unposted.setdefault(peer, []).append(message)
+            self._work.set()
+
+    def expel(self, peer: str) -> None:
+        self._expelled.add(peer)
+        self._links.pop(peer, None)
+        self._unposted.pop(peer, None)
+
+    def silences(self) -> dict[str, int]:
+        now = self._clock.now()
+        return {peer: now - link.heard_at for peer, link in self._links.items()}
+
+    async def flush(self) -> None:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_FLUSH_SECONDS):
+                while self._unposted or not all(link.all_arrived for link in self._links.values()):
+                    await asyncio.sleep(0.01)
+
+    async def run(self) -> None:
+        async with asyncio.TaskGroup() as tasks:
+            tasks.create_task(self._keep_sending())
+            while True:
+                await asyncio.sleep(HEARTBEAT_MS / 4000)
+                self._work.set()
+
+    async def _keep_sending(self) -> None:
+        listening_as = ""
+        while True:
+            await self._work.wait()
+            self._work.clear()
+            address = self._address
+            if address != listening_as:
+                await self._carrier.listen(self._subject(address), self._mailbox(address))
+                listening_as = address
+                self._work.set()
+                continue
+            for peer, packet in self._due_packets():
+                await self._carrier.publish(
+                    self._subject(peer), codec.encode_packet(address, packet)
+                )
+
+    def _due_packets(self) -> list[tuple[str, Packet]]:
+        # All that has queued up for a peer goes as one parcel, as events do in a frame.
+        for peer, messages in self._unposted.items():
+            self._links[peer].post(codec.encode_messages(messages))
+        now = self._clock.now()
+        due = [
+            (peer, packet) for peer, link in self._links.items() for packet in link.outgoing(now)
+        ]
+        due += [(peer, _EXPELLED) for peer in sorted(self._to_remind)]
+        self._unposted, self._to_remind = {}, set()
+        return due
+
+    def _mailbox(self, address: str) -> Callable[[bytes], None]:
+        def on_data(data: bytes) -> None:
+            if address == self._address:
+                self._on_packet(*codec.decode_packet(data))
+
+        return on_data
+
+    def _on_packet(self, peer: str, packet: Packet) -> None:
+        if packet == _EXPELLED:
+            self.expel(peer)
+            self._receive(peer, Expelled())
+        elif peer in self._expelled:
+            self._to_remind.add(peer)
+        elif parcel := (link := self._link(peer)).receive(packet, self._clock.now()):
+            for message in codec.decode_messages(parcel):
+                if self._links.get(peer) is not link:
+                    break  # One of these messages has cut us off from the peer.
+                try:
+                    self._receive(peer, message)
+                except Exception:
+                    log.exception("a message from another node failed", kind=type(message).__name__)
+
+    def _link(self, peer: str) -> Link:
+        if peer not in self._links:
+            self._links[peer] = Link(self._clock.now())
+        return self._links[peer]
+
+    def _subject(self, address: str) -> str:
+        return f"hanamikoji.{self._arena}.{address}"

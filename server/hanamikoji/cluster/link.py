@@ -1,0 +1,85 @@
+"""Bytes that arrive once and in order, over a carrier that may drop them. No I/O, no real time.
+
+Core NATS delivers at most once. Numbering the segments and sending them again until they are
+acknowledged lets the arena treat a lost message as nothing but a delay.
+"""
+
+from collections import deque
+from typing import NamedTuple
+
+HEARTBEAT_MS = 200
+RESEND_MS = 400
+# NATS refuses a message over 1 MB, unless it is set up otherwise.
+SEGMENT_BYTES = 256 << 10
+_WINDOW_BYTES = 4 << 20
+
+
+class Packet(NamedTuple):
+    received: int
+    """The number of the last segment that the sender has had from the receiver."""
+    number: int = 0
+    """0 if the packet carries no segment."""
+    ends_parcel: bool = False
+    segment: bytes = b""
+
+
+class Link:
+    def __init__(self, now: int) -> None:
+        self.heard_at = now
+        self._waiting: deque[Packet] = deque()
+        self._in_flight: deque[Packet] = deque()
+        self._bytes_in_flight = 0
+        self._last_number = 0
+        self._resend_at = 0
+        self._heartbeat_at = 0
+        self._received = 0
+        self._unacknowledged_bytes = 0
+        self._parcel: list[bytes] = []
+
+    @property
+    def all_arrived(self) -> bool:
+        return not (self._waiting or self._in_flight)
+
+    def post(self, parcel: bytes) -> None:
+        for start in range(0, len(parcel), SEGMENT_BYTES):
+            end = start + SEGMENT_BYTES
+            self._last_number += 1
+            self._waiting.append(
+                Packet(0, self._last_number, end >= len(parcel), parcel[start:end])
+            )
+
+    def outgoing(self, now: int) -> list[Packet]:
+        """What to send now. Acknowledgements ride on other packets whenever they can."""
+        packets: list[Packet] = []
+        if not self._in_flight or now >= self._resend_at:
+            packets += self._in_flight
+            self._resend_at = now + RESEND_MS
+        while self._waiting and self._bytes_in_flight < _WINDOW_BYTES:
+            packet = self._waiting.popleft()
+            self._in_flight.append(packet)
+            self._bytes_in_flight += len(packet.segment)
+            packets.append(packet)
+        if not packets and (
+            now >= self._heartbeat_at or self._unacknowledged_bytes >= SEGMENT_BYTES
+        ):
+            packets.append(Packet(0))
+        if packets:
+            self._heartbeat_at = now + HEARTBEAT_MS
+            self._unacknowledged_bytes = 0
+        return [Packet(self._received, *packet[1:]) for packet in packets]
+
+    def receive(self, packet: Packet, now: int) -> bytes | None:
+        """Returns a parcel if this packet completes one."""
+        self.heard_at = now
+        while self._in_flight and self._in_flight[0].number <= packet.received:
+            self._bytes_in_flight -= len(self._in_flight.popleft().segment)
+            self._resend_at = now + RESEND_MS
+        if packet.number != self._received + 1:
+            return None  # No segment, one that we have, or one behind a gap: that will come again.
+        self._received += 1
+        self._unacknowledged_bytes += len(packet.segment)
+        self._parcel.append(packet.segment)
+        if not packet.ends_parcel:
+            return None
+        parcel, self._parcel = b"".join(self._parcel), []
+        return parcel

@@ -1,0 +1,98 @@
+"""NATS as the carrier between nodes."""
+
+import asyncio
+import re
+import ssl
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, suppress
+
+import structlog
+from nats import errors
+from nats.aio.client import Client
+from nats.aio.msg import Msg
+from nats.aio.subscription import Subscription
+
+from hanamikoji.errors import StartupError
+from hanamikoji.settings import Cluster
+
+_FIRST_CONNECTION_SECONDS = 5
+
+log = structlog.get_logger()
+
+
+class NatsCarrier:
+    def __init__(self, client: Client) -> None:
+        self._client = client
+        self._subscription: Subscription | None = None
+
+    async def listen(self, subject: str, on_data: Callable[[bytes], None]) -> None:
+        async def on_message(message: Msg) -> None:
+            on_data(message.data)
+
+        if self._subscription is not None:
+            await self._subscription.unsubscribe()
+        self._subscription = await self._client.subscribe(subject, cb=on_message)
+
+    async def publish(self, subject: str, data: bytes) -> None:
+        if self._client.is_closed:
+            raise ConnectionError("NATS has closed the connection for good")
+        # While NATS is away there is no point in buffering: the link sends it again.
+        if self._client.is_connected:
+            with suppress(errors.Error, OSError):
+                await self._client.publish(subject, data)
+
+
+@asynccontextmanager
+async def connect(urls: str, settings: Cluster) -> AsyncIterator[NatsCarrier]:
+    client = Client()
+    last_problem = "no answer"
+    was_connected = False
+
+    async def on_error(error: Exception) -> None:
+        nonlocal last_problem
+        problem = _without_passwords(str(error) or type(error).__name__)
+        if was_connected and problem != last_problem:
+            log.error("trouble with NATS", cause=problem)
+        last_problem = problem
+
+    async def on_reconnect() -> None:
+        nonlocal last_problem
+        last_problem = ""
+        log.warning("NATS is back")
+
+    try:
+        async with asyncio.timeout(_FIRST_CONNECTION_SECONDS):
+            await client.connect(
+                servers=[url.strip() for url in urls.split(",")],
+                error_cb=on_error,
+                reconnected_cb=on_reconnect,
+                max_reconnect_attempts=-1,
+                reconnect_time_wait=0.25,  # type: ignore[arg-type]
+                ping_interval=3,
+                tls=_tls(settings),
+                user_credentials=settings.nats_credentials,
+            )
+    except (TimeoutError, OSError, ValueError, ImportError, errors.Error) as error:
+        cause = last_problem if isinstance(error, TimeoutError) else _without_passwords(str(error))
+        raise StartupError(
+            f"cannot connect to NATS at {_without_passwords(urls)}: {cause}"
+        ) from None
+    was_connected = True
+    try:
+        yield NatsCarrier(client)
+    finally:
+        with suppress(TimeoutError, OSError, errors.Error):
+            await asyncio.wait_for(client.close(), 2)
+
+
+def _without_passwords(text: str) -> str:
+    return re.sub(r"\S*@", "", text)
+
+
+def _tls(settings: Cluster) -> ssl.SSLContext | None:
+    if not (settings.nats_ca or settings.nats_tls):
+        return None
+    context = ssl.create_default_context(cafile=settings.nats_ca)
+    if settings.nats_tls:
+        context.load_cert_chain(settings.nats_tls.certificate, settings.nats_tls.key)
+    return context
