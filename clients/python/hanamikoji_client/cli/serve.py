@@ -1,0 +1,166 @@
+"""`hanamikoji serve`."""
+
+import asyncio
+import gc
+import os
+import signal
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import Annotated, Any
+
+import grpc
+import structlog
+from cyclopts import Parameter
+
+from hanamikoji.app import Server, running_server
+from hanamikoji.errors import StartupError
+from hanamikoji.logs import configure_logs
+from hanamikoji.settings import Settings, load_settings
+from hanamikoji.v1.admin_pb2 import CreateInvitationsRequest, Invitation, ReplaceTokenRequest
+from hanamikoji.v1.bots_pb2 import GetBotRequest
+from hanamikoji_client.cli.errors import Failure, UsageError
+from hanamikoji_client.cli.house import HOUSE_BOTS, house_bots
+from hanamikoji_client.cli.remote import Refused, Remote
+from hanamikoji_client.cli.tokens import home, register_bot, save_admin_token
+
+_HOUSE_LABEL = "house bot"
+_EVERY_INTERFACE = ("0.0.0.0", "[::]")
+
+log = structlog.get_logger()
+
+
+def serve(
+    *,
+    listen: Annotated[str | None, Parameter(metavar="HOST:PORT")] = None,
+    data: Annotated[Path | None, Parameter(metavar="DIR")] = None,
+    config: Annotated[Path | None, Parameter(metavar="FILE")] = None,
+    house: Annotated[str | None, Parameter(metavar="BOTS")] = None,
+    database: Annotated[str | None, Parameter(metavar="URL", env_var="HANAMIKOJI_DATABASE")] = None,
+    nats: Annotated[str | None, Parameter(metavar="URL", env_var="HANAMIKOJI_NATS")] = None,
+) -> None:
+    """Run the server until Ctrl-C or SIGTERM.
+
+    Parameters
+    ----------
+    listen
+        Port 0 picks a free one. Default: 127.0.0.1:50051, which only this machine can reach.
+    data
+        Where the database and admin.token are kept. Default: `server` in `HANAMIKOJI_HOME`.
+    config
+        A TOML file of settings. A flag overrides it.
+    house
+        House bots to keep online, such as random,greedy.
+    database
+        Keep the arena in PostgreSQL: postgresql://USER:PASSWORD@HOST/NAME.
+    nats
+        Run as one node of a cluster: nats://HOST:PORT. Needs --database.
+    """
+    try:
+        flags = {"listen": listen, "data": data, "house": house, "database": database, "nats": nats}
+        settings = load_settings(config, **flags)
+    except StartupError as error:
+        raise UsageError(str(error)) from None
+    if unknown := [name for name in settings.house if name not in HOUSE_BOTS]:
+        raise UsageError(f"{unknown[0]!r} is not a house bot: choose from {', '.join(HOUSE_BOTS)}")
+    settings = settings.model_copy(update={"data": settings.data or home() / "server"})
+    configure_logs(settings.log_format, settings.log_level)
+    _tune_process()
+    try:
+        asyncio.run(_serve(settings))
+    except StartupError as error:
+        raise Failure(str(error)) from None
+
+
+async def _serve(settings: Settings) -> None:
+    async with running_server(settings) as server:
+        with _stop_signals() as signals, ExitStack() as house:
+            _share_admin_token(server, settings)
+            if settings.house:
+                tokens = await asyncio.to_thread(_house_tokens, server, settings.house)
+                house.enter_context(house_bots(str(server.house_address), tokens, None))
+            gc.freeze()  # What exists now lives for ever, so no collection need look at it again.
+            print(f"listening on {server.address}", flush=True)
+
+            received = asyncio.ensure_future(signals.get())
+            await _first_of(received, server.broken)
+            if server.broken.done():
+                raise Failure(server.broken.result())
+            if received.result() == signal.SIGTERM and settings.drain_time_ms:
+                log.info("draining; signal again to stop at once")
+                draining = asyncio.ensure_future(server.node.drain(settings.drain_time_ms))
+                await _first_of(draining, asyncio.ensure_future(signals.get()))
+            log.info("stopping")
+            # First, or the house bots would abandon their games as they leave.
+            await server.node.stop()
+            await asyncio.to_thread(house.close)
+
+
+async def _first_of(*futures: asyncio.Future[Any]) -> None:
+    await asyncio.wait(futures, return_when=asyncio.FIRST_COMPLETED)
+
+
+@contextmanager
+def _stop_signals() -> Iterator[asyncio.Queue[int]]:
+    # Not the loop's own signal handlers, which Windows lacks.
+    loop, received = asyncio.get_running_loop(), asyncio.Queue[int]()
+
+    def on_signal(number: int, _frame: object) -> None:
+        loop.call_soon_threadsafe(received.put_nowait, number)
+
+    before = {
+        number: signal.signal(number, on_signal) for number in (signal.SIGINT, signal.SIGTERM)
+    }
+    try:
+        yield received
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
+
+
+def _tune_process() -> None:
+    # A thread that exports or ranks must hand the interpreter back to the games promptly.
+    sys.setswitchinterval(0.001)
+    if sys.platform != "win32":
+        import resource
+
+        # Each bot takes a file descriptor, and the usual soft limit is 1,024.
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        wanted = 65_536 if hard == resource.RLIM_INFINITY else min(hard, 65_536)
+        with suppress(ValueError, OSError):
+            resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))
+
+
+def _share_admin_token(server: Server, settings: Settings) -> None:
+    """So that commands on this machine find it. One given in the environment stays there."""
+    if settings.database and os.environ.get("HANAMIKOJI_ADMIN_TOKEN"):
+        return
+    address = server.address
+    if address.host in _EVERY_INTERFACE:
+        address = address._replace(host="127.0.0.1")
+    try:
+        save_admin_token(str(address), server.admin_token)
+    except OSError as error:
+        log.info("commands here will need HANAMIKOJI_ADMIN_TOKEN", cause=error.strerror)
+
+
+def _house_tokens(server: Server, names: tuple[str, ...]) -> dict[str, str]:
+    """House bots get a new token at each start, so none has to be kept anywhere."""
+    with Remote(str(server.house_address), server.admin_token) as remote:
+        return {name: _house_token(remote, name) for name in names}
+
+
+def _house_token(remote: Remote, name: str) -> str:
+    try:
+        bot = remote.bots.GetBot(GetBotRequest(name=name)).bot
+    except Refused as refusal:
+        if refusal.code != grpc.StatusCode.NOT_FOUND:
+            raise
+        request = CreateInvitationsRequest(invitations=[Invitation(label=_HOUSE_LABEL)])
+        return register_bot(
+            remote, name, remote.admin.CreateInvitations(request).invitations[0].code
+        )
+    if bot.label != _HOUSE_LABEL:
+        raise Failure(f"an author has registered the name '{name}': leave it out of --house")
+    return remote.admin.ReplaceToken(ReplaceTokenRequest(bot=name)).token

@@ -1,0 +1,151 @@
+"""Builds a server from its settings, starts it, and takes it down again in order."""
+
+import asyncio
+import os
+from collections.abc import AsyncIterator, Coroutine
+from contextlib import AsyncExitStack, asynccontextmanager, closing
+from dataclasses import dataclass
+from pathlib import Path
+
+import structlog
+
+from hanamikoji.arena.courier import Courier
+from hanamikoji.arena.directing.dealer import Seeds
+from hanamikoji.arena.directing.director import Venue
+from hanamikoji.arena.node import Node
+from hanamikoji.arena.tokens import new_token
+from hanamikoji.errors import StartupError
+from hanamikoji.private_files import write_private
+from hanamikoji.rpc.gate import Gate
+from hanamikoji.rpc.listener import Listener, check_can_listen
+from hanamikoji.rpc.services import answer
+from hanamikoji.settings import Address, Settings
+from hanamikoji.store.database import Database, StoreError
+from hanamikoji.store.postgres import open_postgres
+from hanamikoji.store.sqlite import open_sqlite
+from hanamikoji.textfiles import read_text
+
+_SHORTEST_SAFE_TOKEN = 16
+
+log = structlog.get_logger()
+
+
+@dataclass
+class Server:
+    node: Node
+    address: Address
+    admin_token: str
+    house_address: Address | None
+    """A plain loopback port for house bots, for which the public certificate would not be valid."""
+    broken: asyncio.Future[str]
+    """Says why, if the server cannot go on."""
+
+
+@asynccontextmanager
+async def running_server(settings: Settings, seeds: Seeds | None = None) -> AsyncIterator[Server]:
+    """Raises StartupError. `seeds` fixes the deals, and is only for a local match."""
+    check_can_listen(settings.listen)
+    async with AsyncExitStack() as stack:
+        broken: asyncio.Future[str] = asyncio.get_running_loop().create_future()
+        venue = Venue(_open_database(settings, stack), settings)
+        stack.enter_context(closing(venue.workshop))
+        if seeds:
+            venue.seeds = seeds
+        admin_tokens = _admin_tokens(settings)
+        node = Node(venue, await _courier(venue, stack, broken), answer)
+
+        listener = Listener(node, Gate(venue, admin_tokens))
+        stack.push_async_callback(listener.stop)
+        address = listener.bind(settings.listen, settings.tls)
+        house_address = listener.bind(Address("127.0.0.1", 0)) if settings.house else None
+        if settings.metrics:
+            from hanamikoji.metrics import serve_metrics
+
+            log.info(
+                "metrics", address=str(stack.enter_context(serve_metrics(node, settings.metrics)))
+            )
+
+        stack.push_async_callback(node.stop)
+        await _start(node)
+        await listener.start()
+        if not (settings.tls or address.is_loopback):
+            log.warning(
+                "serving without TLS beyond loopback: tokens and hidden cards can be read on the "
+                "way; set [tls] in the settings"
+            )
+        yield Server(node, address, admin_tokens[0], house_address, broken)
+
+
+def _open_database(settings: Settings, stack: AsyncExitStack) -> Database:
+    if settings.database:
+        url = settings.database.get_secret_value()
+        return stack.enter_context(open_postgres(url, idle_limit_ms=settings.cluster.lease))
+    return stack.enter_context(open_sqlite(_data_directory(settings)))
+
+
+def _data_directory(settings: Settings) -> Path:
+    if settings.data is None:
+        raise StartupError("the server needs a data directory: give --data")
+    return settings.data
+
+
+def _admin_tokens(settings: Settings) -> list[str]:
+    given = os.environ.get("HANAMIKOJI_ADMIN_TOKEN", "").strip()
+    if given and len(given) < _SHORTEST_SAFE_TOKEN:
+        log.warning("HANAMIKOJI_ADMIN_TOKEN is short enough to guess: use 32 random characters")
+    if settings.database and given:
+        return [given]
+    if settings.nats:
+        raise StartupError("set HANAMIKOJI_ADMIN_TOKEN to one long random secret on every node")
+    path = _data_directory(settings) / "admin.token"
+    try:
+        if not (path.exists() and read_text(path).strip()):
+            write_private(path, new_token() + "\n")
+        return [read_text(path).strip(), *([given] if given else [])]
+    except (OSError, ValueError) as error:
+        raise StartupError(f"cannot keep the admin token: {error}") from None
+
+
+async def _courier(venue: Venue, stack: AsyncExitStack, broken: asyncio.Future[str]) -> Courier:
+    if not venue.settings.nats:
+        return Courier()
+    try:
+        from hanamikoji.cluster import nats_carrier
+    except ImportError:
+        raise StartupError(
+            "--nats needs the 'cluster' extra: in the checkout, run pip install '.[cluster]'"
+        ) from None
+    from hanamikoji.cluster.courier import LinkedCourier
+
+    urls = venue.settings.nats.get_secret_value()
+    carrier = await stack.enter_async_context(nats_carrier.connect(urls, venue.settings.cluster))
+    courier = LinkedCourier(carrier, venue.clock)
+    stack.callback(asyncio.create_task(_vital(courier.run(), broken)).cancel)
+    return courier
+
+
+async def _vital(work: Coroutine[None, None, None], broken: asyncio.Future[str]) -> None:
+    try:
+        await work
+    except Exception:
+        log.exception("the link to the other nodes failed")
+        broken.set_result(
+            "the link to the other nodes failed: see the log, and start this node again"
+        )
+
+
+async def _start(node: Node) -> None:
+    try:
+        await node.start()
+    except StoreError as error:
+        raise StartupError(f"cannot write to the database: {error}") from None
+    if not (node.director or node.venue.settings.nats):
+        # Alone on PostgreSQL, a server that was killed leaves a lease that has to run out.
+        log.warning("waiting for the last server's lease on this database to run out")
+        await node.wait_until(
+            lambda: node.director is not None, node.venue.settings.cluster.lease * 3 // 2
+        )
+        if not node.director:
+            raise StartupError(
+                "another server is using this database: stop it, or give both --nats"
+            )

@@ -1,0 +1,62 @@
+"""Prometheus metrics. They are read from the node when scraped, so play pays nothing for them."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from prometheus_client import CollectorRegistry, ProcessCollector, start_http_server
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
+from prometheus_client.registry import Collector
+
+from hanamikoji.arena.node import Node
+from hanamikoji.errors import StartupError
+from hanamikoji.game.termination import Termination
+from hanamikoji.settings import Address
+
+
+class _NodeCollector(Collector):
+    def __init__(self, node: Node) -> None:
+        self._node = node
+
+    def collect(self) -> Iterator[Metric]:
+        node, director = self._node, self._node.director
+        yield _gauge("serving", "1 if the node is healthy.", node.is_serving)
+        yield _gauge("director", "1 if this node directs the arena.", director is not None)
+        yield _gauge("streams", "Play streams on this node.", len(node.host.streams))
+        yield _gauge("games_in_play", "Games refereed on this node.", len(node.host.tables))
+        stalled = node.venue.clock.stalled_ms / 1000
+        yield _counter("stalled_seconds", "Time not charged to bots.", stalled)
+        if director is None:
+            return
+        recorder = director.recorder
+        games = CounterMetricFamily("hanamikoji_games", "Results stored.", labels=["termination"])
+        for termination in Termination:
+            games.add_metric([termination], recorder.games_stored[termination])
+        yield games
+        yield _counter("moves", "Moves in the games stored.", recorder.moves_stored)
+        yield _counter("games_aborted", "Games called off.", director.dealer.games_aborted)
+        yield _counter("write_failures", "Failed database writes.", director.ledger.failures)
+        yield _gauge("results_waiting", "Results not yet stored.", recorder.backlog)
+
+
+def _gauge(name: str, meaning: str, value: float) -> Metric:
+    return GaugeMetricFamily(f"hanamikoji_{name}", meaning, value)
+
+
+def _counter(name: str, meaning: str, value: float) -> Metric:
+    return CounterMetricFamily(f"hanamikoji_{name}", meaning, value)
+
+
+@contextmanager
+def serve_metrics(node: Node, address: Address) -> Iterator[Address]:
+    registry = CollectorRegistry()
+    registry.register(_NodeCollector(node))
+    ProcessCollector(registry=registry)
+    try:
+        server, _ = start_http_server(address.port, address.host.strip("[]"), registry)
+    except OSError as error:
+        raise StartupError(f"cannot serve metrics on {address}: {error.strerror}") from None
+    try:
+        yield address._replace(port=server.server_port)
+    finally:
+        server.shutdown()
+        server.server_close()

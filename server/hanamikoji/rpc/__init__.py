@@ -1,0 +1,1 @@
+"""The gRPC services: thin handlers, authentication, limits and error mapping."""

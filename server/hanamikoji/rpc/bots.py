@@ -1,0 +1,77 @@
+"""BotService."""
+
+from hanamikoji.arena.directing.director import Director
+from hanamikoji.arena.messages import Caller
+from hanamikoji.arena.node import Node
+from hanamikoji.rpc.ladder import rating_message
+from hanamikoji.rpc.paging import MAX_PAGE_SIZE, Page
+from hanamikoji.rpc.routes import Routes
+from hanamikoji.store import bots
+from hanamikoji.v1 import bots_pb2 as pb
+from hanamikoji.wire.times import timestamp
+
+routes = Routes(pb.DESCRIPTOR.services_by_name["BotService"])
+
+
+@routes.on_director("RegisterBot")
+async def register_bot(
+    director: Director, request: pb.RegisterBotRequest, caller: Caller
+) -> pb.RegisterBotResponse:
+    async with director.ledger.lock:
+        bot, token = await director.registry.register(
+            request.name, request.invitation, request.request_id
+        )
+    return pb.RegisterBotResponse(bot=_bot_message(bot, caller), token=token)
+
+
+@routes.on_director("GetBot")
+async def get_bot(
+    director: Director, request: pb.GetBotRequest, caller: Caller
+) -> pb.GetBotResponse:
+    competitor = director.roster.named(request.name)
+    ratings = await director.ladder.ratings.get()
+    totals, opponents = await director.ledger.database.read(
+        bots.career, competitor.bot.id, MAX_PAGE_SIZE
+    )
+    return pb.GetBotResponse(
+        bot=_bot_message(competitor.bot, caller),
+        versions=[
+            pb.BotVersion(
+                version=version.label,
+                create_time=timestamp(version.created_at),
+                rating=rating_message(ratings[version.id]) if version.id in ratings else None,
+            )
+            for version in list(reversed(competitor.versions.values()))[:MAX_PAGE_SIZE]
+        ],
+        opponents=[
+            pb.OpponentResults(opponent=name, wins=wins, losses=losses, draws=draws)
+            for name, wins, losses, draws in opponents
+        ],
+        forfeits=pb.Forfeits(
+            timeout=totals["timeout"],
+            illegal_action=totals["illegal_action"],
+            resigned=totals["resigned"],
+            abandoned=totals["abandoned"],
+            no_show=totals["no_shows"],
+        ),
+        moves=totals["moves"],
+        time_used_ms=totals["time_used_ms"],
+    )
+
+
+@routes.on_any_node("ListBots")
+async def list_bots(node: Node, request: pb.ListBotsRequest, caller: Caller) -> pb.ListBotsResponse:
+    page = Page(request)
+    listed, token = page.cut(await node.venue.database.read(bots.page, *page.query))
+    return pb.ListBotsResponse(
+        bots=[_bot_message(bot, caller) for bot in listed], next_page_token=token
+    )
+
+
+def _bot_message(bot: bots.Bot, caller: Caller) -> pb.Bot:
+    message = pb.Bot(
+        name=bot.name, version=bot.version, banned=bot.banned, create_time=timestamp(bot.created_at)
+    )
+    if caller.is_admin:
+        message.label, message.owner = bot.label, bot.owner
+    return message

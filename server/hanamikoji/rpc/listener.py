@@ -1,0 +1,118 @@
+"""The gRPC server itself: its options, its ports, health and reflection."""
+
+import asyncio
+import socket
+import ssl
+
+import grpc
+from grpc_health.v1 import health, health_pb2, health_pb2_grpc
+from grpc_reflection.v1alpha import reflection
+
+from hanamikoji.arena.node import Node
+from hanamikoji.errors import StartupError
+from hanamikoji.rpc.gate import Gate
+from hanamikoji.rpc.services import SERVICE_NAMES, handlers
+from hanamikoji.settings import Address, Settings, Tls
+
+MAX_MESSAGE_BYTES = 1 << 20
+
+_HEALTH_SECONDS = 0.25
+_STOP_GRACE_SECONDS = 1
+
+
+class Listener:
+    def __init__(self, node: Node, gate: Gate) -> None:
+        self._node = node
+        self._server = grpc.aio.server(
+            handlers=handlers(node, gate), options=_options(node.venue.settings)
+        )
+        self._health = health.aio.HealthServicer()
+        health_pb2_grpc.add_HealthServicer_to_server(self._health, self._server)
+        names = [*SERVICE_NAMES, health.SERVICE_NAME, reflection.SERVICE_NAME]
+        reflection.enable_server_reflection(names, self._server)
+        self._reporting: asyncio.Task[None] | None = None
+
+    def bind(self, address: Address, tls: Tls | None = None) -> Address:
+        """Returns the address with the port that was picked, if it was 0."""
+        credentials = _credentials(tls) if tls else None
+        check_can_listen(address)
+        try:
+            if credentials:
+                return address._replace(
+                    port=self._server.add_secure_port(str(address), credentials)
+                )
+            return address._replace(port=self._server.add_insecure_port(str(address)))
+        except RuntimeError:
+            raise StartupError(f"cannot listen on {address}: choose another address") from None
+
+    async def start(self) -> None:
+        await self._report_health()
+        await self._server.start()
+        self._reporting = asyncio.create_task(self._keep_reporting_health())
+
+    async def stop(self) -> None:
+        if self._reporting:
+            self._reporting.cancel()
+            await self._health.enter_graceful_shutdown()
+        await self._server.stop(_STOP_GRACE_SECONDS)
+
+    async def _keep_reporting_health(self) -> None:
+        reported = None
+        while True:
+            if reported != self._node.is_serving:
+                reported = self._node.is_serving
+                await self._report_health()
+            await asyncio.sleep(_HEALTH_SECONDS)
+
+    async def _report_health(self) -> None:
+        statuses = health_pb2.HealthCheckResponse
+        for service in ["", *SERVICE_NAMES]:
+            await self._health.set(
+                service, statuses.SERVING if self._node.is_serving else statuses.NOT_SERVING
+            )
+
+
+def _options(settings: Settings) -> list[tuple[str, int]]:
+    return [
+        # Otherwise a second server would silently share the port.
+        ("grpc.so_reuseport", 0),
+        ("grpc.max_receive_message_length", MAX_MESSAGE_BYTES),
+        # A whole class connects at once after a restart. The gate does the refusing.
+        ("grpc.server.max_pending_requests", 2 * settings.limits.streams),
+        ("grpc.server.max_pending_requests_hard_limit", 2 * settings.limits.streams),
+        ("grpc.keepalive_time_ms", settings.keepalive),
+        ("grpc.keepalive_timeout_ms", settings.keepalive),
+        ("grpc.http2.ping_timeout_ms", settings.keepalive),
+        ("grpc.keepalive_permit_without_calls", 1),
+        ("grpc.http2.max_pings_without_data", 0),
+        # After a stall, a client's pings are read in a bunch, which is not the client's fault.
+        ("grpc.http2.max_ping_strikes", 0),
+        ("grpc.http2.min_ping_interval_without_data_ms", 1000),
+    ]
+
+
+def check_can_listen(address: Address) -> None:
+    """gRPC does not say why it cannot bind, and settles for half of a name such as localhost."""
+    try:
+        found = socket.getaddrinfo(address.host.strip("[]"), address.port, type=socket.SOCK_STREAM)
+        family, _, _, _, socket_address = min(found)  # IPv4 if there is a choice.
+        socket.create_server(socket_address, family=family).close()
+    except (OSError, UnicodeError) as error:
+        cause = str(getattr(error, "strerror", None) or error).partition(" (while")[0]
+        raise StartupError(
+            f"cannot listen on {address}: {cause.lower()}; choose another address or port"
+        ) from None
+
+
+def _credentials(tls: Tls) -> grpc.ServerCredentials:
+    try:
+        certificate, key = tls.certificate.read_bytes(), tls.key.read_bytes()
+        # gRPC would only fail to bind, without a reason.
+        ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER).load_cert_chain(tls.certificate, tls.key, b"")
+    except ssl.SSLError:
+        raise StartupError(
+            f"{tls.certificate} and {tls.key} must be a PEM certificate and its unencrypted key"
+        ) from None
+    except OSError as error:
+        raise StartupError(f"cannot read {error.filename}: {error.strerror}") from None
+    return grpc.ssl_server_credentials([(key, certificate)])

@@ -1,0 +1,175 @@
+"""PlayService: carries frames between a bot's connection and the host."""
+
+import asyncio
+from contextlib import suppress
+
+import grpc
+
+from hanamikoji.arena.calls import NO_DIRECTOR, as_refusal
+from hanamikoji.arena.hosting.stream import Stream
+from hanamikoji.arena.messages import Joined
+from hanamikoji.arena.names import MAX_NAME, check_text
+from hanamikoji.arena.node import Node
+from hanamikoji.arena.token_bucket import TokenBucket
+from hanamikoji.errors import Code, RefusalError
+from hanamikoji.rpc.gate import Context, Gate
+from hanamikoji.rpc.routes import Access, parse
+from hanamikoji.v1 import play_pb2
+
+MAX_EVENTS_PER_FRAME = 2048
+MAX_CONCURRENT_GAMES = 1024
+MAX_TOURNAMENTS_PER_HELLO = 100
+HELLO_SECONDS = 20
+USELESS_EVENTS_BURST = 4096
+USELESS_EVENTS_PER_SECOND = 200
+
+_BYTES_PER_EVENT = 256
+_LAST_WORDS_SECONDS = 0.5
+
+
+async def play(node: Node, gate: Gate, context: Context) -> None:
+    """Returns when the bot closes its side. Raises RefusalError if the server ends the stream."""
+    visitor = await gate.let_in(context, Access.TOKEN)
+    if visitor.caller.bot_id is None:
+        raise RefusalError(Code.PERMISSION_DENIED, "the admin token cannot play: register a bot")
+    gate.count_stream(context, visitor, playing=True)
+    if node.draining:
+        raise RefusalError(Code.UNAVAILABLE, "this server is stopping: connect again")
+    node.require_director()
+    await _Connection(node, context, visitor.caller.bot_id, visitor.token_hash).serve()
+
+
+class _Connection:
+    """One reader and one writer, neither with a timeout, and `serve` to end them both."""
+
+    def __init__(self, node: Node, context: Context, bot_id: int, token_hash: str) -> None:
+        self._host = node.host
+        self._clock = node.venue.clock
+        self._context = context
+        self._bot_id = bot_id
+        self._token_hash = token_hash
+        self._stream = Stream()
+        self._greeted = False
+        self._writing = False
+        self._patience = TokenBucket(
+            USELESS_EVENTS_BURST, USELESS_EVENTS_PER_SECOND, self._clock.real()
+        )
+        self._useful_events = 0
+
+    async def serve(self) -> None:
+        stream = self._stream
+        reader, writer = asyncio.create_task(self._read()), asyncio.create_task(self._write())
+        impatience = asyncio.get_running_loop().call_later(HELLO_SECONDS, self._give_up_waiting)
+        try:
+            ends: list[asyncio.Future[RefusalError] | asyncio.Task[None]] = [
+                stream.ended,
+                reader,
+                writer,
+            ]
+            await asyncio.wait(ends, return_when=asyncio.FIRST_COMPLETED)
+            reader.cancel()
+            self._disconnect()
+            # What is queued may be a result. A bot that is not reading is not waited for.
+            with suppress(TimeoutError):
+                async with asyncio.timeout(_LAST_WORDS_SECONDS):
+                    while (stream.has_queued_events or self._writing) and not writer.done():
+                        await asyncio.sleep(0.005)
+        finally:
+            for work in (impatience, reader, writer):
+                work.cancel()
+            self._disconnect()
+        if stream.ended.done():
+            raise stream.ended.result()
+
+    def _disconnect(self) -> None:
+        if self._greeted:
+            self._greeted = False
+            self._host.disconnect(self._stream)
+
+    def _give_up_waiting(self) -> None:
+        if not self._greeted:
+            # Not a fatal code: it may be the server that has stood still.
+            self._stream.end(
+                Code.UNAVAILABLE, f"no Hello came within {HELLO_SECONDS} s: send one first"
+            )
+        elif not self._stream.admitted:
+            self._stream.end(Code.UNAVAILABLE, NO_DIRECTOR)
+
+    async def _write(self) -> None:
+        with suppress(grpc.aio.BaseError, asyncio.InvalidStateError):  # The peer has gone.
+            while True:
+                frame = await self._stream.next_frame()
+                self._writing = True
+                await self._context.write(frame)
+                self._writing = False
+
+    async def _read(self) -> None:
+        try:
+            while (frame := await self._context.read()) is not grpc.aio.EOF:
+                self._handle(frame)
+        except grpc.aio.BaseError:
+            pass  # The peer has gone.
+        except Exception as error:
+            refusal = as_refusal(error)
+            self._stream.end(refusal.code, refusal.message)
+
+    def _handle(self, frame: bytes) -> None:
+        events = parse(play_pb2.PlayRequest, frame).events
+        if len(events) > MAX_EVENTS_PER_FRAME:
+            raise RefusalError(
+                Code.RESOURCE_EXHAUSTED,
+                f"the limit is {MAX_EVENTS_PER_FRAME:,} events in one frame",
+            )
+        host, stream, useful = self._host, self._stream, 0
+        for event in events:
+            kind = event.WhichOneof("event")
+            if kind == "hello":
+                self._greet(event.hello)
+            elif not self._greeted:
+                raise RefusalError(Code.INVALID_ARGUMENT, "the first event must be a Hello")
+            elif kind == "reply":
+                useful += host.reply(stream, event.reply)
+            elif kind == "resign":
+                useful += host.resign(stream, event.resign.game_id)
+        self._useful_events += useful
+        useless = max(len(events), 1, len(frame) // _BYTES_PER_EVENT) - useful
+        if useless:
+            self._tolerate(useless)
+
+    def _tolerate(self, useless: int) -> None:
+        # Each reply that was awaited excuses one that was not, so a bot may say everything twice.
+        excused = min(useless, self._useful_events, USELESS_EVENTS_BURST)
+        self._useful_events = min(self._useful_events - excused, USELESS_EVENTS_BURST)
+        if not self._patience.take(self._clock.real(), useless - excused):
+            raise RefusalError(
+                Code.RESOURCE_EXHAUSTED,
+                f"the limit is {USELESS_EVENTS_PER_SECOND} stale or empty events a second: "
+                "answer each decision once",
+            )
+
+    def _greet(self, hello: play_pb2.Hello) -> None:
+        check_text("the version", hello.version, MAX_NAME)
+        for wrong, problem in [
+            (self._greeted, "a stream has only one Hello"),
+            (
+                not 0 <= hello.max_concurrent_games <= MAX_CONCURRENT_GAMES,
+                f"a bot may play from 1 to {MAX_CONCURRENT_GAMES:,} games at once",
+            ),
+            (
+                len(hello.tournaments) > MAX_TOURNAMENTS_PER_HELLO,
+                f"a Hello may name up to {MAX_TOURNAMENTS_PER_HELLO} tournaments",
+            ),
+        ]:
+            if wrong:
+                raise RefusalError(Code.INVALID_ARGUMENT, problem)
+        self._greeted = True
+        joined = Joined(
+            stream_id=next(self._host.stream_ids),
+            bot_id=self._bot_id,
+            token_hash=self._token_hash,
+            version=hello.version.strip() or "default",
+            capacity=hello.max_concurrent_games or 1,
+            tournaments=[name[: 2 * MAX_NAME] for name in dict.fromkeys(hello.tournaments)],
+            ladder=hello.ladder,
+        )
+        self._host.connect(self._stream, joined)

@@ -1,0 +1,64 @@
+"""GameService. It reads only the database, where no game is until it is over."""
+
+from collections.abc import AsyncIterator
+
+from hanamikoji.arena.messages import Caller
+from hanamikoji.arena.node import Node
+from hanamikoji.rpc.lookups import find_game, select_games
+from hanamikoji.rpc.paging import Page
+from hanamikoji.rpc.routes import Routes
+from hanamikoji.store import games
+from hanamikoji.store.database import Database
+from hanamikoji.store.games import Selection, StoredGame
+from hanamikoji.v1 import records_pb2 as pb
+from hanamikoji.wire.splicing import nested
+
+routes = Routes(pb.DESCRIPTOR.services_by_name["GameService"])
+
+_GAMES_PER_MESSAGE = 200
+_VOIDED = pb.Game(voided=True).SerializeToString()
+
+
+@routes.on_any_node("GetGame")
+async def get_game(node: Node, request: pb.GetGameRequest, caller: Caller) -> pb.GetGameResponse:
+    _, game = await find_game(node.venue.database, request.id)
+    return pb.GetGameResponse(game=pb.Game.FromString(_encoded(game)))
+
+
+@routes.on_any_node("ListGames")
+async def list_games(
+    node: Node, request: pb.ListGamesRequest, caller: Caller
+) -> pb.ListGamesResponse:
+    database, page = node.venue.database, Page(request, largest_key=2**63 - 1)
+    selection = await _selection(database, request.filter)
+    listed, token = page.cut(await database.read(games.newest, selection, *page.query))
+    response = pb.ListGamesResponse(next_page_token=token)
+    for game in listed:
+        summary = response.games.add()
+        summary.ParseFromString(_encoded(game))
+        summary.ClearField("rounds")
+    return response
+
+
+@routes.streaming("ExportGames")
+async def export_games(
+    node: Node, request: pb.ExportGamesRequest, caller: Caller
+) -> AsyncIterator[bytes]:
+    # Each message is its own short read, so a slow client holds neither memory nor a transaction.
+    database = node.venue.database
+    selection = await _selection(database, request.filter)
+    after = (await find_game(database, request.after_id))[0] if request.after_id else 0
+    last = await database.read(games.last_sequence)
+    while found := await database.read(games.oldest, selection, after, last, _GAMES_PER_MESSAGE):
+        after = found[-1][0]
+        field = pb.ExportGamesResponse.GAMES_FIELD_NUMBER
+        yield b"".join([nested(field, _encoded(game)) for _, game in found])
+
+
+async def _selection(database: Database, wanted: pb.GameFilter) -> Selection:
+    selection = await select_games(database, wanted.tournament, wanted.bot)
+    return selection._replace(include_voided=wanted.include_voided)
+
+
+def _encoded(game: StoredGame) -> bytes:
+    return game.record + _VOIDED if game.voided else game.record

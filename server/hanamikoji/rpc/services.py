@@ -1,0 +1,87 @@
+"""Every RPC goes through here: past the gate, to its handler, with errors mapped in one place."""
+
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import aclosing
+from functools import partial
+from typing import Any
+
+import grpc
+
+from hanamikoji.arena.calls import as_refusal
+from hanamikoji.arena.directing.director import Director
+from hanamikoji.arena.messages import Call
+from hanamikoji.arena.node import Node
+from hanamikoji.rpc import admin, bots, ladder, play, records, tournaments
+from hanamikoji.rpc.gate import Context, Gate
+from hanamikoji.rpc.routes import Route
+from hanamikoji.v1 import play_pb2
+
+_SERVICES = [admin.routes, bots.routes, ladder.routes, records.routes, tournaments.routes]
+_PLAY_SERVICE = play_pb2.DESCRIPTOR.services_by_name["PlayService"].full_name
+
+ROUTES = {name: route for routes in _SERVICES for name, route in routes.by_name.items()}
+SERVICE_NAMES = [_PLAY_SERVICE, *(routes.service.full_name for routes in _SERVICES)]
+
+Handler = Callable[[Any, Context], Awaitable[Any]]
+
+
+async def answer(director: Director, call: Call) -> bytes:
+    """Runs on the director, for a call that any node's gate has let in."""
+    route = ROUTES[call.method]
+    response = await route.handler(director, route.parse(call.request), call.caller)
+    return bytes(response.SerializeToString())
+
+
+def handlers(node: Node, gate: Gate) -> list[grpc.GenericRpcHandler]:
+    """They take and give bytes, so that a malformed request is refused like any other."""
+
+    async def unary(route: Route, request: bytes, context: Context) -> bytes:
+        visitor = await gate.let_in(context, route.access)
+        if route.handler is bots.register_bot:
+            gate.count_registration(visitor)
+        if route.on_director:
+            response = await node.call_director(route.method.name, request, visitor.caller)
+        else:
+            answered = await route.handler(node, route.parse(request), visitor.caller)
+            response = answered.SerializeToString()
+        gate.count_response(visitor, response)
+        return response
+
+    async def streaming(route: Route, request: bytes, context: Context) -> None:
+        visitor = await gate.let_in(context, route.access)
+        gate.count_stream(context, visitor)
+        async with aclosing(route.handler(node, route.parse(request), visitor.caller)) as responses:
+            async for response in responses:
+                await context.write(response)
+
+    async def playing(_requests: AsyncIterator[bytes], context: Context) -> None:
+        await play.play(node, gate, context)
+
+    def handler(route: Route) -> "grpc.RpcMethodHandler[bytes, bytes]":
+        if route.method.server_streaming:
+            return grpc.unary_stream_rpc_method_handler(_refusing(partial(streaming, route)))
+        return grpc.unary_unary_rpc_method_handler(_refusing(partial(unary, route)))
+
+    methods = {
+        routes.service.full_name: {name: handler(route) for name, route in routes.by_name.items()}
+        for routes in _SERVICES
+    }
+    methods[_PLAY_SERVICE] = {"Play": grpc.stream_stream_rpc_method_handler(_refusing(playing))}
+    return [grpc.method_handlers_generic_handler(*service) for service in methods.items()]
+
+
+def _refusing(handler: Handler) -> Handler:
+    async def guarded(request: object, context: Context) -> Any:
+        try:
+            return await handler(request, context)
+        except grpc.aio.BaseError:
+            return None  # The peer has gone.
+        except Exception as error:
+            # Left alone, gRPC would send the exception's text to the client.
+            refusal = as_refusal(error)
+        # Not `abort`, which hangs behind a write to a peer that has stopped reading.
+        context.set_code(grpc.StatusCode[refusal.code])
+        context.set_details(refusal.message)
+        return None
+
+    return guarded

@@ -1,0 +1,41 @@
+import os
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from hanamikoji.embedded import ThrowawayServer
+from tests.peers import Client
+from tests.processes import ServerProcess
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, suppress_health_check=[HealthCheck.too_slow]
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def scratch_home(tmp_path_factory, monkeypatch):
+    """No test sees the developer's tokens or server."""
+    for name in os.environ:
+        if name.startswith("HANAMIKOJI_"):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("HANAMIKOJI_HOME", str(tmp_path_factory.mktemp("home")))
+
+
+@pytest.fixture
+def server():
+    with ThrowawayServer() as running:
+        yield running
+
+
+@pytest.fixture
+def admin(server):
+    with Client(server.address, server.admin_token) as client:
+        yield client
+
+
+@pytest.fixture
+def server_process(tmp_path):
+    """A real `hanamikoji serve`, not yet started."""
+    with ServerProcess(tmp_path) as process:
+        yield process
