@@ -29,7 +29,7 @@ def home() -> Path:
 
 def bot_file(name: str) -> str:
     """One file for a name in any letter case, and a legal one on every system."""
-    folded = unicodedata.normalize("NFKC", name.strip()).casefold()
+    folded = unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", name).casefold())
     digest = hashlib.sha256(folded.encode()).hexdigest()[:12]
     return f"bot-{re.sub('[^a-z0-9]', '_', folded[:40])}-{digest}.token"
 

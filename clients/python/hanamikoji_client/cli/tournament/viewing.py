@@ -1,5 +1,6 @@
 """`hanamikoji tournament list`, `show` and `watch`."""
 
+import re
 from collections.abc import Sequence
 from itertools import islice
 
@@ -192,7 +193,10 @@ def _export(tournament: pb.Tournament, standings: Sequence[pb.Standing]) -> None
     rows = standings_json(standings)
     tiebreaks: dict[str, float] = {}
     for row in rows:
-        tiebreaks = {f"tiebreak {name}": value for name, value in row["tiebreaks"].items()}
+        tiebreaks = {
+            re.sub(r"\W", "_", f"tiebreak_{name.lower()}"): value
+            for name, value in row["tiebreaks"].items()
+        }
         row.update(tiebreaks)
     print_export([*CSV_COLUMNS, *tiebreaks], rows, [standing.label for standing in standings])
     if not is_over(tournament):

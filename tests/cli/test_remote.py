@@ -1,0 +1,93 @@
+"""Failover against a real server, and broken calls against one that follows a script."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import grpc
+import pytest
+
+from hanamikoji.v1 import admin_pb2, admin_pb2_grpc, records_pb2, records_pb2_grpc
+from hanamikoji_client.cli.errors import Failure
+from hanamikoji_client.cli.game import exported_games
+from hanamikoji_client.cli.remote import Remote
+from tests.cli.organiser import dead_address, refusal, run
+
+GAME_IDS = ["1-1", "1-2", "1-3"]
+
+
+class Flaky(admin_pb2_grpc.AdminServiceServicer, records_pb2_grpc.GameServiceServicer):
+    def __init__(self):
+        self.request_ids = []
+        self.gone_after = None
+
+    def CreateInvitations(self, request, context):
+        self.request_ids.append(request.request_id)
+        if len(self.request_ids) == 1:
+            context.abort(grpc.StatusCode.UNAVAILABLE, "cut off")
+        return admin_pb2.CreateInvitationsResponse(invitations=[{"code": "c0de"}])
+
+    def Backup(self, request, context):
+        yield admin_pb2.BackupResponse(chunk=b"half a database")
+        context.abort(grpc.StatusCode.UNAVAILABLE, "cut off")
+
+    def ExportGames(self, request, context):
+        rest = [game_id for game_id in GAME_IDS if game_id > request.after_id]
+        if rest and request.after_id != self.gone_after:
+            yield records_pb2.ExportGamesResponse(games=[{"id": rest[0]}])
+        if rest:
+            context.abort(grpc.StatusCode.UNAVAILABLE, "cut off")
+
+
+@pytest.fixture
+def flaky(monkeypatch):
+    servicer = Flaky()
+    with ThreadPoolExecutor(2) as pool:
+        server = grpc.server(pool)
+        admin_pb2_grpc.add_AdminServiceServicer_to_server(servicer, server)
+        records_pb2_grpc.add_GameServiceServicer_to_server(servicer, server)
+        port = server.add_insecure_port("127.0.0.1:0")
+        server.start()
+        monkeypatch.setenv("HANAMIKOJI_SERVER", f"127.0.0.1:{port}")
+        monkeypatch.setenv("HANAMIKOJI_ADMIN_TOKEN", "any")
+        yield servicer
+        server.stop(None).wait()
+
+
+def export_without_pauses():
+    with Remote(None) as remote:
+        request = records_pb2.ExportGamesRequest()
+        return [game.id for game in exported_games(remote, request, sleep=lambda _: None)]
+
+
+def test_dead_and_silent_nodes_are_passed_over(server):
+    with dead_address() as dead, dead_address(silent=True) as silent:
+        outcome = run("bot", "list", "--server", f"{dead},{silent},{server.address}")
+    assert outcome == (0, "No bot has registered yet.\n", "")
+
+
+def test_a_create_that_is_cut_off_is_sent_again_with_the_same_id(flaky):
+    assert run("admin", "invite", "1").out == "label,owner,code\n,,c0de\n"
+    first, second = flaky.request_ids
+    assert first == second and len(first) >= 16
+
+
+def test_a_broken_export_goes_on_after_its_last_game(flaky):
+    assert export_without_pauses() == GAME_IDS
+
+
+def test_an_export_that_gives_up_says_how_to_get_the_rest(flaky):
+    flaky.gone_after = "1-2"
+    with pytest.raises(Failure, match="--after 1-2"):
+        export_without_pauses()
+
+
+def test_a_broken_backup_leaves_the_last_one_and_nothing_else(flaky, tmp_path):
+    backup = tmp_path / "backups" / "arena.sqlite"
+    backup.parent.mkdir()
+    backup.write_text("yesterday's")
+    assert "cut off" in refusal(run("admin", "backup", backup), 1)
+    assert list(backup.parent.iterdir()) == [backup]
+    assert backup.read_text() == "yesterday's"
+
+
+def test_some_other_service_is_named_as_such(flaky):
+    assert "not a Hanamikoji server" in refusal(run("ladder"), 1)
