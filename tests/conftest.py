@@ -4,6 +4,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from hanamikoji.embedded import ThrowawayServer
+from tests.cluster.services import Postgres, missing_programs
 from tests.peers import Client
 from tests.processes import ServerProcess
 
@@ -39,3 +40,15 @@ def server_process(tmp_path):
     """A real `hanamikoji serve`, not yet started."""
     with ServerProcess(tmp_path) as process:
         yield process
+
+
+@pytest.fixture(scope="session")
+def cluster_programs():
+    if missing := missing_programs():
+        pytest.skip(f"needs {', '.join(missing)}: install the packages postgresql and nats-server")
+
+
+@pytest.fixture(scope="session")
+def postgres(cluster_programs):
+    with Postgres() as running:
+        yield running
