@@ -4,7 +4,6 @@ import shlex
 import subprocess
 import sys
 import textwrap
-import time
 from pathlib import Path
 
 import psutil
@@ -26,14 +25,6 @@ def as_program(kind, script):
 def hanamikoji(*arguments, **options):
     command = [*HANAMIKOJI, *map(str, arguments)]
     return subprocess.run(command, capture_output=True, text=True, timeout=170, **options)
-
-
-def eventually(condition):
-    deadline = time.monotonic() + 90
-    while not (result := condition()):
-        assert time.monotonic() < deadline, "waited in vain"
-        time.sleep(0.02)
-    return result
 
 
 def is_alive(process):

@@ -13,8 +13,9 @@ from hanamikoji_client import Resign
 from hanamikoji_client.errors import BotError
 from hanamikoji_client.running.exec_json import decision_line, read_answer
 from hanamikoji_client.running.loading import load_bot
-from tests.client.programs import as_program, eventually, is_alive, written
+from tests.client.programs import as_program, is_alive, written
 from tests.client.scripted import offline_decision
+from tests.processes import wait_for
 
 LEGAL = offline_decision().legal_actions
 
@@ -131,4 +132,4 @@ def test_no_child_or_grandchild_outlives_the_parent(tmp_path, pytestconfig, endi
         if ending != "exit":
             parent.send_signal(signal.Signals[ending])
             parent.wait()
-    eventually(lambda: not any(map(is_alive, family)))
+    wait_for(lambda: not any(map(is_alive, family)))

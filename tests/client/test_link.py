@@ -6,7 +6,7 @@ import pytest
 
 from hanamikoji_client import ArenaError
 from hanamikoji_client.connection import addresses, open_channel
-from hanamikoji_client.running.pacing import MOST_GAMES, Pacing
+from hanamikoji_client.running.pacing import Pacing
 from hanamikoji_client.stream.link import FATAL_CODES, Timing, pauses
 from hanamikoji_client.stream.transport import StreamEnded
 from tests.client.scripted import NO_PAUSES, ScriptedServer, already_over, ends_with, welcome
@@ -95,9 +95,9 @@ def test_a_change_of_concurrency_says_hello_again():
     ("times", "games"),
     [
         ([0.8, 0.8], 4),
-        ([0.00001] * 25, MOST_GAMES),
-        ([3.0] + [0.00001] * 24, MOST_GAMES),
-        ([1 / 512] * 25, 25),
+        ([0.00001] * 25, 833),
+        ([3.0] + [0.00001] * 24, 833),
+        ([0.002] * 25, 24),
         ([0.00001] * 12 + [0.5], 4),
     ],
 )

@@ -42,8 +42,11 @@ class LocalArena:
         self._last_game = ""
 
     def create(self, *, players: int, games: int, move_time: int, bank: int, rated: bool) -> None:
-        """A round robin that starts when it is full. Times are in milliseconds."""
+        """Everyone plays everyone, once all have entered. Times are in milliseconds."""
         settings = tournaments_pb2.TournamentSettings(players=players, unrated=not rated)
+        if players == 2:
+            # The same games, but the first to enter starts, where a round robin would draw lots.
+            settings.format = tournaments_pb2.TOURNAMENT_FORMAT_GAUNTLET
         settings.no_show_ms = NO_SHOW_MS
         settings.games_per_pairing = games
         try:

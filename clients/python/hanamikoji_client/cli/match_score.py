@@ -63,6 +63,8 @@ class MatchScore:
 
     def in_brief(self) -> str:
         brief = f"{self._wins[0]:,}-{self._wins[1]:,}-{self._draws:,}, {self._elo()}"
+        if forfeits := sum(each.total() for each in self._forfeits):
+            brief += f", {counted(forfeits, 'forfeit')}"
         return f"{brief}, {self._evidence(self._sprt)}" if self._sprt else brief
 
     def in_words(self) -> list[str]:

@@ -2,13 +2,15 @@
 
 from collections.abc import Callable
 
-MOST_GAMES = 256
+from hanamikoji_client.assignment import MAX_CONCURRENCY
 
 # Two games' worth, so that every kind of decision is among them.
 _DECISIONS_TO_JUDGE_BY = 24
 _SECONDS_OF_A_THINKER = 0.1
 # The share of the move time that a decision may spend queued behind those of other games.
 _QUEUEING_SHARE = 0.05
+# What a decision costs besides the bot's thought, generously.
+_SECONDS_OF_OUR_OWN = 0.00005
 
 
 class Pacing:
@@ -32,9 +34,9 @@ class Pacing:
         if sum(steady) > _SECONDS_OF_A_THINKER:
             games = self._cores
         elif len(steady) == _DECISIONS_TO_JUDGE_BY:
-            mean = max(sum(steady) / len(steady), 1e-6)
+            mean = sum(steady) / len(steady) + _SECONDS_OF_OUR_OWN
             affordable = int(self._move_time * _QUEUEING_SHARE / mean)
-            games = max(self._cores, min(affordable, MOST_GAMES))
+            games = max(self._cores, min(affordable, MAX_CONCURRENCY))
         else:
             return False
         self._change(games)

@@ -1,0 +1,83 @@
+"""What is released can only grow: add to these lists, and never take away."""
+
+import inspect
+import json
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import hanamikoji_client as sdk
+from hanamikoji_client.faults import checked_choice
+from hanamikoji_client.running.exec_json import decision_line
+from hanamikoji_client.running.loading import load_bot
+from tests.client.programs import written
+from tests.client.scripted import offline_decision
+
+DOCS = Path(__file__).parents[2] / "docs"
+VIEW = (
+    "round starter favors my_cards opponent_cards hand drawn my_secret my_tradeoff "
+    "my_unused_actions opponent_unused_actions opponent_hand_size draw_pile_size offer moves"
+)
+MEMBERS = {
+    "Action": "kind cards groups answers of parse",
+    "ActionKind": "SECRET TRADEOFF GIFT COMPETITION TAKE",
+    "ArenaError": "",
+    "Bot": "choose on_game_started on_round_scored on_game_over",
+    "Decision": "view legal_actions game_id max_rounds move_time_left bank_left",
+    "GameOver": "game_id winner termination",
+    "GameStarted": "game_id tournament seat opponent opponent_version move_time bank max_rounds",
+    "GameState": "sample mover legal_actions apply copy view round_over score next_round winner",
+    "Geisha": "FLUTE FAN SCROLL UMBRELLA SHAMISEN TEA_SET HAIRPIN charm letter",
+    "Move": "side kind action",
+    "Resign": "",
+    "RoundScored": "game_id round my_secret opponent_secret favors my_cards opponent_cards",
+    "Side": "ME OPPONENT NEITHER",
+    "View": VIEW,
+    "play": "",
+}
+
+
+def test_the_public_names_are_frozen():
+    assert sdk.__all__ == list(MEMBERS)
+    keywords = "bot server token tournament version concurrency tls_ca"
+    assert " ".join(inspect.signature(sdk.play).parameters) == keywords
+
+
+@pytest.mark.parametrize("name", MEMBERS)
+def test_a_public_name_keeps_its_members_and_is_documented(name):
+    manual = (DOCS / "sdk.md").read_text("utf-8")
+    public = getattr(sdk, name)
+    members = MEMBERS[name].split()
+    assert [member for member in members if not hasattr(public, member)] == []
+    assert [word for word in [name, *members] if not re.search(rf"[`.]{word}\b", manual)] == []
+    if hasattr(public, "_fields"):
+        assert list(public._fields) == members
+
+
+def test_the_keys_that_an_exec_bot_reads_are_frozen_and_documented():
+    shown = re.search(r"```json\n(.*?)```", (DOCS / "bots.md").read_text("utf-8"), re.DOTALL)
+    for document in json.loads(decision_line(offline_decision())), json.loads(shown[1]):
+        keys = "game_id legal_actions move_time_left_ms bank_left_ms max_rounds view"
+        assert " ".join(document) == keys
+        assert " ".join(document["view"]) == VIEW
+
+
+def test_importing_the_package_imports_nothing_heavy():
+    script = "import sys, hanamikoji_client; print(*sys.modules)"
+    modules = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    assert {"grpc", "google.protobuf", "hanamikoji"}.isdisjoint(modules)
+
+
+@pytest.mark.parametrize(("page", "bots"), [("sdk.md", 3), ("bots.md", 1)])
+def test_the_python_bots_in_the_manual_choose_legally(tmp_path, monkeypatch, page, bots):
+    monkeypatch.setattr(sys, "path", sys.path[:])
+    blocks = re.findall(r"```python\n(.*?)```", (DOCS / page).read_text("utf-8"), re.DOTALL)
+    sources = [block for block in blocks if "def choose" in block]
+    assert len(sources) == bots
+    for source in sources:
+        with load_bot(str(written(tmp_path, source))) as bot:
+            bot.on_game_started(sdk.GameStarted("g", "", 0, "rival", "", 1, 10, 50))
+            assert checked_choice(bot, offline_decision()) in offline_decision().legal_actions
