@@ -11,7 +11,7 @@ import pytest
 from hanamikoji.embedded import ThrowawayServer
 from hanamikoji_client.cli.remote import Remote
 from hanamikoji_client.cli.tokens import register_bot, token_for
-from tests.cli.organiser import Organiser, refusal, run, started
+from tests.cli.organiser import Organiser, dead_address, refusal, run, started
 
 
 @pytest.fixture
@@ -118,6 +118,7 @@ def test_an_author_enters_and_withdraws_only_their_own_bot(organiser, tmp_path, 
     assert "HANAMIKOJI_TOKEN" in refusal(attempt, 1)
     monkeypatch.setenv("HANAMIKOJI_TOKEN", token)
     assert organiser.json("tournament", "enter", "cup")["entrants"] == 2
+    refusal(organiser.attempt("tournament", "withdraw", "cup", "--name", "ada"), 1)
     assert organiser.json("tournament", "withdraw", "cup")["entrants"] == 1
     assert [s["name"] for s in organiser.json("tournament", "show", "cup")["standings"]] == ["ada"]
 
@@ -178,6 +179,12 @@ def test_a_backup_never_replaces_a_live_database(organiser, tmp_path):
         live.executescript("pragma journal_mode = wal; create table games (id)")
         attempt = organiser.attempt("admin", "backup", tmp_path / "live.sqlite")
         assert "in use" in refusal(attempt, 1)
+
+
+def test_copying_a_folder_that_holds_no_arena_gets_one_line(tmp_path):
+    with dead_address() as address:
+        attempt = run("admin", "copy-database", tmp_path, f"postgresql://{address}/arena")
+    assert str(tmp_path) in refusal(attempt, 1)
 
 
 @pytest.mark.parametrize("encoding", ["ascii", "cp437"])

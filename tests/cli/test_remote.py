@@ -4,7 +4,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import grpc
 import pytest
+import trustme
 
+from hanamikoji.embedded import ThrowawayServer
 from hanamikoji.v1 import admin_pb2, admin_pb2_grpc, records_pb2, records_pb2_grpc
 from hanamikoji_client.cli.errors import Failure
 from hanamikoji_client.cli.game import exported_games
@@ -62,6 +64,19 @@ def test_dead_and_silent_nodes_are_passed_over(server):
     with dead_address() as dead, dead_address(silent=True) as silent:
         outcome = run("bot", "list", "--server", f"{dead},{silent},{server.address}")
     assert outcome == (0, "No bot has registered yet.\n", "")
+
+
+def test_tls_works_once_the_certificate_is_trusted(tmp_path, monkeypatch):
+    authority = trustme.CA()
+    authority.cert_pem.write_to_path(tmp_path / "ca.pem")
+    pem = tmp_path / "server.pem"
+    authority.issue_cert("127.0.0.1").private_key_and_cert_chain_pem.write_to_path(pem)
+    with ThrowawayServer(tls={"certificate": pem, "key": pem}) as server:
+        plain = server.address.removeprefix("tls://")
+        assert "tls://" in refusal(run("ladder", "--server", plain), 1)
+        assert "HANAMIKOJI_TLS_CA" in refusal(run("ladder", "--server", f"tls://{plain}"), 1)
+        monkeypatch.setenv("HANAMIKOJI_TLS_CA", str(tmp_path / "ca.pem"))
+        assert run("register", "ada", "--server", plain).code == 0
 
 
 def test_a_create_that_is_cut_off_is_sent_again_with_the_same_id(flaky):

@@ -122,9 +122,13 @@ def standings_table(standings: Sequence[pb.Standing], in_play: bool = False) -> 
     if any(standing.byes for standing in standings):
         columns[">Byes"] = [str(standing.byes or "") for standing in standings]
     legend = []
-    for number, tiebreaks in enumerate(zip(*(s.tiebreaks for s in standings), strict=True), 1):
-        columns[f">TB{number}"] = [figure(tiebreak.value) for tiebreak in tiebreaks]
-        legend.append(f"TB{number}: {safe(tiebreaks[0].name)}")
+    names = [safe(tiebreak.name) for tiebreak in standings[0].tiebreaks]
+    for index, name in enumerate(names):
+        # Several names in full would not fit in 80 columns.
+        heading = name if len(names) == 1 else f"TB{index + 1}"
+        columns[f">{heading}"] = [figure(s.tiebreaks[index].value) for s in standings]
+        if heading != name:
+            legend.append(f"{heading}: {name}")
     if in_play:
         columns[">Left"] = [str(standing.games_left) for standing in standings]
     if in_play or any(standing.withdrawn for standing in standings):

@@ -85,8 +85,9 @@ def _acting_for(bot: str | None, server: str | None) -> Remote:
         if not own_token:
             raise UsageError("say which bot: add --name BOT, or set HANAMIKOJI_TOKEN")
         return Remote(server, own_token)
-    # The admin's token comes first, since it may act for any bot, even a banned one.
-    token = admin_token(server) or saved_token(server, bot) or own_token
+    # The environment comes before saved files; in each, the admin, who may act for any bot.
+    given = os.environ.get("HANAMIKOJI_ADMIN_TOKEN", "").strip() or own_token
+    token = given or admin_token(server) or saved_token(server, bot)
     if not token:
         raise Failure(
             f"there is no token here for '{bot}': set HANAMIKOJI_TOKEN to its token, "
