@@ -62,31 +62,34 @@ class MatchScore:
         }
 
     def in_brief(self) -> str:
-        brief = f"{self._wins[0]:,}-{self._wins[1]:,}-{self._draws:,}, {self._elo()}"
+        """Short enough to fit beside a progress bar."""
+        elo, low, high = self._elo()
+        parts = [f"{elo:+} Elo"]
+        parts.append(f"LLR {self._sprt.llr:+.1f}" if self._sprt else f"{low:+} to {high:+}")
         if forfeits := sum(each.total() for each in self._forfeits):
-            brief += f", {counted(forfeits, 'forfeit')}"
-        return f"{brief}, {self._evidence(self._sprt)}" if self._sprt else brief
+            parts.append(counted(forfeits, "forfeit"))
+        return ", ".join(parts)
 
     def in_words(self) -> list[str]:
         first, second = self._names
+        elo, low, high = self._elo()
         share = (self._wins[0] + self._draws / 2) / self.games
         lines = [
             f"{first} {self._wins[0]:,}, {second} {self._wins[1]:,}, "
             f"drawn {self._draws:,}, in {counted(self.games, 'game')}",
-            f"{first} scores {share:.1%}: {self._elo()}",
+            f"{first} scores {share:.1%}: {elo:+} Elo (95% interval {low:+} to {high:+})",
         ]
         for name, forfeits in zip(self._names, self._forfeits, strict=True):
             if forfeits:
                 causes = ", ".join(f"{cause} {count:,}" for cause, count in forfeits.items())
                 lines.append(f"{name} forfeited {counted(forfeits.total(), 'game')}: {causes}")
         if self._sprt:
-            lines.append(f"SPRT: {self._sprt.verdict}, {self._evidence(self._sprt)}")
+            lower, upper = self._sprt.bounds
+            lines.append(
+                f"SPRT: {self._sprt.verdict}, with a log-likelihood ratio of {self._sprt.llr:+.2f} "
+                f"(it fails at {lower:+.2f} and passes at {upper:+.2f})"
+            )
         return lines
 
-    def _elo(self) -> str:
-        elo, low, high = map(round, elo_difference(self._wins[0], self._wins[1], self._draws))
-        return f"{elo:+} Elo (95% interval {low:+} to {high:+})"
-
-    @staticmethod
-    def _evidence(sprt: Sprt) -> str:
-        return f"LLR {sprt.llr:+.2f} (bounds {sprt.bounds[0]:+.2f} and {sprt.bounds[1]:+.2f})"
+    def _elo(self) -> list[int]:
+        return [round(each) for each in elo_difference(self._wins[0], self._wins[1], self._draws)]

@@ -57,7 +57,7 @@ def play(
     """
     with running_bots():
         spec = parse_spec(bot)
-        server_addresses(server)
+        server_addresses(server)  # Refuses a malformed address as wrong usage.
         given = Assignment.from_environment(server, None, tournament, bot_version, concurrency)
         given = given._replace(version=given.version or spec.version())
         if spec.kind is Kind.GRPC:

@@ -92,7 +92,7 @@ class Link:
         """Returns after `close`. Raises ArenaError where trying again is of no use."""
         give_up_at = time.monotonic() + self._timing.first_connection
         backoff = pauses(self._timing)
-        found = False
+        has_answered = False
         last_refusal = None
         for attempt in count(1):
             node = self._nodes[(attempt - 1) % len(self._nodes)]
@@ -106,19 +106,19 @@ class Link:
                 self._redialling = False
                 continue
             if self._welcomes > welcomes:
-                found = True
+                has_answered = True
                 backoff = pauses(self._timing)
                 log.warning("Lost the connection to %s. Reconnecting.", node)
             pause = next(backoff)
             if ended.code == "RESOURCE_EXHAUSTED":
-                found = True
+                has_answered = True
                 pause += self._timing.longest_pause / 2
                 if ended.details != last_refusal:
                     log.warning("Waiting to try again: %s", ended.details)
                 last_refusal = ended.details
             elif attempt % len(self._nodes):
                 pause = min(pause, self._timing.first_pause)  # The next node may well be up.
-            elif not found and time.monotonic() + pause >= give_up_at:
+            elif not has_answered and time.monotonic() + pause >= give_up_at:
                 if not self._timing.patient:
                     raise ArenaError(unreachable(self._nodes, ended.details))
                 if ended.code != "CANCELLED":  # That is our own deadline, on a busy machine.
