@@ -1,26 +1,18 @@
 """Running a program, reading what it prints, and ending all that it started."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
-import time
 from contextlib import suppress
 from pathlib import Path
 
-import psutil
+from tests.processes import kill_tree, wait_for
 
 PATIENCE_S = 90
 # The starter's `python` and `hanamikoji` must be this environment's.
 PATH = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
-
-
-def wait_until(condition, describe):
-    deadline = time.monotonic() + PATIENCE_S
-    while not (found := condition()):
-        assert time.monotonic() < deadline, describe()
-        time.sleep(0.05)
-    return found
 
 
 class Program:
@@ -67,17 +59,11 @@ class Program:
         assert self.exit_code(seconds) == 0, self.output
         return self.stdout
 
-    def wait_for(self, text):
-        wait_until(lambda: not self.running or text in self.output, lambda: self.output)
-        assert text in self.output
+    def wait_for(self, pattern):
+        with suppress(AssertionError):  # The one below shows the output.
+            wait_for(lambda: not self.running or re.search(pattern, self.output), PATIENCE_S)
+        assert re.search(pattern, self.output), self.output
 
     def kill(self):
-        if not self.running:
-            return
-        # `go run` and `npm start` leave the bot running if only they are killed.
-        descendants = psutil.Process(self._process.pid).children(recursive=True)
-        self._process.kill()
-        for process in descendants:
-            with suppress(psutil.NoSuchProcess):
-                process.kill()
-        self._process.wait()
+        if self.running:
+            kill_tree(self._process)

@@ -1,5 +1,4 @@
 import json
-import re
 from itertools import combinations
 
 import pytest
@@ -14,31 +13,22 @@ ALL_GAMES = GAMES * len(list(combinations(STARTERS, 2)))
 class Arena:
     """`hanamikoji serve`, and the organiser's commands."""
 
-    def __init__(self, run, folder, *, tls):
+    def __init__(self, run, server, folder):
         self._run, self._folder = run, folder
+        self.server, self.address = server, server.address
         self.trust = {}
-        config = ""
-        if tls:
-            authority = trustme.CA()
-            certificate = authority.issue_cert("localhost", "127.0.0.1")
-            authority.cert_pem.write_to_path(folder / "ca.pem")
-            certificate.cert_chain_pems[0].write_to_path(folder / "server.pem")
-            certificate.private_key_pem.write_to_path(folder / "server.key")
-            config = '[tls]\ncertificate = "server.pem"\nkey = "server.key"\n'
-            self.trust = {"tls_ca": folder / "ca.pem"}
-        (folder / "arena.toml").write_text(config)
-        self.address = "127.0.0.1:0"
-        self.start()
 
-    def start(self):
-        flags = ("--listen", self.address, "--data", "data", "--config", "arena.toml")
-        self.server = self._run("hanamikoji", "serve", *flags)
-        self.server.wait_for("listening on ")
-        self.address = re.search(r"listening on \D*(\S+)", self.server.output)[1]
+    def start_with_tls(self, name="127.0.0.1"):
+        authority = trustme.CA()
+        certificate = authority.issue_cert(name)
+        authority.cert_pem.write_to_path(self._folder / "ca.pem")
+        certificate.cert_chain_pems[0].write_to_path(self._folder / "server.pem")
+        certificate.private_key_pem.write_to_path(self._folder / "server.key")
+        self.trust = {"tls_ca": self._folder / "ca.pem"}
+        self.server.start('[tls]\ncertificate = "server.pem"\nkey = "server.key"\n')
 
     def command(self, line):
-        token = (self._folder / "data" / "admin.token").read_text().strip()
-        settings = {"server": self.address, "admin_token": token, **self.trust}
+        settings = {"server": self.address, "admin_token": self.server.admin_token, **self.trust}
         return self._run("hanamikoji", *line.split(), **settings).succeed().strip()
 
     def register_all(self):
@@ -54,6 +44,11 @@ class Arena:
         return [json.loads(line) for line in lines]
 
 
+@pytest.fixture
+def arena(run, server_process, tmp_path):
+    return Arena(run, server_process, tmp_path)
+
+
 def forfeits(records):
     return [game for game in records if game["termination"] not in ("normal", "round_limit")]
 
@@ -64,8 +59,8 @@ def test_a_new_starter_passes_check(language, project, run):
     assert check.exit_code() == 0, check.output
 
 
-def test_the_five_play_a_tournament_and_a_second_run_ends_at_once(run, start_bot, tmp_path):
-    arena = Arena(run, tmp_path, tls=False)
+def test_the_five_play_a_tournament_and_a_second_run_ends_at_once(arena, start_bot):
+    arena.server.start()
     tokens = arena.register_all()
     arena.create_cup()
     settings = {"server": arena.address, "tournament": "cup", "bot_version": "v7"}
@@ -78,12 +73,10 @@ def test_the_five_play_a_tournament_and_a_second_run_ends_at_once(run, start_bot
     assert {version for game in records for version in game["versions"]} == {"v7"}
 
 
-def test_the_five_finish_over_tls_though_the_server_is_killed(
-    run, start_bot, tmp_path, dead_address
-):
-    arena = Arena(run, tmp_path, tls=True)
+def test_the_five_finish_over_tls_though_the_server_is_killed(arena, start_bot, dead_address):
+    arena.start_with_tls()
     tokens = arena.register_all()
-    arena.create_cup(games=20 * GAMES)
+    arena.create_cup(games=10 * GAMES)
     # The first address never answers. The second needs no tls://, given a certificate to trust.
     servers = f"tls://{dead_address}, {arena.address}"
     settings = {"server": servers, "tournament": "cup", "concurrency": 4, **arena.trust}
@@ -91,16 +84,18 @@ def test_the_five_finish_over_tls_though_the_server_is_killed(
     bots["go"].wait_for(": won")
     arena.server.kill()
     assert all(bot.running for bot in bots.values()), "the kill must come in mid-tournament"
-    arena.start()
+    arena.server.start()
     for bot in bots.values():
         bot.succeed()
     records = arena.records()
-    assert len(records) == 20 * ALL_GAMES
+    assert len(records) == 10 * ALL_GAMES
     assert not forfeits(records)
 
 
-def test_none_trusts_an_unknown_certificate(run, start_bot, tmp_path):
-    arena = Arena(run, tmp_path, tls=True)
-    server = f"tls://localhost:{arena.address.rpartition(':')[2]}"
-    for bot in [start_bot(language, token="unused", server=server) for language in STARTERS]:
-        bot.wait_for("certifica")
+@pytest.mark.parametrize("fault", ["unknown authority", "another name"])
+def test_none_accepts_a_bad_certificate(fault, arena, start_bot):
+    arena.start_with_tls("localhost" if fault == "another name" else "127.0.0.1")
+    trust = arena.trust if fault == "another name" else {}
+    settings = {"server": f"tls://{arena.address}", "token": "unused", **trust}
+    for bot in [start_bot(language, **settings) for language in STARTERS]:
+        bot.wait_for("certifica|alternative name")

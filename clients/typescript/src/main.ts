@@ -2,7 +2,9 @@
 
 import { X509Certificate } from "node:crypto";
 import { readFileSync } from "node:fs";
+import { isIP } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
+import { checkServerIdentity } from "node:tls";
 import { fileURLToPath } from "node:url";
 
 import * as grpc from "@grpc/grpc-js";
@@ -32,6 +34,7 @@ const FATAL = [
 interface Server {
   address: string;
   credentials: grpc.ChannelCredentials;
+  options: grpc.ChannelOptions;
 }
 
 interface Settings {
@@ -76,14 +79,7 @@ async function play(
   settings: Settings,
   onWelcome: () => void,
 ): Promise<grpc.StatusObject | undefined> {
-  const client = new PlayService(server.address, server.credentials, {
-    "grpc.keepalive_time_ms": 10_000,
-    "grpc.keepalive_timeout_ms": 10_000,
-    // A proxy in the environment would capture loopback traffic too.
-    "grpc.enable_http_proxy": 0,
-    // Otherwise each attempt would inherit the backoff of the one before.
-    "grpc.use_local_subchannel_pool": 1,
-  });
+  const client = new PlayService(server.address, server.credentials, server.options);
   const metadata = new grpc.Metadata();
   metadata.set("authorization", `Bearer ${settings.token}`);
   const stream = client.play(metadata);
@@ -183,13 +179,31 @@ function readAuthority(path: string): Buffer | undefined {
 }
 
 function parseServer(text: string, authority: Buffer | undefined): Server {
-  const [, tls, host, port] = /^(tls:\/\/)?([\w.-]+|\[[\da-f:.]+\]):(\d+)$/i.exec(text) ?? [];
+  const [, secure, host, port] =
+    /^(tls:\/\/)?([\w.-]+|\[[\da-f:.]+\]):(\d+)$/i.exec(text) ?? [];
   if (!host || Number(port) > 65_535) {
     quit(2, `Set HANAMIKOJI_SERVER to HOST:PORT or tls://HOST:PORT, not '${text}'.`);
   }
-  const credentials =
-    tls || authority ? grpc.credentials.createSsl(authority) : grpc.credentials.createInsecure();
-  return { address: `${host}:${port}`, credentials };
+  const address = `${host}:${port}`;
+  const options: grpc.ChannelOptions = {
+    "grpc.keepalive_time_ms": 10_000,
+    "grpc.keepalive_timeout_ms": 10_000,
+    // A proxy in the environment would capture loopback traffic too.
+    "grpc.enable_http_proxy": /^(localhost$|127\.|\[::1\])/.test(host) ? 0 : 1,
+    // Otherwise each attempt would inherit the backoff of the one before.
+    "grpc.use_local_subchannel_pool": 1,
+  };
+  if (!secure && !authority) {
+    return { address, options, credentials: grpc.credentials.createInsecure() };
+  }
+  // Node.js refuses to announce an IP address as the server's name, which grpc-js would do.
+  // The certificate is checked against the real host all the same.
+  const name = host.replace(/[[\]]/g, "");
+  if (isIP(name)) options["grpc.ssl_target_name_override"] = "arena.invalid";
+  const credentials = grpc.credentials.createSsl(authority, null, null, {
+    checkServerIdentity: (_, certificate) => checkServerIdentity(name, certificate),
+  });
+  return { address, options, credentials };
 }
 
 function env(name: string): string {

@@ -184,7 +184,12 @@ public final class Main {
   }
 
   private static String describe(Status status) {
-    return status.getCause() == null ? status.getDescription() : status.getCause().getMessage();
+    String message = status.getDescription();
+    // The innermost cause is the one that names a bad certificate.
+    for (Throwable cause = status.getCause(); cause != null; cause = cause.getCause()) {
+      message = cause.getMessage();
+    }
+    return message == null ? status.getCode().name() : message;
   }
 
   private static Metadata readToken() {
