@@ -8,13 +8,17 @@ PROTOC = $(BIN)/python -m grpc_tools.protoc --proto_path=proto \
 	--python_out=$(1) --grpc_python_out=$(1) --mypy_out=quiet:$(1) --mypy_grpc_out=quiet:$(1) \
 	$(PROTOS)
 
-.PHONY: demo test lint generate generate-go starters
+.PHONY: demo test bench lint generate generate-go starters
 
 demo: .venv/installed
 	$(BIN)/hanamikoji demo
 
 test: lint
 	$(BIN)/pytest --numprocesses=2
+
+# For example: make bench ARGS='--large queries export'. ARGS=--help lists the rows.
+bench: .venv/installed-dev
+	$(BIN)/python -m tests.benchmarks $(ARGS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -1,0 +1,106 @@
+"""Measures the real server against its targets. docs/performance.md gives the method."""
+
+import argparse
+import os
+import platform
+import signal
+import sys
+import tempfile
+import time
+import traceback
+from pathlib import Path
+
+import grpc
+
+from tests.benchmarks.bench import Bench
+from tests.benchmarks.figures import HEADING
+from tests.benchmarks.profiling import find_py_spy
+from tests.benchmarks.rows import archive, authoring, cluster, cost, delay
+
+# A row takes the Bench and yields figures. Its docstring is its title.
+ROWS = {
+    row.__name__: row
+    for row in [
+        cost.busy,
+        cost.single,
+        authoring.match,
+        delay.crowd,
+        cost.flight,
+        cost.entrants,
+        cost.stored,
+        cost.memory,
+        archive.queries,
+        archive.export,
+        authoring.startup,
+        authoring.rules,
+        delay.pairing,
+        cluster.cluster,
+    ]
+}
+
+# Not the system's temporary directory, which may be in memory, where a sync costs nothing.
+SCRATCH = Path(__file__).parents[2] / "build"
+
+
+def main():
+    options = _read_options()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    sys.stdout.reconfigure(line_buffering=True)
+    print(
+        f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores, load average "
+        f"{os.getloadavg()[0]:.1f}, Python {platform.python_version()}, grpcio {grpc.__version__}"
+    )
+    if options.quick or options.profile:
+        print("Do not quote these figures: --quick and --profile distort them.")
+    print(f"\n{HEADING}")
+    began = time.monotonic()
+    SCRATCH.mkdir(exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix="bench-", dir=SCRATCH) as scratch:
+        bench = Bench(scratch, quick=options.quick, large=options.large, profiles=options.profile)
+        outcomes = {name: _run(name, bench) for name in options.rows or ROWS}
+    missed, broken = ([n for n in outcomes if outcomes[n] == fate] for fate in ("missed", "broken"))
+    print(
+        f"\nTook {time.monotonic() - began:.0f} s. Missed a target: {', '.join(missed) or 'none'}."
+    )
+    return f"Could not be measured: {', '.join(broken)}." if broken else 0
+
+
+def _run(name, bench):
+    print(f"\n{name}: {ROWS[name].__doc__}")
+    bench.row, outcome = name, "held"
+    try:
+        for figure in ROWS[name](bench):
+            print(figure)
+            if figure.misses:
+                outcome = "missed"
+    except Exception:
+        traceback.print_exc()
+        return "broken"
+    return outcome
+
+
+def _read_options():
+    parser = argparse.ArgumentParser(
+        prog="python -m tests.benchmarks",
+        description=__doc__,
+        epilog="rows:\n" + "\n".join(f"  {name:<9} {row.__doc__}" for name, row in ROWS.items()),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("rows", nargs="*", metavar="ROW", help="default: all")
+    sizes = parser.add_mutually_exclusive_group()
+    sizes.add_argument("--large", action="store_true", help="1,000,000 games, and longer windows")
+    sizes.add_argument("--quick", action="store_true", help="small sizes, to try the harness")
+    parser.add_argument("--profile", type=Path, metavar="DIR", help="write py-spy profiles here")
+    options = parser.parse_args()
+    if unknown := [name for name in options.rows if name not in ROWS]:
+        parser.error(f"{unknown[0]!r} is not a row: choose from {', '.join(ROWS)}")
+    if options.profile and not find_py_spy():
+        parser.error("--profile needs py-spy: run .venv/bin/pip install py-spy")
+    return options
+
+
+if __name__ == "__main__":
+    try:
+        sys.exit(main())
+    except KeyboardInterrupt:
+        sys.exit(130)

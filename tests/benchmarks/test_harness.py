@@ -1,0 +1,63 @@
+"""The benchmarks' instruments see what they claim to."""
+
+import os
+import subprocess
+import sys
+import time
+
+from tests.benchmarks.arena import single_server
+from tests.benchmarks.bench import Bench
+from tests.benchmarks.figures import compared, us
+from tests.benchmarks.history import SEASON
+from tests.benchmarks.meters import cpu_seconds
+from tests.peers import check_records
+from tests.processes import wait_for
+
+BURN_THEN_WAIT = """
+import time
+while time.process_time() < 0.3: pass
+print(flush=True)
+input()
+"""
+
+
+def test_a_figure_past_its_target_is_printed_as_a_miss():
+    assert str(compared("cost", 3e-6, 2e-6, us, at_most=1)).endswith("MISSES")
+    assert str(compared("cost", 2e-6, 2e-6, us, at_most=1)).endswith("holds")
+
+
+def test_the_cpu_of_a_worker_counts_while_it_lives_and_after_it_has_ended():
+    before = cpu_seconds(os.getpid())
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([sys.executable, "-c", BURN_THEN_WAIT], **pipes) as worker:
+        worker.stdout.readline()
+        assert cpu_seconds(os.getpid()) - before > 0.25
+        worker.communicate(b"\n")
+    assert cpu_seconds(os.getpid()) - before > 0.25
+
+
+def test_a_pause_of_the_server_shows_as_delay_to_the_bots(tmp_path):
+    with single_server(tmp_path) as arena:
+        bots = arena.play(2, games_each=8)
+        with arena.servers[0].frozen():
+            time.sleep(0.5)
+
+        def pause_was_seen():
+            delays = bots.call("take_delays")
+            return max([0, *delays.added, *delays.result]) > 0.1
+
+        assert wait_for(pause_was_seen, seconds=10)
+
+
+def test_a_made_up_past_has_true_records_that_agree_with_its_standings(tmp_path):
+    histories = Bench(tmp_path, quick=True, large=False, profiles=None).histories
+    histories.copy(1500)
+    with single_server(histories.copy(2600)) as arena:
+        games = arena.admin.export()
+        season = [game for game in games if game.tournament == SEASON]
+        assert len(games) == 2600
+        assert arena.admin.games_played(SEASON) == len(season)
+        check_records(season[::25])
+        winners = [game.players[game.winner].name for game in season if game.HasField("winner")]
+        for standing in arena.admin.tournament("Get", SEASON).standings:
+            assert standing.wins == winners.count(standing.name)
