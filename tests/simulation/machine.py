@@ -1,0 +1,150 @@
+"""One server address: the real node that runs there, and the bots' connections to it."""
+
+import asyncio
+import random
+
+from hanamikoji.arena.courier import Courier
+from hanamikoji.arena.directing.director import Venue
+from hanamikoji.arena.fair_clock import FairClock
+from hanamikoji.arena.hosting.stream import Stream
+from hanamikoji.arena.messages import Joined
+from hanamikoji.arena.node import Node
+from hanamikoji.arena.workshop import Workshop
+from hanamikoji.cluster.courier import LinkedCourier
+from hanamikoji.errors import Code, RefusalError
+from hanamikoji.rpc.services import answer
+from hanamikoji.store.database import StoreError
+from hanamikoji.v1 import play_pb2
+from tests.simulation.network import Carrier
+from tests.simulation.storage import Threads
+
+_WIRE_SECONDS = 0.001
+_NEW_YEAR_2030_NS = 1_893_456_000 * 10**9
+
+
+class Machine:
+    def __init__(self, world):
+        self.process = None
+        self.node = None
+        """None unless it is listening."""
+        self.connections = {}
+        self._world = world
+
+    def boot(self):
+        self.process = self._world.loop.new_process()
+        self._world.watch(self.process.spawn(self._serve(self.process)))
+
+    def kill(self):
+        self.process.kill()
+        self.node = None
+        for connection in list(self.connections):
+            connection.end(Code.UNAVAILABLE)
+
+    async def shut_down(self, drain_ms):
+        async def stop(node):
+            await node.drain(drain_ms)
+            await node.stop()
+            await asyncio.sleep(0.01)
+
+        process = self.process
+        await asyncio.wait([self._world.watch(process.spawn(stop(self.node)))])
+        if process.alive:
+            self.kill()
+
+    async def _serve(self, process):
+        world, loop, rng = self._world, self._world.loop, self._world.rng
+        uptime_ns = rng.randrange(10**12)
+        clock = FairClock(
+            lambda: uptime_ns + int(loop.time() * 1e9),
+            lambda: _NEW_YEAR_2030_NS + int(loop.time() * 1e9),
+        )
+        venue = Venue(
+            world.storage.open_for(process),
+            world.settings,
+            clock,
+            Workshop(Threads(loop, process, lambda: rng.uniform(0, 0.03))),
+            random.Random(rng.random()),
+            lambda _number: rng.randbytes(32),
+        )
+        courier = Courier()
+        if world.is_cluster:
+            courier = LinkedCourier(Carrier(world.network, process), clock)
+            world.watch(process.spawn(courier.run()))
+        while True:
+            node = Node(venue, courier, answer)
+            node.id = rng.randbytes(4).hex()
+            try:
+                await node.start()
+            except StoreError:
+                await asyncio.sleep(0.3)  # It exits, and its supervisor starts it again.
+            else:
+                self.node = node
+                return
+
+
+class Connection:
+    """A Play stream. Each direction keeps its order, and a frozen server reads nothing."""
+
+    def __init__(self, world, machine, bot):
+        self.machine = machine
+        self._world = world
+        self._bot = bot
+        self._process = machine.process
+        self._node = machine.node
+        self._stream = None
+        self._writer = None
+        if self._node is None:
+            self.end(Code.UNAVAILABLE)
+        else:
+            machine.connections[self] = None
+            self._to_server(self._greet, bot.version)
+
+    def reply(self, reply):
+        self._to_server(lambda: self._stream and self._node.host.reply(self._stream, reply))
+
+    def resign(self, game_id):
+        self._to_server(lambda: self._stream and self._node.host.resign(self._stream, game_id))
+
+    def close(self, unnoticed_for=0):
+        self._process.call_later(_WIRE_SECONDS + unnoticed_for, self._disconnect)
+
+    def end(self, code):
+        self.machine.connections.pop(self, None)
+        self._world.outside.call_later(2 * _WIRE_SECONDS, self._bot.stream_ended, self, code)
+
+    def _to_server(self, action, *args):
+        self._process.call_later(_WIRE_SECONDS, action, *args)
+
+    def _greet(self, version):
+        node, bot = self._node, self._bot
+        try:
+            if node.draining:
+                raise RefusalError(Code.UNAVAILABLE, "stopping")
+            node.require_director()
+        except RefusalError as refusal:
+            self.end(refusal.code)
+            return
+        self._stream = stream = Stream()
+        self._writer = self._world.watch(asyncio.create_task(self._write(stream)))
+        stream.ended.add_done_callback(self._dismissed)
+        stream_id, wanted = next(node.host.stream_ids), list(bot.tournaments)
+        hello = Joined(stream_id, bot.id, bot.token_hash, version, bot.capacity, wanted, bot.ladder)
+        node.host.connect(stream, hello)
+
+    async def _write(self, stream):
+        while True:
+            events = play_pb2.PlayResponse.FromString(await stream.next_frame()).events
+            self._world.witness.sent(self._bot, events)
+            self._world.outside.call_later(_WIRE_SECONDS, self._bot.receive, self, events)
+
+    def _dismissed(self, ended):
+        if self._process.alive:
+            self._disconnect()
+            self.end(ended.result().code)
+
+    def _disconnect(self):
+        self.machine.connections.pop(self, None)
+        if stream := self._stream:
+            self._stream = None
+            self._writer.cancel()
+            self._node.host.disconnect(stream)

@@ -1,0 +1,69 @@
+"""Turns a seed into an arena, its bots and tournaments, and a string of mishaps."""
+
+import asyncio
+import random
+
+from hanamikoji.errors import RefusalError
+from hanamikoji.tournaments import Format
+from tests.simulation import mishaps
+from tests.simulation.bots import ABSENT, NOISY, PROMPT, SILENT, SLOW, UNRULY
+from tests.simulation.world import World
+
+_HABITS = {PROMPT: 8, NOISY: 6, UNRULY: 2, SLOW: 1, SILENT: 0.5, ABSENT: 1}
+
+
+def simulate(seed):
+    rng = random.Random(f"layout {seed}")
+    limits = {"games_in_play": rng.choice([2, 100, 100])}
+    world = World(seed, nodes=rng.choice([1, 1, 2, 3]), limits=limits)
+    try:
+        world.run(_story)
+    except Exception as error:
+        error.add_note("\n".join(world.witness.history))
+        error.add_note(f"To repeat this run: SEED={seed} pytest tests/simulation/test_any_story.py")
+        raise
+    return world
+
+
+def _draw(rng, weights):
+    return rng.choices(list(weights), list(weights.values()))[0]
+
+
+async def _story(world):
+    rng = world.rng
+    for _ in range(rng.randint(2, 5)):
+        bot = await world.add_bot(_draw(rng, _HABITS))
+        bot.capacity, bot.ladder = rng.choice([1, 1, 2, 4]), rng.random() < 0.2
+    fields = {"cup": world.bots, "plate": rng.sample(world.bots, 2)}
+    names = list(fields)[: rng.choice([1, 1, 2])]
+    for name in names:
+        await world.add_tournament(
+            name,
+            fields[name],
+            format=f"TOURNAMENT_FORMAT_{rng.choice(list(Format)).name}",
+            games_per_pairing=rng.randint(1, 8 // len(fields[name]) + 1),
+            max_rounds=rng.choice([1, 1, 3]),
+            unrated=rng.random() < 0.2,
+        )
+    for bot in world.bots:
+        bot.connect()
+    possible = mishaps.IN_A_CLUSTER if world.is_cluster else mishaps.ANYWHERE
+    await asyncio.gather(
+        *(_start(world, name) for name in names),
+        *(_befall(world, _draw(rng, possible)) for _ in range(rng.randint(2, 10))),
+    )
+
+
+async def _start(world, name):
+    await asyncio.sleep(world.rng.uniform(0, 0.2))
+    try:
+        await world.call("StartTournament", tournament=name)
+    except RefusalError:  # A mishap has come first, and left too few entrants or paused it.
+        await world.call("CancelTournament", tournament=name)
+
+
+async def _befall(world, mishap):
+    await asyncio.sleep(world.rng.uniform(0, 2))
+    world.note(f"mishap: {mishap.__name__}")
+    await mishap(world)
+    world.note(f"over: {mishap.__name__}")

@@ -1,0 +1,139 @@
+"""An arena of real nodes, with simulated time, storage, network and bots around it."""
+
+import asyncio
+import random
+import sys
+from contextlib import contextmanager
+
+import structlog
+
+from hanamikoji.arena.messages import Caller
+from hanamikoji.arena.tokens import hash_of
+from hanamikoji.errors import Code, RefusalError
+from hanamikoji.rpc.services import ROUTES
+from hanamikoji.settings import Settings
+from hanamikoji.v1 import bots_pb2, tournaments_pb2
+from tests.simulation import invariants
+from tests.simulation.bots import PROMPT, Bot
+from tests.simulation.machine import Connection, Machine
+from tests.simulation.network import Network
+from tests.simulation.storage import Storage
+from tests.simulation.virtual_loop import VirtualLoop
+
+LEASE_SECONDS = 3
+TIMES = {"move_time_ms": 500, "bank_ms": 1500, "no_show_ms": 1500}
+_PATIENCE_SECONDS = 300
+
+
+class World:
+    def __init__(self, seed, nodes=1, **settings):
+        self.rng = random.Random(seed)
+        self.loop = VirtualLoop()
+        self.outside = self.loop.new_process()
+        self.is_cluster = nodes > 1
+        self.settings = Settings(
+            recovery_grace="2s",
+            cluster={"lease": f"{LEASE_SECONDS}s"},
+            ladder={"games_per_minute": 0, "burst": 1, "move_time": "500ms", "bank": "1500ms"},
+            **settings,
+        )
+        self.storage = Storage(self.loop, self.rng, shared=self.is_cluster)
+        self.network = Network(self.loop, self.rng)
+        self.machines = [Machine(self) for _ in range(nodes)]
+        self.bots = []
+        self.witness = invariants.Witness(self)
+
+    def run(self, story):
+        """Tells the story, lets the arena come to rest, and checks every invariant."""
+
+        async def whole():
+            for machine in self.machines:
+                machine.boot()
+            await self.until(lambda: all(m.node for m in self.machines), "the nodes to start")
+            await story(self)
+            await self.until(lambda: not invariants.unrest(self), lambda: invariants.unrest(self))
+            invariants.check_the_end(self, await self.directing.node.director.ladder.ratings.get())
+
+        with _logging_to(self._on_log):
+            self.loop.run(whole())
+
+    @property
+    def directing(self):
+        """The machine whose node holds the lease, if it knows that it does."""
+        (holder,) = self.storage.rows("SELECT holder FROM lease")[0]
+        nodes = ((machine, machine.node) for machine in self.machines)
+        return next((m for m, node in nodes if node and node.director and node.id == holder), None)
+
+    def state_of(self, tournament):
+        return self.storage.rows("SELECT state FROM tournaments WHERE name = ?", tournament)[0][0]
+
+    def dial(self, machine, bot):
+        return Connection(self, machine, bot)
+
+    def watch(self, task):
+        """Makes the task's failure the run's."""
+        task.add_done_callback(lambda _: task.cancelled() or task.result())
+        return task
+
+    async def until(self, condition, awaited):
+        deadline = self.loop.time() + _PATIENCE_SECONDS
+        while not condition():
+            assert self.loop.time() < deadline, (
+                f"waited in vain for {awaited() if callable(awaited) else awaited}"
+            )
+            await asyncio.sleep(0.1)
+
+    async def call(self, method, **fields):
+        """An admin's RPC to any node, repeated for as long as the arena is unavailable."""
+        request = ROUTES[method].parse(b"")
+        encoded = type(request)(**fields).SerializeToString()
+        for _ in range(_PATIENCE_SECONDS * 5):
+            machine = self.rng.choice(self.machines)
+            if machine.node:
+                calling = machine.node.call_director(method, encoded, Caller(is_admin=True))
+                task = machine.process.spawn(calling)
+                await asyncio.wait([task])
+                error = None if task.cancelled() else task.exception()
+                if not (task.cancelled() or error):
+                    return task.result()
+                if error and not (
+                    isinstance(error, RefusalError) and error.code is Code.UNAVAILABLE
+                ):
+                    raise error
+            await asyncio.sleep(0.2)
+        raise AssertionError(f"{method} was never answered")
+
+    async def add_bot(self, habits=PROMPT):
+        name = f"bot{len(self.bots) + 1}"
+        answer = await self.call("RegisterBot", name=name)
+        token = bots_pb2.RegisterBotResponse.FromString(answer).token
+        self.bots.append(bot := Bot(self, name, len(self.bots) + 1, hash_of(token), habits))
+        return bot
+
+    async def add_tournament(self, name, entrants, **settings):
+        asked = tournaments_pb2.TournamentSettings(**{**TIMES, "max_rounds": 1, **settings})
+        await self.call("CreateTournament", name=name, settings=asked)
+        for bot in entrants:
+            await self.call("EnterTournament", tournament=name, bot=bot.name)
+            bot.tournaments.append(name)
+
+    def note(self, what):
+        self.witness.history.append(f"{self.loop.time():8.3f} {what}")
+
+    def _on_log(self, _logger, _level, event):
+        error = event.pop("exc_info", None)
+        self.note(" ".join(str(value) for value in reversed(event.values())))
+        if error:
+            failure = error if isinstance(error, BaseException) else sys.exception()
+            self.loop.call_exception_handler({"exception": failure})
+        raise structlog.DropEvent
+
+
+@contextmanager
+def _logging_to(processor):
+    before = structlog.get_config()
+    structlog.configure([processor], structlog.make_filtering_bound_logger("info"))
+    try:
+        yield
+    finally:
+        structlog.configure(**before)
