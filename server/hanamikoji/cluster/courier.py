@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable
 from contextlib import suppress
+from itertools import chain
 from typing import Protocol
 
 import structlog
@@ -114,8 +115,10 @@ class LinkedCourier(Courier):
             self._receive(peer, Expelled())
         elif peer in self._expelled:
             self._to_remind.add(peer)
-        elif parcel := (link := self._link(peer)).receive(packet, self._clock.now()):
-            for message in codec.decode_messages(parcel):
+        else:
+            link = self._link(peer)
+            parcels = link.receive(packet, self._clock.now())
+            for message in chain.from_iterable(map(codec.decode_messages, parcels)):
                 if self._links.get(peer) is not link:
                     break  # One of these messages has cut us off from the peer.
                 try:

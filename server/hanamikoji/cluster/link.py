@@ -33,6 +33,7 @@ class Link:
         self._resend_at = 0
         self._heartbeat_at = 0
         self._received = 0
+        self._early: dict[int, Packet] = {}
         self._unacknowledged_bytes = 0
         self._parcel: list[bytes] = []
 
@@ -68,18 +69,20 @@ class Link:
             self._unacknowledged_bytes = 0
         return [Packet(self._received, *packet[1:]) for packet in packets]
 
-    def receive(self, packet: Packet, now: int) -> bytes | None:
-        """Returns a parcel if this packet completes one."""
+    def receive(self, packet: Packet, now: int) -> list[bytes]:
+        """Returns the parcels that this packet completes."""
         self.heard_at = now
         while self._in_flight and self._in_flight[0].number <= packet.received:
             self._bytes_in_flight -= len(self._in_flight.popleft().segment)
             self._resend_at = now + RESEND_MS
-        if packet.number != self._received + 1:
-            return None  # No segment, one that we have, or one behind a gap: that will come again.
-        self._received += 1
-        self._unacknowledged_bytes += len(packet.segment)
-        self._parcel.append(packet.segment)
-        if not packet.ends_parcel:
-            return None
-        parcel, self._parcel = b"".join(self._parcel), []
-        return parcel
+        if packet.number > self._received:
+            self._early[packet.number] = packet
+        parcels = []
+        while due := self._early.pop(self._received + 1, None):
+            self._received += 1
+            self._unacknowledged_bytes += len(due.segment)
+            self._parcel.append(due.segment)
+            if due.ends_parcel:
+                parcels.append(b"".join(self._parcel))
+                self._parcel = []
+        return parcels
