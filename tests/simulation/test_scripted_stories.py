@@ -1,11 +1,16 @@
 """Rare turns of events, scripted so that they happen every time."""
 
 import asyncio
+from dataclasses import replace
 
+from hanamikoji.arena.hosting.stream import Stream
+from hanamikoji.errors import Code
+from tests.simulation.bots import SILENT
 from tests.simulation.scenes import (
     LONGER_THAN_A_CLOCK,
     start_a_game,
     tell,
+    terminations,
 )
 
 
@@ -16,5 +21,32 @@ def test_scenario_01_nobody_forfeits_while_the_server_is_frozen():
         process.frozen = True
         await asyncio.sleep(3 * LONGER_THAN_A_CLOCK)
         process.thaw(timers_first=True)
+
+    tell(story)
+
+
+def test_a_bot_is_not_charged_while_its_new_stream_waits_behind_a_dead_one():
+    async def story(world):
+        bot, _ = await start_a_game(world, move_time_ms=400, bank_ms=0)
+        world.storage.slow_until = world.loop.time() + 0.7
+        bot.version = "v1"
+        bot.drop(away=0.01, unnoticed_for=10)
+
+    tell(story)
+
+
+def test_a_bot_cannot_stop_its_clock_by_saying_hello_again_and_again():
+    async def story(world):
+        bot, _ = await start_a_game(world, habits=SILENT, games_per_pairing=1)
+        host = world.machines[0].node.host
+        (hello,) = [s.hello for s in host.streams.values() if s.hello.bot_id == bot.id]
+        bot.drop(away=2 * LONGER_THAN_A_CLOCK)
+        until = world.loop.time() + LONGER_THAN_A_CLOCK
+        while world.loop.time() < until:
+            doomed = replace(hello, stream_id=next(host.stream_ids), tournaments=["unknown"])
+            host.connect(stream := Stream(), doomed)
+            assert (await stream.ended).code is Code.NOT_FOUND
+            host.disconnect(stream)
+        assert terminations(world) == ["abandoned"]
 
     tell(story)

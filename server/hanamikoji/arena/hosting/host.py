@@ -34,9 +34,7 @@ class Host:
     def connect(self, stream: Stream, hello: messages.Joined) -> None:
         stream.hello = hello
         self.streams[hello.stream_id] = stream
-        guest = self._guest(hello.bot_id)
-        guest.arriving.add(stream)
-        guest.streams_changed()
+        self._guest(hello.bot_id).begin_waiting(stream)
         self._send(self.director, hello)
 
     def disconnect(self, stream: Stream) -> None:
@@ -149,9 +147,8 @@ class Host:
 
     def _admit(self, stream: Stream, welcome: bytes) -> None:
         guest = self._guest(stream.hello.bot_id)
-        guest.arriving.discard(stream)
+        guest.end_waiting(stream)
         guest.stream = stream
-        guest.streams_changed()
         stream.admitted = True
         stream.send(welcome)
         for seat in guest.seats.values():
@@ -159,7 +156,6 @@ class Host:
 
     def _detach(self, stream: Stream) -> None:
         guest = self._guest(stream.hello.bot_id)
-        guest.arriving.discard(stream)
+        guest.end_waiting(stream)
         if guest.stream is stream:
             guest.stream = None
-        guest.streams_changed()

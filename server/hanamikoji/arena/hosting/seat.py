@@ -10,6 +10,10 @@ from hanamikoji.referee.time_control import TimeLeft
 from hanamikoji.v1 import play_pb2
 from hanamikoji.wire.events import decision_event
 
+# The clock stops while a new stream waits to be let in. Without a limit, a bot could keep it
+# stopped by saying hello again and again.
+_FREE_ARRIVALS_PER_MOVE = 3
+
 
 class Seat(Protocol):
     """A bot, as its table sees it."""
@@ -43,11 +47,12 @@ class TableSide(Protocol):
 class Guest:
     """One bot on this host: its stream, if it has one, and its seats, which outlive streams."""
 
-    __slots__ = ("_clock", "_held_at", "_held_ms", "arriving", "seats", "stream")
+    __slots__ = ("_clock", "_held_at", "_held_ms", "arriving", "free_arrivals", "seats", "stream")
 
     def __init__(self, clock: FairClock) -> None:
         self.stream: Stream | None = None
         self.arriving: set[Stream] = set()
+        self.free_arrivals = _FREE_ARRIVALS_PER_MOVE
         self.seats: dict[str, LocalSeat] = {}
         self._clock = clock
         self._held_at: int | None = None
@@ -57,11 +62,19 @@ class Guest:
         """The bot's own time, which stops while it waits for the server to let it back in."""
         return (self._clock.now() if self._held_at is None else self._held_at) - self._held_ms
 
-    def streams_changed(self) -> None:
-        waiting = self.stream is None and bool(self.arriving)
-        if waiting and self._held_at is None:
+    def begin_waiting(self, stream: Stream) -> None:
+        """Whether or not it has a stream already: that one may have died unnoticed."""
+        if self.seats:
+            if not self.free_arrivals:
+                return
+            self.free_arrivals -= 1
+        self.arriving.add(stream)
+        if self._held_at is None:
             self._held_at = self._clock.now()
-        elif not waiting and self._held_at is not None:
+
+    def end_waiting(self, stream: Stream) -> None:
+        self.arriving.discard(stream)
+        if not self.arriving and self._held_at is not None:
             self._held_ms += self._clock.now() - self._held_at
             self._held_at = None
 
@@ -140,4 +153,5 @@ class LocalSeat:
 
     def _stop(self) -> int:
         asked_at, self._asked_at = self._asked_at, None
+        self._guest.free_arrivals = _FREE_ARRIVALS_PER_MOVE
         return 0 if asked_at is None else self._guest.now() - asked_at
