@@ -3,11 +3,16 @@
 import asyncio
 from dataclasses import replace
 
+import pytest
+
 from hanamikoji.arena.hosting.stream import Stream
-from hanamikoji.errors import Code
+from hanamikoji.arena.messages import Caller
+from hanamikoji.errors import Code, RefusalError
+from hanamikoji.v1 import tournaments_pb2
 from tests.simulation.bots import SILENT
 from tests.simulation.scenes import (
     LONGER_THAN_A_CLOCK,
+    seat_two_bots,
     start_a_game,
     tell,
     terminations,
@@ -48,5 +53,26 @@ def test_a_bot_cannot_stop_its_clock_by_saying_hello_again_and_again():
             assert (await stream.ended).code is Code.NOT_FOUND
             host.disconnect(stream)
         assert terminations(world) == ["abandoned"]
+
+    tell(story)
+
+
+@pytest.mark.parametrize("committed", [False, True])
+def test_an_idle_director_finds_out_by_itself_what_became_of_a_failed_write(committed):
+    async def story(world):
+        await seat_two_bots(world)
+        node = world.machines[0].node
+        if committed:
+            world.storage.commits_to_deny = 1
+        else:
+            world.storage.failing_until = world.loop.time() + 0.1
+        request = tournaments_pb2.StartTournamentRequest(tournament="cup").SerializeToString()
+        with pytest.raises(RefusalError, match="cannot use its database"):
+            await node.call_director("StartTournament", request, Caller(is_admin=True))
+        assert not node.is_serving
+        await asyncio.sleep(2)
+        assert node.is_serving
+        if not committed:
+            await world.call("CancelTournament", tournament="cup")
 
     tell(story)

@@ -24,7 +24,7 @@ from hanamikoji.arena.directing.ledger import Ledger
 from hanamikoji.arena.directing.live_game import no_show_result
 from hanamikoji.arena.directing.no_shows import no_shows
 from hanamikoji.arena.directing.organiser import Organiser
-from hanamikoji.arena.directing.recorder import MOST_PER_COMMIT, Recorder
+from hanamikoji.arena.directing.recorder import MOST_PER_COMMIT, RETRY_SECONDS, Recorder
 from hanamikoji.arena.directing.registry import Registry
 from hanamikoji.arena.directing.roster import Roster
 from hanamikoji.arena.directing.rounds import Rounds
@@ -111,8 +111,10 @@ class Director:
             contests.add(schedule)
         self._trouble_at = 0
         self.note_trouble()
-        for duty in (self.recorder.run, self._look_around, self._ladder_games.keep_ratings_fresh):
-            self._spawn_duty(duty())
+        self._spawn_duty(self.recorder.run())
+        self._spawn_duty(self._look_around())
+        self._spawn_duty(self._follow_up_failed_writes())
+        self._spawn_duty(self._ladder_games.keep_ratings_fresh())
 
     def stop(self) -> None:
         self.dealer.stopped = True
@@ -200,6 +202,12 @@ class Director:
                     self._declare_no_shows(contest)
             self._ladder_games.deal()
             await asyncio.sleep(_LOOK_AROUND_SECONDS)
+
+    async def _follow_up_failed_writes(self) -> None:
+        while True:
+            await asyncio.sleep(RETRY_SECONDS)
+            if self.ledger.failing and not self.recorder.backlog:
+                await self.ledger.probe()
 
     def _declare_no_shows(self, contest: Contest) -> None:
         clock, room = self._venue.clock, max(0, MOST_PER_COMMIT - self.recorder.backlog)
