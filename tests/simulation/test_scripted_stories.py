@@ -76,3 +76,28 @@ def test_an_idle_director_finds_out_by_itself_what_became_of_a_failed_write(comm
             await world.call("CancelTournament", tournament="cup")
 
     tell(story)
+
+
+@pytest.mark.parametrize("trouble", ["slow_until", "failing_until"])
+def test_a_bot_that_the_database_keeps_waiting_is_not_a_no_show(trouble):
+    async def story(world):
+        early, late = await world.add_bot(), await world.add_bot()
+        await world.add_tournament("cup", [early, late], games_per_pairing=2, no_show_ms=300)
+        early.connect()
+        await asyncio.sleep(world.settings.recovery_grace_ms / 1000)
+        await world.call("StartTournament", tournament="cup")
+        setattr(world.storage, trouble, world.loop.time() + LONGER_THAN_A_CLOCK)
+        late.connect()
+
+    tell(story)
+
+
+def test_a_tournament_that_starts_just_after_a_restart_waits_for_its_bots_to_come_back():
+    async def story(world):
+        bots = await seat_two_bots(world, no_show_ms=100)
+        bots[0].drop(away=1)
+        world.machines[0].kill()
+        world.machines[0].boot()
+        await world.call("StartTournament", tournament="cup")
+
+    tell(story)

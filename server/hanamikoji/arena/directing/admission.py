@@ -30,8 +30,8 @@ class Admission:
         dealer: Dealer,
         send: messages.Send,
     ) -> None:
-        self.waiting: set[tuple[str, int]] = set()
-        """The host and id of each stream that has said hello, and has neither left nor got in."""
+        self.waiting: dict[tuple[str, int], int] = {}
+        """By host and stream id, each bot that has said hello, and has neither left nor got in."""
         self._ledger = ledger
         self._roster = roster
         self._contests = contests
@@ -51,10 +51,10 @@ class Admission:
         except StoreError:
             self._send(host, messages.Dismiss(hello.stream_id, Code.UNAVAILABLE, STORE_AWAY))
         finally:
-            self.waiting.discard((host, hello.stream_id))
+            self.waiting.pop((host, hello.stream_id), None)
 
     def left(self, host: str, left: messages.Left) -> None:
-        self.waiting.discard((host, left.stream_id))
+        self.waiting.pop((host, left.stream_id), None)
         competitor = self._roster.present.get(left.bot_id)
         presence = competitor.presence if competitor else None
         if (
@@ -73,7 +73,7 @@ class Admission:
 
     def host_lost(self, host: str) -> None:
         self._draining_hosts.discard(host)
-        self.waiting -= {stream for stream in self.waiting if stream[0] == host}
+        self.waiting = {stream: bot for stream, bot in self.waiting.items() if stream[0] != host}
         for competitor, _ in self._guests_of(host):
             self._roster.leave(competitor)
 

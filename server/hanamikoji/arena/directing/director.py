@@ -133,7 +133,7 @@ class Director:
             case messages.Finished():
                 self._finished(message)
             case messages.Joined():
-                self._admission.waiting.add((host, message.stream_id))
+                self._admission.waiting[host, message.stream_id] = message.bot_id
                 self._spawn_duty(self._admission.admit(host, message))
             case messages.Left():
                 self._admission.left(host, message)
@@ -158,9 +158,8 @@ class Director:
         """The arena is out of order, so a bot may be absent through no fault of its own."""
         self._trouble_at = self._venue.clock.now()
         for contest in self.contests.live.values():
-            if contest.stored.state is not State.OPEN:
-                contest.no_shows_from = self._trouble_at + self._venue.settings.recovery_grace_ms
-                contest.restart_grace()
+            contest.no_shows_from = self._trouble_at + self._venue.settings.recovery_grace_ms
+            contest.restart_grace()
 
     def move_on(self, contest: Contest) -> asyncio.Task[None] | None:
         """Starts the tournament or pairs its next round, if it is time to."""
@@ -194,7 +193,7 @@ class Director:
 
     async def _look_around(self) -> None:
         while True:
-            if self.ledger.failing and self.recorder.backlog:
+            if self.ledger.failing:
                 self.note_trouble()
             for contest in list(self.contests.live.values()):
                 self.move_on(contest)
@@ -211,7 +210,8 @@ class Director:
 
     def _declare_no_shows(self, contest: Contest) -> None:
         clock, room = self._venue.clock, max(0, MOST_PER_COMMIT - self.recorder.backlog)
-        for fixture, number, winner in islice(no_shows(contest, clock.now()), room):
+        arriving = set(self._admission.waiting.values())
+        for fixture, number, winner in islice(no_shows(contest, clock.now(), arriving), room):
             game_id = next(self.dealer.game_ids)
             result = no_show_result(game_id, fixture, number, winner, clock.wall())
             self.recorder.add(result, contest, None)

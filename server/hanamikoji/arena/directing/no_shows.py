@@ -5,10 +5,18 @@ from collections.abc import Iterator
 from hanamikoji.arena.directing.contest import Contest, Entry, Fixture
 
 
-def no_shows(contest: Contest, now: int) -> Iterator[tuple[Fixture, int, int | None]]:
-    """Takes such games out of their fixtures as they are read: fixture, number, winning seat."""
+def no_shows(
+    contest: Contest, now: int, arriving: set[int]
+) -> Iterator[tuple[Fixture, int, int | None]]:
+    """Takes such games out of their fixtures as they are read: fixture, number, winning seat.
+
+    The bots in `arriving` are waiting for the server to let them in, so they are not absent.
+    """
     defaulted = {
-        entry: None for entry in contest.entries.values() if _has_defaulted(entry, contest, now)
+        entry: None
+        for bot_id, entry in contest.entries.items()
+        if entry.entrant.withdrawn
+        or (_has_stayed_away(entry, contest, now) and bot_id not in arriving)
     }
     for entry in defaulted:
         for fixture in entry.fixtures:
@@ -21,9 +29,7 @@ def no_shows(contest: Contest, now: int) -> Iterator[tuple[Fixture, int, int | N
                 yield fixture, number, winner
 
 
-def _has_defaulted(entry: Entry, contest: Contest, now: int) -> bool:
-    if entry.entrant.withdrawn:
-        return True
+def _has_stayed_away(entry: Entry, contest: Contest, now: int) -> bool:
     competitor = entry.competitor
     if competitor.presence or not any(fixture.has_undealt_games for fixture in entry.fixtures):
         return False
