@@ -78,3 +78,15 @@ def test_a_huge_parcel_goes_a_window_at_a_time_with_no_wait_for_a_timer():
         arrived += deliver(packets, receiver)
         deliver(receiver.outgoing(0), sender)
     assert arrived == [parcel]
+
+
+def test_a_peer_is_silent_until_it_is_heard_from_and_acknowledges_what_it_owes():
+    link = Link(0)
+    link.receive(Packet(0), 100)
+    assert link.silence(150) == 50
+    link.post(b"x")
+    link.outgoing(150)
+    link.receive(Packet(received=0), 900)
+    assert link.silence(1000) == 900
+    link.receive(Packet(received=1), 1000)
+    assert link.silence(1010) == 10

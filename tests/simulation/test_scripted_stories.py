@@ -12,6 +12,7 @@ from hanamikoji.v1 import tournaments_pb2
 from tests.simulation.bots import SILENT
 from tests.simulation.scenes import (
     LONGER_THAN_A_CLOCK,
+    by_role,
     seat_two_bots,
     start_a_game,
     tell,
@@ -101,3 +102,37 @@ def test_a_tournament_that_starts_just_after_a_restart_waits_for_its_bots_to_com
         await world.call("StartTournament", tournament="cup")
 
     tell(story)
+
+
+@pytest.mark.parametrize("unnoticed_for", [0, 10])
+def test_a_bot_that_a_draining_server_will_not_let_back_in_does_not_forfeit(unnoticed_for):
+    async def story(world):
+        bot, _ = await start_a_game(world)
+        bot.drop(unnoticed_for=unnoticed_for)
+        await world.machines[0].shut_down(drain_ms=10_000)
+        world.machines[0].boot()
+
+    tell(story)
+
+
+@pytest.mark.parametrize("hindrance", ["frozen director", "slow disk", "deaf host", "deaf table"])
+def test_a_bot_does_not_forfeit_while_its_move_to_another_node_is_held_up(hindrance):
+    async def story(world):
+        director, one, other = by_role(world)
+        bots = await start_a_game(world, (one, other))
+        table, far = (one, other) if one.node.host.tables else (other, one)
+        bot = next(bot for bot in bots if bot.connection.machine is far)
+        bot.version = "v1"
+        bot.drop(machine=table)
+        if hindrance == "frozen director":
+            director.process.frozen = True
+        elif hindrance == "slow disk":
+            world.storage.slow_until = world.loop.time() + LONGER_THAN_A_CLOCK
+        elif hindrance == "deaf table":
+            world.network.cut(LONGER_THAN_A_CLOCK, director.process, table.process)
+        else:
+            world.network.cut(LONGER_THAN_A_CLOCK, table.process, far.process)
+        await asyncio.sleep(LONGER_THAN_A_CLOCK)
+        director.process.thaw()
+
+    tell(story, nodes=3)

@@ -16,7 +16,7 @@ class Courier:
         """Drops what is queued for a peer, and answers anything that it sends with Expelled."""
 
     def silences(self) -> dict[str, int]:
-        """For each peer, the milliseconds on the fair clock since it was last heard from."""
+        """For each peer, the milliseconds on the fair clock for which it has not answered."""
         return {}
 
     async def flush(self) -> None:

@@ -17,9 +17,11 @@ from hanamikoji.referee.time_control import TimeLeft
 
 @dataclass(slots=True)
 class Greeting:
-    """The host's first message, and its notice that it is draining."""
+    """The host's first message, which it sends again whenever its condition changes."""
 
     draining: bool
+    troubled: bool = False
+    """It is out of touch with the database or with another node."""
 
 
 @dataclass(slots=True)

@@ -44,6 +44,7 @@ class Node:
         self._times_lost = 0
         self._live_nodes: frozenset[str] = frozenset()
         self._database_away = False
+        self._troubled = False
         self._tasks: list[asyncio.Task[None]] = []
 
     @property
@@ -59,7 +60,7 @@ class Node:
     async def drain(self, longest_ms: int) -> None:
         """Lets the games in play end, and sends each bot away as it becomes idle."""
         self.draining = True
-        self._send(self.host.director, messages.Greeting(draining=True))
+        self._greet()
         if self.director:
             self.director.dealer.stopped = True  # Its successor would have to abort any new game.
         await self.wait_until(self._has_drained, longest_ms)
@@ -141,21 +142,26 @@ class Node:
                 await asyncio.sleep(TICK_MS / 1000)
                 self.venue.clock.tick()
             try:
+                self._watch_peers()
                 self.host.check_clocks()
-                if self.director:
-                    self._watch_hosts(self.director)
             except Exception:
                 log.exception("checking the clocks failed")  # And if we stopped, so would they.
 
-    def _watch_hosts(self, director: Director) -> None:
-        in_touch = {self.id}
-        for host, silence_ms in self._courier.silences().items():
-            if silence_ms > self.venue.settings.cluster.lease:
-                director.lose_host(host)
-            elif silence_ms < _OUT_OF_TOUCH_MS:
-                in_touch.add(host.partition("-")[0])
-        if self._database_away or not self._live_nodes <= in_touch:
-            director.note_trouble()
+    def _watch_peers(self) -> None:
+        silences = self._courier.silences()
+        troubled = self._database_away or max(silences.values(), default=0) >= _OUT_OF_TOUCH_MS
+        if director := self.director:
+            heard_from = {self.id, *(host.partition("-")[0] for host in silences)}
+            troubled = troubled or not self._live_nodes <= heard_from
+            for host, silence_ms in silences.items():
+                if silence_ms > self.venue.settings.cluster.lease:
+                    director.lose_host(host)
+        if troubled != self._troubled:
+            self._troubled = troubled
+            self._greet()
+
+    def _greet(self) -> None:
+        self._send(self.host.director, messages.Greeting(self.draining, self._troubled))
 
     async def _keep_lease(self) -> None:
         while True:
@@ -204,7 +210,7 @@ class Node:
         self.host.address = f"{self.id}-{term.epoch}-{self._times_lost}"
         self.host.director = f"{term.holder}-{term.epoch}-0"
         self._courier.open(term.arena, self.host.address, self._receive)
-        self._send(self.host.director, messages.Greeting(self.draining))
+        self._greet()
         self.host.report_streams()
 
     def _step_down(self) -> None:

@@ -59,7 +59,7 @@ class LinkedCourier(Courier):
 
     def silences(self) -> dict[str, int]:
         now = self._clock.now()
-        return {peer: now - link.heard_at for peer, link in self._links.items()}
+        return {peer: link.silence(now) for peer, link in self._links.items()}
 
     async def flush(self) -> None:
         with suppress(TimeoutError):

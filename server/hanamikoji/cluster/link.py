@@ -25,7 +25,8 @@ class Packet(NamedTuple):
 
 class Link:
     def __init__(self, now: int) -> None:
-        self.heard_at = now
+        self._heard_at = now
+        self._owed_since = now
         self._waiting: deque[Packet] = deque()
         self._in_flight: deque[Packet] = deque()
         self._bytes_in_flight = 0
@@ -41,6 +42,10 @@ class Link:
     def all_arrived(self) -> bool:
         return not (self._waiting or self._in_flight)
 
+    def silence(self, now: int) -> int:
+        """A peer that sends heartbeats but acknowledges nothing is as good as silent."""
+        return now - (self._owed_since if self._in_flight else self._heard_at)
+
     def post(self, parcel: bytes) -> None:
         for start in range(0, len(parcel), SEGMENT_BYTES):
             end = start + SEGMENT_BYTES
@@ -52,6 +57,8 @@ class Link:
     def outgoing(self, now: int) -> list[Packet]:
         """What to send now. Acknowledgements ride on other packets whenever they can."""
         packets: list[Packet] = []
+        if not self._in_flight:
+            self._owed_since = self._heard_at
         if not self._in_flight or now >= self._resend_at:
             packets += self._in_flight
             self._resend_at = now + RESEND_MS
@@ -71,9 +78,10 @@ class Link:
 
     def receive(self, packet: Packet, now: int) -> list[bytes]:
         """Returns the parcels that this packet completes."""
-        self.heard_at = now
+        self._heard_at = now
         while self._in_flight and self._in_flight[0].number <= packet.received:
             self._bytes_in_flight -= len(self._in_flight.popleft().segment)
+            self._owed_since = now
             self._resend_at = now + RESEND_MS
         if packet.number > self._received:
             self._early[packet.number] = packet

@@ -28,11 +28,11 @@ from hanamikoji.arena.directing.recorder import MOST_PER_COMMIT, RETRY_SECONDS, 
 from hanamikoji.arena.directing.registry import Registry
 from hanamikoji.arena.directing.roster import Roster
 from hanamikoji.arena.directing.rounds import Rounds
+from hanamikoji.arena.directing.trouble import Trouble
 from hanamikoji.arena.fair_clock import FairClock
 from hanamikoji.arena.workshop import Workshop
 from hanamikoji.errors import RefusalError
 from hanamikoji.game.deals import new_seed
-from hanamikoji.game.termination import Termination
 from hanamikoji.ratings.tallies import Tallies
 from hanamikoji.settings import Settings
 from hanamikoji.store import bots, results, tournaments
@@ -109,8 +109,8 @@ class Director:
         self._moving_on: dict[Contest, asyncio.Task[None]] = {}
         for schedule in stored.schedules:
             contests.add(schedule)
-        self._trouble_at = 0
-        self.note_trouble()
+        self._trouble = Trouble(contests, clock, settings.recovery_grace_ms)
+        self._trouble.note()
         self._spawn_duty(self.recorder.run())
         self._spawn_duty(self._look_around())
         self._spawn_duty(self._follow_up_failed_writes())
@@ -139,6 +139,8 @@ class Director:
                 self._admission.left(host, message)
             case messages.Greeting():
                 self.hosts.add(host)
+                # A draining host lets no bot back in.
+                self._trouble.host_reports(host, unwell=message.draining or message.troubled)
                 if message.draining:
                     self._admission.host_draining(host)
             case messages.Goodbye():
@@ -146,20 +148,13 @@ class Director:
 
     def lose_host(self, host: str) -> None:
         log.warning("a node has left the arena", node=host)
-        self.note_trouble()
+        self._trouble.host_lost(host)
         self.hosts.discard(host)
         for other in sorted(self.hosts):
             self._send(other, messages.HostLost(host))
         self._admission.host_lost(host)
         lost = [g for g in self.dealer.live.values() if host in g.hosts and not g.finished]
         self.dealer.abort(lost, "a node of the arena was lost")
-
-    def note_trouble(self) -> None:
-        """The arena is out of order, so a bot may be absent through no fault of its own."""
-        self._trouble_at = self._venue.clock.now()
-        for contest in self.contests.live.values():
-            contest.no_shows_from = self._trouble_at + self._venue.settings.recovery_grace_ms
-            contest.restart_grace()
 
     def move_on(self, contest: Contest) -> asyncio.Task[None] | None:
         """Starts the tournament or pairs its next round, if it is time to."""
@@ -184,8 +179,8 @@ class Director:
         game = self.dealer.live.get(finished.game_id)
         if game is None:
             return  # It was aborted while the message was on its way.
-        if finished.termination is Termination.ABANDONED and self._trouble_at > game.dealt_at:
-            self.dealer.abort([game], "the arena was out of order, so the bot could not reconnect")
+        if self._trouble.excuses(game, finished.termination):
+            self.dealer.abort([game], "the arena was out of order, so no bot loses on time")
             return
         game.finished = True
         result = game.result(finished, self._venue.clock.wall())
@@ -193,8 +188,9 @@ class Director:
 
     async def _look_around(self) -> None:
         while True:
-            if self.ledger.failing:
-                self.note_trouble()
+            keeps_bots_waiting = self._admission.waiting and self.ledger.is_stuck
+            if self.ledger.failing or keeps_bots_waiting or self._trouble.goes_on:
+                self._trouble.note()
             for contest in list(self.contests.live.values()):
                 self.move_on(contest)
                 if contest.stored.state is State.RUNNING and not self.dealer.stopped:

@@ -15,6 +15,8 @@ from hanamikoji.store.database import Database, StoreError
 P = ParamSpec("P")
 T = TypeVar("T")
 
+_STUCK_MS = 750
+
 log = structlog.get_logger()
 
 
@@ -35,7 +37,13 @@ class Ledger:
         self._epoch = epoch
         self._on_superseded = on_superseded
         self._writes_made = 0
+        self._writing_since: int | None = None
         self._audit_entry: audit.AuditEntry | None = None
+
+    @property
+    def is_stuck(self) -> bool:
+        since = self._writing_since
+        return since is not None and self._clock.real() - since > _STUCK_MS
 
     def audit_next_write(self, action: str, details: str) -> None:
         """The entry goes into the same transaction, so no admin action is made unrecorded."""
@@ -60,6 +68,7 @@ class Ledger:
                 audit.add(connection, entry)
             return query(connection, *args, **kwargs)
 
+        self._writing_since = self._clock.real()
         try:
             written = await self.database.write(fenced)
         except lease.SupersededError:
@@ -71,6 +80,8 @@ class Ledger:
             self.failing = True
             self.failures += 1
             raise
+        finally:
+            self._writing_since = None
         self._writes_made += 1
         if self.failing:
             self.failing = False
