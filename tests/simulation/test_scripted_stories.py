@@ -136,3 +136,34 @@ def test_a_bot_does_not_forfeit_while_its_move_to_another_node_is_held_up(hindra
         director.process.thaw()
 
     tell(story, nodes=3)
+
+
+def test_a_hello_that_was_held_up_does_not_replace_the_stream_that_came_after_it():
+    async def story(world):
+        director, other = by_role(world)
+        bot = await world.add_bot()
+        await asyncio.sleep(1)
+        world.network.cut(0.3, other.process, director.process)
+        bot.connect(other)
+        await asyncio.sleep(0.1)
+        world.network.jitter = 0.2
+        bot.drop(machine=director)
+        await world.until(lambda: bot.welcomed, "the welcome")
+        connection = bot.connection
+        await asyncio.sleep(2)
+        assert bot.connection is connection and connection.machine is director
+
+    tell(story, nodes=2)
+
+
+def test_a_live_stream_on_another_node_replaces_the_old_one_for_good():
+    async def story(world):
+        director, other = by_role(world)
+        bot = await world.add_bot()
+        bot.connect(director)
+        await world.until(lambda: bot.welcomed, "the welcome")
+        (old,) = director.node.host.streams.values()
+        bot.drop(machine=other, unnoticed_for=10)
+        assert (await old.ended).code is Code.ABORTED
+
+    tell(story, nodes=2)

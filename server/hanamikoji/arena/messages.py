@@ -40,6 +40,8 @@ class Joined:
     ladder: bool
     carried_over: bool = False
     """The stream was admitted before, by an earlier director or before its host was lost."""
+    outlived: str = ""
+    """Set in answer to Confirm."""
 
 
 @dataclass(slots=True)
@@ -67,6 +69,14 @@ class Finished:
 class Admit:
     stream_id: int
     event: bytes
+
+
+@dataclass(slots=True)
+class Confirm:
+    """Asks for the stream's Joined again, if it is still open now that its rival has got in."""
+
+    stream_id: int
+    rival: str
 
 
 @dataclass(slots=True)
@@ -209,7 +219,8 @@ class CallEnded:
 ToDirector = Greeting | Goodbye | Joined | Left | Finished
 ToSeat = OpenSeat | Tell | Ask | Resume | Recall | CloseSeat
 ToTable = Replied | TimeUp | Resigned | Recalled
-ToHost = Admit | Dismiss | Notify | Deal | Reseat | Abort | HostLost | ToSeat | ToTable
+ToStream = Admit | Confirm | Dismiss | Notify
+ToHost = ToStream | Deal | Reseat | Abort | HostLost | ToSeat | ToTable
 Message = ToDirector | ToHost | Expelled | Call | CallEnded
 
 # Takes the other node's address, and the message.

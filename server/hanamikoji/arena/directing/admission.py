@@ -42,9 +42,11 @@ class Admission:
         self._draining_hosts: set[str] = set()
 
     async def admit(self, host: str, hello: messages.Joined) -> None:
+        rival = None
         try:
             async with self._ledger.lock:
-                if (host, hello.stream_id) in self.waiting:
+                rival = self._rival_that_may_be_newer(host, hello)
+                if (host, hello.stream_id) in self.waiting and not rival:
                     await self._admit(host, hello)
         except RefusalError as refusal:
             self._send(host, messages.Dismiss(hello.stream_id, refusal.code, refusal.message))
@@ -52,6 +54,8 @@ class Admission:
             self._send(host, messages.Dismiss(hello.stream_id, Code.UNAVAILABLE, STORE_AWAY))
         finally:
             self.waiting.pop((host, hello.stream_id), None)
+        if rival:
+            self._send(host, messages.Confirm(hello.stream_id, rival))
 
     def left(self, host: str, left: messages.Left) -> None:
         self.waiting.pop((host, left.stream_id), None)
@@ -82,6 +86,15 @@ class Admission:
         return [
             (bot, bot.presence) for bot in present if bot.presence and bot.presence.host == host
         ]
+
+    def _rival_that_may_be_newer(self, host: str, hello: messages.Joined) -> str | None:
+        """Hellos from two hosts can arrive in either order. One that the bot has given up on must
+        not replace its live stream, because a bot that is replaced does not come back."""
+        presence = self._roster.by_id[hello.bot_id].presence
+        if presence is None or presence.host == host or hello.carried_over:
+            return None
+        rival = f"{presence.host}/{presence.hello.stream_id}"
+        return None if rival == hello.outlived else rival
 
     async def _admit(self, host: str, hello: messages.Joined) -> None:
         competitor = self._roster.by_id[hello.bot_id]

@@ -93,6 +93,9 @@ class Host:
             case messages.Admit():
                 if (stream := self.streams.get(message.stream_id)) and not stream.ended.done():
                     self._admit(stream, message.event)
+            case messages.Confirm():
+                if (stream := self.streams.get(message.stream_id)) and not stream.ended.done():
+                    self._send(self.director, replace(stream.hello, outlived=message.rival))
             case messages.Dismiss():
                 if stream := self.streams.get(message.stream_id):
                     self._detach(stream)
