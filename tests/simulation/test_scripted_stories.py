@@ -167,3 +167,15 @@ def test_a_live_stream_on_another_node_replaces_the_old_one_for_good():
         assert (await old.ended).code is Code.ABORTED
 
     tell(story, nodes=2)
+
+
+def test_a_bot_hears_of_a_game_in_order_though_its_referee_is_quicker_than_the_director():
+    async def story(world):
+        director, one, other = by_role(world)
+        await start_a_game(world, (one, other), games_per_pairing=6)
+        for _ in range(4):
+            for machine in (one, other):
+                world.network.cut(0.3, director.process, machine.process)
+                await asyncio.sleep(0.45)
+
+    tell(story, nodes=3)

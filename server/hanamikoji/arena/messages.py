@@ -100,7 +100,16 @@ class Deal:
     max_rounds: int
     bot_ids: list[int]
     hosts: list[str]
-    started_events: list[bytes]
+    serial: int
+    """Counts this director's deals."""
+
+
+@dataclass(slots=True)
+class Announced:
+    """To the host of a seat whose table is elsewhere: its bot has now been told of the game."""
+
+    game_id: str
+    serial: int
 
 
 @dataclass(slots=True)
@@ -139,6 +148,8 @@ class Relayed:
 @dataclass(slots=True)
 class OpenSeat(Relayed):
     bot_id: int
+    after_serial: int
+    """It must wait for the Announced of this serial. 0 for a seat that has moved."""
 
 
 @dataclass(slots=True)
@@ -220,7 +231,7 @@ ToDirector = Greeting | Goodbye | Joined | Left | Finished
 ToSeat = OpenSeat | Tell | Ask | Resume | Recall | CloseSeat
 ToTable = Replied | TimeUp | Resigned | Recalled
 ToStream = Admit | Confirm | Dismiss | Notify
-ToHost = ToStream | Deal | Reseat | Abort | HostLost | ToSeat | ToTable
+ToHost = ToStream | Deal | Announced | Reseat | Abort | HostLost | ToSeat | ToTable
 Message = ToDirector | ToHost | Expelled | Call | CallEnded
 
 # Takes the other node's address, and the message.

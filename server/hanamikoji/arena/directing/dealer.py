@@ -12,7 +12,6 @@ from hanamikoji.arena.fair_clock import FairClock
 from hanamikoji.referee.time_control import TimeLeft
 from hanamikoji.settings import Settings
 from hanamikoji.v1 import play_pb2
-from hanamikoji.wire.events import notice_event
 
 # Gives the seed for a game's number in its pairing.
 Seeds = Callable[[int], bytes]
@@ -33,6 +32,7 @@ class Dealer:
         self.games_aborted = 0
         # No two directors share an epoch, so no id is used twice, even by a game lost in a crash.
         self.game_ids = (f"{epoch}-{number}" for number in count(1))
+        self._serials = count(1)
         self._roster = roster
         self._clock = clock
         self._lag_ms = settings.lag_allowance
@@ -105,6 +105,12 @@ class Dealer:
             dealt_at=self._clock.now(),
         )
         self.live[game.id] = players[0].games[game.id] = players[1].games[game.id] = game
+        # From here and not from the table, so that a bot hears first how its last game ended.
+        for seat, player in enumerate(players):
+            self._roster.notify(player, game.started(seat))
+        serial = next(self._serials)
+        if second.host != game.table_host:
+            self._send(second.host, messages.Announced(game.id, serial))
         deal = messages.Deal(
             game.id,
             game.seed,
@@ -112,7 +118,7 @@ class Dealer:
             terms.max_rounds,
             [players[0].bot.id, players[1].bot.id],
             [first.host, second.host],
-            [notice_event(game.started(0)), notice_event(game.started(1))],
+            serial,
         )
         self._send(game.table_host, deal)
 

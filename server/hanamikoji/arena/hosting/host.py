@@ -6,6 +6,7 @@ from itertools import count
 from hanamikoji.arena import messages
 from hanamikoji.arena.fair_clock import FairClock
 from hanamikoji.arena.hosting import relay
+from hanamikoji.arena.hosting.early_post import EarlyPost
 from hanamikoji.arena.hosting.replies import stale_event
 from hanamikoji.arena.hosting.seat import Guest, LocalSeat, Seat, TableSide
 from hanamikoji.arena.hosting.stream import Stream
@@ -24,6 +25,7 @@ class Host:
         self._send = send
         self._guests: dict[int, Guest] = {}
         self._relayed_seats: dict[tuple[str, int], LocalSeat] = {}
+        self._early_post = EarlyPost()
 
     @property
     def is_idle(self) -> bool:
@@ -72,6 +74,7 @@ class Host:
     def drop_games(self) -> None:
         self.tables.clear()
         self._relayed_seats.clear()
+        self._early_post = EarlyPost()
         for guest in self._guests.values():
             guest.seats.clear()
 
@@ -90,6 +93,9 @@ class Host:
                     stream.send(message.event)
             case messages.Deal():
                 self.tables[message.game_id] = Table(message, self._open_seat, self._finished)
+            case messages.Announced():
+                for letter in self._early_post.release(message):
+                    self._receive_relayed(*letter)
             case messages.Admit():
                 if (stream := self.streams.get(message.stream_id)) and not stream.ended.done():
                     self._admit(stream, message.event)
@@ -119,6 +125,8 @@ class Host:
         if isinstance(message, messages.ToTable):
             if table := self.tables.get(message.game_id):
                 relay.pass_to_table(message, table)
+        elif self._early_post.holds(sender, message):
+            return
         elif isinstance(message, messages.OpenSeat):
             far_table = relay.RemoteTable(self._send, sender, message.game_id)
             self._relayed_seats[key] = LocalSeat(self._guest(message.bot_id), *key, far_table)
@@ -131,7 +139,7 @@ class Host:
         host, bot_id = deal.hosts[seat], deal.bot_ids[seat]
         if host == self.address:
             return LocalSeat(self._guest(bot_id), deal.game_id, seat, table)
-        self._send(host, messages.OpenSeat(deal.game_id, seat, bot_id))
+        self._send(host, messages.OpenSeat(deal.game_id, seat, bot_id, deal.serial))
         return relay.RemoteSeat(self._send, host, deal.game_id, seat)
 
     def _finished(self, finished: messages.Finished) -> None:

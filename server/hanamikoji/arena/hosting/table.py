@@ -35,8 +35,7 @@ class Table:
         self._prefix = decision_prefix(deal.game_id)
         self._moving = [False, False]
         self._seats = [open_seat(deal, 0, self), open_seat(deal, 1, self)]
-        for seat, event in zip(self._seats, deal.started_events, strict=True):
-            seat.tell(event)
+        deal.serial = 0  # A bot whose seat is opened again knows of the game from its welcome.
         self._ask_mover()
 
     def replied(self, seat: int, reply: play_pb2.Reply, elapsed_ms: int) -> None:
