@@ -1,0 +1,50 @@
+import json
+from dataclasses import fields
+from typing import get_args
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from hanamikoji.arena import messages
+from hanamikoji.cluster.codec import decode_messages, decode_packet, encode_messages, encode_packet
+from hanamikoji.cluster.link import Packet
+
+MESSAGE_TYPES = get_args(messages.Message)
+
+
+def any_of(message_type):
+    """Every field is drawn, also one that has a default."""
+    return st.builds(message_type, **{field.name: ... for field in fields(message_type)})
+
+
+@pytest.mark.parametrize("message_type", MESSAGE_TYPES, ids=lambda each: each.__name__)
+@settings(max_examples=15)
+@given(data=st.data())
+def test_a_message_comes_back_with_the_same_values_and_types(message_type, data):
+    sent = [data.draw(any_of(message_type))]
+    # Equality alone would not tell an enum from its string.
+    assert repr(decode_messages(encode_messages(sent))) == repr(sent)
+
+
+@given(st.lists(st.one_of(*map(any_of, MESSAGE_TYPES)), max_size=5))
+def test_a_parcel_keeps_its_messages_in_order(sent):
+    assert decode_messages(encode_messages(sent)) == sent
+
+
+def test_fields_and_messages_of_a_newer_release_are_passed_over():
+    parcel = json.dumps([["Novelty", 1], ["Left", 4, 7, "more"]]).encode()
+    assert decode_messages(parcel) == [messages.Left(4, 7)]
+
+
+def test_a_field_that_an_older_release_does_not_send_takes_its_default():
+    assert decode_messages(b'[["CallEnded", 3]]') == [messages.CallEnded(3, b"", None, "")]
+
+
+counts = st.integers(0, 2**64 - 1)
+addresses = st.from_regex(r"[0-9a-f]{8}-[0-9]{1,12}-[0-9]{1,10}", fullmatch=True)
+
+
+@given(addresses, st.builds(Packet, counts, counts, st.booleans(), st.binary()))
+def test_a_packet_comes_back_with_its_sender(sender, packet):
+    assert decode_packet(encode_packet(sender, packet)) == (sender, packet)
