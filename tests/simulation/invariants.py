@@ -50,10 +50,9 @@ class Witness:
 
 def unrest(world):
     """What has yet to end, or to be cleared away. Nothing may stay here for ever."""
-    for row in world.storage.rows(
-        "SELECT name FROM tournaments WHERE state IN ('running', 'open')"
-    ):
-        return f"the end of {row['name']}"
+    for name, state in world.storage.rows("SELECT name, state FROM tournaments"):
+        if state not in ("finished", "cancelled"):
+            return f"the end of {name}, which is {state}"
     for bot in world.bots:
         if bot.habits.turns_up and not bot.welcomed:
             return f"a welcome for {bot.name}"
