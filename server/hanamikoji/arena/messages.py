@@ -21,7 +21,7 @@ class Greeting:
 
     draining: bool
     troubled: bool = False
-    """It is out of touch with the database or with another node."""
+    """It is out of touch with another node or, if it directs, with the database."""
 
 
 @dataclass(slots=True)

@@ -149,10 +149,10 @@ class Node:
 
     def _watch_peers(self) -> None:
         silences = self._courier.silences()
-        troubled = self._database_away or max(silences.values(), default=0) >= _OUT_OF_TOUCH_MS
+        troubled = max(silences.values(), default=0) >= _OUT_OF_TOUCH_MS
         if director := self.director:
             heard_from = {self.id, *(host.partition("-")[0] for host in silences)}
-            troubled = troubled or not self._live_nodes <= heard_from
+            troubled = troubled or self._database_away or not self._live_nodes <= heard_from
             for host, silence_ms in silences.items():
                 if silence_ms > self.venue.settings.cluster.lease:
                     director.lose_host(host)
