@@ -184,6 +184,7 @@ class PromptBot(threading.Thread):
         self.welcomes = []
         self.aborted = []
         self.ended_by = None
+        self.pause_seconds = 0
         self._addresses = itertools.cycle(addresses)
         self._hello = hello
         self._stream = None
@@ -233,4 +234,5 @@ class PromptBot(threading.Thread):
                 case "welcome":
                     self.welcomes.append(event.welcome)
         if replies:
+            self._leaving.wait(self.pause_seconds)
             self._stream.send_frame(replies)

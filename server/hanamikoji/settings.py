@@ -67,6 +67,10 @@ def _lower(value: object) -> object:
     return value.strip().lower() if isinstance(value, str) else value
 
 
+def _no_boolean(value: object) -> object:
+    return str(value) if isinstance(value, bool) else value  # pydantic would read `true` as 1.
+
+
 def _names(value: object) -> object:
     listed = value.split(",") if isinstance(value, str) else value
     return [_lower(name) for name in listed if name] if isinstance(listed, list) else listed
@@ -75,7 +79,7 @@ def _names(value: object) -> object:
 HostPort = Annotated[Address, PlainValidator(_address)]
 Milliseconds = Annotated[int, BeforeValidator(_milliseconds)]
 FilePath = Annotated[Path, AfterValidator(_beside_the_file)]
-Count = Annotated[int, Field(ge=1, le=1_000_000_000)]
+Count = Annotated[int, BeforeValidator(_no_boolean), Field(ge=1, le=1_000_000_000)]
 AnyCase = BeforeValidator(_lower)
 
 
@@ -94,8 +98,8 @@ class Pin(_Section):
 
 
 class LadderSettings(_Section):
-    games_per_minute: Annotated[float, Field(ge=0)] = 2
-    burst: Annotated[int, Field(ge=0, le=1_000_000_000)] = 200
+    games_per_minute: Annotated[float, BeforeValidator(_no_boolean), Field(ge=0)] = 2
+    burst: Annotated[int, BeforeValidator(_no_boolean), Field(ge=0, le=1_000_000_000)] = 200
     move_time: Annotated[Milliseconds, Field(ge=1)] = 1000
     bank: Milliseconds = 10_000
     pin: Pin | None = None

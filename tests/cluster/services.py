@@ -71,6 +71,7 @@ class _Service:
 
 
 class Postgres(_Service):
+    stop_signal = signal.SIGQUIT  # At once, as in a crash.
     _names = (f"arena_{number}" for number in itertools.count())
 
     def prepare(self):
@@ -81,8 +82,9 @@ class Postgres(_Service):
         assert made.wait() == 0
 
     def run(self, command, **options):
-        # PostgreSQL refuses to run as root.
-        return super().run(command, user="nobody" if os.geteuid() == 0 else None, **options)
+        # PostgreSQL refuses to run as root. Popen's `user` would fork, which gRPC cannot stand.
+        as_nobody = ["setpriv", "--reuid=nobody"] if os.geteuid() == 0 else []
+        return super().run([*as_nobody, *command], **options)
 
     def command(self):
         return [_find("postgres"), "-D", "data", "-h", "127.0.0.1", "-p", self.port, "-k", ""]

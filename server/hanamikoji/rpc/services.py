@@ -60,7 +60,7 @@ def handlers(node: Node, gate: Gate) -> list[grpc.GenericRpcHandler]:
     def handler(route: Route) -> "grpc.RpcMethodHandler[bytes, bytes]":
         if route.method.server_streaming:
             return grpc.unary_stream_rpc_method_handler(_refusing(partial(streaming, route)))
-        return grpc.unary_unary_rpc_method_handler(_refusing(partial(unary, route)))
+        return grpc.unary_unary_rpc_method_handler(_refusing(partial(unary, route), abort=True))
 
     methods = {
         routes.service.full_name: {name: handler(route) for name, route in routes.by_name.items()}
@@ -70,7 +70,7 @@ def handlers(node: Node, gate: Gate) -> list[grpc.GenericRpcHandler]:
     return [grpc.method_handlers_generic_handler(*service) for service in methods.items()]
 
 
-def _refusing(handler: Handler) -> Handler:
+def _refusing(handler: Handler, abort: bool = False) -> Handler:
     async def guarded(request: object, context: Context) -> Any:
         try:
             return await handler(request, context)
@@ -79,7 +79,9 @@ def _refusing(handler: Handler) -> Handler:
         except Exception as error:
             # Left alone, gRPC would send the exception's text to the client.
             refusal = as_refusal(error)
-        # Not `abort`, which hangs behind a write to a peer that has stopped reading.
+        if abort:
+            await context.abort(grpc.StatusCode[refusal.code], refusal.message)
+        # On a stream, `abort` would hang behind a write to a peer that has stopped reading.
         context.set_code(grpc.StatusCode[refusal.code])
         context.set_details(refusal.message)
         return None

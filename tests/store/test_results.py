@@ -1,0 +1,105 @@
+"""Results, and every count that is kept beside them."""
+
+import asyncio
+import random
+
+import pytest
+
+from hanamikoji.store import bots, games, results, tournaments
+from hanamikoji.store.database import StoreError
+from hanamikoji.store.games import Selection
+from hanamikoji.store.results import Result
+from hanamikoji.store.tournaments import State, Tournament
+from hanamikoji.tournaments import Pairing
+
+GAMES = 3000
+
+
+def set_up(connection):
+    """Bots and versions 1 and 2, in the one pairing of tournament 1."""
+    cup = tournaments.add(connection, Tournament(0, "cup", "cup", "", b"", State.RUNNING, 0))
+    for name in ("ada", "bob"):
+        bot = bots.add(connection, bots.Bot(0, name, name, name, "", "", "", "v1", False, 0), None)
+        bots.add_version(connection, bot, 0)
+        tournaments.add_entrant(connection, cup, bot.id)
+    cup = cup._replace(games_scheduled=GAMES)
+    tournaments.add_pairings(connection, cup, 0, [Pairing(1, 1, 2, GAMES)])
+
+
+def result(number, winner=0, termination="normal"):
+    first, second = (2, 1) if number % 2 else (1, 2)
+    row = Result(f"1-{number}", 1, 0, number, first, second, winner, termination, b"%d" % number)
+    if termination == "no_show":
+        return row
+    return row._replace(
+        version_0=first, version_1=second, rated=True, moves_0=6, time_used_ms_0=2**40
+    )
+
+
+MIXED = [
+    result(0),
+    result(1, 1, "timeout"),
+    result(2, None, "round_limit"),
+    result(3),
+    result(4, 0, "no_show"),
+    result(5, None, "no_show"),
+]
+
+
+def test_results_are_counted_for_the_pairing_the_ladder_and_the_bots(connection):
+    set_up(connection)
+    results.add(connection, MIXED)
+
+    (schedule,) = tournaments.live_schedules(connection)
+    assert schedule.tournament.games_played == 6
+    assert schedule.pairings == [Pairing(1, 1, 2, GAMES, 0, 3, 1, 1, 1, 0)]
+    assert list(results.rated_tallies(connection)) == [(1, 2, 2, 1, 1)]
+    totals, opponents = bots.career(connection, 2, 10)
+    assert opponents == [("ada", 1, 2, 1)]
+    assert (totals["timeout"], totals["no_shows"], totals["time_used_ms"]) == (1, 2, 2**41)
+
+
+def test_voiding_takes_back_every_count_and_keeps_the_games(connection):
+    set_up(connection)
+    results.add(connection, MIXED)
+    first, after = results.void(connection, Selection(bot_id=2), 0, 4)
+    rest, _ = results.void(connection, Selection(bot_id=2), after, 4)
+    assert first + rest == MIXED
+
+    (schedule,) = tournaments.live_schedules(connection)
+    assert (schedule.tournament.games_played, schedule.tournament.games_scheduled) == (0, GAMES - 6)
+    assert schedule.pairings == [Pairing(1, 1, 2, GAMES, voided=6)]
+    assert schedule.progress == {0: (6, [])}
+    assert not any(bots.career(connection, 2, 10).totals.values())
+    assert games.newest(connection, Selection(), None, 10) == []
+    assert len(games.newest(connection, Selection(include_voided=True), None, 10)) == 6
+
+
+def test_a_scheduled_game_cannot_be_stored_twice(database):
+    async def attempt():
+        await database.write(set_up)
+        await database.write(results.add, [result(0)])
+        with pytest.raises(StoreError):
+            await database.write(results.add, [result(1), result(0)._replace(id="2-1")])
+        return await database.read(tournaments.by_name, "cup")
+
+    assert asyncio.run(attempt()).games_played == 1
+
+
+@pytest.mark.parametrize(
+    "missing", [[], [0], [0, 1, 2], [5, 1500, 2498], list(range(1400)), "random"]
+)
+def test_the_games_still_to_play_are_found_after_a_restart(connection, missing):
+    missing = sorted(random.Random(1).sample(range(2499), 700)) if missing == "random" else missing
+    set_up(connection)
+    results.add(connection, [result(number) for number in set(range(2500)) - set(missing)])
+    progress = tournaments.live_schedules(connection)[0].progress[0]
+    assert (progress.next_number, sorted(progress.gaps)) == (2500, missing)
+
+
+def test_a_bots_games_come_in_order_from_both_seats(connection):
+    set_up(connection)
+    results.add(connection, [result(number) for number in range(10)])
+    selection = Selection(tournament_id=1, bot_id=1)
+    assert [g.record for _, g in games.newest(connection, selection, 9, 3)] == [b"7", b"6", b"5"]
+    assert [g.record for _, g in games.oldest(connection, selection, 2, 4, 9)] == [b"2", b"3"]
