@@ -8,13 +8,20 @@ PROTOC = $(BIN)/python -m grpc_tools.protoc --proto_path=proto \
 	--python_out=$(1) --grpc_python_out=$(1) --mypy_out=quiet:$(1) --mypy_grpc_out=quiet:$(1) \
 	$(PROTOS)
 
-.PHONY: demo test bench lint generate generate-go starters
+.PHONY: demo test soak cluster bench lint generate generate-go starters
 
 demo: .venv/installed
 	$(BIN)/hanamikoji demo
 
 test: lint
 	$(BIN)/pytest --numprocesses=2
+
+# The long forms of the kill test and of the simulation.
+soak: .venv/installed-dev
+	SOAK=1 $(BIN)/pytest --numprocesses=2 tests/simulation tests/server/test_crashes.py
+
+cluster: .venv/installed-dev
+	@exec $(BIN)/python -m tests.cluster.local_cluster
 
 # For example: make bench ARGS='--large queries export'. ARGS=--help lists the rows.
 bench: .venv/installed-dev
