@@ -6,7 +6,7 @@ from collections import defaultdict
 from contextlib import contextmanager
 
 from tests.benchmarks.arena import SWISS, single_server
-from tests.benchmarks.figures import Figure, megabytes, ms, no_forfeits, under
+from tests.benchmarks.figures import Figure, megabytes, ms, no_forfeits, under, us
 from tests.benchmarks.load_bots import percentile
 from tests.benchmarks.meters import Watch, cpu_seconds
 from tests.processes import wait_for
@@ -33,6 +33,7 @@ def crowd(bench):
         f"{count:,} bots; share of a core: server {server:.0%}, bots {players:.0%}",
         f"{tally.decisions:,} decisions",
     )
+    yield Figure("server CPU per decision", us(server * seconds / tally.decisions))
     yield no_forfeits(tally)
     yield Figure("added delay, median", ms(percentile(delays.added, 50)))
     yield under("added delay, p99", percentile(delays.added, 99), LONGEST_DELAY, ms)
