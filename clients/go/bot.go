@@ -8,7 +8,7 @@ import (
 	pb "bot/hanamikoji/v1"
 )
 
-// choose picks one of decision.LegalActions. This one keeps good cards and parts with poor ones.
+// choose picks one of decision.LegalActions. This one plays good cards and offers even pairs.
 func choose(decision *pb.Decision) *pb.Action {
 	return slices.MaxFunc(decision.LegalActions, func(a, b *pb.Action) int {
 		return gain(decision.View, a) - gain(decision.View, b)
@@ -24,10 +24,11 @@ func gain(view *pb.View, action *pb.Action) int {
 	case *pb.Action_Tradeoff:
 		return -worth(view, kind.Tradeoff.Cards...)
 	case *pb.Action_Gift:
-		return -worth(view, kind.Gift.Cards...)
+		return worth(view, kind.Gift.Cards...)
 	case *pb.Action_Competition:
 		pairs := kind.Competition
-		return -worth(view, pairs.FirstPair...) - worth(view, pairs.SecondPair...)
+		gap := worth(view, pairs.FirstPair...) - worth(view, pairs.SecondPair...)
+		return -max(gap, -gap)
 	}
 	return 0
 }

@@ -2,7 +2,7 @@
 
 use crate::pb::{Action, Decision, View, action::Kind};
 
-/// Picks one of `decision.legal_actions`. This one keeps good cards and parts with poor ones.
+/// Picks one of `decision.legal_actions`. This one plays good cards and offers even pairs.
 pub fn choose(decision: &Decision) -> Action {
     let view = decision.view.as_ref().expect("a decision has a view");
     let actions = decision.legal_actions.iter();
@@ -15,9 +15,9 @@ fn gain(view: &View, action: &Action) -> i32 {
         Some(Kind::Secret(secret)) => worth(view, &[secret.card]),
         Some(Kind::Take(take)) => worth(view, &take.cards),
         Some(Kind::Tradeoff(tradeoff)) => -worth(view, &tradeoff.cards),
-        Some(Kind::Gift(gift)) => -worth(view, &gift.cards),
+        Some(Kind::Gift(gift)) => worth(view, &gift.cards),
         Some(Kind::Competition(pairs)) => {
-            -worth(view, &pairs.first_pair) - worth(view, &pairs.second_pair)
+            -(worth(view, &pairs.first_pair) - worth(view, &pairs.second_pair)).abs()
         }
         None => 0,
     }

@@ -5,7 +5,7 @@ import type { Decision } from "./generated/hanamikoji/v1/Decision.js";
 import type { Geisha } from "./generated/hanamikoji/v1/Geisha.js";
 import type { View } from "./generated/hanamikoji/v1/View.js";
 
-/** Picks one of `decision.legalActions`. This one keeps good cards and parts with poor ones. */
+/** Picks one of `decision.legalActions`. This one plays good cards and offers even pairs. */
 export function choose(decision: Decision): Action {
   const view = decision.view!;
   return decision.legalActions.reduce((best, action) =>
@@ -17,8 +17,10 @@ function gain(view: View, { secret, take, tradeoff, gift, competition }: Action)
   if (secret) return worth(view, [secret.card]);
   if (take) return worth(view, take.cards);
   if (tradeoff) return -worth(view, tradeoff.cards);
-  if (gift) return -worth(view, gift.cards);
-  if (competition) return -worth(view, [...competition.firstPair, ...competition.secondPair]);
+  if (gift) return worth(view, gift.cards);
+  if (competition) {
+    return -Math.abs(worth(view, competition.firstPair) - worth(view, competition.secondPair));
+  }
   return 0;
 }
 

@@ -11,7 +11,7 @@ import java.util.List;
 
 /** Your bot. proto/hanamikoji/v1/game.proto explains the rules and every field. */
 final class Bot {
-  /** Picks one of the legal actions. This one keeps good cards and parts with poor ones. */
+  /** Picks one of the legal actions. This one plays good cards and offers even pairs. */
   static Action choose(Decision decision) {
     return Collections.max(
         decision.getLegalActionsList(),
@@ -23,10 +23,11 @@ final class Bot {
       case SECRET -> worth(view, List.of(action.getSecret().getCard()));
       case TAKE -> worth(view, action.getTake().getCardsList());
       case TRADEOFF -> -worth(view, action.getTradeoff().getCardsList());
-      case GIFT -> -worth(view, action.getGift().getCardsList());
+      case GIFT -> worth(view, action.getGift().getCardsList());
       case COMPETITION ->
-          -worth(view, action.getCompetition().getFirstPairList())
-              - worth(view, action.getCompetition().getSecondPairList());
+          -Math.abs(
+              worth(view, action.getCompetition().getFirstPairList())
+                  - worth(view, action.getCompetition().getSecondPairList()));
       case KIND_NOT_SET -> 0;
     };
   }
