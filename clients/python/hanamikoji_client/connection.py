@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ipaddress
 import os
 import re
 from pathlib import Path
@@ -45,7 +46,12 @@ class Address(NamedTuple):
 
     @property
     def is_loopback(self) -> bool:
-        return self.host in ("localhost", "[::1]") or self.host.startswith("127.")
+        try:
+            address = ipaddress.ip_address(self.host.strip("[]"))
+        except ValueError:
+            return self.host == "localhost"
+        # A server that listens on 0.0.0.0 is reached on loopback too.
+        return address.is_loopback or address.is_unspecified
 
     def __str__(self) -> str:
         return f"tls://{self.target}" if self.tls else self.target

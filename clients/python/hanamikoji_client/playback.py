@@ -1,7 +1,6 @@
 """Putting a bot in one seat of a recorded game. The game goes on as recorded, whatever it says."""
 
-from collections.abc import Callable
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from hanamikoji.game.actions import Action
 from hanamikoji.game.records import Record, TimeControl
@@ -9,10 +8,8 @@ from hanamikoji.game.replay import Step
 from hanamikoji.game.view import View, score_of, side_of, view_of
 from hanamikoji_client.bot import Bot, Resign
 from hanamikoji_client.decision import Decision
-from hanamikoji_client.faults import checked_choice, crash
+from hanamikoji_client.faults import checked_choice, tell
 from hanamikoji_client.notices import GameOver, GameStarted, RoundScored
-
-_Notice = TypeVar("_Notice")
 
 
 class Comparison(NamedTuple):
@@ -42,7 +39,7 @@ def play_back(
         bank=bank,
         max_rounds=max_rounds,
     )
-    _tell(bot.on_game_started, started)
+    tell(bot.on_game_started, started)
     comparisons = []
     for step in steps:
         if step.before.mover == seat:
@@ -56,9 +53,9 @@ def play_back(
             )
             comparisons.append(Comparison(decision.view, step.action, _ask(bot, decision)))
         if step.after.round_over:
-            _tell(bot.on_round_scored, RoundScored(game_id, *score_of(step.after, seat)))
+            tell(bot.on_round_scored, RoundScored(game_id, *score_of(step.after, seat)))
     over = GameOver(game_id, side_of(record.winner, seat), record.termination.value)
-    _tell(bot.on_game_over, over)
+    tell(bot.on_game_over, over)
     return comparisons
 
 
@@ -67,10 +64,3 @@ def _ask(bot: Bot, decision: Decision) -> Action | None:
         return checked_choice(bot, decision)
     except Resign:
         return None
-
-
-def _tell(method: Callable[[_Notice], None], notice: _Notice) -> None:
-    try:
-        method(notice)
-    except (Exception, SystemExit) as error:
-        raise crash(error, f"in {method.__name__}") from error

@@ -1,7 +1,6 @@
 """Where tokens are kept: a folder for each server address, and in it a file for each holder."""
 
 import hashlib
-import ipaddress
 import os
 import re
 import unicodedata
@@ -55,7 +54,7 @@ def candidates(nodes: list[Address], file: str) -> list[str]:
     A server on this machine often comes back on another port, so its other ports' tokens follow.
     """
     paths = [_folder(node) / file for node in nodes]
-    if all(map(_is_this_machine, nodes)):
+    if all(node.is_loopback for node in nodes):
         other_ports = _root().glob(f"{THIS_MACHINE}_*/{file}")
         paths += sorted(other_ports, key=lambda path: -path.stat().st_mtime_ns)
     return _read(paths)[: len(nodes) + MOST_PORTS_TRIED]
@@ -77,14 +76,5 @@ def _root() -> Path:
 
 def _folder(node: Address) -> Path:
     # Windows allows no colon in a file's name.
-    host = THIS_MACHINE if _is_this_machine(node) else node.host.replace(":", "+")
+    host = THIS_MACHINE if node.is_loopback else node.host.replace(":", "+")
     return _root() / f"{host}_{node.port}"
-
-
-def _is_this_machine(node: Address) -> bool:
-    try:
-        address = ipaddress.ip_address(node.host.strip("[]"))
-    except ValueError:
-        return node.host == "localhost"
-    # A server that listens on 0.0.0.0 is reached on loopback too.
-    return address.is_loopback or address.is_unspecified
