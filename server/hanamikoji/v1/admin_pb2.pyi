@@ -307,7 +307,7 @@ class VoidGamesRequest(_message.Message):
     """Up to 200 characters, for the audit log."""
     @_builtins.property
     def game_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """Up to 1,000 ids."""
+        """Up to 1,000 ids. If any is not a finished game, the call is NOT_FOUND and changes nothing."""
 
     def __init__(
         self,

@@ -113,7 +113,7 @@ class AdminServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def UnbanBot(self, request, context):
-        """Lifts a ban.
+        """Lifts a ban. The bot stays withdrawn from its tournaments.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -121,7 +121,7 @@ class AdminServiceServicer:
 
     def VoidGames(self, request, context):
         """Makes games void, for good. Standings and ratings change; pairings already made do not, and
-        the games are not played again.
+        the games are not played again. If the call is cut off, repeat it to finish the work.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

@@ -46,10 +46,10 @@ class AdminServiceStub:
     its token. Its results stand unless they are made void.
     """
     UnbanBot: _grpc.UnaryUnaryMultiCallable[_admin_pb2.UnbanBotRequest, _admin_pb2.UnbanBotResponse]
-    """Lifts a ban."""
+    """Lifts a ban. The bot stays withdrawn from its tournaments."""
     VoidGames: _grpc.UnaryUnaryMultiCallable[_admin_pb2.VoidGamesRequest, _admin_pb2.VoidGamesResponse]
     """Makes games void, for good. Standings and ratings change; pairings already made do not, and
-    the games are not played again.
+    the games are not played again. If the call is cut off, repeat it to finish the work.
     """
     ListAuditEntries: _grpc.UnaryUnaryMultiCallable[_admin_pb2.ListAuditEntriesRequest, _admin_pb2.ListAuditEntriesResponse]
     """Lists what the admin has done, newest first."""
@@ -74,10 +74,10 @@ class AdminServiceAsyncStub(AdminServiceStub):
     its token. Its results stand unless they are made void.
     """
     UnbanBot: _aio.UnaryUnaryMultiCallable[_admin_pb2.UnbanBotRequest, _admin_pb2.UnbanBotResponse]  # type: ignore[assignment]
-    """Lifts a ban."""
+    """Lifts a ban. The bot stays withdrawn from its tournaments."""
     VoidGames: _aio.UnaryUnaryMultiCallable[_admin_pb2.VoidGamesRequest, _admin_pb2.VoidGamesResponse]  # type: ignore[assignment]
     """Makes games void, for good. Standings and ratings change; pairings already made do not, and
-    the games are not played again.
+    the games are not played again. If the call is cut off, repeat it to finish the work.
     """
     ListAuditEntries: _aio.UnaryUnaryMultiCallable[_admin_pb2.ListAuditEntriesRequest, _admin_pb2.ListAuditEntriesResponse]  # type: ignore[assignment]
     """Lists what the admin has done, newest first."""
@@ -129,7 +129,7 @@ class AdminServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _admin_pb2.UnbanBotRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_admin_pb2.UnbanBotResponse, _abc.Awaitable[_admin_pb2.UnbanBotResponse]]:
-        """Lifts a ban."""
+        """Lifts a ban. The bot stays withdrawn from its tournaments."""
 
     @_abc_1.abstractmethod
     def VoidGames(
@@ -138,7 +138,7 @@ class AdminServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_admin_pb2.VoidGamesResponse, _abc.Awaitable[_admin_pb2.VoidGamesResponse]]:
         """Makes games void, for good. Standings and ratings change; pairings already made do not, and
-        the games are not played again.
+        the games are not played again. If the call is cut off, repeat it to finish the work.
         """
 
     @_abc_1.abstractmethod

@@ -5,9 +5,13 @@ Registering bots and reading about them.
 
 In every service, names match whatever their letter case. A call that needs a token takes it
 in the metadata "authorization: Bearer TOKEN", and fails with UNAUTHENTICATED without a valid
-one and with PERMISSION_DENIED with somebody else's. Any call may fail with INVALID_ARGUMENT,
-NOT_FOUND, RESOURCE_EXHAUSTED (a limit) or UNAVAILABLE (try again). The message of an error
-is a sentence for a person to read.
+one and with PERMISSION_DENIED with somebody else's. A token that is sent is always checked, so
+a wrong one, or a banned bot's, fails even a call that needs none.
+
+Any call may fail with INVALID_ARGUMENT (such as a page_size past the limit), NOT_FOUND,
+RESOURCE_EXHAUSTED (a limit), UNAVAILABLE (try again) or INTERNAL (a fault of the server). A
+change that failed with UNAVAILABLE may have been made: that is what request_id is for. The
+message of an error is a sentence for a person to read.
 """
 
 from collections import abc as _abc

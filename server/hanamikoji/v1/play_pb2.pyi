@@ -5,7 +5,7 @@ All that a playing bot needs. Start here; game.proto has the rules.
 
 1. Get a token: `hanamikoji register NAME`, or BotService.RegisterBot.
 2. Open PlayService.Play with the metadata "authorization: Bearer TOKEN".
-3. Send a Hello.
+3. Send a Hello that names a tournament or asks for ladder games.
 4. Answer each Decision with a Reply. Every other event may be ignored, and so must kinds of
    event that your copy of this file does not have.
 """
@@ -55,8 +55,8 @@ class _RejectionReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Rejec
     """The Take names cards that are not on offer, or there is no offer."""
 
 class RejectionReason(_RejectionReason, metaclass=_RejectionReasonEnumTypeWrapper):
-    """Why a Reply was refused. All but the first are illegal replies: the clock runs on, the
-    decision stays open, and the third for one decision loses the game.
+    """Why a Reply was refused. All but REJECTION_REASON_STALE are illegal replies: the clock runs on,
+    the decision stays open, and the third for one decision loses the game.
     """
 
 REJECTION_REASON_UNSPECIFIED: RejectionReason.ValueType  # 0
@@ -140,7 +140,7 @@ class BotEvent(_message.Message):
     RESIGN_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def hello(self) -> Global___Hello:
-        """The first event on every stream, and only the first."""
+        """The first event on every stream, and only the first. Send it within 20 seconds."""
 
     @_builtins.property
     def reply(self) -> Global___Reply:
@@ -183,7 +183,7 @@ class ServerEvent(_message.Message):
     TOURNAMENT_OVER_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def welcome(self) -> Global___Welcome:
-        """The first event on every stream."""
+        """The answer to the Hello. A Reply or a Resign sent before it comes is stale."""
 
     @_builtins.property
     def decision(self) -> Global___Decision:
@@ -211,7 +211,7 @@ class ServerEvent(_message.Message):
 
     @_builtins.property
     def tournament_over(self) -> Global___TournamentOver:
-        """A tournament that you entered has ended."""
+        """A tournament that you entered, or named in the Hello, has ended."""
 
     def __init__(
         self,
@@ -277,7 +277,7 @@ Global___Hello: _TypeAlias = Hello  # noqa: Y015
 
 @_typing.final
 class Welcome(_message.Message):
-    """Answers a Hello. It may come again later, when a cluster has lost a node."""
+    """Answers a Hello. It may come again on the same stream, after the server has had a fault."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -292,7 +292,9 @@ class Welcome(_message.Message):
     """The version label that its new games are recorded under."""
     @_builtins.property
     def live_games(self) -> _containers.RepeatedCompositeFieldContainer[Global___GameStarted]:
-        """The bot's games in play. Any other game that it remembers is over or was aborted."""
+        """The bot's games in play. Any other game that it remembers is over or was aborted: events
+        that it missed while away are not sent again.
+        """
 
     @_builtins.property
     def live_tournaments(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
@@ -321,7 +323,9 @@ Global___Welcome: _TypeAlias = Welcome  # noqa: Y015
 
 @_typing.final
 class Decision(_message.Message):
-    """Asks for a move. It stands alone: a bot needs no memory of earlier events."""
+    """Asks for a move. It stands alone: a bot needs no memory of earlier events. A game has one open
+    decision at a time.
+    """
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -334,8 +338,8 @@ class Decision(_message.Message):
     game_id: _builtins.str
     """The game. Copy it into the Reply."""
     decision_id: _builtins.int
-    """Counts the decisions of the game, from 1. Copy it into the Reply. After a reconnect the same
-    decision is sent again.
+    """Counts both players' decisions in the game, from 1. Copy it into the Reply. After a reconnect
+    the same decision is sent again.
     """
     move_time_left_ms: _builtins.int
     """What is left of this move's free time, in milliseconds."""
@@ -347,7 +351,7 @@ class Decision(_message.Message):
 
     @_builtins.property
     def legal_actions(self) -> _containers.RepeatedCompositeFieldContainer[_game_pb2.Action]:
-        """Every distinct action that you may take. Never empty."""
+        """Every distinct action that you may take, in no promised order. Never empty."""
 
     def __init__(
         self,

@@ -26,7 +26,8 @@ if _version_not_supported:
 
 
 class GameServiceStub:
-    """Gives finished games. No call needs a token. A game in play is NOT_FOUND, for everyone.
+    """Gives finished games. No call needs a token. A game in play is NOT_FOUND, for everyone, and so
+    is one that was aborted.
     """
 
     def __init__(self, channel):
@@ -53,7 +54,8 @@ class GameServiceStub:
 
 
 class GameServiceServicer:
-    """Gives finished games. No call needs a token. A game in play is NOT_FOUND, for everyone.
+    """Gives finished games. No call needs a token. A game in play is NOT_FOUND, for everyone, and so
+    is one that was aborted.
     """
 
     def GetGame(self, request, context):
@@ -104,7 +106,8 @@ def add_GameServiceServicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class GameService:
-    """Gives finished games. No call needs a token. A game in play is NOT_FOUND, for everyone.
+    """Gives finished games. No call needs a token. A game in play is NOT_FOUND, for everyone, and so
+    is one that was aborted.
     """
 
     @staticmethod

@@ -27,7 +27,9 @@ GRPC_GENERATED_VERSION: str
 GRPC_VERSION: str
 
 class GameServiceStub:
-    """Gives finished games. No call needs a token. A game in play is NOT_FOUND, for everyone."""
+    """Gives finished games. No call needs a token. A game in play is NOT_FOUND, for everyone, and so
+    is one that was aborted.
+    """
 
     @_typing.overload
     def __new__(cls, channel: _grpc.Channel) -> _Self: ...
@@ -42,7 +44,9 @@ class GameServiceStub:
 
 @_typing.type_check_only
 class GameServiceAsyncStub(GameServiceStub):
-    """Gives finished games. No call needs a token. A game in play is NOT_FOUND, for everyone."""
+    """Gives finished games. No call needs a token. A game in play is NOT_FOUND, for everyone, and so
+    is one that was aborted.
+    """
 
     def __init__(self, channel: _aio.Channel) -> None: ...
     GetGame: _aio.UnaryUnaryMultiCallable[_records_pb2.GetGameRequest, _records_pb2.GetGameResponse]  # type: ignore[assignment]
@@ -53,7 +57,9 @@ class GameServiceAsyncStub(GameServiceStub):
     """Sends every game that had ended when the call began, oldest first."""
 
 class GameServiceServicer(metaclass=_abc_1.ABCMeta):
-    """Gives finished games. No call needs a token. A game in play is NOT_FOUND, for everyone."""
+    """Gives finished games. No call needs a token. A game in play is NOT_FOUND, for everyone, and so
+    is one that was aborted.
+    """
 
     @_abc_1.abstractmethod
     def GetGame(

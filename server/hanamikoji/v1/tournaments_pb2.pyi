@@ -111,16 +111,18 @@ class TournamentSettings(_message.Message):
     games_per_pairing: _builtins.int
     """Games in each pairing, up to 100,000. Seats alternate. Default 10."""
     players: _builtins.int
-    """The tournament starts by itself when this many bots have entered."""
+    """The tournament starts by itself when this many bots have entered, and takes no more. From 2
+    to 4,096; in a round robin, to 500.
+    """
     swiss_rounds: _builtins.int
-    """Rounds of a Swiss. By default it follows from the number of entrants."""
+    """Rounds of a Swiss, up to 1,000. By default it follows from the number of entrants."""
     move_time_ms: _builtins.int
-    """Free time for each decision, in milliseconds. Default 1,000."""
+    """Free time for each decision, in milliseconds, up to a day. Default 1,000."""
     bank_ms: _builtins.int
-    """Each player's bank for a game, in milliseconds; 0 for none. Default 10,000."""
+    """Each player's bank for a game, in milliseconds, up to a day; 0 for none. Default 10,000."""
     no_show_ms: _builtins.int
-    """How long a bot may be absent while a game is due before it loses, in milliseconds.
-    Default 60,000.
+    """How long a bot may be absent while a game is due before it loses, in milliseconds, up to 14
+    days. Default 60,000.
     """
     max_rounds: _builtins.int
     """The most rounds that one game may have, up to 1,000. Default 50."""
@@ -130,11 +132,13 @@ class TournamentSettings(_message.Message):
     """The name of a gauntlet's challenger. By default it is the first bot to enter."""
     @_builtins.property
     def allowed_bots(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """If not empty, only bots with these names may enter. They need not be registered yet."""
+        """If not empty, only the challenger and bots with these names may enter. They need not be
+        registered yet.
+        """
 
     @_builtins.property
     def start_time(self) -> _timestamp_pb2.Timestamp:
-        """The tournament starts by itself at this time, or as soon after as it has two entrants."""
+        """The tournament starts by itself at this time, or as soon after as it can be started."""
 
     def __init__(
         self,
@@ -326,7 +330,7 @@ class Tiebreak(_message.Message):
     NAME_FIELD_NUMBER: _builtins.int
     VALUE_FIELD_NUMBER: _builtins.int
     name: _builtins.str
-    """What it measures."""
+    """What it measures, for a person to read."""
     value: _builtins.float
     """This entrant's figure."""
     def __init__(

@@ -27,7 +27,7 @@ if _version_not_supported:
 
 class TournamentServiceStub:
     """Runs tournaments. Reading needs no token. A change that the tournament's state does not allow
-    fails with FAILED_PRECONDITION; one that has been made already succeeds.
+    fails with FAILED_PRECONDITION; one that has been made already succeeds, unless noted.
     """
 
     def __init__(self, channel):
@@ -95,7 +95,7 @@ class TournamentServiceStub:
 
 class TournamentServiceServicer:
     """Runs tournaments. Reading needs no token. A change that the tournament's state does not allow
-    fails with FAILED_PRECONDITION; one that has been made already succeeds.
+    fails with FAILED_PRECONDITION; one that has been made already succeeds, unless noted.
     """
 
     def CreateTournament(self, request, context):
@@ -135,7 +135,8 @@ class TournamentServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def EnterTournament(self, request, context):
-        """Enters a bot. Needs that bot's token or the admin's. A Hello does the same.
+        """Enters a bot. Needs that bot's token or the admin's. A Hello does the same. PERMISSION_DENIED
+        if the bot is not among allowed_bots; FAILED_PRECONDITION if the tournament is full.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -144,13 +145,15 @@ class TournamentServiceServicer:
     def WithdrawFromTournament(self, request, context):
         """Withdraws a bot. Needs that bot's token or the admin's. After the start it keeps its results,
         finishes its games in play, loses the rest of those scheduled, and is not paired again.
+        NOT_FOUND if it is not entered, as after withdrawing before the start.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def StartTournament(self, request, context):
-        """Closes the entries and starts play. Needs the admin token, and two entrants.
+        """Closes the entries and starts play. Needs the admin token, two entrants, and the challenger
+        if one is named. FAILED_PRECONDITION while paused: use ResumeTournament.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -245,7 +248,7 @@ def add_TournamentServiceServicer_to_server(servicer, server):
  # This class is part of an EXPERIMENTAL API.
 class TournamentService:
     """Runs tournaments. Reading needs no token. A change that the tournament's state does not allow
-    fails with FAILED_PRECONDITION; one that has been made already succeeds.
+    fails with FAILED_PRECONDITION; one that has been made already succeeds, unless noted.
     """
 
     @staticmethod

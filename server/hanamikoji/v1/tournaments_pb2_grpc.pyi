@@ -28,7 +28,7 @@ GRPC_VERSION: str
 
 class TournamentServiceStub:
     """Runs tournaments. Reading needs no token. A change that the tournament's state does not allow
-    fails with FAILED_PRECONDITION; one that has been made already succeeds.
+    fails with FAILED_PRECONDITION; one that has been made already succeeds, unless noted.
     """
 
     @_typing.overload
@@ -48,13 +48,18 @@ class TournamentServiceStub:
     WatchTournament: _grpc.UnaryStreamMultiCallable[_tournaments_pb2.WatchTournamentRequest, _tournaments_pb2.WatchTournamentResponse]
     """Sends the tournament now and whenever it has changed, and ends when the tournament has."""
     EnterTournament: _grpc.UnaryUnaryMultiCallable[_tournaments_pb2.EnterTournamentRequest, _tournaments_pb2.EnterTournamentResponse]
-    """Enters a bot. Needs that bot's token or the admin's. A Hello does the same."""
+    """Enters a bot. Needs that bot's token or the admin's. A Hello does the same. PERMISSION_DENIED
+    if the bot is not among allowed_bots; FAILED_PRECONDITION if the tournament is full.
+    """
     WithdrawFromTournament: _grpc.UnaryUnaryMultiCallable[_tournaments_pb2.WithdrawFromTournamentRequest, _tournaments_pb2.WithdrawFromTournamentResponse]
     """Withdraws a bot. Needs that bot's token or the admin's. After the start it keeps its results,
     finishes its games in play, loses the rest of those scheduled, and is not paired again.
+    NOT_FOUND if it is not entered, as after withdrawing before the start.
     """
     StartTournament: _grpc.UnaryUnaryMultiCallable[_tournaments_pb2.StartTournamentRequest, _tournaments_pb2.StartTournamentResponse]
-    """Closes the entries and starts play. Needs the admin token, and two entrants."""
+    """Closes the entries and starts play. Needs the admin token, two entrants, and the challenger
+    if one is named. FAILED_PRECONDITION while paused: use ResumeTournament.
+    """
     PauseTournament: _grpc.UnaryUnaryMultiCallable[_tournaments_pb2.PauseTournamentRequest, _tournaments_pb2.PauseTournamentResponse]
     """Stops dealing games; those in play are finished. Needs the admin token."""
     ResumeTournament: _grpc.UnaryUnaryMultiCallable[_tournaments_pb2.ResumeTournamentRequest, _tournaments_pb2.ResumeTournamentResponse]
@@ -65,7 +70,7 @@ class TournamentServiceStub:
 @_typing.type_check_only
 class TournamentServiceAsyncStub(TournamentServiceStub):
     """Runs tournaments. Reading needs no token. A change that the tournament's state does not allow
-    fails with FAILED_PRECONDITION; one that has been made already succeeds.
+    fails with FAILED_PRECONDITION; one that has been made already succeeds, unless noted.
     """
 
     def __init__(self, channel: _aio.Channel) -> None: ...
@@ -82,13 +87,18 @@ class TournamentServiceAsyncStub(TournamentServiceStub):
     WatchTournament: _aio.UnaryStreamMultiCallable[_tournaments_pb2.WatchTournamentRequest, _tournaments_pb2.WatchTournamentResponse]  # type: ignore[assignment]
     """Sends the tournament now and whenever it has changed, and ends when the tournament has."""
     EnterTournament: _aio.UnaryUnaryMultiCallable[_tournaments_pb2.EnterTournamentRequest, _tournaments_pb2.EnterTournamentResponse]  # type: ignore[assignment]
-    """Enters a bot. Needs that bot's token or the admin's. A Hello does the same."""
+    """Enters a bot. Needs that bot's token or the admin's. A Hello does the same. PERMISSION_DENIED
+    if the bot is not among allowed_bots; FAILED_PRECONDITION if the tournament is full.
+    """
     WithdrawFromTournament: _aio.UnaryUnaryMultiCallable[_tournaments_pb2.WithdrawFromTournamentRequest, _tournaments_pb2.WithdrawFromTournamentResponse]  # type: ignore[assignment]
     """Withdraws a bot. Needs that bot's token or the admin's. After the start it keeps its results,
     finishes its games in play, loses the rest of those scheduled, and is not paired again.
+    NOT_FOUND if it is not entered, as after withdrawing before the start.
     """
     StartTournament: _aio.UnaryUnaryMultiCallable[_tournaments_pb2.StartTournamentRequest, _tournaments_pb2.StartTournamentResponse]  # type: ignore[assignment]
-    """Closes the entries and starts play. Needs the admin token, and two entrants."""
+    """Closes the entries and starts play. Needs the admin token, two entrants, and the challenger
+    if one is named. FAILED_PRECONDITION while paused: use ResumeTournament.
+    """
     PauseTournament: _aio.UnaryUnaryMultiCallable[_tournaments_pb2.PauseTournamentRequest, _tournaments_pb2.PauseTournamentResponse]  # type: ignore[assignment]
     """Stops dealing games; those in play are finished. Needs the admin token."""
     ResumeTournament: _aio.UnaryUnaryMultiCallable[_tournaments_pb2.ResumeTournamentRequest, _tournaments_pb2.ResumeTournamentResponse]  # type: ignore[assignment]
@@ -98,7 +108,7 @@ class TournamentServiceAsyncStub(TournamentServiceStub):
 
 class TournamentServiceServicer(metaclass=_abc_1.ABCMeta):
     """Runs tournaments. Reading needs no token. A change that the tournament's state does not allow
-    fails with FAILED_PRECONDITION; one that has been made already succeeds.
+    fails with FAILED_PRECONDITION; one that has been made already succeeds, unless noted.
     """
 
     @_abc_1.abstractmethod
@@ -149,7 +159,9 @@ class TournamentServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _tournaments_pb2.EnterTournamentRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_tournaments_pb2.EnterTournamentResponse, _abc.Awaitable[_tournaments_pb2.EnterTournamentResponse]]:
-        """Enters a bot. Needs that bot's token or the admin's. A Hello does the same."""
+        """Enters a bot. Needs that bot's token or the admin's. A Hello does the same. PERMISSION_DENIED
+        if the bot is not among allowed_bots; FAILED_PRECONDITION if the tournament is full.
+        """
 
     @_abc_1.abstractmethod
     def WithdrawFromTournament(
@@ -159,6 +171,7 @@ class TournamentServiceServicer(metaclass=_abc_1.ABCMeta):
     ) -> _typing.Union[_tournaments_pb2.WithdrawFromTournamentResponse, _abc.Awaitable[_tournaments_pb2.WithdrawFromTournamentResponse]]:
         """Withdraws a bot. Needs that bot's token or the admin's. After the start it keeps its results,
         finishes its games in play, loses the rest of those scheduled, and is not paired again.
+        NOT_FOUND if it is not entered, as after withdrawing before the start.
         """
 
     @_abc_1.abstractmethod
@@ -167,7 +180,9 @@ class TournamentServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _tournaments_pb2.StartTournamentRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_tournaments_pb2.StartTournamentResponse, _abc.Awaitable[_tournaments_pb2.StartTournamentResponse]]:
-        """Closes the entries and starts play. Needs the admin token, and two entrants."""
+        """Closes the entries and starts play. Needs the admin token, two entrants, and the challenger
+        if one is named. FAILED_PRECONDITION while paused: use ResumeTournament.
+        """
 
     @_abc_1.abstractmethod
     def PauseTournament(

@@ -2,7 +2,7 @@
 //
 // 1. Get a token: `hanamikoji register NAME`, or BotService.RegisterBot.
 // 2. Open PlayService.Play with the metadata "authorization: Bearer TOKEN".
-// 3. Send a Hello.
+// 3. Send a Hello that names a tournament or asks for ladder games.
 // 4. Answer each Decision with a Reply. Every other event may be ignored, and so must kinds of
 //    event that your copy of this file does not have.
 
@@ -29,8 +29,8 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
-// Why a Reply was refused. All but the first are illegal replies: the clock runs on, the
-// decision stays open, and the third for one decision loses the game.
+// Why a Reply was refused. All but REJECTION_REASON_STALE are illegal replies: the clock runs on,
+// the decision stays open, and the third for one decision loses the game.
 type RejectionReason int32
 
 const (
@@ -284,7 +284,7 @@ type isBotEvent_Event interface {
 }
 
 type BotEvent_Hello struct {
-	// The first event on every stream, and only the first.
+	// The first event on every stream, and only the first. Send it within 20 seconds.
 	Hello *Hello `protobuf:"bytes,1,opt,name=hello,proto3,oneof"`
 }
 
@@ -438,7 +438,7 @@ type isServerEvent_Event interface {
 }
 
 type ServerEvent_Welcome struct {
-	// The first event on every stream.
+	// The answer to the Hello. A Reply or a Resign sent before it comes is stale.
 	Welcome *Welcome `protobuf:"bytes,1,opt,name=welcome,proto3,oneof"`
 }
 
@@ -473,7 +473,7 @@ type ServerEvent_ReplyRejected struct {
 }
 
 type ServerEvent_TournamentOver struct {
-	// A tournament that you entered has ended.
+	// A tournament that you entered, or named in the Hello, has ended.
 	TournamentOver *TournamentOver `protobuf:"bytes,8,opt,name=tournament_over,json=tournamentOver,proto3,oneof"`
 }
 
@@ -568,14 +568,15 @@ func (x *Hello) GetLadder() bool {
 	return false
 }
 
-// Answers a Hello. It may come again later, when a cluster has lost a node.
+// Answers a Hello. It may come again on the same stream, after the server has had a fault.
 type Welcome struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The name of the bot that the token belongs to.
 	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
 	// The version label that its new games are recorded under.
 	Version string `protobuf:"bytes,2,opt,name=version,proto3" json:"version,omitempty"`
-	// The bot's games in play. Any other game that it remembers is over or was aborted.
+	// The bot's games in play. Any other game that it remembers is over or was aborted: events
+	// that it missed while away are not sent again.
 	LiveGames []*GameStarted `protobuf:"bytes,3,rep,name=live_games,json=liveGames,proto3" json:"live_games,omitempty"`
 	// The tournaments that it has entered and that have not ended.
 	LiveTournaments []string `protobuf:"bytes,4,rep,name=live_tournaments,json=liveTournaments,proto3" json:"live_tournaments,omitempty"`
@@ -650,17 +651,18 @@ func (x *Welcome) GetEndedTournaments() []*TournamentOver {
 	return nil
 }
 
-// Asks for a move. It stands alone: a bot needs no memory of earlier events.
+// Asks for a move. It stands alone: a bot needs no memory of earlier events. A game has one open
+// decision at a time.
 type Decision struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The game. Copy it into the Reply.
 	GameId string `protobuf:"bytes,1,opt,name=game_id,json=gameId,proto3" json:"game_id,omitempty"`
-	// Counts the decisions of the game, from 1. Copy it into the Reply. After a reconnect the same
-	// decision is sent again.
+	// Counts both players' decisions in the game, from 1. Copy it into the Reply. After a reconnect
+	// the same decision is sent again.
 	DecisionId int32 `protobuf:"varint,2,opt,name=decision_id,json=decisionId,proto3" json:"decision_id,omitempty"`
 	// All that you can see.
 	View *View `protobuf:"bytes,3,opt,name=view,proto3" json:"view,omitempty"`
-	// Every distinct action that you may take. Never empty.
+	// Every distinct action that you may take, in no promised order. Never empty.
 	LegalActions []*Action `protobuf:"bytes,4,rep,name=legal_actions,json=legalActions,proto3" json:"legal_actions,omitempty"`
 	// What is left of this move's free time, in milliseconds.
 	MoveTimeLeftMs int32 `protobuf:"varint,5,opt,name=move_time_left_ms,json=moveTimeLeftMs,proto3" json:"move_time_left_ms,omitempty"`

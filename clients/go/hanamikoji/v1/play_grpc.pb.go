@@ -2,7 +2,7 @@
 //
 // 1. Get a token: `hanamikoji register NAME`, or BotService.RegisterBot.
 // 2. Open PlayService.Play with the metadata "authorization: Bearer TOKEN".
-// 3. Send a Hello.
+// 3. Send a Hello that names a tournament or asks for ladder games.
 // 4. Answer each Decision with a Reply. Every other event may be ignored, and so must kinds of
 //    event that your copy of this file does not have.
 
@@ -36,18 +36,22 @@ const (
 //
 // Plays games.
 type PlayServiceClient interface {
-	// One stream carries all of a bot's games. Keep it open in both directions while you play.
+	// One stream carries all of a bot's games. Give it no deadline, and keep it open in both
+	// directions while you play: once you close your side, the server ends it with OK. To notice a
+	// dead server, turn on your library's keepalive, with pings at least 5 seconds apart.
 	//
 	// If it ends with UNAVAILABLE, or the connection breaks, open a new one and say Hello again:
 	// your clocks keep running, and your open decisions are sent again. After RESOURCE_EXHAUSTED
-	// (a limit, which the message names), wait before you do. Do not reconnect after:
+	// (a limit, which the message names) or INTERNAL, wait before you do. Do not reconnect after:
 	//
 	//	ABORTED              a newer stream of the same bot replaced this one;
 	//	UNAUTHENTICATED      the token is missing, wrong or replaced;
-	//	PERMISSION_DENIED    the bot is banned, or a tournament is not open to it;
+	//	PERMISSION_DENIED    the bot is banned, a tournament is for other bots, or the token is
+	//	                     the admin's;
 	//	NOT_FOUND            a tournament in the Hello does not exist;
-	//	FAILED_PRECONDITION  it started without the bot, or the bot has no new versions left today;
-	//	INVALID_ARGUMENT     the Hello is missing, repeated or malformed.
+	//	FAILED_PRECONDITION  a tournament is full or no longer takes entries, or the bot has had
+	//	                     too many new versions in 24 hours;
+	//	INVALID_ARGUMENT     the Hello is malformed, repeated, or not the first event.
 	Play(ctx context.Context, opts ...grpc.CallOption) (grpc.BidiStreamingClient[PlayRequest, PlayResponse], error)
 }
 
@@ -78,18 +82,22 @@ type PlayService_PlayClient = grpc.BidiStreamingClient[PlayRequest, PlayResponse
 //
 // Plays games.
 type PlayServiceServer interface {
-	// One stream carries all of a bot's games. Keep it open in both directions while you play.
+	// One stream carries all of a bot's games. Give it no deadline, and keep it open in both
+	// directions while you play: once you close your side, the server ends it with OK. To notice a
+	// dead server, turn on your library's keepalive, with pings at least 5 seconds apart.
 	//
 	// If it ends with UNAVAILABLE, or the connection breaks, open a new one and say Hello again:
 	// your clocks keep running, and your open decisions are sent again. After RESOURCE_EXHAUSTED
-	// (a limit, which the message names), wait before you do. Do not reconnect after:
+	// (a limit, which the message names) or INTERNAL, wait before you do. Do not reconnect after:
 	//
 	//	ABORTED              a newer stream of the same bot replaced this one;
 	//	UNAUTHENTICATED      the token is missing, wrong or replaced;
-	//	PERMISSION_DENIED    the bot is banned, or a tournament is not open to it;
+	//	PERMISSION_DENIED    the bot is banned, a tournament is for other bots, or the token is
+	//	                     the admin's;
 	//	NOT_FOUND            a tournament in the Hello does not exist;
-	//	FAILED_PRECONDITION  it started without the bot, or the bot has no new versions left today;
-	//	INVALID_ARGUMENT     the Hello is missing, repeated or malformed.
+	//	FAILED_PRECONDITION  a tournament is full or no longer takes entries, or the bot has had
+	//	                     too many new versions in 24 hours;
+	//	INVALID_ARGUMENT     the Hello is malformed, repeated, or not the first event.
 	Play(grpc.BidiStreamingServer[PlayRequest, PlayResponse]) error
 	mustEmbedUnimplementedPlayServiceServer()
 }
