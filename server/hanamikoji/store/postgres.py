@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
-from sqlalchemy import URL, create_engine, event, make_url
+from sqlalchemy import URL, Engine, create_engine, event, make_url, text
 from sqlalchemy.engine.interfaces import DBAPIConnection
 from sqlalchemy.exc import ArgumentError, DBAPIError
 
@@ -18,6 +18,8 @@ _NETWORK_TIMEOUTS = {
     "keepalives_interval": "2",
     "tcp_user_timeout": "15000",
 }
+# The URL may hold a password, so no message repeats it.
+_WRONG_URL = "the database must be a URL such as postgresql://USER:PASSWORD@HOST/NAME"
 
 
 @contextmanager
@@ -25,7 +27,11 @@ def open_postgres(url: str, idle_limit_ms: int = 0) -> Iterator[Database]:
     """A transaction that stands idle past the limit is ended, so a frozen node frees its locks."""
     location = _parse(url)
     try:
-        engine = create_engine(location, pool_pre_ping=True, hide_parameters=True)
+        engine = create_engine(
+            location, client_encoding="utf8", pool_pre_ping=True, hide_parameters=True
+        )
+    except ArgumentError:
+        raise StartupError(_WRONG_URL) from None
     except ImportError:
         raise StartupError(
             "PostgreSQL needs the 'cluster' extra: in the checkout, run pip install '.[cluster]'"
@@ -45,22 +51,33 @@ def open_postgres(url: str, idle_limit_ms: int = 0) -> Iterator[Database]:
     reader = engine.execution_options(isolation_level="AUTOCOMMIT")
     with closing(Database(engine, reader)) as database:
         try:
+            _require_utf8(engine)
             migrate(engine)
+        except UnicodeError:  # From looking up a host such as "a..b".
+            raise StartupError(_WRONG_URL) from None
         except DBAPIError as error:
             raise StartupError(f"cannot open the PostgreSQL database: {cause_of(error)}") from None
         yield database
 
 
+def _require_utf8(engine: Engine) -> None:
+    with engine.connect() as connection:
+        encoding = connection.scalar(text("SHOW server_encoding"))
+    if encoding != "UTF8":
+        raise StartupError(
+            f"the PostgreSQL database is in {encoding}, but names may be in any script: "
+            "create one with 'createdb --encoding UTF8 --template template0'"
+        )
+
+
 def _parse(url: str) -> URL:
-    # The URL may hold a password, so no message repeats it.
-    wrong = StartupError("the database must be a URL such as postgresql://USER:PASSWORD@HOST/NAME")
     try:
         location = make_url(url)
     except (ArgumentError, ValueError):
-        raise wrong from None
+        raise StartupError(_WRONG_URL) from None
     if location.get_backend_name() not in ("postgresql", "postgres"):
-        raise wrong
-    if "@" in (location.host or ""):
+        raise StartupError(_WRONG_URL)
+    if "@" in f"{location.host}{location.database}":
         raise StartupError("write an '@' in the database's password as %40")
     return location.set(
         drivername="postgresql+psycopg", query={**_NETWORK_TIMEOUTS, **location.query}
