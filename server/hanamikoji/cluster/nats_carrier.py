@@ -1,10 +1,11 @@
 """NATS as the carrier between nodes."""
 
 import asyncio
-import re
 import ssl
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
+from typing import Any
+from urllib.parse import unquote
 
 import structlog
 from nats import errors
@@ -50,7 +51,7 @@ async def connect(urls: str, settings: Cluster) -> AsyncIterator[NatsCarrier]:
 
     async def on_error(error: Exception) -> None:
         nonlocal last_problem
-        problem = _without_passwords(str(error) or type(error).__name__)
+        problem = str(error) or type(error).__name__
         if was_connected and problem != last_problem:
             log.error("trouble with NATS", cause=problem)
         last_problem = problem
@@ -60,10 +61,11 @@ async def connect(urls: str, settings: Cluster) -> AsyncIterator[NatsCarrier]:
         last_problem = ""
         log.warning("NATS is back")
 
+    servers, login = _servers_and_login(urls)
     try:
         async with asyncio.timeout(_FIRST_CONNECTION_SECONDS):
             await client.connect(
-                servers=[url.strip() for url in urls.split(",")],
+                servers=servers,
                 error_cb=on_error,
                 reconnected_cb=on_reconnect,
                 max_reconnect_attempts=-1,
@@ -71,12 +73,12 @@ async def connect(urls: str, settings: Cluster) -> AsyncIterator[NatsCarrier]:
                 ping_interval=3,
                 tls=_tls(settings),
                 user_credentials=settings.nats_credentials,
+                **login,
             )
     except (TimeoutError, OSError, ValueError, ImportError, errors.Error) as error:
-        cause = last_problem if isinstance(error, TimeoutError) else _without_passwords(str(error))
-        raise StartupError(
-            f"cannot connect to NATS at {_without_passwords(urls)}: {cause}"
-        ) from None
+        cause = last_problem if isinstance(error, TimeoutError) else error
+        where = urls.rpartition("@")[2]  # However it is written, a password comes before that.
+        raise StartupError(f"cannot connect to NATS at {where}: {cause}") from None
     was_connected = True
     try:
         yield NatsCarrier(client)
@@ -85,8 +87,17 @@ async def connect(urls: str, settings: Cluster) -> AsyncIterator[NatsCarrier]:
             await asyncio.wait_for(client.close(), 2)
 
 
-def _without_passwords(text: str) -> str:
-    return re.sub(r"\S*@", "", text)
+def _servers_and_login(urls: str) -> tuple[list[str], dict[str, Any]]:
+    """Left in a URL, a password could have no "/", since nats-py does not decode "%2F"."""
+    servers, login = [], {}
+    for url in urls.split(","):
+        scheme, slashes, rest = url.strip().rpartition("://")
+        secret, _, host = rest.rpartition("@")
+        servers.append(scheme + slashes + host)
+        if secret:
+            user, colon, password = map(unquote, secret.partition(":"))
+            login = {"user": user, "password": password} if colon else {"token": user}
+    return servers, login
 
 
 def _tls(settings: Cluster) -> ssl.SSLContext | None:
