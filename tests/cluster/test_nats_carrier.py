@@ -1,8 +1,11 @@
 """Logging in to a real NATS server, and being thrown out."""
 
 import asyncio
+import base64
+import json
 from urllib.parse import quote
 
+import nkeys
 import pytest
 
 from hanamikoji.cluster.nats_carrier import connect
@@ -59,3 +62,63 @@ def test_no_part_of_a_password_is_in_a_message(password):
     with pytest.raises(StartupError, match="cannot connect to NATS") as refusal:
         echo(f"nats://arena:{password}@127.0.0.1:no-port")
     assert not [word for word in ("very", "secret") if word in str(refusal.value)]
+
+
+OPERATOR, ACCOUNT, USER = (
+    nkeys.from_seed(nkeys.encode_seed(bytes([prefix]) * 32, prefix))
+    for prefix in (nkeys.PREFIX_BYTE_OPERATOR, nkeys.PREFIX_BYTE_ACCOUNT, nkeys.PREFIX_BYTE_USER)
+)
+
+
+def jwt(issuer, subject, **claims):
+    def encoded(data):
+        return base64.urlsafe_b64encode(data).rstrip(b"=")
+
+    parties = {"iss": issuer.public_key.decode(), "sub": subject.public_key.decode()}
+    parts = {"typ": "JWT", "alg": "ed25519-nkey"}, {**parties, "nats": {"version": 2, **claims}}
+    signed = b".".join(encoded(json.dumps(part).encode()) for part in parts)
+    return (signed + b"." + encoded(issuer.sign(signed))).decode()
+
+
+UNLIMITED = {"subs": -1, "data": -1, "payload": -1}
+JWT_SECTION = f"""-----BEGIN NATS USER JWT-----
+{jwt(ACCOUNT, USER, type="user", **UNLIMITED)}
+------END NATS USER JWT------
+"""
+SEED_SECTION = f"""-----BEGIN USER NKEY SEED-----
+{USER.seed.decode()}
+------END USER NKEY SEED------
+"""
+
+
+@pytest.fixture(scope="module")
+def nats_with_accounts(cluster_programs):
+    account = jwt(OPERATOR, ACCOUNT, type="account", limits={"conn": -1, **UNLIMITED})
+    config = f"""
+        operator: "{jwt(OPERATOR, OPERATOR, type="operator")}"
+        resolver: MEMORY
+        resolver_preload: {{ {ACCOUNT.public_key.decode()}: "{account}" }}
+    """
+    with ConfiguredNats(config) as nats:
+        yield nats
+
+
+@pytest.mark.parametrize(("encoding", "newline"), [("utf-8", "\n"), ("utf-16", "\r\n")])
+def test_a_credentials_file_logs_in(nats_with_accounts, tmp_path, encoding, newline):
+    path = tmp_path / "arena.creds"
+    path.write_text(f"{JWT_SECTION}\n{SEED_SECTION}", encoding, newline=newline)
+    assert echo(nats_with_accounts.address, nats_credentials=path) == b"hello"
+
+
+@pytest.mark.parametrize(
+    "contents",
+    [None, JWT_SECTION, SEED_SECTION, JWT_SECTION + SEED_SECTION.replace("\nSU", "\nU")],
+    ids=["missing", "no seed", "no JWT", "cut seed"],
+)
+def test_a_wrong_credentials_file_is_named(nats_with_accounts, tmp_path, contents):
+    path = tmp_path / "arena.creds"
+    if contents:
+        path.write_text(contents)
+    with pytest.raises(StartupError, match=r"arena\.creds") as refusal:
+        echo(nats_with_accounts.address, nats_credentials=path)
+    assert USER.seed.decode()[2:] not in str(refusal.value)

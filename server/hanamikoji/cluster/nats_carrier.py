@@ -1,12 +1,16 @@
 """NATS as the carrier between nodes."""
 
 import asyncio
+import re
 import ssl
+from base64 import b64encode
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
+from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
+import nkeys
 import structlog
 from nats import errors
 from nats.aio.client import Client
@@ -15,8 +19,11 @@ from nats.aio.subscription import Subscription
 
 from hanamikoji.errors import StartupError
 from hanamikoji.settings import Cluster
+from hanamikoji.textfiles import read_text
 
 _FIRST_CONNECTION_SECONDS = 5
+_USER_JWT = re.compile(r"BEGIN NATS USER JWT-+\s+([\w.-]+)", re.ASCII)
+_USER_SEED = re.compile(r"BEGIN USER NKEY SEED-+\s+(SU[A-D][A-Z2-7]{55})\b")
 
 log = structlog.get_logger()
 
@@ -63,6 +70,8 @@ async def connect(urls: str, settings: Cluster) -> AsyncIterator[NatsCarrier]:
 
     servers, login = _servers_and_login(urls)
     try:
+        if settings.nats_credentials:
+            login = _login_by_file(settings.nats_credentials)
         async with asyncio.timeout(_FIRST_CONNECTION_SECONDS):
             await client.connect(
                 servers=servers,
@@ -72,7 +81,6 @@ async def connect(urls: str, settings: Cluster) -> AsyncIterator[NatsCarrier]:
                 reconnect_time_wait=0.25,  # type: ignore[arg-type]
                 ping_interval=3,
                 tls=_tls(settings),
-                user_credentials=settings.nats_credentials,
                 **login,
             )
     except (TimeoutError, OSError, ValueError, ImportError, errors.Error) as error:
@@ -98,6 +106,27 @@ def _servers_and_login(urls: str) -> tuple[list[str], dict[str, Any]]:
             user, colon, password = map(unquote, secret.partition(":"))
             login = {"user": user, "password": password} if colon else {"token": user}
     return servers, login
+
+
+def _login_by_file(path: Path) -> dict[str, Any]:
+    """nats-py's own reader fails on CRLF, and never returns from a file without a JWT."""
+
+    # Read at every connection, so that a renewed file is picked up.
+    def find(pattern: re.Pattern[str]) -> bytes:
+        try:
+            found = pattern.search(read_text(path))
+        except ValueError as error:
+            raise errors.Error(str(error)) from None  # The kind after which nats-py tries again.
+        if not found:
+            raise errors.Error(f"{path} must be a .creds file, with a user's JWT and seed")
+        return found[1].encode()
+
+    def sign(nonce: str) -> bytes:
+        return b64encode(nkeys.from_seed(find(_USER_SEED)).sign(nonce.encode()))
+
+    for pattern in (_USER_JWT, _USER_SEED):
+        find(pattern)
+    return {"user_jwt_cb": lambda: find(_USER_JWT), "signature_cb": sign}
 
 
 def _tls(settings: Cluster) -> ssl.SSLContext | None:
