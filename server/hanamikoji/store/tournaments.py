@@ -181,25 +181,25 @@ _NUMBERS_BELOW = (
     .where(games.c.tournament_id == bindparam("tournament"))
     .where(games.c.pairing == bindparam("position"), games.c.number < bindparam("below"))
     .order_by(games.c.number.desc())
-    .limit(1000)
+    .limit(bindparam("most"))
 )
 
 
 def _progress(connection: Connection, tournament_id: int, position: int, results: int) -> Progress:
     # The gaps are games that were in play, so they lie near the top: read down only until as many
     # numbers are left as results, and a restart does not get slower as the games pile up.
-    key = {"tournament": tournament_id, "position": position}
-    stored = connection.scalars(_NUMBERS_BELOW, {**key, "below": 2**31 - 1}).all()
-    below = next_number = stored[0] + 1
-    gaps: list[int] = []
-    while True:
-        for number in stored:
-            gaps += range(number + 1, below)
-            below = number
-        results -= len(stored)
-        if results in (0, below):
-            return Progress(next_number, gaps + list(range(results, below)))
-        stored = connection.scalars(_NUMBERS_BELOW, {**key, "below": below}).all()
+    def stored_below(number: int, most: int) -> Sequence[int]:
+        wanted = {"tournament": tournament_id, "position": position, "below": number, "most": most}
+        return connection.scalars(_NUMBERS_BELOW, wanted).all()
+
+    (below,) = stored_below(2**31 - 1, 1)
+    progress, unread = Progress(below + 1, []), results - 1
+    while unread not in (0, below):
+        for number in stored_below(below, 1000):
+            progress.gaps.extend(range(number + 1, below))
+            below, unread = number, unread - 1
+    progress.gaps.extend(range(unread, below))
+    return progress
 
 
 def _tournament(row: Row[Any]) -> Tournament:
