@@ -1,0 +1,86 @@
+"""What `hanamikoji serve` does around the arena: house bots, warnings and missing extras."""
+
+import subprocess
+import sys
+
+import grpc
+import pytest
+import trustme
+
+from hanamikoji.embedded import ThrowawayServer
+from hanamikoji.settings import Address
+from hanamikoji.v1.records_pb2 import ListGamesRequest
+from hanamikoji.v1.records_pb2_grpc import GameServiceStub
+from tests.processes import ServerProcess, free_port, wait_for
+
+
+@pytest.fixture
+def tls(tmp_path):
+    """The settings for it. The authority is in ca.pem."""
+    authority, pem = trustme.CA(), tmp_path / "server.pem"
+    authority.cert_pem.write_to_path(tmp_path / "ca.pem")
+    authority.issue_cert("127.0.0.1").private_key_and_cert_chain_pem.write_to_path(pem)
+    return {"certificate": pem, "key": pem}
+
+
+@pytest.mark.usefixtures("tls")
+def test_house_bots_play_behind_tls_and_invitations_and_after_a_restart(tmp_path):
+    settings = """
+        registration = "invitation"
+        ladder = { burst = 1 }
+        tls = { certificate = "server.pem", key = "server.pem" }
+    """
+    authority = tmp_path / "ca.pem"
+    trusting = grpc.ssl_channel_credentials(authority.read_bytes())
+
+    def games(address):
+        with grpc.secure_channel(address, trusting, [("grpc.enable_http_proxy", 0)]) as channel:
+            return GameServiceStub(channel).ListGames(ListGamesRequest()).games
+
+    def terms(address):
+        return {game.id.partition("-")[0] for game in games(address)}
+
+    # An operator with a private authority has this set, for the other commands.
+    environment = {"HANAMIKOJI_TLS_CA": str(authority)}
+    with ServerProcess(tmp_path, "--house", "random,greedy", **environment) as server:
+        for starts in (1, 2):
+            server.start(settings)
+            wait_for(lambda starts=starts: len(terms(server.address)) == starts)
+            played = games(server.address)
+            assert server.stop() == 0
+    assert {player.name for game in played for player in game.players} == {"random", "greedy"}
+
+
+@pytest.mark.parametrize(
+    ("loopback", "with_tls", "warned"),
+    [(False, False, True), (False, True, False), (True, False, False)],
+)
+def test_only_plain_text_beyond_loopback_is_warned_of(
+    monkeypatch, capsys, tls, loopback, with_tls, warned
+):
+    monkeypatch.setattr(Address, "is_loopback", loopback)
+    with ThrowawayServer(log_level="warning", tls=tls if with_tls else None):
+        assert ("serving without TLS" in capsys.readouterr().err) is warned
+
+
+def serve_without(package, *flags):
+    program = (
+        f"import sys; sys.modules[{package!r}] = None; "
+        "from hanamikoji_client.cli import main; sys.exit(main())"
+    )
+    command = [sys.executable, "-c", program, "serve", "--listen", "127.0.0.1:0", *flags]
+    ended = subprocess.run(command, capture_output=True, text=True, timeout=60)
+    (line,) = ended.stderr.splitlines()
+    assert ended.returncode == 1
+    return line
+
+
+def test_postgres_without_the_extra_says_what_to_install():
+    url = f"postgresql://arena@127.0.0.1:{free_port()}/arena"
+    assert "pip install '.[cluster]'" in serve_without("psycopg", "--database", url)
+
+
+def test_nats_without_the_extra_says_what_to_install(postgres, monkeypatch):
+    monkeypatch.setenv("HANAMIKOJI_ADMIN_TOKEN", "an-admin-token-for-loopback-only")
+    flags = "--database", postgres.new_database(), "--nats", f"127.0.0.1:{free_port()}"
+    assert "pip install '.[cluster]'" in serve_without("nats", *flags)
