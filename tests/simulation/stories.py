@@ -2,6 +2,7 @@
 
 import asyncio
 import random
+from contextlib import suppress
 
 from hanamikoji.errors import RefusalError
 from hanamikoji.tournaments import Format
@@ -48,22 +49,21 @@ async def _story(world):
     for bot in world.bots:
         bot.connect()
     possible = mishaps.IN_A_CLUSTER if world.is_cluster else mishaps.ANYWHERE
+    mishap_count = rng.randint(2, rng.choice([10, 10, 25]))
     await asyncio.gather(
         *(_start(world, name) for name in names),
-        *(_befall(world, _draw(rng, possible)) for _ in range(rng.randint(2, 10))),
+        *(_befall(world, _draw(rng, possible), mishap_count / 3) for _ in range(mishap_count)),
     )
 
 
 async def _start(world, name):
     await asyncio.sleep(world.rng.uniform(0, 0.2))
-    try:
+    with suppress(RefusalError):  # A mishap has cancelled it, or paused it before a second try.
         await world.call("StartTournament", tournament=name)
-    except RefusalError:  # A mishap has come first, and left too few entrants or paused it.
-        await world.call("CancelTournament", tournament=name)
 
 
-async def _befall(world, mishap):
-    await asyncio.sleep(world.rng.uniform(0, 2))
+async def _befall(world, mishap, within_seconds):
+    await asyncio.sleep(world.rng.uniform(0, within_seconds))
     world.note(f"mishap: {mishap.__name__}")
     await mishap(world)
     world.note(f"over: {mishap.__name__}")
