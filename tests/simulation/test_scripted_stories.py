@@ -8,6 +8,7 @@ import pytest
 from hanamikoji.arena.hosting.stream import Stream
 from hanamikoji.arena.messages import Caller
 from hanamikoji.errors import Code, RefusalError
+from hanamikoji.rpc.services import ROUTES
 from hanamikoji.v1 import tournaments_pb2
 from tests.simulation.bots import SILENT
 from tests.simulation.scenes import (
@@ -179,3 +180,29 @@ def test_a_bot_hears_of_a_game_in_order_though_its_referee_is_quicker_than_the_d
                 await asyncio.sleep(0.45)
 
     tell(story, nodes=3)
+
+
+@pytest.mark.parametrize(
+    ("change", "undoing", "fields"),
+    [
+        ("PauseTournament", "ResumeTournament", {"tournament": "cup"}),
+        ("BanBot", "UnbanBot", {"bot": "bot1"}),
+    ],
+)
+def test_a_director_that_is_out_of_date_does_not_say_that_there_is_nothing_to_do(
+    change, undoing, fields
+):
+    async def story(world):
+        await start_a_game(world, habits=SILENT, games_per_pairing=1)
+        for bot in world.bots:
+            bot.drop(away=2)
+            bot.habits = SILENT
+        world.storage.commits_to_deny = 1
+        request = type(ROUTES[change].parse(b""))(**fields).SerializeToString()
+        with pytest.raises(RefusalError, match="cannot use its database"):
+            await world.machines[0].node.call_director(change, request, Caller(is_admin=True))
+        await world.call(undoing, **fields)
+        assert world.state_of("cup") == "running"
+        assert not world.storage.rows("SELECT 1 FROM bots WHERE banned")
+
+    tell(story)

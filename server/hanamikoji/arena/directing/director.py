@@ -202,7 +202,9 @@ class Director:
         while True:
             await asyncio.sleep(RETRY_SECONDS)
             if self.ledger.failing and not self.recorder.backlog:
-                await self.ledger.probe()
+                with suppress(StoreError):
+                    async with self.ledger.lock:
+                        await self.ledger.confirm()
 
     def _declare_no_shows(self, contest: Contest) -> None:
         clock, room = self._venue.clock, max(0, MOST_PER_COMMIT - self.recorder.backlog)

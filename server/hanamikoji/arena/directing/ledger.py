@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Callable
-from contextlib import suppress
 from typing import Concatenate, ParamSpec, TypeVar
 
 import structlog
@@ -49,12 +48,10 @@ class Ledger:
         """The entry goes into the same transaction, so no admin action is made unrecorded."""
         self._audit_entry = audit.AuditEntry(self._clock.wall(), action, details)
 
-    async def probe(self) -> None:
-        """Writes nothing, to learn whether the database is back, and whether a write that seemed
-        to fail was committed after all."""
-        with suppress(StoreError):
-            async with self.lock:
-                await self.write(lambda _connection: None)
+    async def confirm(self) -> None:
+        """Writes nothing, but fails as a write would: if the database is away, or if memory is out
+        of date because of another director or of a write that only seemed to fail."""
+        await self.write(lambda _connection: None)
 
     async def write(
         self, query: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs

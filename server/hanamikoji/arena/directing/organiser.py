@@ -130,6 +130,7 @@ class Organiser:
 
     async def _change_state(self, contest: Contest, state: State, action: str) -> bool:
         if contest.stored.state is state:
+            await self._ledger.confirm()
             return False
         self._ledger.audit_next_write(action, contest.stored.name)
         await self._rounds.set_state(contest, state)

@@ -109,6 +109,8 @@ class Registry:
             details = f"{competitor.bot.name}: {reason}" if reason else competitor.bot.name
             self._ledger.audit_next_write("ban" if banned else "unban", details)
             await self._save(competitor, competitor.bot._replace(banned=banned))
+        else:
+            await self._ledger.confirm()
         if banned:
             self._roster.dismiss(competitor, Code.PERMISSION_DENIED, BANNED)
 
