@@ -2,7 +2,7 @@
 
 import asyncio
 import os
-from collections.abc import AsyncIterator, Coroutine
+from collections.abc import AsyncIterator, Callable, Coroutine
 from contextlib import AsyncExitStack, asynccontextmanager, closing
 from dataclasses import dataclass
 from pathlib import Path
@@ -117,21 +117,23 @@ async def _courier(venue: Venue, stack: AsyncExitStack, broken: asyncio.Future[s
         ) from None
     from hanamikoji.cluster.courier import LinkedCourier
 
-    urls = venue.settings.nats.get_secret_value()
-    carrier = await stack.enter_async_context(nats_carrier.connect(urls, venue.settings.cluster))
+    def give_up(cause: str) -> None:
+        if not broken.done():
+            broken.set_result(f"{cause}: see the log, and start this node again")
+
+    urls, cluster = venue.settings.nats.get_secret_value(), venue.settings.cluster
+    carrier = await stack.enter_async_context(nats_carrier.connect(urls, cluster, give_up))
     courier = LinkedCourier(carrier, venue.clock)
-    stack.callback(asyncio.create_task(_vital(courier.run(), broken)).cancel)
+    stack.callback(asyncio.create_task(_vital(courier.run(), give_up)).cancel)
     return courier
 
 
-async def _vital(work: Coroutine[None, None, None], broken: asyncio.Future[str]) -> None:
+async def _vital(work: Coroutine[None, None, None], give_up: Callable[[str], None]) -> None:
     try:
         await work
     except Exception:
         log.exception("the link to the other nodes failed")
-        broken.set_result(
-            "the link to the other nodes failed: see the log, and start this node again"
-        )
+        give_up("the link to the other nodes failed")
 
 
 async def _start(node: Node) -> None:

@@ -3,6 +3,7 @@
 import asyncio
 import base64
 import json
+import socket
 from urllib.parse import quote
 
 import nkeys
@@ -11,7 +12,8 @@ import pytest
 from hanamikoji.cluster.nats_carrier import connect
 from hanamikoji.errors import StartupError
 from hanamikoji.settings import Cluster
-from tests.cluster.services import Nats
+from tests.cluster.services import ADMIN_TOKEN, Nats
+from tests.processes import ServerProcess
 
 pytestmark = pytest.mark.usefixtures("cluster_programs")
 
@@ -34,14 +36,36 @@ def with_password(password):
 
 
 def echo(urls, **settings):
+    complaints = []
+
     async def send_to_self():
-        async with connect(urls, Cluster(**settings)) as carrier:
+        async with connect(urls, Cluster(**settings), complaints.append) as carrier:
             received = asyncio.Queue()
             await carrier.listen("subject", received.put_nowait)
             await carrier.publish("subject", b"hello")
             return await received.get()
 
-    return asyncio.run(send_to_self())
+    echoed = asyncio.run(send_to_self())
+    assert not complaints
+    return echoed
+
+
+def test_a_lone_node_that_nats_throws_out_says_why_and_exits(postgres, tmp_path):
+    # A real server may close the connection ahead of its error, and then nats-py reconnects.
+    with socket.create_server(("127.0.0.1", 0)) as scripted:
+        scripted.settimeout(60)
+        url = f"nats://127.0.0.1:{scripted.getsockname()[1]}"
+        flags = "--database", postgres.new_database(), "--nats", url
+        with ServerProcess(tmp_path, *flags, HANAMIKOJI_ADMIN_TOKEN=ADMIN_TOKEN) as node:
+            node.launch()
+            with scripted.accept()[0] as connection, connection.makefile("rb") as lines:
+                connection.sendall(b"INFO {}\r\n")
+                assert b"PING\r\n" in lines
+                connection.sendall(b"PONG\r\n")
+                node.wait_until_ready()
+                connection.sendall(b"-ERR 'User Authentication Revoked'\r\n")
+                assert node.process.wait(60) == 1
+    assert "authentication revoked" in node.log_text.splitlines()[-1]
 
 
 @pytest.mark.parametrize("written", [str, lambda text: quote(text, safe="")])

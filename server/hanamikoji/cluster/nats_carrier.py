@@ -42,8 +42,6 @@ class NatsCarrier:
         self._subscription = await self._client.subscribe(subject, cb=on_message)
 
     async def publish(self, subject: str, data: bytes) -> None:
-        if self._client.is_closed:
-            raise ConnectionError("NATS has closed the connection for good")
         # While NATS is away there is no point in buffering: the link sends it again.
         if self._client.is_connected:
             with suppress(errors.Error, OSError):
@@ -51,15 +49,18 @@ class NatsCarrier:
 
 
 @asynccontextmanager
-async def connect(urls: str, settings: Cluster) -> AsyncIterator[NatsCarrier]:
+async def connect(
+    urls: str, settings: Cluster, on_thrown_out: Callable[[str], None]
+) -> AsyncIterator[NatsCarrier]:
+    """nats-py reconnects after a broken connection, but gives up after most errors from NATS."""
     client = Client()
     last_problem = "no answer"
-    was_connected = False
+    in_use = False
 
     async def on_error(error: Exception) -> None:
         nonlocal last_problem
         problem = str(error) or type(error).__name__
-        if was_connected and problem != last_problem:
+        if in_use and problem != last_problem:
             log.error("trouble with NATS", cause=problem)
         last_problem = problem
 
@@ -67,6 +68,10 @@ async def connect(urls: str, settings: Cluster) -> AsyncIterator[NatsCarrier]:
         nonlocal last_problem
         last_problem = ""
         log.warning("NATS is back")
+
+    async def on_close() -> None:
+        if in_use:
+            on_thrown_out(f"NATS has closed the connection ({client.last_error})")
 
     servers, login = _servers_and_login(urls)
     try:
@@ -77,6 +82,7 @@ async def connect(urls: str, settings: Cluster) -> AsyncIterator[NatsCarrier]:
                 servers=servers,
                 error_cb=on_error,
                 reconnected_cb=on_reconnect,
+                closed_cb=on_close,
                 max_reconnect_attempts=-1,
                 reconnect_time_wait=0.25,  # type: ignore[arg-type]
                 ping_interval=3,
@@ -87,10 +93,11 @@ async def connect(urls: str, settings: Cluster) -> AsyncIterator[NatsCarrier]:
         cause = last_problem if isinstance(error, TimeoutError) else error
         where = urls.rpartition("@")[2]  # However it is written, a password comes before that.
         raise StartupError(f"cannot connect to NATS at {where}: {cause}") from None
-    was_connected = True
+    in_use = True
     try:
         yield NatsCarrier(client)
     finally:
+        in_use = False
         with suppress(TimeoutError, OSError, errors.Error):
             await asyncio.wait_for(client.close(), 2)
 
