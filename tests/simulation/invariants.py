@@ -175,5 +175,5 @@ def _check_tallies(rows, games):
         for row in rows("SELECT * FROM tallies")
         for name in TALLY_COUNTS
     }
-    assert Counter(stored) == recount
+    assert Counter(stored) == recount, "the tallies differ from a recount"
     assert Counter(dict(map(tuple, rows("SELECT id, no_shows FROM bots")))) == absences

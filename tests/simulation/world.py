@@ -42,16 +42,18 @@ class World:
         self.machines = [Machine(self) for _ in range(nodes)]
         self.bots = []
         self.witness = invariants.Witness(self)
+        self._awaited = None
 
     def run(self, story):
         """Tells the story, lets the arena come to rest, and checks every invariant."""
 
         async def whole():
+            self.outside.call_later(_PATIENCE_SECONDS, self._give_up)
             for machine in self.machines:
                 machine.boot()
             await self.until(lambda: all(m.node for m in self.machines), "the nodes to start")
             await story(self)
-            await self.until(lambda: not invariants.unrest(self), lambda: invariants.unrest(self))
+            await self.until(lambda: not invariants.unrest(self), awaited=None)
             invariants.check_the_end(self, await self.directing.node.director.ladder.ratings.get())
 
         with _logging_to(self._on_log):
@@ -76,32 +78,26 @@ class World:
         return task
 
     async def until(self, condition, awaited):
-        deadline = self.loop.time() + _PATIENCE_SECONDS
+        self._awaited = awaited
         while not condition():
-            assert self.loop.time() < deadline, (
-                f"waited in vain for {awaited() if callable(awaited) else awaited}"
-            )
             await asyncio.sleep(0.1)
+        self._awaited = None
 
     async def call(self, method, **fields):
         """An admin's RPC to any node, repeated for as long as the arena is unavailable."""
-        request = ROUTES[method].parse(b"")
-        encoded = type(request)(**fields).SerializeToString()
-        for _ in range(_PATIENCE_SECONDS * 5):
+        request = type(ROUTES[method].parse(b""))(**fields).SerializeToString()
+        while True:
             machine = self.rng.choice(self.machines)
             if machine.node:
-                calling = machine.node.call_director(method, encoded, Caller(is_admin=True))
-                task = machine.process.spawn(calling)
-                await asyncio.wait([task])
-                error = None if task.cancelled() else task.exception()
-                if not (task.cancelled() or error):
-                    return task.result()
-                if error and not (
-                    isinstance(error, RefusalError) and error.code is Code.UNAVAILABLE
-                ):
-                    raise error
+                calling = machine.node.call_director(method, request, Caller(is_admin=True))
+                await asyncio.wait([task := machine.process.spawn(calling)])
+                try:
+                    if not task.cancelled():
+                        return task.result()
+                except RefusalError as refusal:
+                    if refusal.code is not Code.UNAVAILABLE:
+                        raise
             await asyncio.sleep(0.2)
-        raise AssertionError(f"{method} was never answered")
 
     async def add_bot(self, habits=PROMPT):
         name = f"bot{len(self.bots) + 1}"
@@ -119,6 +115,10 @@ class World:
 
     def note(self, what):
         self.witness.history.append(f"{self.loop.time():8.3f} {what}")
+
+    def _give_up(self):
+        awaited = self._awaited or invariants.unrest(self) or "an answer to a call"
+        raise AssertionError(f"waited in vain for {awaited}")
 
     def _on_log(self, _logger, _level, event):
         error = event.pop("exc_info", None)
