@@ -13,7 +13,7 @@ from hanamikoji.cluster.nats_carrier import connect
 from hanamikoji.errors import StartupError
 from hanamikoji.settings import Cluster
 from tests.cluster.services import ADMIN_TOKEN, Nats
-from tests.processes import ServerProcess
+from tests.processes import ServerProcess, free_port
 
 pytestmark = pytest.mark.usefixtures("cluster_programs")
 
@@ -86,6 +86,13 @@ def test_no_part_of_a_password_is_in_a_message(password):
     with pytest.raises(StartupError, match="cannot connect to NATS") as refusal:
         echo(f"nats://arena:{password}@127.0.0.1:no-port")
     assert not [word for word in ("very", "secret") if word in str(refusal.value)]
+
+
+def test_a_missing_tls_file_is_named(tmp_path):
+    path = tmp_path / "missing.pem"
+    for settings in ({"nats_ca": path}, {"nats_tls": {"certificate": path, "key": path}}):
+        with pytest.raises(StartupError, match=r"missing\.pem must be a readable PEM"):
+            echo(f"tls://127.0.0.1:{free_port()}", **settings)
 
 
 OPERATOR, ACCOUNT, USER = (

@@ -139,7 +139,17 @@ def _login_by_file(path: Path) -> dict[str, Any]:
 def _tls(settings: Cluster) -> ssl.SSLContext | None:
     if not (settings.nats_ca or settings.nats_tls):
         return None
-    context = ssl.create_default_context(cafile=settings.nats_ca)
-    if settings.nats_tls:
-        context.load_cert_chain(settings.nats_tls.certificate, settings.nats_tls.key)
+    # The errors of `ssl` do not name the file.
+    try:
+        context = ssl.create_default_context(cafile=settings.nats_ca)
+    except OSError:
+        raise StartupError(f"{settings.nats_ca} must be a readable PEM certificate") from None
+    if own := settings.nats_tls:
+        try:
+            context.load_cert_chain(own.certificate, own.key, b"")
+        except OSError:
+            raise StartupError(
+                f"{own.certificate} and {own.key} must be a readable PEM certificate and its "
+                "unencrypted key"
+            ) from None
     return context
