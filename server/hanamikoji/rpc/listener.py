@@ -85,9 +85,8 @@ def _options(settings: Settings) -> list[tuple[str, int]]:
         ("grpc.http2.ping_timeout_ms", settings.keepalive),
         ("grpc.keepalive_permit_without_calls", 1),
         ("grpc.http2.max_pings_without_data", 0),
-        # After a stall, a client's pings are read in a bunch, which is not the client's fault.
+        # 0 allows pings at any rate: after a stall, a client's pings are read in a bunch.
         ("grpc.http2.max_ping_strikes", 0),
-        ("grpc.http2.min_ping_interval_without_data_ms", 1000),
     ]
 
 
