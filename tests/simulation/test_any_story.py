@@ -6,7 +6,7 @@ import pytest
 
 from tests.simulation.stories import simulate
 
-_STORIES = 3000 if os.environ.get("SOAK") == "1" else 120
+_STORIES = 6000 if os.environ.get("SOAK") == "1" else 200
 SEEDS = [int(os.environ["SEED"])] if os.environ.get("SEED") else range(_STORIES)
 
 
