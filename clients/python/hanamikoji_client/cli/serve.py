@@ -5,8 +5,7 @@ import gc
 import os
 import signal
 import sys
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -25,6 +24,7 @@ from hanamikoji_client.cli.house import HOUSE_BOTS, house_bots
 from hanamikoji_client.cli.remote import Refused, Remote
 from hanamikoji_client.cli.tokens import home, register_bot, save_admin_token
 
+_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 _HOUSE_LABEL = "house bot"
 _EVERY_INTERFACE = ("0.0.0.0", "[::]")
 
@@ -75,7 +75,8 @@ def serve(
 
 async def _serve(settings: Settings) -> None:
     async with running_server(settings) as server:
-        with _stop_signals() as signals, ExitStack() as house:
+        signalled = _stop_signal()
+        with ExitStack() as house:
             _share_admin_token(server, settings)
             if settings.house:
                 tokens = await asyncio.to_thread(_house_tokens, server, settings.house)
@@ -83,40 +84,37 @@ async def _serve(settings: Settings) -> None:
             gc.freeze()  # What exists now lives for ever, so no collection need look at it again.
             print(f"listening on {server.address}", flush=True)
 
-            received = asyncio.ensure_future(signals.get())
-            await _first_of(received, server.broken)
+            endings: list[asyncio.Future[Any]] = [signalled, server.broken]
+            await asyncio.wait(endings, return_when=asyncio.FIRST_COMPLETED)
             if server.broken.done():
                 raise Failure(server.broken.result())
-            if received.result() == signal.SIGTERM and settings.drain_time_ms:
-                log.info("draining; signal again to stop at once")
-                draining = asyncio.ensure_future(server.node.drain(settings.drain_time_ms))
-                await _first_of(draining, asyncio.ensure_future(signals.get()))
-            log.info("stopping")
+            log.info("stopping; signal again to stop at once")
+            if signalled.result() == signal.SIGTERM and settings.drain_time_ms:
+                await server.node.drain(settings.drain_time_ms)
             # First, or the house bots would abandon their games as they leave.
             await server.node.stop()
             await asyncio.to_thread(house.close)
 
 
-async def _first_of(*futures: asyncio.Future[Any]) -> None:
-    await asyncio.wait(futures, return_when=asyncio.FIRST_COMPLETED)
+def _stop_signal() -> asyncio.Future[int]:
+    """The first SIGINT or SIGTERM. A later one kills the process, which loses no result."""
+    loop = asyncio.get_running_loop()
+    first: asyncio.Future[int] = loop.create_future()
 
-
-@contextmanager
-def _stop_signals() -> Iterator[asyncio.Queue[int]]:
-    # Not the loop's own signal handlers, which Windows lacks.
-    loop, received = asyncio.get_running_loop(), asyncio.Queue[int]()
+    def received(number: int) -> None:
+        if not first.done():
+            first.set_result(number)
+            # Not yet, because a wrapper may pass on a signal that we have had ourselves.
+            for either in _STOP_SIGNALS:
+                loop.call_later(0.5, signal.signal, either, signal.SIG_DFL)
 
     def on_signal(number: int, _frame: object) -> None:
-        loop.call_soon_threadsafe(received.put_nowait, number)
+        if not loop.is_closed():
+            loop.call_soon_threadsafe(received, number)
 
-    before = {
-        number: signal.signal(number, on_signal) for number in (signal.SIGINT, signal.SIGTERM)
-    }
-    try:
-        yield received
-    finally:
-        for number, handler in before.items():
-            signal.signal(number, handler)
+    for number in _STOP_SIGNALS:
+        signal.signal(number, on_signal)  # Not the loop's own handlers, which Windows lacks.
+    return first
 
 
 def _tune_process() -> None:
