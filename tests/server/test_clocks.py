@@ -44,6 +44,20 @@ def test_scenario_01_a_frozen_server_forfeits_nobody(server_process):
         assert {game.termination for game in admin.export()} == {game_pb2.TERMINATION_NORMAL}
 
 
+def test_a_bot_that_hangs_up_on_a_frozen_server_does_not_forfeit(server_process):
+    server_process.start()
+    with Client(server_process.address, server_process.admin_token) as admin:
+        ada = duel(admin, move_time_ms=500, bank_ms=0, no_show_ms=0)
+        ada.next("decision")
+        with server_process.frozen():
+            ada.close()
+            time.sleep(3.5)
+        time.sleep(1.5)  # Its backoff, which is longer than its whole clock.
+        admin.prompt_bot(ada.token)
+        admin.finished()
+        assert [game.termination for game in admin.export()] == [game_pb2.TERMINATION_NORMAL]
+
+
 def test_scenario_02_a_late_reply_is_stale_and_not_played_in_the_next_game(admin):
     ada = duel(admin, games=2, move_time_ms=700, bank_ms=0)
     late = ada.next("decision")

@@ -134,7 +134,7 @@ def test_a_tournament_starts_at_its_time_for_named_bots_and_may_be_unrated(admin
     assert admin.finished().tournament.games_played == 10
     assert admin.rungs() == []
     late = admin.stream(ada.token, tournaments=["CUP"]).next("welcome")
-    assert [over.tournament for over in late.ended_tournaments] == ["cup"]
+    assert [over.tournament for over in late.ended_tournaments] == ["CUP"]
 
 
 def test_voiding_a_bots_games_derives_standings_and_ladder_again(admin):

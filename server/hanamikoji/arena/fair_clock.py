@@ -1,13 +1,14 @@
 """A clock that stands still whenever the server does."""
 
+import sys
 import time
 from collections.abc import Callable
 
 TICK_MS = 10
 
 _NS_PER_MS = 1_000_000
-# An idle event loop wakes a timer up to a millisecond or two late.
-_TICK_DUE_NS = (TICK_MS + 2) * _NS_PER_MS
+# An idle event loop wakes a timer a millisecond or two late; on Windows, up to 16.
+_TICK_DUE_NS = (TICK_MS + (20 if sys.platform == "win32" else 2)) * _NS_PER_MS
 _LONG_STALL_NS = 50 * _NS_PER_MS
 _CATCH_UP_TICKS = 10
 
@@ -35,7 +36,8 @@ class FairClock:
     def now(self) -> int:
         return (min(self._monotonic_ns(), self._runs_until) - self._stalled_ns) // _NS_PER_MS
 
-    def tick(self) -> None:
+    def tick(self) -> int:
+        """Returns the milliseconds for which the server has just stood still."""
         real = self._monotonic_ns()
         late = max(0, real - self._runs_until)
         self._stalled_ns += late
@@ -44,6 +46,7 @@ class FairClock:
         elif late > _LONG_STALL_NS:
             self._resting_ticks = _CATCH_UP_TICKS
         self._runs_until = real if self._resting_ticks else real + _TICK_DUE_NS
+        return late // _NS_PER_MS
 
     @property
     def stalled_ms(self) -> int:

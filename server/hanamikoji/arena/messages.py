@@ -21,7 +21,7 @@ class Greeting:
 
     draining: bool
     troubled: bool = False
-    """It is out of touch with another node or, if it directs, with the database."""
+    """It has just been frozen, or is out of touch with a node or, if it directs, the database."""
 
 
 @dataclass(slots=True)

@@ -20,6 +20,8 @@ from hanamikoji.store.database import StoreError
 _TICKS_PER_CLOCK_CHECK = 5
 _CHECK_INS_PER_LEASE = 10
 _OUT_OF_TOUCH_MS = 750
+# After a stall this long, bots may have given their connections up, and need time to come back.
+_FREEZE_MS = 3000
 _LAST_COMMIT_MS = 3000
 
 log = structlog.get_logger()
@@ -45,6 +47,7 @@ class Node:
         self._live_nodes: frozenset[str] = frozenset()
         self._database_away = False
         self._troubled = False
+        self._thawing_until = 0
         self._tasks: list[asyncio.Task[None]] = []
 
     @property
@@ -140,7 +143,8 @@ class Node:
         while True:
             for _ in range(_TICKS_PER_CLOCK_CHECK):
                 await asyncio.sleep(TICK_MS / 1000)
-                self.venue.clock.tick()
+                if self.venue.clock.tick() >= _FREEZE_MS:
+                    self._thawing_until = self.venue.clock.now() + _OUT_OF_TOUCH_MS
             try:
                 self._watch_peers()
                 self.host.check_clocks()
@@ -149,7 +153,8 @@ class Node:
 
     def _watch_peers(self) -> None:
         silences = self._courier.silences()
-        troubled = max(silences.values(), default=0) >= _OUT_OF_TOUCH_MS
+        thawing = self.venue.clock.now() < self._thawing_until
+        troubled = thawing or max(silences.values(), default=0) >= _OUT_OF_TOUCH_MS
         if director := self.director:
             heard_from = {self.id, *(host.partition("-")[0] for host in silences)}
             troubled = troubled or self._database_away or not self._live_nodes <= heard_from

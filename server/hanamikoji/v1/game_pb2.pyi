@@ -461,7 +461,7 @@ class View(_message.Message):
     """How many cards are left to draw."""
     @_builtins.property
     def geishas(self) -> _containers.RepeatedCompositeFieldContainer[Global___GeishaView]:
-        """Always seven, in the order of Geisha."""
+        """Always seven, in the order of Geisha: a card's geisha is at its number minus 1."""
 
     @_builtins.property
     def hand(self) -> _containers.RepeatedScalarFieldContainer[Global___Geisha.ValueType]:

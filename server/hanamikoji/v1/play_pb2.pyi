@@ -632,7 +632,7 @@ class TournamentOver(_message.Message):
     TOURNAMENT_FIELD_NUMBER: _builtins.int
     CANCELLED_FIELD_NUMBER: _builtins.int
     tournament: _builtins.str
-    """The tournament's name."""
+    """The tournament's name, spelled as in the Hello if that named it."""
     cancelled: _builtins.bool
     """True if the organiser cancelled it."""
     def __init__(

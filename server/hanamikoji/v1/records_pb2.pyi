@@ -79,7 +79,9 @@ class Game(_message.Message):
     dealt. 0 for a ladder game.
     """
     winner: _builtins.int
-    """The seat that won. Absent for a draw, and when both were absent."""
+    """The seat that won. Absent for a draw, and when both were absent: test for presence, since
+    an absent field reads as 0.
+    """
     termination: _game_pb2.Termination.ValueType
     """How it ended."""
     max_rounds: _builtins.int

@@ -832,7 +832,7 @@ type View struct {
 	Round int32 `protobuf:"varint,1,opt,name=round,proto3" json:"round,omitempty"`
 	// Who took the first turn of this round.
 	Starter Side `protobuf:"varint,2,opt,name=starter,proto3,enum=hanamikoji.v1.Side" json:"starter,omitempty"`
-	// Always seven, in the order of Geisha.
+	// Always seven, in the order of Geisha: a card's geisha is at its number minus 1.
 	Geishas []*GeishaView `protobuf:"bytes,3,rep,name=geishas,proto3" json:"geishas,omitempty"`
 	// My cards, including the one just drawn.
 	Hand []Geisha `protobuf:"varint,4,rep,packed,name=hand,proto3,enum=hanamikoji.v1.Geisha" json:"hand,omitempty"`

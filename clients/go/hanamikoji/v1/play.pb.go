@@ -1300,7 +1300,7 @@ func (x *ReplyRejected) GetAttemptsLeft() int32 {
 // Tells that a tournament has ended. The stream stays open until you close it.
 type TournamentOver struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// The tournament's name.
+	// The tournament's name, spelled as in the Hello if that named it.
 	Tournament string `protobuf:"bytes,1,opt,name=tournament,proto3" json:"tournament,omitempty"`
 	// True if the organiser cancelled it.
 	Cancelled     bool `protobuf:"varint,2,opt,name=cancelled,proto3" json:"cancelled,omitempty"`

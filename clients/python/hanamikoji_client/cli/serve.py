@@ -120,6 +120,8 @@ def _stop_signal() -> asyncio.Future[int]:
 def _tune_process() -> None:
     # A thread that exports or ranks must hand the interpreter back to the games promptly.
     sys.setswitchinterval(0.001)
+    # Games are freed by counting references, so looking for cycles often finds nothing.
+    gc.set_threshold(20_000)
     if sys.platform != "win32":
         import resource
 

@@ -107,8 +107,8 @@ class Admission:
             # Either stream may be a dead one. If this one is alive it comes back, and then wins.
             raise RefusalError(Code.UNAVAILABLE, "the arena has been reorganised: connect again")
 
-        named = [await self._contests.named(name) for name in hello.tournaments]
-        to_enter = [] if hello.carried_over else named
+        named = {await self._contests.named(name): name for name in hello.tournaments}
+        to_enter = [] if hello.carried_over else list(named)
         for contest in to_enter:
             self._organiser.check_entry(contest, competitor)
         version = await self._registry.use_version(competitor, hello.version)
@@ -129,13 +129,15 @@ class Admission:
         self._dealer.deal_to(competitor)
         self._roster.let_go_if_leaving(competitor)
 
-    def _welcome(self, competitor: Competitor, named: list[Contest]) -> bytes:
+    def _welcome(self, competitor: Competitor, named: dict[Contest, str]) -> bytes:
         bot, live = competitor.bot, self._contests.live.values()
         welcome = play_pb2.Welcome(
             name=bot.name,
             version=bot.version,
             live_games=[g.started(g.players.index(competitor)) for g in competitor.games.values()],
             live_tournaments=[c.stored.name for c in live if bot.id in c.entries],
-            ended_tournaments=[tournament_over(c) for c in named if c.stored.state.has_ended],
+            ended_tournaments=[
+                tournament_over(c, name) for c, name in named.items() if c.stored.state.has_ended
+            ],
         )
         return notice_event(welcome)

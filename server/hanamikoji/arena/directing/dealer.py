@@ -1,5 +1,6 @@
 """Starts games, and keeps track of them until they are stored or aborted."""
 
+import asyncio
 import heapq
 from collections.abc import Callable, Iterable
 from itertools import count
@@ -12,6 +13,9 @@ from hanamikoji.arena.fair_clock import FairClock
 from hanamikoji.referee.time_control import TimeLeft
 from hanamikoji.settings import Settings
 from hanamikoji.v1 import play_pb2
+
+_BOTS_PER_SLICE = 8
+_SECONDS_BETWEEN_SLICES = 0.005
 
 # Gives the seed for a game's number in its pairing.
 Seeds = Callable[[int], bytes]
@@ -54,8 +58,12 @@ class Dealer:
         self._fill([competitor for competitor in competitors if competitor.is_free])
 
     def deal_to_each(self, competitors: Iterable[Competitor]) -> None:
-        for competitor in competitors:
+        """A few at a time, so that the start of a large round holds up no game in play."""
+        waiting = list(competitors)
+        for competitor in waiting[:_BOTS_PER_SLICE]:
             self.deal_to(competitor)
+        if (rest := waiting[_BOTS_PER_SLICE:]) and not self.stopped:
+            asyncio.get_running_loop().call_later(_SECONDS_BETWEEN_SLICES, self.deal_to_each, rest)
 
     def _fill(self, free: list[Competitor]) -> None:
         playable = {

@@ -103,9 +103,10 @@ class Rounds:
         for bot_id, competitor in self._roster.present.items():
             assert competitor.presence
             # A bot that withdrew before the start is no entrant, but may still be waiting.
-            named = map(name_key, competitor.presence.hello.tournaments)
-            if bot_id in contest.entries or contest.stored.name_key in named:
-                self._roster.notify(competitor, tournament_over(contest))
+            named = competitor.presence.hello.tournaments
+            spelling = next((n for n in named if name_key(n) == contest.stored.name_key), None)
+            if spelling or bot_id in contest.entries:
+                self._roster.notify(competitor, tournament_over(contest, spelling))
 
     def _seeded(self, contest: Contest, ratings: Ratings) -> list[Entrant]:
         """By rating, and by lot among bots that have none: never by the order of entry."""
@@ -123,6 +124,7 @@ class Rounds:
         return [entry.entrant._replace(seed=seed) for seed, entry in enumerate(entries, 1)]
 
 
-def tournament_over(contest: Contest) -> play_pb2.TournamentOver:
+def tournament_over(contest: Contest, spelling: str | None) -> play_pb2.TournamentOver:
+    """Under the bot's own spelling if it gave one, so that it need not fold letter case."""
     cancelled = contest.stored.state is State.CANCELLED
-    return play_pb2.TournamentOver(tournament=contest.stored.name, cancelled=cancelled)
+    return play_pb2.TournamentOver(tournament=spelling or contest.stored.name, cancelled=cancelled)

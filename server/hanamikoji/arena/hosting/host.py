@@ -64,12 +64,11 @@ class Host:
     # What the node calls.
 
     def check_clocks(self) -> None:
-        for bot_id, guest in list(self._guests.items()):
-            if guest.seats:
-                for seat in list(guest.seats.values()):
-                    seat.check_time()
-            elif guest.stream is None and not guest.arriving:
-                del self._guests[bot_id]
+        now, guests = self._clock.now(), self._guests
+        for seat in [s for g in guests.values() for s in g.seats.values() if s.safe_until < now]:
+            seat.check_time()
+        for bot_id in [b for b, g in guests.items() if not (g.stream or g.seats or g.arriving)]:
+            del guests[bot_id]
 
     def drop_games(self) -> None:
         self.tables.clear()

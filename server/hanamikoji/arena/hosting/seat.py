@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from math import inf
 from typing import Protocol
 
 from hanamikoji.arena.fair_clock import FairClock
@@ -91,6 +92,7 @@ class LocalSeat:
         "_seat",
         "_time_left",
         "_untimed",
+        "safe_until",
         "table",
     )
 
@@ -104,6 +106,8 @@ class LocalSeat:
         self._time_left = TimeLeft(0, 0, 0)
         self._asked_at: int | None = None  # None while the stopwatch is stopped.
         self._overdue = False
+        self.safe_until: float = inf
+        """Before this time on the fair clock, `check_time` would find nothing."""
         guest.seats[game_id] = self
 
     def tell(self, event: bytes) -> None:
@@ -120,6 +124,7 @@ class LocalSeat:
         self._time_left = time_left
         self._overdue = False
         self._asked_at = self._guest.now()
+        self.safe_until = self._asked_at + sum(time_left)
 
     def recall(self) -> None:
         self.close()
@@ -152,6 +157,6 @@ class LocalSeat:
         self._overdue = True
 
     def _stop(self) -> int:
-        asked_at, self._asked_at = self._asked_at, None
+        asked_at, self._asked_at, self.safe_until = self._asked_at, None, inf
         self._guest.free_arrivals = _FREE_ARRIVALS_PER_MOVE
         return 0 if asked_at is None else self._guest.now() - asked_at
