@@ -104,7 +104,7 @@ def outlook(tournament: pb.Tournament, standings: Sequence[pb.Standing]) -> list
         lines.append(_when_it_starts(tournament))
     elif waited_for := [standing for standing in active if standing.games_left]:
         # Those who hold the round up the most come first.
-        waited_for.sort(key=lambda standing: (standing.connected, -standing.games_left))
+        waited_for.sort(key=lambda bot: (bot.connected, -bot.games_left, bot.name))
         lines.append(f"The round is waiting for {some_of([s.name for s in waited_for])}.")
     return lines
 
