@@ -47,6 +47,17 @@ def test_every_format_is_played_to_its_end(admin, name, settings, games):
         assert len(admin.export(bot="cy")) == games
 
 
+def test_a_decision_tells_of_the_round_limit_and_the_game_ends_there(admin):
+    admin.create(players=2, games_per_pairing=20, max_rounds=1)
+    ada = admin.stream(admin.register("ada"), tournaments=["cup"])
+    admin.entrants("bob")
+    ada.play_until("tournament_over")
+    assert {e.decision.max_rounds for e in ada.seen if e.HasField("decision")} == {1}
+    games = admin.export()
+    assert {len(game.rounds) for game in games} == {1}
+    check_records(games)
+
+
 def test_scenario_11_absent_entrants_lose_unrated_games_and_the_event_ends(admin):
     admin.create(games_per_pairing=4, no_show_ms=100)
     present = admin.entrants("ada", "bob")

@@ -335,6 +335,7 @@ class Decision(_message.Message):
     LEGAL_ACTIONS_FIELD_NUMBER: _builtins.int
     MOVE_TIME_LEFT_MS_FIELD_NUMBER: _builtins.int
     BANK_LEFT_MS_FIELD_NUMBER: _builtins.int
+    MAX_ROUNDS_FIELD_NUMBER: _builtins.int
     game_id: _builtins.str
     """The game. Copy it into the Reply."""
     decision_id: _builtins.int
@@ -345,6 +346,8 @@ class Decision(_message.Message):
     """What is left of this move's free time, in milliseconds."""
     bank_left_ms: _builtins.int
     """What is left of your bank, in milliseconds. You lose when both have run out."""
+    max_rounds: _builtins.int
+    """The game ends after this round at the latest: see TERMINATION_ROUND_LIMIT."""
     @_builtins.property
     def view(self) -> _game_pb2.View:
         """All that you can see."""
@@ -362,10 +365,11 @@ class Decision(_message.Message):
         legal_actions: _abc.Iterable[_game_pb2.Action] | None = ...,
         move_time_left_ms: _builtins.int = ...,
         bank_left_ms: _builtins.int = ...,
+        max_rounds: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["view", b"view"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["bank_left_ms", b"bank_left_ms", "decision_id", b"decision_id", "game_id", b"game_id", "legal_actions", b"legal_actions", "move_time_left_ms", b"move_time_left_ms", "view", b"view"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["bank_left_ms", b"bank_left_ms", "decision_id", b"decision_id", "game_id", b"game_id", "legal_actions", b"legal_actions", "max_rounds", b"max_rounds", "move_time_left_ms", b"move_time_left_ms", "view", b"view"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

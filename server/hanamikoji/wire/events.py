@@ -37,9 +37,9 @@ def round_scored_event(game_id: str, score: RoundScore) -> bytes:
     return nested(_EVENTS, nested(_ROUND_SCORED, named + round_score_bytes(score)))
 
 
-def decision_prefix(game_id: str) -> bytes:
+def decision_prefix(game_id: str, max_rounds: int) -> bytes:
     """The part that all of a game's decisions share."""
-    return nested(play_pb2.Decision.GAME_ID_FIELD_NUMBER, game_id.encode())
+    return play_pb2.Decision(game_id=game_id, max_rounds=max_rounds).SerializeToString()
 
 
 def untimed_decision(

@@ -667,7 +667,9 @@ type Decision struct {
 	// What is left of this move's free time, in milliseconds.
 	MoveTimeLeftMs int32 `protobuf:"varint,5,opt,name=move_time_left_ms,json=moveTimeLeftMs,proto3" json:"move_time_left_ms,omitempty"`
 	// What is left of your bank, in milliseconds. You lose when both have run out.
-	BankLeftMs    int32 `protobuf:"varint,6,opt,name=bank_left_ms,json=bankLeftMs,proto3" json:"bank_left_ms,omitempty"`
+	BankLeftMs int32 `protobuf:"varint,6,opt,name=bank_left_ms,json=bankLeftMs,proto3" json:"bank_left_ms,omitempty"`
+	// The game ends after this round at the latest: see TERMINATION_ROUND_LIMIT.
+	MaxRounds     int32 `protobuf:"varint,7,opt,name=max_rounds,json=maxRounds,proto3" json:"max_rounds,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -740,6 +742,13 @@ func (x *Decision) GetMoveTimeLeftMs() int32 {
 func (x *Decision) GetBankLeftMs() int32 {
 	if x != nil {
 		return x.BankLeftMs
+	}
+	return 0
+}
+
+func (x *Decision) GetMaxRounds() int32 {
+	if x != nil {
+		return x.MaxRounds
 	}
 	return 0
 }
@@ -1387,7 +1396,7 @@ const file_hanamikoji_v1_play_proto_rawDesc = "" +
 	"\n" +
 	"live_games\x18\x03 \x03(\v2\x1a.hanamikoji.v1.GameStartedR\tliveGames\x12)\n" +
 	"\x10live_tournaments\x18\x04 \x03(\tR\x0fliveTournaments\x12J\n" +
-	"\x11ended_tournaments\x18\x05 \x03(\v2\x1d.hanamikoji.v1.TournamentOverR\x10endedTournaments\"\xf6\x01\n" +
+	"\x11ended_tournaments\x18\x05 \x03(\v2\x1d.hanamikoji.v1.TournamentOverR\x10endedTournaments\"\x95\x02\n" +
 	"\bDecision\x12\x17\n" +
 	"\agame_id\x18\x01 \x01(\tR\x06gameId\x12\x1f\n" +
 	"\vdecision_id\x18\x02 \x01(\x05R\n" +
@@ -1396,7 +1405,9 @@ const file_hanamikoji_v1_play_proto_rawDesc = "" +
 	"\rlegal_actions\x18\x04 \x03(\v2\x15.hanamikoji.v1.ActionR\flegalActions\x12)\n" +
 	"\x11move_time_left_ms\x18\x05 \x01(\x05R\x0emoveTimeLeftMs\x12 \n" +
 	"\fbank_left_ms\x18\x06 \x01(\x05R\n" +
-	"bankLeftMs\"\xa1\x01\n" +
+	"bankLeftMs\x12\x1d\n" +
+	"\n" +
+	"max_rounds\x18\a \x01(\x05R\tmaxRounds\"\xa1\x01\n" +
 	"\x05Reply\x12\x17\n" +
 	"\agame_id\x18\x01 \x01(\tR\x06gameId\x12\x1f\n" +
 	"\vdecision_id\x18\x02 \x01(\x05R\n" +

@@ -32,7 +32,7 @@ class Table:
         self._open_seat = open_seat
         self._on_finish = on_finish
         self._referee = Referee(deal.seed, deal.allowed, deal.max_rounds)
-        self._prefix = decision_prefix(deal.game_id)
+        self._prefix = decision_prefix(deal.game_id, deal.max_rounds)
         self._moving = [False, False]
         self._seats = [open_seat(deal, 0, self), open_seat(deal, 1, self)]
         deal.serial = 0  # A bot whose seat is opened again knows of the game from its welcome.
