@@ -1,9 +1,11 @@
 """Builds a server from its settings, starts it, and takes it down again in order."""
 
 import asyncio
+import gc
 import os
+import sys
 from collections.abc import AsyncIterator, Callable, Coroutine
-from contextlib import AsyncExitStack, asynccontextmanager, closing
+from contextlib import AsyncExitStack, asynccontextmanager, closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -74,6 +76,24 @@ async def running_server(settings: Settings, seeds: Seeds | None = None) -> Asyn
                 "way; set [tls] in the settings"
             )
         yield Server(node, address, admin_tokens[0], house_address, broken)
+
+
+def tune_process() -> None:
+    """For a process whose main job is the server, once that has started."""
+    # Games are freed by counting references, and what exists now lives for ever, so looking for
+    # cycles as often as Python does would find nothing.
+    gc.freeze()
+    gc.set_threshold(20_000)
+    # A thread that exports or ranks must hand the interpreter back to the games promptly.
+    sys.setswitchinterval(0.001)
+    if sys.platform != "win32":
+        import resource
+
+        # Each bot takes a file descriptor, and the usual soft limit is 1,024.
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        wanted = 65_536 if hard == resource.RLIM_INFINITY else min(hard, 65_536)
+        with suppress(ValueError, OSError):
+            resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))
 
 
 def _open_database(settings: Settings, stack: AsyncExitStack) -> Database:

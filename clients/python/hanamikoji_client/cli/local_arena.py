@@ -110,10 +110,12 @@ class LocalArena:
 
 @contextmanager
 def local_arena(name: str, seeds: Callable[[int], bytes] | None = None) -> Iterator[LocalArena]:
+    from hanamikoji.app import tune_process
     from hanamikoji.embedded import ThrowawayServer
 
     with (
         ThrowawayServer(seeds) as server,
         open_channel(addresses(server.address)[0], tls_ca="") as channel,
     ):
+        tune_process()
         yield LocalArena(server.address, server.admin_token, channel, name)

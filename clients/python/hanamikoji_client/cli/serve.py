@@ -1,11 +1,9 @@
 """`hanamikoji serve`."""
 
 import asyncio
-import gc
 import os
 import signal
-import sys
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -13,7 +11,7 @@ import grpc
 import structlog
 from cyclopts import Parameter
 
-from hanamikoji.app import Server, running_server
+from hanamikoji.app import Server, running_server, tune_process
 from hanamikoji.errors import StartupError
 from hanamikoji.logs import configure_logs
 from hanamikoji.settings import Settings, load_settings
@@ -66,7 +64,6 @@ def serve(
         raise UsageError(f"{unknown[0]!r} is not a house bot: choose from {', '.join(HOUSE_BOTS)}")
     settings = settings.model_copy(update={"data": settings.data or home() / "server"})
     configure_logs(settings.log_format, settings.log_level)
-    _tune_process()
     try:
         asyncio.run(_serve(settings))
     except StartupError as error:
@@ -81,7 +78,7 @@ async def _serve(settings: Settings) -> None:
             if settings.house:
                 tokens = await asyncio.to_thread(_house_tokens, server, settings.house)
                 house.enter_context(house_bots(str(server.house_address), tokens, None))
-            gc.freeze()  # What exists now lives for ever, so no collection need look at it again.
+            tune_process()
             print(f"listening on {server.address}", flush=True)
 
             endings: list[asyncio.Future[Any]] = [signalled, server.broken]
@@ -115,21 +112,6 @@ def _stop_signal() -> asyncio.Future[int]:
     for number in _STOP_SIGNALS:
         signal.signal(number, on_signal)  # Not the loop's own handlers, which Windows lacks.
     return first
-
-
-def _tune_process() -> None:
-    # A thread that exports or ranks must hand the interpreter back to the games promptly.
-    sys.setswitchinterval(0.001)
-    # Games are freed by counting references, so looking for cycles often finds nothing.
-    gc.set_threshold(20_000)
-    if sys.platform != "win32":
-        import resource
-
-        # Each bot takes a file descriptor, and the usual soft limit is 1,024.
-        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-        wanted = 65_536 if hard == resource.RLIM_INFINITY else min(hard, 65_536)
-        with suppress(ValueError, OSError):
-            resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))
 
 
 def _share_admin_token(server: Server, settings: Settings) -> None:

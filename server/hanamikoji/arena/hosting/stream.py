@@ -6,9 +6,9 @@ from hanamikoji.arena.messages import Joined
 from hanamikoji.errors import Code, RefusalError
 
 MAX_OUTBOX_BYTES = 8 << 20
-# Well under the 4 MB that gRPC clients accept by default.
-MAX_FRAME_BYTES = 1 << 20
-_EVENTS_PER_SPLIT_FRAME = 256
+# Enough to make a frame's own cost vanish, and few enough that a bot can work on one frame while
+# the server works on its replies to the last.
+EVENTS_PER_FRAME = 128
 
 
 class Stream:
@@ -44,12 +44,11 @@ class Stream:
         return bool(self._outbox)
 
     async def next_frame(self) -> bytes:
-        """Whatever has queued up, as one encoded PlayResponse."""
+        """What has queued up, as one encoded PlayResponse."""
         while not self._outbox:
             self._writer = asyncio.get_running_loop().create_future()
             await self._writer
-        count = None if self._outbox_bytes <= MAX_FRAME_BYTES else _EVENTS_PER_SPLIT_FRAME
-        frame = b"".join(self._outbox[:count])
-        del self._outbox[:count]
+        frame = b"".join(self._outbox[:EVENTS_PER_FRAME])
+        del self._outbox[:EVENTS_PER_FRAME]
         self._outbox_bytes -= len(frame)
         return frame
