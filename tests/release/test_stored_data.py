@@ -1,0 +1,78 @@
+"""A database that release 1.0 wrote opens whole, and plays on."""
+
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from hanamikoji.embedded import ThrowawayServer
+from hanamikoji.store.copying import copy_arena
+from hanamikoji.v1 import admin_pb2, bots_pb2, tournaments_pb2
+from tests.peers import Client, check_records
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def admin(request, tmp_path):
+    with closing(sqlite3.connect(tmp_path / "arena.db")) as database:
+        database.executescript(Path(__file__).with_name("arena-1.0.sql").read_text("utf-8"))
+    url = None
+    if request.param == "postgres":
+        url = request.getfixturevalue("postgres").new_database()
+        copy_arena(tmp_path, url)
+    with (
+        ThrowawayServer(data=tmp_path, database=url) as server,
+        Client(server.address, server.admin_token) as client,
+    ):
+        yield client
+
+
+def test_everything_that_was_stored_is_read_back(admin):
+    bots = admin.bots.ListBots(bots_pb2.ListBotsRequest()).bots
+    assert [(bot.name, bot.version, bot.label, bot.owner, bot.banned) for bot in bots] == [
+        ("ada", "v2", "s1001", "team 1", False),
+        ("Émilie", "v2", "", "", False),
+        ("花見", "v1", "", "", False),
+        ("zoe", "", "", "", True),
+    ]
+    invitations = admin.admin.ListInvitations(admin_pb2.ListInvitationsRequest()).invitations
+    assert [(i.label, i.bot) for i in invitations] == [("s1001", "ada"), ("s1002", "")]
+    log = admin.admin.ListAuditEntries(admin_pb2.ListAuditEntriesRequest()).entries
+    assert (len(log), log[1].details) == (10, "games 1-1: a test")
+
+    games = admin.export(include_voided=True)
+    assert [(game.id, game.voided) for game in games] == [(f"1-{n}", n == 1) for n in range(1, 11)]
+    check_records(games)
+    forfeits = [admin.bots.GetBot(bots_pb2.GetBotRequest(name=n)).forfeits for n in ("ada", "zoe")]
+    assert (forfeits[0].resigned, forfeits[1].no_show) == (1, 1)
+
+    listed = admin.tournaments.ListTournaments(tournaments_pb2.ListTournamentsRequest()).tournaments
+    assert listed[0].settings.allowed_bots == ["ada", "花見"]
+    assert {
+        t.name: (
+            tournaments_pb2.TournamentState.Name(t.state).removeprefix("TOURNAMENT_STATE_"),
+            {row.name: row.points for row in admin.tournament("Get", t.name).standings},
+        )
+        for t in listed
+    } == {
+        "league": ("FINISHED", {"花見": 4, "ada": 4, "Émilie": 3}),
+        "final": ("FINISHED", {"Émilie": 1, "zoe": 0}),
+        "cup": ("PAUSED", {"Émilie": 1, "ada": 0}),
+        "next": ("OPEN", {}),
+    }
+    rungs = admin.rungs(all_versions=True)
+    assert {(r.name, r.version): (r.rating.wins, r.rating.losses) for r in rungs} == {
+        ("ada", "v1"): (2, 1),
+        ("ada", "v2"): (0, 3),
+        ("Émilie", "v1"): (1, 3),
+        ("Émilie", "v2"): (3, 0),
+        ("花見", "v1"): (2, 1),
+    }
+
+
+def test_its_tokens_work_and_its_paused_tournament_is_played_out(admin):
+    for token in ("token-of-ada", "token-of-emilie"):
+        admin.prompt_bot(token)
+    admin.tournament("Resume")
+    admin.finished()
+    assert sorted(game.number for game in admin.export(tournament="cup")) == [0, 1, 2, 3]
