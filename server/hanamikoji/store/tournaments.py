@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from enum import StrEnum
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, Row, bindparam, delete, insert, select, update
+from sqlalchemy import Connection, Row, bindparam, delete, func, insert, null, select, update
 
 from hanamikoji.store.tables import bots, entrants, games, pairings, tournaments
 from hanamikoji.tournaments import Entrant, Pairing
@@ -155,18 +155,21 @@ def schedule(connection: Connection, tournament: Tournament) -> Schedule:
         .where(entrants.c.tournament_id == tournament.id)
         .order_by(entrants.c.id)
     ).all()
-    made = [
-        Pairing(*row)
-        for row in connection.execute(
-            select(*_PAIRING_COLUMNS)
-            .where(pairings.c.tournament_id == tournament.id)
-            .order_by(pairings.c.position)
-        )
-    ]
+    highest_number = (
+        select(func.max(games.c.number))
+        .where(games.c.tournament_id == tournament.id, games.c.pairing == pairings.c.position)
+        .scalar_subquery()
+    )
+    rows = connection.execute(
+        select(null() if tournament.state.has_ended else highest_number, *_PAIRING_COLUMNS)
+        .where(pairings.c.tournament_id == tournament.id)
+        .order_by(pairings.c.position)
+    ).all()
+    made = [Pairing._make(row[1:]) for row in rows]
     progress = {
-        position: _progress(connection, tournament.id, position, results_in(pairing))
-        for position, pairing in enumerate(made)
-        if not (tournament.state.has_ended or pairing.complete) and results_in(pairing)
+        position: _progress(connection, tournament.id, position, results_in(pairing), row[0])
+        for position, (pairing, row) in enumerate(zip(made, rows, strict=True))
+        if row[0] is not None and not pairing.complete
     }
     return Schedule(tournament, [Entrant(*row) for row in entered], made, progress)
 
@@ -181,21 +184,19 @@ _NUMBERS_BELOW = (
     .where(games.c.tournament_id == bindparam("tournament"))
     .where(games.c.pairing == bindparam("position"), games.c.number < bindparam("below"))
     .order_by(games.c.number.desc())
-    .limit(bindparam("most"))
+    .limit(1000)
 )
 
 
-def _progress(connection: Connection, tournament_id: int, position: int, results: int) -> Progress:
+def _progress(
+    connection: Connection, tournament_id: int, position: int, results: int, highest: int
+) -> Progress:
     # The gaps are games that were in play, so they lie near the top: read down only until as many
     # numbers are left as results, and a restart does not get slower as the games pile up.
-    def stored_below(number: int, most: int) -> Sequence[int]:
-        wanted = {"tournament": tournament_id, "position": position, "below": number, "most": most}
-        return connection.scalars(_NUMBERS_BELOW, wanted).all()
-
-    (below,) = stored_below(2**31 - 1, 1)
-    progress, unread = Progress(below + 1, []), results - 1
+    progress, below, unread = Progress(highest + 1, []), highest, results - 1
     while unread not in (0, below):
-        for number in stored_below(below, 1000):
+        wanted = {"tournament": tournament_id, "position": position, "below": below}
+        for number in connection.scalars(_NUMBERS_BELOW, wanted):
             progress.gaps.extend(range(number + 1, below))
             below, unread = number, unread - 1
     progress.gaps.extend(range(unread, below))
