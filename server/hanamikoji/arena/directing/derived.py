@@ -11,11 +11,13 @@ T = TypeVar("T")
 _CHEAP_MS = 25
 _REST_PER_MS_OF_WORK = 4
 _LONGEST_REST_MS = 1000
+_TOO_SLOW_TO_WAIT_FOR_MS = 3000
 
 
 class Derived(Generic[T]):
-    """A cheap value is always up to date. A costly one may lag by a second and its own cost,
-    so that no number of readers can keep the server busy with it."""
+    """A cheap value is always up to date. A costly one may lag by a second and its own cost, so
+    that no number of readers can keep the server busy with it. For a very slow one, a reader gets
+    the last value while the next is worked out."""
 
     def __init__(
         self,
@@ -29,13 +31,14 @@ class Derived(Generic[T]):
         self._task: asyncio.Task[T] | None = None
         self._task_revision: Hashable = None
         self._rests_until = 0
+        self._slow_value: T | None = None
 
     def discard(self) -> None:
         """For a change that the next reader must see, whatever it costs."""
-        self._task = None
+        self._task = self._slow_value = None
 
     async def get(self) -> T:
-        if self._task is not None and not self._task.done():
+        if self._slow_value is None and self._task is not None and not self._task.done():
             await asyncio.shield(self._task)  # It may have begun before the latest change.
         if self._task is None or (
             self._task.done()
@@ -44,7 +47,7 @@ class Derived(Generic[T]):
         ):
             self._task_revision = self._revision()
             self._task = asyncio.create_task(self._timed())
-        return await asyncio.shield(self._task)
+        return await asyncio.shield(self._task) if self._slow_value is None else self._slow_value
 
     async def _timed(self) -> T:
         began = self._clock.real()
@@ -54,6 +57,8 @@ class Derived(Generic[T]):
             self.discard()
             raise
         cost = self._clock.real() - began
-        rest = 0 if cost <= _CHEAP_MS else min(cost * _REST_PER_MS_OF_WORK, _LONGEST_REST_MS)
-        self._rests_until = began + cost + rest
+        if self._task is asyncio.current_task():
+            rest = 0 if cost <= _CHEAP_MS else min(cost * _REST_PER_MS_OF_WORK, _LONGEST_REST_MS)
+            self._rests_until = began + cost + rest
+            self._slow_value = value if cost > _TOO_SLOW_TO_WAIT_FOR_MS else None
         return value

@@ -1,0 +1,52 @@
+"""How fresh a costly value is."""
+
+import asyncio
+
+import pytest
+
+from hanamikoji.arena.directing.derived import Derived
+from hanamikoji.arena.fair_clock import FairClock
+
+
+class Source:
+    """Its value is its revision, and takes `cost_ms` to work out."""
+
+    def __init__(self, cost_ms):
+        self.revision, self.now_ms, self._cost_ms = 1, 0, cost_ms
+        clock = FairClock(lambda: self.now_ms * 1_000_000)
+        self.derived = Derived(self._compute, lambda: self.revision, clock)
+
+    async def _compute(self):
+        self.now_ms += self._cost_ms
+        return self.revision
+
+    async def read(self):
+        value = await self.derived.get()
+        await asyncio.sleep(0)
+        return value
+
+
+@pytest.mark.parametrize(
+    ("cost_ms", "expected"), [(10, [1, 2, 2, 2]), (500, [1, 1, 2, 2]), (10_000, [1, 1, 1, 2])]
+)
+def test_the_costlier_a_value_the_more_it_lags(cost_ms, expected):
+    async def reads():
+        source = Source(cost_ms)
+        seen = [await source.read()]
+        source.revision = 2
+        seen.append(await source.read())
+        source.now_ms += 1000
+        return [*seen, await source.read(), await source.read()]
+
+    assert asyncio.run(reads()) == expected
+
+
+def test_a_discarded_value_is_never_given_again():
+    async def read_after_a_change():
+        source = Source(10_000)
+        await source.read()
+        source.revision = 2
+        source.derived.discard()
+        return await source.read()
+
+    assert asyncio.run(read_after_a_change()) == 2
