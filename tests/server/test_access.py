@@ -171,8 +171,13 @@ def test_requests_past_a_stated_limit_are_refused(admin):
         admin.register("a" * (1 << 20))
     with refused("INVALID_ARGUMENT", "1,000"):
         admin.games.ListGames(records_pb2.ListGamesRequest(page_size=1001))
-    for settings in ({"games_per_pairing": 100_001}, {"players": 501}, {"max_rounds": 0}):
-        with refused("INVALID_ARGUMENT", *settings):
+    for words, settings in {
+        "games in a pairing must be from 1 to 100,000": {"games_per_pairing": 100_001},
+        "players must be from 2 to 500": {"players": 501},
+        "a game's rounds must be from 1 to 1,000": {"max_rounds": 0},
+        "the move time must be from 0s to 24h, not 25h": {"move_time_ms": 25 * 3_600_000},
+    }.items():
+        with refused("INVALID_ARGUMENT", words):
             admin.create(**settings)
     with refused("INVALID_ARGUMENT", "1,024"):
         admin.stream(token, max_concurrent_games=1025).next()

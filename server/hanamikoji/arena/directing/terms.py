@@ -1,8 +1,10 @@
 """A tournament's settings: their defaults and their limits."""
 
+from collections.abc import Callable
 from typing import Literal
 
 from hanamikoji.arena.names import check_name, name_key
+from hanamikoji.durations import format_duration
 from hanamikoji.errors import Code, RefusalError
 from hanamikoji.game.state import DEFAULT_MAX_ROUNDS
 from hanamikoji.settings import DAY_MS
@@ -20,12 +22,13 @@ _FORMATS = {
 }
 
 _Number = Literal["games_per_pairing", "move_time_ms", "bank_ms", "no_show_ms", "max_rounds"]
-_DEFAULT_LEAST_MOST: dict[_Number, tuple[int, int, int]] = {
-    "games_per_pairing": (10, 1, 100_000),
-    "move_time_ms": (1000, 0, DAY_MS),
-    "bank_ms": (10_000, 0, DAY_MS),
-    "no_show_ms": (60_000, 0, 14 * DAY_MS),
-    "max_rounds": (DEFAULT_MAX_ROUNDS, 1, 1000),
+# A refusal uses words, since the setting may have come from a flag, a file or a program.
+_WORDS_DEFAULT_LEAST_MOST: dict[_Number, tuple[str, int, int, int]] = {
+    "games_per_pairing": ("the number of games in a pairing", 10, 1, 100_000),
+    "move_time_ms": ("the move time", 1000, 0, DAY_MS),
+    "bank_ms": ("the bank", 10_000, 0, DAY_MS),
+    "no_show_ms": ("the no-show time", 60_000, 0, 14 * DAY_MS),
+    "max_rounds": ("the limit on a game's rounds", DEFAULT_MAX_ROUNDS, 1, 1000),
 }
 _LAST_SECOND_OF_9999 = 253_402_300_799
 
@@ -36,20 +39,21 @@ def complete_settings(asked: TournamentSettings) -> TournamentSettings:
     settings.MergeFrom(asked)
     settings.DiscardUnknownFields()
     _require(settings.format in _FORMATS, "format must be round robin, Swiss, knockout or gauntlet")
-    for name, (default, least, most) in _DEFAULT_LEAST_MOST.items():
+    for name, (words, default, least, most) in _WORDS_DEFAULT_LEAST_MOST.items():
         if not settings.HasField(name):
             setattr(settings, name, default)
-        _require_between(name, getattr(settings, name), least, most)
+        spell = format_duration if name.endswith("_ms") else _with_commas
+        _require_between(words, getattr(settings, name), least, most, spell)
     _require(settings.move_time_ms + settings.bank_ms > 0, "give a move time, a bank or both")
     if settings.HasField("players"):
-        _require_between("players", settings.players, 2, _size_limit(settings))
+        _require_between("the number of players", settings.players, 2, _size_limit(settings))
     if settings.HasField("swiss_rounds"):
         _require(rules_of(settings).format is Format.SWISS, "only a Swiss has a number of rounds")
-        _require_between("swiss_rounds", settings.swiss_rounds, 1, 1000)
+        _require_between("the number of rounds", settings.swiss_rounds, 1, 1000)
     start = settings.start_time
     _require(
         0 <= start.seconds <= _LAST_SECOND_OF_9999 and 0 <= start.nanos < 10**9,
-        "start_time must be between the years 1970 and 9999",
+        "the start time must be between the years 1970 and 9999",
     )
     _check_named_bots(settings)
     return settings
@@ -90,8 +94,17 @@ def allowed_keys(settings: TournamentSettings) -> set[str]:
     return {name_key(name) for name in (*settings.allowed_bots, settings.challenger) if name}
 
 
-def _require_between(name: str, value: int, least: int, most: int) -> None:
-    _require(least <= value <= most, f"{name} must be from {least:,} to {most:,}, not {value:,}")
+def _with_commas(number: int) -> str:
+    return f"{number:,}"
+
+
+def _require_between(
+    words: str, value: int, least: int, most: int, spell: Callable[[int], str] = _with_commas
+) -> None:
+    _require(
+        least <= value <= most,
+        f"{words} must be from {spell(least)} to {spell(most)}, not {spell(value)}",
+    )
 
 
 def _require(condition: bool, message: str) -> None:
