@@ -47,6 +47,8 @@ KEYS = {
     "admin invite 1": under("invitations", "label owner code"),
     "admin invitations": under("invitations", "label owner bot"),
     "admin replace-token cy": "name token",
+    "admin ban cy": "name banned",
+    "admin unban cy": "name banned",
     "admin void --bot bo": "voided",
     "admin log": under("log", "time action details"),
     "admin backup arena.sqlite": "file bytes",

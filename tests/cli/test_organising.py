@@ -132,9 +132,9 @@ def test_an_unknown_name_gets_one_line(organiser, command):
 
 def test_a_ban_shows_until_it_is_lifted(organiser):
     organiser.do("register", "ada")
-    organiser.do("admin", "ban", "ada", "--reason", "[bold]rude")
+    assert organiser.json("admin", "ban", "ada", "--reason", "[bold]rude")["banned"] is True
     assert "banned" in organiser.do("bot", "list")
-    organiser.do("admin", "unban", "ada")
+    assert organiser.json("admin", "unban", "ada") == {"name": "ada", "banned": False}
     assert "banned" not in organiser.do("bot", "show", "ada")
     assert "[bold]rude" in organiser.do("admin", "log")
 

@@ -40,18 +40,26 @@ def replace_token(name: BotName, /, *, json: JsonFlag = False, server: ServerOpt
     update_saved_token(server, name, token)
 
 
-def ban(name: BotName, /, *, reason: Reason = "", server: ServerOption = None) -> None:
+def ban(
+    name: BotName, /, *, reason: Reason = "", json: JsonFlag = False, server: ServerOption = None
+) -> None:
     """Disconnect a bot, withdraw it from everything, and refuse its token."""
     with admin_remote(server) as remote:
         remote.admin.BanBot(pb.BanBotRequest(bot=name, reason=reason))
-    say(f"Banned {name}. Its results stand unless you void them.")
+    if json:
+        print_json({"name": name, "banned": True})
+    else:
+        say(f"Banned {name}. Its results stand unless you void them.")
 
 
-def unban(name: BotName, /, *, server: ServerOption = None) -> None:
+def unban(name: BotName, /, *, json: JsonFlag = False, server: ServerOption = None) -> None:
     """Lift a ban."""
     with admin_remote(server) as remote:
         remote.admin.UnbanBot(pb.UnbanBotRequest(bot=name))
-    say(f"{name} may play again.")
+    if json:
+        print_json({"name": name, "banned": False})
+    else:
+        say(f"{name} may play again.")
 
 
 def void(
