@@ -119,6 +119,11 @@ def test_a_crash_shows_the_authors_traceback_and_the_position(replay):
     assert "ABCDFFG" in err
 
 
+def test_quitting_the_debugger_prints_no_traceback(replay):
+    quitter = "import bdb\ndef choose(decision):\n    raise bdb.BdbQuit\n"
+    assert replay(quitter) == (1, "", "error: the bot was stopped in the debugger\n")
+
+
 @pytest.mark.parametrize(
     ("flags", "games", "code", "cause"),
     [

@@ -2,6 +2,7 @@
 
 import reprlib
 import traceback
+from bdb import BdbQuit
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from types import TracebackType
@@ -59,6 +60,8 @@ def _not_legal(choice: object) -> str:
 
 def crash(error: BaseException, where: str, decision: Decision | None = None) -> BotError:
     """Strips our frames from an exception of the author's, and notes the position on it."""
+    if isinstance(error, BdbQuit):
+        return BotError("the bot was stopped in the debugger")
     error.__traceback__ = _authors_frames(error.__traceback__)
     if decision is not None:
         error.add_note(f"\n{describe(decision)}")
