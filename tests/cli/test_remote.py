@@ -66,6 +66,16 @@ def test_dead_and_silent_nodes_are_passed_over(server):
     assert outcome == (0, "No bot has registered yet.\n", "")
 
 
+@pytest.mark.parametrize("command", [("register", "ada"), ("play", "random")])
+def test_a_long_wait_for_a_silent_host_is_announced(command, monkeypatch):
+    monkeypatch.setattr("hanamikoji_client.cli.remote.PATIENT_CONNECT_SECONDS", 0.1)
+    with dead_address(silent=True) as silent:
+        code, out, err = run(*command, "--server", silent)
+    announcement, error = err.splitlines()
+    assert (code, out, announcement) == (1, "", f"No answer yet from {silent}. Still trying.")
+    assert "cannot reach" in error
+
+
 def test_tls_works_once_the_certificate_is_trusted(tmp_path, monkeypatch):
     authority = trustme.CA()
     authority.cert_pem.write_to_path(tmp_path / "ca.pem")

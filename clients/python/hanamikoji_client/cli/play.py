@@ -16,7 +16,7 @@ from hanamikoji_client.cli.output import note, say
 from hanamikoji_client.cli.remote import Remote, Unreachable, server_addresses
 from hanamikoji_client.cli.standings import is_over
 from hanamikoji_client.cli.text import counted
-from hanamikoji_client.cli.tokens import CROWDED_CONNECT_SECONDS, token_for
+from hanamikoji_client.cli.tokens import token_for
 from hanamikoji_client.notices import GameOver
 from hanamikoji_client.running.bot_process import bot_process
 from hanamikoji_client.running.loading import load_bot
@@ -96,7 +96,7 @@ class _Tally:
 
 def _run_program(spec: BotSpec, assignment: Assignment) -> None:
     """Sees to the tournament, which a program that only knows its server and token would not."""
-    with Remote(assignment.server, assignment.token, CROWDED_CONNECT_SECONDS) as remote:
+    with Remote(assignment.server, assignment.token, patient=True) as remote:
         remote.connect()
         name = assignment.tournament
         if name:

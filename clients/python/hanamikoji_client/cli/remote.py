@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Protocol, Self, TypeVar, cast
 import grpc
 
 from hanamikoji_client.cli.errors import Failure, UsageError
+from hanamikoji_client.cli.output import note
 from hanamikoji_client.connection import Address, addresses, bearer, open_channel, unreachable
 from hanamikoji_client.errors import ArenaError
 
@@ -21,10 +22,13 @@ if TYPE_CHECKING:
     from hanamikoji.v1.tournaments_pb2_grpc import TournamentServiceStub
 
 CONNECT_SECONDS = 1.2
+# Hundreds of bots that start together make a machine slow. A closed port still fails at once.
+PATIENT_CONNECT_SECONDS = 15.0
 CALL_SECONDS = 30.0
 RETRY_PAUSES = (0.0, 0.3, 1.0)
 PAGE_SIZE = 1000
 
+_SILENCE = "no answer"
 # A server that stops ends its calls with either.
 _INTERRUPTED = (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.CANCELLED)
 
@@ -45,13 +49,14 @@ class Remote:
     """The stubs of one arena. Their calls raise Unreachable, Refused or UsageError.
 
     A call that is cut off is sent again, so one that creates something needs a `request_id`.
+    A `patient` one gives a silent host a second, longer try, and says so.
     Each stub is imported when it is first used, to start quickly.
     """
 
     def __init__(
-        self, server: str | None, token: str | None = None, connect_seconds: float = CONNECT_SECONDS
+        self, server: str | None, token: str | None = None, *, patient: bool = False
     ) -> None:
-        self._failover = _Failover(server_addresses(server), token, connect_seconds)
+        self._failover = _Failover(server_addresses(server), token, patient)
         self._channel = cast(grpc.Channel, self._failover)
 
     def __enter__(self) -> Self:
@@ -134,11 +139,11 @@ def pages(
 class _Failover:
     """As much of a channel as the stubs use, leading to whichever node answers."""
 
-    def __init__(self, nodes: list[Address], token: str | None, connect_seconds: float) -> None:
+    def __init__(self, nodes: list[Address], token: str | None, patient: bool) -> None:
         self._nodes = nodes
         self._first_to_try = 0
         self._metadata = bearer(token) if token else ()
-        self._connect_seconds = connect_seconds
+        self._patient = patient
         self._channel: grpc.Channel | None = None
 
     def unary_unary(self, method: str, **codec: Any) -> Callable[..., Any]:
@@ -177,13 +182,25 @@ class _Failover:
     def connected(self) -> grpc.Channel:
         if self._channel:
             return self._channel
+        complaints = self._try_each_node(CONNECT_SECONDS)
+        if not self._channel and self._patient and _SILENCE in complaints:
+            note(f"No answer yet from {', '.join(map(str, self._nodes))}. Still trying.")
+            complaints = self._try_each_node(PATIENT_CONNECT_SECONDS)
+        if not self._channel:
+            raise Unreachable(unreachable(self._nodes, complaints[-1]))
+        return self._channel
+
+    def _try_each_node(self, seconds: float) -> list[str]:
+        """Keep a channel to the first that answers, and say what was wrong with those before it."""
+        complaints = []
         for _ in self._nodes:
             self._channel = open_channel(self._nodes[self._first_to_try])
-            complaint = _knock(self._channel, self._connect_seconds)
+            complaint = _knock(self._channel, seconds)
             if complaint is None:
-                return self._channel
+                break
+            complaints.append(complaint)
             self._move_on()
-        raise Unreachable(unreachable(self._nodes, complaint or ""))
+        return complaints
 
     def _move_on(self) -> None:
         self.close()
@@ -218,5 +235,5 @@ def _knock(channel: grpc.Channel, seconds: float) -> str | None:
                 ready.result(timeout=seconds / 3)
             except grpc.FutureTimeoutError:
                 ready.cancel()
-                return "no answer"
+                return _SILENCE
     return None

@@ -11,7 +11,7 @@ from hanamikoji.v1.admin_pb2 import ListAuditEntriesRequest
 from hanamikoji.v1.bots_pb2 import GetBotRequest, RegisterBotRequest
 from hanamikoji_client.cli import token_files
 from hanamikoji_client.cli.errors import Failure
-from hanamikoji_client.cli.remote import CONNECT_SECONDS, Refused, Remote, server_addresses
+from hanamikoji_client.cli.remote import Refused, Remote, server_addresses
 from hanamikoji_client.cli.token_files import ADMIN_FILE, bot_file, home
 
 __all__ = [
@@ -25,9 +25,6 @@ __all__ = [
     "token_for",
     "update_saved_token",
 ]
-
-# Hundreds of bots that start together make a machine slow. A closed port still fails at once.
-CROWDED_CONNECT_SECONDS = 15.0
 
 
 def save_admin_token(server: str | None, token: str) -> None:
@@ -56,7 +53,7 @@ def admin_remote(server: str | None) -> Remote:
 
 def token_for(server: str | None, name: str, invite: str | None = None) -> str:
     """Give the bot's saved token, or else register it and save that."""
-    with _lock(name), Remote(server, connect_seconds=CROWDED_CONNECT_SECONDS) as remote:
+    with _lock(name), Remote(server, patient=True) as remote:
         if not _is_registered(remote, name):
             return _register_and_save(remote, server, name, invite)
         if token := saved_token(server, name):
@@ -73,7 +70,7 @@ def saved_token(server: str | None, name: str) -> str | None:
 
 
 def register_and_save(server: str | None, name: str, invite: str | None = None) -> str:
-    with _lock(name), Remote(server, connect_seconds=CROWDED_CONNECT_SECONDS) as remote:
+    with _lock(name), Remote(server, patient=True) as remote:
         return _register_and_save(remote, server, name, invite)
 
 
@@ -124,10 +121,9 @@ def _is_registered(remote: Remote, name: str) -> bool:
 def _accepted(server: str | None, file: str, call: Callable[[Remote], object]) -> str | None:
     """Give the first saved token that the server knows, and save it for each of its addresses."""
     nodes = server_addresses(server)
-    patience = CONNECT_SECONDS if file == ADMIN_FILE else CROWDED_CONNECT_SECONDS
     for token in token_files.candidates(nodes, file):
         try:
-            with Remote(server, token, patience) as remote:
+            with Remote(server, token, patient=file != ADMIN_FILE) as remote:
                 call(remote)
         except Refused as refusal:
             if refusal.code == grpc.StatusCode.UNAUTHENTICATED:
