@@ -119,7 +119,7 @@ def test_a_command_is_split_as_by_a_shell_and_named_after_its_script(tmp_path):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("gredy", "there is no bot 'gredy'"),
+        ("gredy", "there is no bot 'gredy': did you mean 'greedy'"),
         ("missing.py", "there is no file"),
         (".", "is a folder"),
         ("exec:", "needs a command"),
@@ -131,6 +131,13 @@ def test_a_command_is_split_as_by_a_shell_and_named_after_its_script(tmp_path):
 def test_a_bot_that_cannot_be_run_is_refused(text, message):
     with pytest.raises(BotSpecError, match=message):
         parse_spec(text)
+
+
+def test_a_file_named_without_its_suffix_is_suggested(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "mine.py").touch()
+    with pytest.raises(BotSpecError, match=r"did you mean 'mine\.py'"):
+        parse_spec("mine")
 
 
 WITNESS = """

@@ -8,6 +8,7 @@ import shlex
 import shutil
 import sys
 import unicodedata
+from difflib import get_close_matches
 from enum import Enum, auto
 from hashlib import sha256
 from os.path import isdir, isfile
@@ -63,12 +64,20 @@ def parse_spec(text: str) -> BotSpec:
             example = path / "bot.py"
             raise BotSpecError(f"{text!r} is a folder: name the bot's file, such as {example}")
         cause = "there is no file" if path.suffix else "there is no bot"
-        raise BotSpecError(f"{cause} {text[:200]!r}: a BOT is {_KINDS_OF_BOT}")
+        raise BotSpecError(f"{cause} {text[:200]!r}: {_fix_for_missing(text)}")
     if path.suffix.lower() != ".py":
         raise BotSpecError(
             f"{text!r} is not a .py file: run a program as exec:COMMAND or grpc:COMMAND"
         )
     return BotSpec(text, Kind.FILE, _as_name(path.stem))
+
+
+def _fix_for_missing(text: str) -> str:
+    if isfile(f"{text}.py"):
+        return f"did you mean '{text}.py'?"
+    if close := get_close_matches(text.lower(), (*HOUSE_BOTS, HUMAN), n=1, cutoff=0.8):
+        return f"did you mean '{close[0]}'?"
+    return f"a BOT is {_KINDS_OF_BOT}"
 
 
 def _split(prefix: str, command: str) -> tuple[str, ...]:
