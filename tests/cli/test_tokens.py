@@ -4,8 +4,8 @@ import sys
 from contextlib import ExitStack
 
 import pytest
-from hanamikoji.embedded import ThrowawayServer
 
+from hanamikoji.embedded import ThrowawayServer
 from hanamikoji.v1.bots_pb2 import GetBotRequest
 from hanamikoji_client.cli import token_files
 from hanamikoji_client.cli.errors import Failure
@@ -70,15 +70,17 @@ def test_only_the_owner_can_read_tokens(server):
 
 def test_a_taken_name_is_refused_and_its_saved_token_kept(server):
     token = token_for(server.address, "ada")
-    assert "ada" in refusal(run("register", "ADA", "--server", server.address), 1).lower()
+    line = refusal(run("register", "ADA", "--server", server.address), 1)
+    assert "'ADA' is taken by a bot whose token is saved here" in line
     assert token_for(server.address, "ada") == token
 
 
 def test_somebody_else_s_name_is_refused_with_the_fix(server):
     with Remote(server.address) as remote:
         register_bot(remote, "ada")
-    with pytest.raises(Failure, match=r"taken.*HANAMIKOJI_TOKEN"):
+    with pytest.raises(Failure, match=r"taken.*HANAMIKOJI_TOKEN.*organiser can replace"):
         token_for(server.address, "ada")
+    assert "choose another" in refusal(run("register", "ada", "--server", server.address), 1)
 
 
 def test_a_local_server_on_a_new_port_finds_its_tokens_among_stale_ones(server):

@@ -60,7 +60,8 @@ def token_for(server: str | None, name: str, invite: str | None = None) -> str:
             return token
     raise Failure(
         f"the name '{name}' is taken, and no token saved here is its own: choose another with "
-        "--name, or, if the bot is yours, set HANAMIKOJI_TOKEN to its token"
+        "--name, or, if the bot is yours, set HANAMIKOJI_TOKEN to its token (the organiser can "
+        "replace a lost one)"
     )
 
 
@@ -71,7 +72,15 @@ def saved_token(server: str | None, name: str) -> str | None:
 
 def register_and_save(server: str | None, name: str, invite: str | None = None) -> str:
     with _lock(name), Remote(server, patient=True) as remote:
-        return _register_and_save(remote, server, name, invite)
+        try:
+            return _register_and_save(remote, server, name, invite)
+        except Refused as refusal:
+            if refusal.code != grpc.StatusCode.ALREADY_EXISTS or not saved_token(server, name):
+                raise
+    raise Failure(
+        f"the name '{name}' is taken by a bot whose token is saved here: "
+        "give that name to 'hanamikoji play' with --name, or register another"
+    )
 
 
 def register_bot(remote: Remote, name: str, invite: str | None = None) -> str:
