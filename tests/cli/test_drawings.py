@@ -50,6 +50,16 @@ def played_knockout(names):
     ]
 
 
+def test_a_bracket_explains_only_the_marks_that_it_uses():
+    def legend(*pairings):
+        return " ".join(drawn(bracket(pairings, 1, "", 80))[3:])
+
+    assert legend(match(1, "ada", "bo", (3, 1))) == ""
+    assert legend(match(1, "ada", "bo", (1, 1))) == "* marks an unfinished match."
+    tied = [match(1, "ada", "bo", (2, 2), playoff) for playoff in (0, 1)]
+    assert legend(*tied) == "Play-off points follow a +. After three ties, the better seed goes on."
+
+
 def test_a_bracket_shows_byes_play_offs_and_the_champion():
     pairings = [
         match(1, "ada"),

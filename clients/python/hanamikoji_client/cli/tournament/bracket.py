@@ -53,8 +53,12 @@ def bracket(pairings: Sequence[Pairing], rounds: int, champion: str, width: int)
     if tree:
         parts += [Text(f"From round {first_drawn}", "bold")] if first_drawn > 1 else []
         parts.append(Text("\n".join(tree)))
-    if any(pairing.playoff or games_left(pairing) for pairing in pairings):
-        parts.append(Text("Play-off points follow a +. * is unfinished.", "dim"))
+    if any(pairing.playoff for pairing in pairings):
+        parts.append(
+            Text("Play-off points follow a +. After three ties, the better seed goes on.", "dim")
+        )
+    if any(games_left(pairing) for pairing in pairings):
+        parts.append(Text("* marks an unfinished match.", "dim"))
     return Group(*parts)
 
 
