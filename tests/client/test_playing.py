@@ -102,6 +102,29 @@ def test_a_file_plays_under_its_own_name_and_hash_on_several_processes(organiser
     assert hanamikoji("play", bot, "--tournament", "cup").returncode == 0, "it is over already"
 
 
+QUITTER = """
+from hanamikoji_client import Bot
+
+class Quitter(Bot):
+    games = 0
+
+    def on_game_started(self, notice):
+        self.games += 1
+
+    def choose(self, decision):
+        if self.games == 3:
+            raise KeyboardInterrupt
+        return decision.legal_actions[0]
+"""
+
+
+def test_ctrl_c_ends_ladder_play_with_the_score(organiser, tmp_path):
+    with house_bots(organiser.address, {"random": organiser.token("random")}, None):
+        done = hanamikoji("play", written(tmp_path, QUITTER))
+    assert (done.returncode, done.stdout) == (130, "")
+    assert done.stderr.splitlines()[-1].startswith("Stopped after 2 games: won ")
+
+
 def test_house_bots_play_ladder_games_and_end_with_their_server(organiser):
     tokens = {name: organiser.token(name) for name in ("random", "greedy")}
     before = set(psutil.Process().children(recursive=True))

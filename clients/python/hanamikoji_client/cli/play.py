@@ -68,7 +68,11 @@ def play(
             # Looking a token up shows that the server is there, however slow it is from then on.
             link = _with_token(given, name or spec.name, invite).link(patient=not given.token)
             tally = _Tally()
-            play_on(link, player, given.tournaments, given.concurrency, tally.add)
+            try:
+                play_on(link, player, given.tournaments, given.concurrency, tally.add)
+            except KeyboardInterrupt:
+                note(f"Stopped after {tally}")  # Ladder play has no other end.
+                raise
         say(f"Played {tally}")
 
 
