@@ -65,7 +65,7 @@ def _sole_use_of(data: Path) -> Iterator[None]:
             if error.sqlite_errorcode != sqlite3.SQLITE_BUSY:
                 raise StartupError(f"cannot lock {data}: {error}") from None
             raise StartupError(
-                f"another server is using {data}: stop it, or choose another directory with --data"
+                f"another server is using {data}: stop it first, or choose another data directory"
             ) from None
         yield
 

@@ -53,8 +53,8 @@ def new(language: str, directory: Path, /) -> None:
     name = language.lower()
     if name not in STARTERS:
         raise UsageError(
-            f"There is no starter for '{language}'. Choose from: {', '.join(STARTERS)}. "
-            "Any other language can play as an exec: bot."
+            f"there is no starter for '{language}': choose from {', '.join(STARTERS)}; "
+            "any other language can play as an exec: bot"
         )
     _require_empty(directory)
     sources, schema = _originals(name)
@@ -67,10 +67,10 @@ def _require_empty(directory: Path) -> None:
     if not directory.exists():
         return
     if not directory.is_dir():
-        raise Failure(f"{directory} is a file. Name a new or empty directory.")
+        raise Failure(f"{directory} is a file: name a new or empty directory")
     # Many authors run `git init` first.
     if any(entry.name != ".git" for entry in directory.iterdir()):
-        raise Failure(f"{directory} already has files. Name a new or empty directory.")
+        raise Failure(f"{directory} already has files: name a new or empty directory")
 
 
 def _originals(name: str) -> tuple[Path, Path]:

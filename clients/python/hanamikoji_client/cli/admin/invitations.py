@@ -58,7 +58,7 @@ def invite(
         _print(("label", "owner", "code"), _create(remote, roster.invitees), json)
     for remark in roster.remarks:
         note(remark)
-    note(f"Made {counted(len(roster.invitees), 'invitation')}. Their codes are shown only once.")
+    note(f"Made {counted(len(roster.invitees), 'invitation')}. A code is shown only once.")
 
 
 def invitations(*, json: JsonFlag = False, server: ServerOption = None) -> None:
