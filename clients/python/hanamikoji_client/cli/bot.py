@@ -7,12 +7,12 @@ from rich.console import RenderableType
 from rich.text import Text
 
 from hanamikoji.v1 import bots_pb2 as pb
+from hanamikoji_client.cli.enums_and_times import local_time, utc_time
 from hanamikoji_client.cli.grid import Grid
 from hanamikoji_client.cli.ladder_table import rating_in_words, rating_json
 from hanamikoji_client.cli.options import BotName, JsonFlag, ServerOption
 from hanamikoji_client.cli.output import note, print_json, safe, say, stdout
 from hanamikoji_client.cli.remote import Remote, pages
-from hanamikoji_client.cli.spelling import local_time, utc_time
 from hanamikoji_client.cli.text import counted
 from hanamikoji_client.cli.tokens import home, register_and_save
 

@@ -7,11 +7,11 @@ from contextlib import ExitStack
 from hanamikoji.v1.records_pb2 import Game
 from hanamikoji_client.checking.examiner import CHECKS, Examiner
 from hanamikoji_client.checking.proxy import proxy
-from hanamikoji_client.cli.bot_commands import BotArgument, running_bots
 from hanamikoji_client.cli.errors import UsageError
 from hanamikoji_client.cli.local_arena import local_arena
 from hanamikoji_client.cli.options import Duration, JsonFlag
 from hanamikoji_client.cli.output import print_json, progress, say
+from hanamikoji_client.cli.running_bots import BotArgument, running_bots
 from hanamikoji_client.cli.text import counted
 from hanamikoji_client.errors import BotError
 from hanamikoji_client.running.bot_process import BotProcess, bot_process

@@ -5,12 +5,12 @@ import time
 from contextlib import ExitStack
 
 from hanamikoji.v1.ladder_pb2 import LadderEntry
-from hanamikoji_client.cli.bot_commands import running_bots
 from hanamikoji_client.cli.errors import Failure
 from hanamikoji_client.cli.ladder_table import ladder_json, ladder_table
 from hanamikoji_client.cli.local_arena import POLL_SECONDS, LocalArena, local_arena
 from hanamikoji_client.cli.options import JsonFlag
 from hanamikoji_client.cli.output import note, print_json, progress, stdout
+from hanamikoji_client.cli.running_bots import running_bots
 from hanamikoji_client.cli.standings import standings_json, standings_table
 from hanamikoji_client.running.bot_process import bot_process
 from hanamikoji_client.running.children import cores

@@ -12,6 +12,7 @@ from cyclopts import Parameter
 
 from hanamikoji.v1 import records_pb2 as pb
 from hanamikoji.wire.records import record_json
+from hanamikoji_client.cli.enums_and_times import enum_name, local_time, utc_time
 from hanamikoji_client.cli.errors import Failure
 from hanamikoji_client.cli.grid import Grid
 from hanamikoji_client.cli.options import (
@@ -23,7 +24,6 @@ from hanamikoji_client.cli.options import (
 )
 from hanamikoji_client.cli.output import note, print_json, progress, stdout
 from hanamikoji_client.cli.remote import Remote, Unreachable, pages
-from hanamikoji_client.cli.spelling import enum_name, local_time, utc_time
 
 # A broken export waits this long, in seconds, for its server to come back.
 EXPORT_PAUSES = (0.2, 0.5, 1, 2, 2, 4, 4, 8, 8)

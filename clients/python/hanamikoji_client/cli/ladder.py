@@ -64,7 +64,7 @@ def fetch_ladder(remote: Remote, all_versions: bool = False) -> list[LadderEntry
 
 
 def _export(server: str | None, all_versions: bool, no_labels: bool) -> None:
-    from hanamikoji_client.cli.exports import export_remote, print_export
+    from hanamikoji_client.cli.results_csv import export_remote, print_export
 
     with export_remote(server, no_labels) as remote:
         entries = fetch_ladder(remote, all_versions)

@@ -13,12 +13,12 @@ from cyclopts import Parameter, validators
 from hanamikoji.ratings.sprt import Sprt
 from hanamikoji.v1.records_pb2 import Game
 from hanamikoji.wire.records import record_json
-from hanamikoji_client.cli.bot_commands import BotArgument, Concurrency, running_bots
 from hanamikoji_client.cli.errors import UsageError
 from hanamikoji_client.cli.local_arena import local_arena
 from hanamikoji_client.cli.match_score import MatchScore
 from hanamikoji_client.cli.options import Duration, JsonFlag
 from hanamikoji_client.cli.output import note, print_json, progress, say
+from hanamikoji_client.cli.running_bots import BotArgument, Concurrency, running_bots
 from hanamikoji_client.running.bot_process import bot_process
 from hanamikoji_client.running.children import cores
 from hanamikoji_client.running.spec import BotSpec, Kind, parse_spec

@@ -10,10 +10,10 @@ from cyclopts import Parameter
 from hanamikoji.game.view import Side
 from hanamikoji.v1 import tournaments_pb2
 from hanamikoji_client.assignment import Assignment
-from hanamikoji_client.cli.bot_commands import BotArgument, Concurrency, running_bots
 from hanamikoji_client.cli.options import ServerOption
 from hanamikoji_client.cli.output import note, say
 from hanamikoji_client.cli.remote import Remote, Unreachable, server_addresses
+from hanamikoji_client.cli.running_bots import BotArgument, Concurrency, running_bots
 from hanamikoji_client.cli.standings import is_over
 from hanamikoji_client.cli.text import counted
 from hanamikoji_client.cli.tokens import token_for

@@ -15,12 +15,12 @@ from hanamikoji.game.replay import Step
 from hanamikoji.game.replay import replay as steps_of
 from hanamikoji.v1.records_pb2 import GetGameRequest
 from hanamikoji.wire.records import record_json
-from hanamikoji_client.cli.bot_commands import running_bots
 from hanamikoji_client.cli.errors import Failure, UsageError
 from hanamikoji_client.cli.options import Duration, JsonFlag, ServerOption, at_most_one
 from hanamikoji_client.cli.output import new_table, print_json, say, stdout
 from hanamikoji_client.cli.record_files import record_texts, source_name
 from hanamikoji_client.cli.remote import Remote
+from hanamikoji_client.cli.running_bots import running_bots
 from hanamikoji_client.cli.text import counted
 from hanamikoji_client.playback import Comparison, play_back
 from hanamikoji_client.running.loading import load_bot

@@ -8,9 +8,9 @@ from rich.text import Text
 
 from hanamikoji.durations import format_duration
 from hanamikoji.v1 import tournaments_pb2 as pb
+from hanamikoji_client.cli.enums_and_times import enum_name, local_time, utc_time
 from hanamikoji_client.cli.grid import Grid
 from hanamikoji_client.cli.output import safe
-from hanamikoji_client.cli.spelling import enum_name, local_time, utc_time
 from hanamikoji_client.cli.text import counted, some_of
 
 

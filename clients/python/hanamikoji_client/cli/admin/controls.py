@@ -6,6 +6,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from hanamikoji.v1 import admin_pb2 as pb
+from hanamikoji_client.cli.enums_and_times import local_time, utc_time
 from hanamikoji_client.cli.errors import UsageError
 from hanamikoji_client.cli.grid import Grid
 from hanamikoji_client.cli.options import (
@@ -18,7 +19,6 @@ from hanamikoji_client.cli.options import (
 )
 from hanamikoji_client.cli.output import note, print_json, say, stdout
 from hanamikoji_client.cli.remote import pages
-from hanamikoji_client.cli.spelling import local_time, utc_time
 from hanamikoji_client.cli.text import counted
 from hanamikoji_client.cli.tokens import admin_remote, update_saved_token
 

@@ -8,7 +8,7 @@ from rich.console import Group, RenderableType
 from rich.text import Text
 
 from hanamikoji.v1 import tournaments_pb2 as pb
-from hanamikoji_client.cli.exports import export_remote, print_export
+from hanamikoji_client.cli.enums_and_times import enum_name, local_time
 from hanamikoji_client.cli.grid import Grid
 from hanamikoji_client.cli.options import (
     CsvFlag,
@@ -22,7 +22,7 @@ from hanamikoji_client.cli.options import (
 )
 from hanamikoji_client.cli.output import note, print_json, safe, say, stdout
 from hanamikoji_client.cli.remote import Remote, pages
-from hanamikoji_client.cli.spelling import enum_name, local_time
+from hanamikoji_client.cli.results_csv import export_remote, print_export
 from hanamikoji_client.cli.standings import (
     conditions,
     figure,
