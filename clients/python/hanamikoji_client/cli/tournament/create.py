@@ -64,7 +64,7 @@ def create(
     max_rounds
         The most rounds that one game may have. Default: 50.
     unrated
-        Keep the games out of the ladder.
+        Keep the games out of the ladder. --rated overrides a file that says so.
     only
         Let only these bots enter.
     start_at
