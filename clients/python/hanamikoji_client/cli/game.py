@@ -110,18 +110,21 @@ def exported_games(
 ) -> Iterator[pb.Game]:
     """Yield each game once, going on from the last if the stream breaks."""
     pauses: Iterator[float] | None = None
+    # Not kept in the request: a message holds on to every string that it was ever given.
+    last_id = request.after_id
     while True:
         try:
+            request.after_id = last_id
             for response in remote.games.ExportGames(request):
                 for game in response.games:
                     yield game
-                    request.after_id = game.id
+                    last_id = game.id
                     pauses = iter(EXPORT_PAUSES)
         except Unreachable as error:
             if pauses is None:
                 raise
             if (pause := next(pauses, None)) is None:
-                fix = f"the export is not whole: add the rest with --after {request.after_id}"
+                fix = f"the export is not whole: add the rest with --after {last_id}"
                 raise Failure(f"{error}; {fix}") from None
             sleep(pause)
         else:
