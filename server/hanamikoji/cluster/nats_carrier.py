@@ -54,19 +54,19 @@ async def connect(
 ) -> AsyncIterator[NatsCarrier]:
     """nats-py reconnects after a broken connection, but gives up after most errors from NATS."""
     client = Client()
-    last_problem = "no answer"
+    # All of them, because a refusal often reaches us as a mere broken connection.
+    problems: list[str] = []
     in_use = False
 
     async def on_error(error: Exception) -> None:
-        nonlocal last_problem
         problem = str(error) or type(error).__name__
-        if in_use and problem != last_problem:
-            log.error("trouble with NATS", cause=problem)
-        last_problem = problem
+        if problem not in problems:
+            problems.append(problem)
+            if in_use:
+                log.error("trouble with NATS", cause=problem)
 
     async def on_reconnect() -> None:
-        nonlocal last_problem
-        last_problem = ""
+        problems.clear()
         log.warning("NATS is back")
 
     async def on_close() -> None:
@@ -90,10 +90,11 @@ async def connect(
                 **login,
             )
     except (TimeoutError, OSError, ValueError, ImportError, errors.Error) as error:
-        cause = last_problem if isinstance(error, TimeoutError) else error
+        cause = ("; ".join(problems) or "no answer") if isinstance(error, TimeoutError) else error
         where = urls.rpartition("@")[2]  # However it is written, a password comes before that.
         raise StartupError(f"cannot connect to NATS at {where}: {cause}") from None
     in_use = True
+    problems.clear()
     try:
         yield NatsCarrier(client)
     finally:
