@@ -43,7 +43,7 @@ def kill_tree(process):
 
 
 class ServerProcess:
-    def __init__(self, folder, *flags, **environment):
+    def __init__(self, folder, *flags, command=HANAMIKOJI, **environment):
         folder.mkdir(parents=True, exist_ok=True)
         self.data = folder / "data"
         self.address = f"127.0.0.1:{free_port()}"
@@ -51,6 +51,7 @@ class ServerProcess:
         self._config = folder / "settings.toml"
         self._config.write_text("")
         self._log = folder / "server.log"
+        self._command = command
         self._flags = flags
         self._environment = {"HANAMIKOJI_HOME": str(folder / "home"), **environment}
 
@@ -82,7 +83,7 @@ class ServerProcess:
         inherited = {k: v for k, v in os.environ.items() if not k.startswith("HANAMIKOJI_")}
         with self._log.open("ab") as log:
             self.process = subprocess.Popen(
-                [*HANAMIKOJI, "serve", *where, *self._flags],
+                [*self._command, "serve", *where, *self._flags],
                 stdout=subprocess.PIPE,
                 stderr=log,
                 env=inherited | self._environment,

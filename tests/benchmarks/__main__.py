@@ -4,6 +4,7 @@ import argparse
 import os
 import platform
 import signal
+import subprocess
 import sys
 import tempfile
 import time
@@ -16,6 +17,7 @@ from tests.benchmarks.bench import Bench
 from tests.benchmarks.figures import HEADING
 from tests.benchmarks.profiling import find_py_spy
 from tests.benchmarks.rows import archive, authoring, cluster, cost, delay
+from tests.release.installation import NO_HISTORY, has_history, install_release
 
 # A row takes the Bench and yields figures. Its docstring is its title.
 ROWS = {
@@ -57,7 +59,12 @@ def main():
     SCRATCH.mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory(prefix="bench-", dir=SCRATCH) as scratch:
         bench = Bench(scratch, quick=options.quick, large=options.large, profiles=options.profile)
-        outcomes = {name: _run(name, bench) for name in options.rows or ROWS}
+        release = install_release(bench.folder()) if options.beside_release else None
+        outcomes = {}
+        for name in options.rows or ROWS:
+            outcomes[name] = _run(name, bench)
+            if release:
+                _run_on_release(name, release, options)
     missed, broken = ([n for n in outcomes if outcomes[n] == fate] for fate in ("missed", "broken"))
     print(
         f"\nTook {time.monotonic() - began:.0f} s. Missed a target: {', '.join(missed) or 'none'}."
@@ -79,6 +86,15 @@ def _run(name, bench):
     return outcome
 
 
+def _run_on_release(name, release, options):
+    """With the release's own harness, straight after ours, since the machine's speed drifts."""
+    sizes = [f"--{size}" for size in ("large", "quick") if getattr(options, size)]
+    command = [release.python, "-m", "tests.benchmarks", name, *sizes]
+    ran = subprocess.run(command, cwd=release.source, capture_output=True, text=True)
+    figures = ran.stdout.partition(f"\n{name}: ")[2].partition("\n\n")[0].splitlines()[1:]
+    print(f"\n{name}, at release 1.0:", *figures, *ran.stderr.splitlines()[-1:], sep="\n")
+
+
 def _read_options():
     parser = argparse.ArgumentParser(
         prog="python -m tests.benchmarks",
@@ -91,7 +107,12 @@ def _read_options():
     sizes.add_argument("--large", action="store_true", help="1,000,000 games, and longer windows")
     sizes.add_argument("--quick", action="store_true", help="small sizes, to try the harness")
     parser.add_argument("--profile", type=Path, metavar="DIR", help="write py-spy profiles here")
+    parser.add_argument(
+        "--beside-release", action="store_true", help="follow each row with the same at release 1.0"
+    )
     options = parser.parse_args()
+    if options.beside_release and not has_history():
+        parser.error(f"--beside-release {NO_HISTORY}")
     if unknown := [name for name in options.rows if name not in ROWS]:
         parser.error(f"{unknown[0]!r} is not a row: choose from {', '.join(ROWS)}")
     if options.profile and not find_py_spy():
