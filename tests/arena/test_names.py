@@ -11,7 +11,7 @@ from hanamikoji.errors import Code, RefusalError
 @pytest.mark.parametrize(
     "name", ["Émilie", "花見", "हिन्दी", "نور", "7", "deep thought", "a-b_c.2", "x" * MAX_NAME]
 )
-def test_scenario_24_letters_of_any_script_make_a_name(name):
+def test_letters_of_any_script_make_a_name(name):
     check_name(name)
     assert name_key(name)
 
@@ -23,7 +23,7 @@ def test_scenario_24_letters_of_any_script_make_a_name(name):
         *(" a", "a ", "a  b", "a\nb", "a\u00a0b", "a\u202eb", "a\u200bb", "\u3164", "a\ufe0f"),
     ],
 )
-def test_scenario_24_any_other_name_is_refused_with_the_rule(name):
+def test_any_other_name_is_refused_with_the_rule(name):
     with pytest.raises(RefusalError, match="use 1 to 40 letters and digits") as refusal:
         check_name(name)
     assert refusal.value.code is Code.INVALID_ARGUMENT

@@ -45,7 +45,7 @@ def test_a_game_fits_80_columns_with_wide_names_and_long_times():
     assert max(map(cell_len, drawn(record))) <= 80
 
 
-def test_scenario_06_a_timeout_shows_the_time_charged():
+def test_a_timeout_shows_the_time_charged():
     record = forfeited_record("timeout", 3, 0, forfeit_time_ms=1234, players=["ann", "bob"])
     lines = words_of(drawn(record))
     assert lines[-3:] == ["4 1 bob AEEGGG (no move) 1234ms", "", "ann wins: bob ran out of time."]

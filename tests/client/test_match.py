@@ -61,7 +61,7 @@ def test_sprt_stops_once_the_answer_is_known():
     assert result["games"] < 200
 
 
-def test_scenario_20_short_games_that_end_first_wait_for_those_that_began_earlier():
+def test_short_games_that_end_first_wait_for_those_that_began_earlier():
     def game(number, winner):
         players = [{"name": "new"}, {"name": "old"}]
         return Game(number=number, players=players, winner=winner, termination="TERMINATION_NORMAL")

@@ -263,7 +263,7 @@ def test_a_fault_on_another_thread_ends_play():
         ScriptedServer(script).play(choose, threads=2)
 
 
-def test_scenario_04_a_reply_lost_with_its_stream_is_sent_on_the_next():
+def test_a_reply_lost_with_its_stream_is_sent_on_the_next():
     lost = []
 
     def dropped(bot):

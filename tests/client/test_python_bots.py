@@ -34,7 +34,7 @@ def fault_of(path):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
-def test_scenario_24_a_bot_in_a_folder_with_spaces_imports_its_sibling(tmp_path, encoding):
+def test_a_bot_in_a_folder_with_spaces_imports_its_sibling(tmp_path, encoding):
     folder = tmp_path / "my bots 花見"
     folder.mkdir()
     sibling = f"sibling_{encoding.replace('-', '_')}"

@@ -33,7 +33,7 @@ def test_each_card_is_as_likely_in_one_place_as_in_another():
             assert abs(counts[geisha] / len(decks) - geisha.charm / 21) < 0.025
 
 
-def test_scenario_22_seeds_are_256_bits_that_pythons_generator_does_not_predict():
+def test_seeds_are_256_bits_that_pythons_generator_does_not_predict():
     def seed_after_seeding_python():
         random.seed(1)
         return new_seed()
@@ -48,7 +48,7 @@ def test_scenario_22_seeds_are_256_bits_that_pythons_generator_does_not_predict(
     assert all(300 < sum(number >> bit & 1 for number in numbers) < 700 for bit in range(256))
 
 
-def test_scenario_22_a_deal_depends_on_every_bit_of_the_seed_and_on_the_round():
+def test_a_deal_depends_on_every_bit_of_the_seed_and_on_the_round():
     seeds = [seed_of(0), *(seed_of(1 << bit) for bit in range(256))]
     decks = [deck_for(seed, round_number) for seed in seeds for round_number in (1, 2, 3)]
     assert len(set(decks)) == len(decks)

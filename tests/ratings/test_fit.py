@@ -72,11 +72,11 @@ def test_intervals_keep_shrinking_and_the_provisional_mark_goes():
     assert width(many) < 1
 
 
-def test_scenario_16_no_games_give_no_rating():
+def test_no_games_give_no_rating():
     assert ladder_of() == ladder_of((1, 2, 0, 0, 0)) == {}
 
 
-def test_scenario_16_a_perfect_record_is_finite_and_provisional():
+def test_a_perfect_record_is_finite_and_provisional():
     ladder = ladder_of((1, 2, 20, 0, 0))
     assert 1500 < ladder[1].low < ladder[1].rating < ladder[1].high < 2500
     assert ladder[1].provisional
@@ -89,14 +89,14 @@ def test_a_long_chain_of_routs_still_converges():
     assert ratings[10] == pytest.approx(1500, abs=0.01)
 
 
-def test_scenario_17_farming_a_weak_opponent_gains_little():
+def test_farming_a_weak_opponent_gains_little():
     farmer, peer, weakling = 1, 2, 3
     honest = [(farmer, peer, 100, 100, 0), (peer, weakling, 198, 2, 0)]
     farmed = ladder_of(*honest, (farmer, weakling, 1000, 0, 0))
     assert 0 < farmed[farmer].rating - farmed[peer].rating < 10
 
 
-def test_scenario_17_groups_that_never_met_are_marked_and_centred_apart():
+def test_groups_that_never_met_are_marked_and_centred_apart():
     ladder = ladder_of((1, 2, 90, 10, 0), (3, 4, 6, 4, 0), (4, 5, 9, 1, 0))
     assert {player: line.group for player, line in ladder.items()} == {1: 1, 2: 1, 3: 0, 4: 0, 5: 0}
     for group in ([1, 2], [3, 4, 5]):
@@ -110,7 +110,7 @@ def test_voided_games_leave_no_trace_and_link_no_groups():
 
 
 @pytest.mark.parametrize(("players", "games"), [(15, 400), (40, 25)])
-def test_scenario_18_order_and_numbering_do_not_change_the_ladder(players, games):
+def test_order_and_numbering_do_not_change_the_ladder(players, games):
     results = winners_and_losers(players, games, seed=2)
     ladder = ladder_of(*((winner, loser, 1, 0, 0) for winner, loser in results))
     rng = random.Random(0)

@@ -28,13 +28,13 @@ def test_a_match_and_a_ladder_of_two_give_the_same_lead():
     assert elo_difference(13, 5, 2).elo == pytest.approx(lead, abs=0.01)
 
 
-def test_scenario_16_no_games_claim_nothing():
+def test_no_games_claim_nothing():
     elo, low, high = elo_difference(0, 0, 0)
     assert str(elo) == "0.0"
     assert 1000 < high == -low < 2000
 
 
-def test_scenario_16_a_perfect_match_is_finite_and_leaves_the_top_open():
+def test_a_perfect_match_is_finite_and_leaves_the_top_open():
     elo, low, high = elo_difference(20, 0, 0)
     assert 200 < low < elo < high < 2000
     assert high - elo > 1.5 * (elo - low)

@@ -29,14 +29,14 @@ def test_the_llr_weighs_a_draw_as_half_a_win_and_half_a_loss():
     assert fed(enumerate([1, 1, 0, 0.5])).llr == pytest.approx(2.5 * per_win + 1.5 * per_loss)
 
 
-def test_scenario_20_early_results_wait_for_the_games_that_began_before_them():
+def test_early_results_wait_for_the_games_that_began_before_them():
     sprt = fed((number, 1) for number in range(1, 200, 2))
     assert (sprt.verdict, sprt.games, sprt.llr) == ("open", 0, 0)
     sprt.add(0, 0)
     assert (sprt.wins, sprt.losses, sprt.draws) == (1, 1, 0)
 
 
-def test_scenario_20_quick_wins_do_not_pass_an_equal_bot():
+def test_quick_wins_do_not_pass_an_equal_bot():
     rng = random.Random(0)
     as_begun = [(number, rng.choice([0, 1])) for number in range(2000)]
     wins_first = sorted(as_begun, key=lambda result: -result[1])

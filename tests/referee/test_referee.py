@@ -49,7 +49,7 @@ def test_a_millisecond_too_many_loses_the_game(referee, connected, termination):
     assert referee.outcome == Outcome(1, termination, forfeit_time_ms=1101)
 
 
-def test_scenario_06_the_time_charged_for_every_move_is_kept(referee):
+def test_the_time_charged_for_every_move_is_kept(referee):
     for elapsed in (20, 130, 700):
         move(referee, elapsed)
     referee.spend(9000)

@@ -80,7 +80,7 @@ def everything_readable(client, token, game_id):
     return answers
 
 
-def test_scenarios_21_and_23_nothing_shows_of_a_game_until_it_is_over(server_process):
+def test_nothing_shows_of_a_game_until_it_is_over(server_process):
     metrics = f"127.0.0.1:{free_port()}"
     server_process.start(f'log_level = "debug"\nmetrics = "{metrics}"')
 
@@ -140,7 +140,7 @@ def test_secrets_are_stored_hashed_never_logged_and_kept_from_other_users(server
 
 
 @pytest.mark.parametrize("name", ["Émilie", "花見", "हिन्दी", "team 7", "a" * 40])
-def test_scenario_24_a_name_in_any_script_is_shown_as_typed(admin, name):
+def test_a_name_in_any_script_is_shown_as_typed(admin, name):
     token = admin.register(name)
     assert admin.stream(token).next("welcome").name == name
     assert admin.bots.GetBot(bots_pb2.GetBotRequest(name=name.upper())).bot.name == name
@@ -148,7 +148,7 @@ def test_scenario_24_a_name_in_any_script_is_shown_as_typed(admin, name):
         admin.register(name.upper())
 
 
-def test_scenario_24_any_other_name_is_refused_with_the_rule(admin):
+def test_any_other_name_is_refused_with_the_rule(admin):
     for name in [
         "[bold]x",
         "=1+1",

@@ -27,7 +27,7 @@ def is_connected(admin, name):
     return {row.name: row.connected for row in admin.tournament("Get").standings}[name]
 
 
-def test_scenario_01_a_frozen_server_forfeits_nobody(server_process):
+def test_a_frozen_server_forfeits_nobody(server_process):
     clock_seconds = 0.4
     server_process.start()
     with Client(server_process.address, server_process.admin_token) as admin:
@@ -58,7 +58,7 @@ def test_a_bot_that_hangs_up_on_a_frozen_server_does_not_forfeit(server_process)
         assert [game.termination for game in admin.export()] == [game_pb2.TERMINATION_NORMAL]
 
 
-def test_scenario_02_a_late_reply_is_stale_and_not_played_in_the_next_game(admin):
+def test_a_late_reply_is_stale_and_not_played_in_the_next_game(admin):
     ada = duel(admin, games=2, move_time_ms=700, bank_ms=0)
     late = ada.next("decision")
     over = ada.next("game_over")
@@ -73,7 +73,7 @@ def test_scenario_02_a_late_reply_is_stale_and_not_played_in_the_next_game(admin
     assert second.rounds[0].moves[current.decision_id - 1] == current.legal_actions[1]
 
 
-def test_scenario_03_a_reply_sent_twice_is_applied_once(admin):
+def test_a_reply_sent_twice_is_applied_once(admin):
     ada, chosen = duel(admin), {}
     while isinstance(event := ada.next("decision", "game_over"), play_pb2.Decision):
         assert event.decision_id not in chosen
@@ -88,7 +88,7 @@ def test_scenario_03_a_reply_sent_twice_is_applied_once(admin):
     assert game.termination == game_pb2.TERMINATION_NORMAL
 
 
-def test_scenario_04_a_bot_that_reconnects_gets_its_decision_and_true_time(server_process):
+def test_a_bot_that_reconnects_gets_its_decision_and_true_time(server_process):
     server_process.start('lag_allowance = "0s"')
     with Client(server_process.address, server_process.admin_token) as admin:
         ada = duel(admin, move_time_ms=100, bank_ms=60_000)
@@ -147,7 +147,7 @@ class Cable:
                     sink.sendall(data)
 
 
-def test_scenario_05_a_dead_connection_is_freed_and_an_idle_one_stays():
+def test_a_dead_connection_is_freed_and_an_idle_one_stays():
     with (
         ThrowawayServer(keepalive="1s") as server,
         Client(server.address, server.admin_token) as admin,
@@ -167,7 +167,7 @@ def test_scenario_05_a_dead_connection_is_freed_and_an_idle_one_stays():
         assert idle.next("tournament_over").cancelled
 
 
-def test_scenario_06_the_record_shows_the_time_charged_for_every_move(admin):
+def test_the_record_shows_the_time_charged_for_every_move(admin):
     ada = duel(admin, move_time_ms=100, bank_ms=1500)
     slow = ada.next("decision")
     time.sleep(0.6)
@@ -184,7 +184,7 @@ def test_scenario_06_the_record_shows_the_time_charged_for_every_move(admin):
     check_records([game])
 
 
-def test_scenario_07_a_bot_that_stops_reading_loses_and_is_cut_off(admin):
+def test_a_bot_that_stops_reading_loses_and_is_cut_off(admin):
     admin.create("flood", players=2, games_per_pairing=100_000, move_time_ms=1, bank_ms=0)
     token = admin.register("deaf")
     deaf = admin.enter_context(Stream(admin.address, token, ("grpc.http2.bdp_probe", 0)))
@@ -236,7 +236,7 @@ def own_turn_after_a_secret(stream):
         ("NOT_ON_OFFER", {"action": {"take": {"cards": [7]}}}),
     ],
 )
-def test_scenario_08_an_illegal_reply_is_explained_and_changes_nothing(admin, reason, choice):
+def test_an_illegal_reply_is_explained_and_changes_nothing(admin, reason, choice):
     ada = duel(admin)
     decision = own_turn_after_a_secret(ada)
     for attempts_left in (2, 1):

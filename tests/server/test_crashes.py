@@ -32,7 +32,7 @@ def assert_whole(admin, bots, scheduled):
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
-def test_scenario_09_a_game_cut_by_a_restart_is_dealt_afresh(server_process, number):
+def test_a_game_cut_by_a_restart_is_dealt_afresh(server_process, number):
     server_process.start()
     with Client(server_process.address, server_process.admin_token) as admin:
         admin.create(players=2, games_per_pairing=1)
@@ -56,7 +56,7 @@ def test_scenario_09_a_game_cut_by_a_restart_is_dealt_afresh(server_process, num
     assert "Traceback" not in server_process.log_text
 
 
-def test_scenario_10_three_kills_in_sixty_games_leave_sixty_results(server_process):
+def test_three_kills_in_sixty_games_leave_sixty_results(server_process):
     server_process.start()
     with Client(server_process.address, server_process.admin_token) as admin:
         admin.create(players=3, games_per_pairing=20)

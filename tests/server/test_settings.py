@@ -34,7 +34,7 @@ def load(tmp_path, contents, **flags):
         CLEAN.replace("0.2s", "200 MS"),
     ],
 )
-def test_scenario_25_an_ordinary_file_just_works(tmp_path, saved):
+def test_an_ordinary_file_just_works(tmp_path, saved):
     settings = load(tmp_path, saved)
     assert settings == load(tmp_path, CLEAN)
     assert (settings.lag_allowance, settings.ladder.pin.bot) == (200, "花見")
@@ -58,13 +58,13 @@ def test_scenario_25_an_ordinary_file_just_works(tmp_path, saved):
         ('bot = "É"'.encode("latin-1"), "save it as UTF-8"),
     ],
 )
-def test_scenario_25_a_mistake_is_named_with_its_fix(tmp_path, contents, words):
+def test_a_mistake_is_named_with_its_fix(tmp_path, contents, words):
     with pytest.raises(StartupError) as caught:
         load(tmp_path, contents)
     assert words in str(caught.value)
 
 
-def test_scenario_25_serve_reports_a_mistake_in_one_line(tmp_path):
+def test_serve_reports_a_mistake_in_one_line(tmp_path):
     (tmp_path / "bad.toml").write_text("registraton = 'open'")
     command = [*HANAMIKOJI, "serve", "--config", tmp_path / "bad.toml"]
     ended = subprocess.run(command, capture_output=True, text=True, timeout=60)

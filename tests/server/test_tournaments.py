@@ -58,7 +58,7 @@ def test_a_decision_tells_of_the_round_limit_and_the_game_ends_there(admin):
     check_records(games)
 
 
-def test_scenario_11_absent_entrants_lose_unrated_games_and_the_event_ends(admin):
+def test_absent_entrants_lose_unrated_games_and_the_event_ends(admin):
     admin.create(games_per_pairing=4, no_show_ms=100)
     present = admin.entrants("ada", "bob")
     wait_for(lambda: all(bot.welcomes for bot in present))
@@ -75,7 +75,7 @@ def test_scenario_11_absent_entrants_lose_unrated_games_and_the_event_ends(admin
     assert admin.bots.GetBot(bots_pb2.GetBotRequest(name="cy")).forfeits.no_show == 12
 
 
-def test_scenario_12_pairings_without_a_slow_entrant_go_ahead(admin):
+def test_pairings_without_a_slow_entrant_go_ahead(admin):
     admin.create(players=4, games_per_pairing=20, no_show_ms=0)
     admin.stream(admin.register("slow"), tournaments=["cup"]).next("welcome")
     admin.entrants("ada", "bob", "cy", max_concurrent_games=2)
@@ -84,7 +84,7 @@ def test_scenario_12_pairings_without_a_slow_entrant_go_ahead(admin):
     assert waiting == {"slow": 60, "ada": 20, "bob": 20, "cy": 20}  # Busy, and no no-show.
 
 
-def test_scenario_14_a_swiss_ends_after_a_withdrawal(admin):
+def test_a_swiss_ends_after_a_withdrawal(admin):
     admin.create(format="TOURNAMENT_FORMAT_SWISS", players=4, swiss_rounds=3, games_per_pairing=2)
     token = admin.register("ada")
     ada = admin.stream(token, tournaments=["cup"])
@@ -99,7 +99,7 @@ def test_scenario_14_a_swiss_ends_after_a_withdrawal(admin):
     assert sorted(row.byes for row in rows.values()) == [0, 0, 1, 1]
 
 
-def test_scenario_19_a_result_goes_to_the_version_that_was_dealt_in(admin):
+def test_a_result_goes_to_the_version_that_was_dealt_in(admin):
     admin.create(players=2, games_per_pairing=3)
     token = admin.register("ada")
     old = admin.stream(token, tournaments=["cup"], version="old")

@@ -21,7 +21,7 @@ from tests.simulation.scenes import (
 )
 
 
-def test_scenario_01_nobody_forfeits_while_the_server_is_frozen():
+def test_nobody_forfeits_while_the_server_is_frozen():
     async def story(world):
         await start_a_game(world)
         process = world.machines[0].process

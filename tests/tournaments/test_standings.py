@@ -34,13 +34,13 @@ def test_everyone_shares_first_place_before_the_start(format):
     assert ranking(format, 3, []) == [(1, 1), (1, 2), (1, 3)]
 
 
-def test_scenario_15_head_to_head_splits_a_round_robin_tie():
+def test_head_to_head_splits_a_round_robin_tie():
     pairings = [beats(2, 1), beats(1, 3), beats(1, 4), beats(2, 3), beats(4, 2), beats(3, 4)]
     assert tiebreak_names(Format.ROUND_ROBIN)[0] == "Head-to-head"
     assert ranking(Format.ROUND_ROBIN, 4, pairings) == [(1, 2), (2, 1), (3, 3), (4, 4)]
 
 
-def test_scenario_15_stronger_opponents_split_a_swiss_tie():
+def test_stronger_opponents_split_a_swiss_tie():
     pairings = [beats(1, 3), beats(2, 4), beats(4, 5)]
     table = standings(Rules(Format.SWISS, 1), field(5), pairings)
     assert tiebreak_names(Format.SWISS) == ("Buchholz", "Sonneborn-Berger", "Wins")
@@ -52,7 +52,7 @@ def test_scenario_15_stronger_opponents_split_a_swiss_tie():
 
 
 @pytest.mark.parametrize("format", [Format.ROUND_ROBIN, Format.SWISS])
-def test_scenario_15_bots_that_nothing_separates_share_a_rank(format):
+def test_bots_that_nothing_separates_share_a_rank(format):
     circle = [beats(1, 2), beats(2, 3), beats(3, 1)]
     pairings = circle + [beats(bot, 4) for bot in (1, 2, 3)]
     assert ranking(format, 4, pairings) == [(1, 1), (1, 2), (1, 3), (4, 4)]

@@ -37,7 +37,7 @@ def test_the_default_rounds_leave_one_bot_that_won_them_all():
     assert Counter(row.points for row in table) == {5: 1, 4: 5, 3: 10, 2: 10, 1: 5, 0: 1}
 
 
-def test_scenario_13_pairing_steps_round_a_greedy_dead_end():
+def test_pairing_steps_round_a_greedy_dead_end():
     # All are level, and 1-4 then 2-5 would be natural, but that would leave 3 and 6 to meet again.
     earlier = [tied(Pairing(1, *bots, games=1)) for bots in [(1, 2), (4, 5), (3, 6)]]
     boards = {bots_of(pairing) for pairing in next_pairings(swiss(5), field(6), earlier)}
@@ -46,7 +46,7 @@ def test_scenario_13_pairing_steps_round_a_greedy_dead_end():
 
 
 @pytest.mark.parametrize("count", range(2, 11))
-def test_scenario_13_every_round_is_paired_with_the_fewest_rematches(count):
+def test_every_round_is_paired_with_the_fewest_rematches(count):
     bots, rounds = frozenset(range(1, count + 1)), count + 1
     for seed in range(4):
         pairings = play_by_chance(swiss(rounds), field(count), seed)
@@ -75,13 +75,13 @@ def test_the_bye_goes_to_the_lowest_bot_that_has_had_none():
 
 
 @pytest.mark.parametrize("count", [3, 5, 9, 15])
-def test_scenario_14_no_second_bye_before_everyone_has_had_one(count):
+def test_no_second_bye_before_everyone_has_had_one(count):
     pairings = play_by_chance(swiss(2 * count), field(count), seed=count)
     resting = [pairing.first for pairing in pairings if pairing.second is None]
     assert sorted(resting[:count]) == sorted(resting[count:]) == list(range(1, count + 1))
 
 
-def test_scenario_14_a_withdrawal_brings_in_fair_byes_and_the_event_ends():
+def test_a_withdrawal_brings_in_fair_byes_and_the_event_ends():
     opening = [favourite_wins(pairing) for pairing in next_pairings(swiss(6), field(6), [])]
     pairings = play_out(swiss(6), field(6, withdrawn={2}), pairings=opening)
     assert pairings[-1].round == 6
