@@ -11,14 +11,13 @@ from pathlib import Path
 
 import structlog
 
-from hanamikoji.arena.courier import Courier
-from hanamikoji.arena.directing.dealer import Seeds
-from hanamikoji.arena.directing.director import Venue
 from hanamikoji.arena.node import Node
+from hanamikoji.arena.peer_transport import PeerTransport
+from hanamikoji.arena.resources import NodeResources, Seeds
 from hanamikoji.arena.tokens import new_token
 from hanamikoji.errors import StartupError
 from hanamikoji.private_files import write_private
-from hanamikoji.rpc.gate import Gate
+from hanamikoji.rpc.access_control import AccessControl
 from hanamikoji.rpc.listener import Listener, check_can_listen
 from hanamikoji.rpc.services import answer
 from hanamikoji.settings import Address, Settings
@@ -49,14 +48,14 @@ async def running_server(settings: Settings, seeds: Seeds | None = None) -> Asyn
     check_can_listen(settings.listen)
     async with AsyncExitStack() as stack:
         broken: asyncio.Future[str] = asyncio.get_running_loop().create_future()
-        venue = Venue(_open_database(settings, stack), settings)
-        stack.enter_context(closing(venue.workshop))
+        resources = NodeResources(_open_database(settings, stack), settings)
+        stack.enter_context(closing(resources.workers))
         if seeds:
-            venue.seeds = seeds
+            resources.seeds = seeds
         admin_tokens = _admin_tokens(settings)
-        node = Node(venue, await _courier(venue, stack, broken), answer)
+        node = Node(resources, await _transport(resources, stack, broken), answer)
 
-        listener = Listener(node, Gate(venue, admin_tokens))
+        listener = Listener(node, AccessControl(resources, admin_tokens))
         stack.push_async_callback(listener.stop)
         address = listener.bind(settings.listen, settings.tls)
         house_address = listener.bind(Address("127.0.0.1", 0)) if settings.house else None
@@ -126,29 +125,33 @@ def _admin_tokens(settings: Settings) -> list[str]:
         raise StartupError(f"cannot keep the admin token: {error}") from None
 
 
-async def _courier(venue: Venue, stack: AsyncExitStack, broken: asyncio.Future[str]) -> Courier:
-    if not venue.settings.nats:
-        return Courier()
+async def _transport(
+    resources: NodeResources, stack: AsyncExitStack, broken: asyncio.Future[str]
+) -> PeerTransport:
+    if not resources.settings.nats:
+        return PeerTransport()
     try:
-        from hanamikoji.cluster import nats_carrier
+        from hanamikoji.cluster import nats_pubsub
     except ImportError:
         raise StartupError(
             "--nats needs the 'cluster' extra: in the checkout, run pip install '.[cluster]'"
         ) from None
-    from hanamikoji.cluster.courier import LinkedCourier
+    from hanamikoji.cluster.link_transport import LinkTransport
 
     def give_up(cause: str) -> None:
         if not broken.done():
             broken.set_result(f"{cause}: see the log, and start this node again")
 
-    urls, cluster = venue.settings.nats.get_secret_value(), venue.settings.cluster
-    carrier = await stack.enter_async_context(nats_carrier.connect(urls, cluster, give_up))
-    courier = LinkedCourier(carrier, venue.clock)
-    stack.callback(asyncio.create_task(_vital(courier.run(), give_up)).cancel)
-    return courier
+    urls, cluster = resources.settings.nats.get_secret_value(), resources.settings.cluster
+    pubsub = await stack.enter_async_context(nats_pubsub.connect(urls, cluster, give_up))
+    transport = LinkTransport(pubsub, resources.clock)
+    stack.callback(asyncio.create_task(_run_or_give_up(transport.run(), give_up)).cancel)
+    return transport
 
 
-async def _vital(work: Coroutine[None, None, None], give_up: Callable[[str], None]) -> None:
+async def _run_or_give_up(
+    work: Coroutine[None, None, None], give_up: Callable[[str], None]
+) -> None:
     try:
         await work
     except Exception:
@@ -161,11 +164,11 @@ async def _start(node: Node) -> None:
         await node.start()
     except StoreError as error:
         raise StartupError(f"cannot write to the database: {error}") from None
-    if not (node.director or node.venue.settings.nats):
+    if not (node.director or node.resources.settings.nats):
         # Alone on PostgreSQL, a server that was killed leaves a lease that has to run out.
         log.warning("waiting for the last server's lease on this database to run out")
         await node.wait_until(
-            lambda: node.director is not None, node.venue.settings.cluster.lease * 3 // 2
+            lambda: node.director is not None, node.resources.settings.cluster.lease * 3 // 2
         )
         if not node.director:
             raise StartupError(

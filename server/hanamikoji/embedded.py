@@ -7,7 +7,7 @@ from concurrent.futures import Future
 from typing import Any, Self
 
 from hanamikoji.app import Server, running_server
-from hanamikoji.arena.directing.dealer import Seeds
+from hanamikoji.arena.resources import Seeds
 from hanamikoji.logs import configure_logs
 from hanamikoji.settings import load_settings
 

@@ -23,7 +23,7 @@ class _NodeCollector(Collector):
         yield _gauge("director", "1 if this node directs the arena.", director is not None)
         yield _gauge("streams", "Play streams on this node.", len(node.host.streams))
         yield _gauge("games_in_play", "Games refereed on this node.", len(node.host.tables))
-        stalled = node.venue.clock.stalled_ms / 1000
+        stalled = node.resources.clock.stalled_ms / 1000
         yield _counter("stalled_seconds", "Time not charged to bots.", stalled)
         if director is None:
             return

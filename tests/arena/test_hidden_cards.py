@@ -8,7 +8,7 @@ import pytest
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
-from hanamikoji.arena.hosting import table as table_module
+from hanamikoji.arena.host import table as table_module
 from hanamikoji.arena.messages import Deal
 from hanamikoji.game.actions import Action, ActionKind
 from hanamikoji.game.cards import ALL_CARDS, cards_in

@@ -28,13 +28,13 @@ def test_a_message_comes_back_with_the_same_values_and_types(message_type, data)
 
 
 @given(st.lists(st.one_of(*map(any_of, MESSAGE_TYPES)), max_size=5))
-def test_a_parcel_keeps_its_messages_in_order(sent):
+def test_a_batch_keeps_its_messages_in_order(sent):
     assert decode_messages(encode_messages(sent)) == sent
 
 
 def test_fields_and_messages_of_a_newer_release_are_passed_over():
-    parcel = json.dumps([["Novelty", 1], ["Left", 4, 7, "more"]]).encode()
-    assert decode_messages(parcel) == [messages.Left(4, 7)]
+    batch = json.dumps([["Novelty", 1], ["Left", 4, 7, "more"]]).encode()
+    assert decode_messages(batch) == [messages.Left(4, 7)]
 
 
 def test_a_field_that_an_older_release_does_not_send_takes_its_default():

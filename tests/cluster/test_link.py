@@ -5,7 +5,7 @@ from hanamikoji.cluster.link import HEARTBEAT_MS, RESEND_MS, SEGMENT_BYTES, Link
 
 
 def deliver(packets, link, now=0):
-    return [parcel for packet in packets for parcel in link.receive(packet, now)]
+    return [batch for packet in packets for batch in link.receive(packet, now)]
 
 
 sides = st.integers(0, 1)
@@ -18,13 +18,13 @@ steps = st.one_of(
 
 
 @given(st.lists(steps, min_size=10, max_size=60))
-def test_parcels_arrive_once_and_in_order_whatever_the_carrier_does(script):
+def test_batches_arrive_once_and_in_order_whatever_the_carrier_does(script):
     links, now = [Link(0), Link(0)], 0
     posted, under_way, arrived = [[], []], [[], []], [[], []]
     for step, side, amount in script:
         if step == "post":
             posted[side].append(bytes([len(posted[side])]) * amount)
-            links[side].post(posted[side][-1])
+            links[side].queue(posted[side][-1])
         elif step == "wait":
             now += amount
         elif packets := under_way[side]:
@@ -46,16 +46,16 @@ def test_parcels_arrive_once_and_in_order_whatever_the_carrier_does(script):
 
 @given(st.permutations(range(6)))
 def test_packets_that_overtake_each_other_need_not_be_sent_again(order):
-    sender, parcels = Link(0), [bytes([number]) for number in range(6)]
-    for parcel in parcels:
-        sender.post(parcel)
+    sender, batches = Link(0), [bytes([number]) for number in range(6)]
+    for batch in batches:
+        sender.queue(batch)
     packets = sender.outgoing(0)
-    assert deliver([packets[index] for index in order], Link(0)) == parcels
+    assert deliver([packets[index] for index in order], Link(0)) == batches
 
 
 def test_a_segment_is_sent_again_only_when_its_time_is_up():
     link = Link(0)
-    link.post(b"x")
+    link.queue(b"x")
     first = link.outgoing(0)
     assert not any(packet.segment for packet in link.outgoing(RESEND_MS - 1))
     assert link.outgoing(RESEND_MS) == first
@@ -67,9 +67,9 @@ def test_an_idle_link_sends_only_heartbeats():
     assert sent == [(beat * HEARTBEAT_MS, Packet(0)) for beat in range(3)]
 
 
-def test_a_huge_parcel_goes_a_window_at_a_time_with_no_wait_for_a_timer():
-    sender, receiver, parcel = Link(0), Link(0), bytes(range(256)) * 40_000
-    sender.post(parcel)
+def test_a_huge_batch_goes_a_window_at_a_time_with_no_wait_for_a_timer():
+    sender, receiver, batch = Link(0), Link(0), bytes(range(256)) * 40_000
+    sender.queue(batch)
     arrived = []
     for _ in range(3):
         packets = sender.outgoing(0)
@@ -77,14 +77,14 @@ def test_a_huge_parcel_goes_a_window_at_a_time_with_no_wait_for_a_timer():
         assert sum(len(packet.segment) for packet in packets) <= 4 << 20
         arrived += deliver(packets, receiver)
         deliver(receiver.outgoing(0), sender)
-    assert arrived == [parcel]
+    assert arrived == [batch]
 
 
 def test_a_peer_is_silent_until_it_is_heard_from_and_acknowledges_what_it_owes():
     link = Link(0)
     link.receive(Packet(0), 100)
     assert link.silence(150) == 50
-    link.post(b"x")
+    link.queue(b"x")
     link.outgoing(150)
     link.receive(Packet(received=0), 900)
     assert link.silence(1000) == 900

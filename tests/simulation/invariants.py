@@ -64,7 +64,7 @@ def unrest(world):
         return "every node to be serving"
     for machine in world.machines:
         host = machine.node.host
-        if host.tables or host._relayed_seats or any(g.seats for g in host._guests.values()):
+        if host.tables or host._relayed_seats or any(g.seats for g in host._bots.values()):
             return "every table and seat to be cleared away"
     if not (world.directing and (director := world.directing.node.director)):
         return "a director"

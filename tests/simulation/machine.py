@@ -3,19 +3,19 @@
 import asyncio
 import random
 
-from hanamikoji.arena.courier import Courier
-from hanamikoji.arena.directing.director import Venue
 from hanamikoji.arena.fair_clock import FairClock
-from hanamikoji.arena.hosting.stream import Stream
+from hanamikoji.arena.host.stream import Stream
 from hanamikoji.arena.messages import Joined
 from hanamikoji.arena.node import Node
-from hanamikoji.arena.workshop import Workshop
-from hanamikoji.cluster.courier import LinkedCourier
+from hanamikoji.arena.peer_transport import PeerTransport
+from hanamikoji.arena.resources import NodeResources
+from hanamikoji.arena.worker_pool import WorkerPool
+from hanamikoji.cluster.link_transport import LinkTransport
 from hanamikoji.errors import Code, RefusalError
 from hanamikoji.rpc.services import answer
 from hanamikoji.store.database import StoreError
 from hanamikoji.v1 import play_pb2
-from tests.simulation.network import Carrier
+from tests.simulation.network import PubSub
 from tests.simulation.storage import Threads
 
 _WIRE_SECONDS = 0.001
@@ -58,20 +58,20 @@ class Machine:
             lambda: uptime_ns + int(loop.time() * 1e9),
             lambda: _NEW_YEAR_2030_NS + int(loop.time() * 1e9),
         )
-        venue = Venue(
+        resources = NodeResources(
             world.storage.open_for(process),
             world.settings,
             clock,
-            Workshop(Threads(loop, process, lambda: rng.uniform(0, 0.03))),
+            WorkerPool(Threads(loop, process, lambda: rng.uniform(0, 0.03))),
             random.Random(rng.random()),
             lambda _number: rng.randbytes(32),
         )
-        courier = Courier()
+        transport = PeerTransport()
         if world.is_cluster:
-            courier = LinkedCourier(Carrier(world.network, process), clock)
-            world.watch(process.spawn(courier.run()))
+            transport = LinkTransport(PubSub(world.network, process), clock)
+            world.watch(process.spawn(transport.run()))
         while True:
-            node = Node(venue, courier, answer)
+            node = Node(resources, transport, answer)
             node.id = rng.randbytes(4).hex()
             try:
                 await node.start()

@@ -27,7 +27,7 @@ class Network:
             receiver.call_later(self._rng.uniform(0.0002, self.jitter), on_data, data)
 
 
-class Carrier:
+class PubSub:
     def __init__(self, network, process):
         self._network = network
         self._process = process

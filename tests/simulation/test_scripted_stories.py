@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from hanamikoji.arena.hosting.stream import Stream
+from hanamikoji.arena.host.stream import Stream
 from hanamikoji.arena.messages import Caller
 from hanamikoji.errors import Code, RefusalError
 from hanamikoji.rpc.services import ROUTES

@@ -54,7 +54,7 @@ def test_results_are_counted_for_the_pairing_the_ladder_and_the_bots(connection)
     assert schedule.tournament.games_played == 6
     assert schedule.pairings == [Pairing(1, 1, 2, GAMES, 0, 3, 1, 1, 1, 0)]
     assert list(results.rated_tallies(connection)) == [(1, 2, 2, 1, 1)]
-    totals, opponents = bots.career(connection, 2, 10)
+    totals, opponents = bots.totals_of(connection, 2, 10)
     assert opponents == [("ada", 1, 2, 1)]
     assert (totals["timeout"], totals["no_shows"], totals["time_used_ms"]) == (1, 2, 2**41)
 
@@ -70,7 +70,7 @@ def test_voiding_takes_back_every_count_and_keeps_the_games(connection):
     assert (schedule.tournament.games_played, schedule.tournament.games_scheduled) == (0, GAMES - 6)
     assert schedule.pairings == [Pairing(1, 1, 2, GAMES, voided=6)]
     assert schedule.progress == {0: (6, [])}
-    assert not any(bots.career(connection, 2, 10).totals.values())
+    assert not any(bots.totals_of(connection, 2, 10).totals.values())
     assert games.newest(connection, Selection(), None, 10) == []
     assert len(games.newest(connection, Selection(include_voided=True), None, 10)) == 6
 

@@ -20,7 +20,7 @@ class Greeting:
     """The host's first message, which it sends again whenever its condition changes."""
 
     draining: bool
-    troubled: bool = False
+    has_outage: bool = False
     """It has just been frozen, or is out of touch with a node or, if it directs, the database."""
 
 

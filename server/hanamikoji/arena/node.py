@@ -9,10 +9,11 @@ import structlog
 
 from hanamikoji.arena import messages
 from hanamikoji.arena.calls import NO_DIRECTOR, Answer, Calls
-from hanamikoji.arena.courier import Courier
-from hanamikoji.arena.directing.director import Director, Stored, Venue
+from hanamikoji.arena.directing.director import Director, Stored
 from hanamikoji.arena.fair_clock import TICK_MS
-from hanamikoji.arena.hosting.host import Host
+from hanamikoji.arena.host.host import Host
+from hanamikoji.arena.peer_transport import PeerTransport
+from hanamikoji.arena.resources import NodeResources
 from hanamikoji.errors import Code, RefusalError
 from hanamikoji.store import lease
 from hanamikoji.store.database import StoreError
@@ -28,26 +29,27 @@ log = structlog.get_logger()
 
 
 class Node:
-    """A node's address is its id, the director's epoch, and how often that director has lost it.
+    """One server process. It routes messages between its host, the director and other nodes.
 
+    Its address is its id, the director's epoch, and how often it has joined that director again.
     A node that takes a new address drops its games and starts afresh, so nothing that was said
     before a failure can be mistaken for something said after it.
     """
 
-    def __init__(self, venue: Venue, courier: Courier, answer: Answer) -> None:
+    def __init__(self, resources: NodeResources, transport: PeerTransport, answer: Answer) -> None:
         self.id = secrets.token_hex(4)
-        self.venue = venue
-        self.host = Host(venue.clock, self._send)
+        self.resources = resources
+        self.host = Host(resources.clock, self._send)
         self.director: Director | None = None
         self.draining = False
-        self._courier = courier
+        self._transport = transport
         self._calls = Calls(self._send, answer)
         self._term: lease.Term | None = None
         self._times_lost = 0
         self._live_nodes: frozenset[str] = frozenset()
         self._database_away = False
-        self._troubled = False
-        self._thawing_until = 0
+        self._has_outage = False
+        self._freeze_counts_until = 0
         self._tasks: list[asyncio.Task[None]] = []
 
     @property
@@ -76,13 +78,13 @@ class Node:
             await self.wait_until(lambda: not director.recorder.backlog, _LAST_COMMIT_MS)
         else:
             self._send(self.host.director, messages.Goodbye())
-        await self._courier.flush()
+        await self._transport.flush()
         self.halt()
         for stream in self.host.streams.values():
             stream.end(Code.UNAVAILABLE, "the server is stopping: connect again")
-        if not self.venue.database.is_sqlite:
+        if not self.resources.database.is_sqlite:
             with suppress(StoreError):
-                await self.venue.database.write(lease.check_out, self.id)
+                await self.resources.database.write(lease.check_out, self.id)
 
     def halt(self) -> None:
         """Stops at once, and tells nobody."""
@@ -103,7 +105,7 @@ class Node:
         if self.director or self._term is None:
             return self.director is not None
         # More patient than the director is, so that a busy moment does not turn callers away.
-        return self._courier.silences().get(self.host.director, 0) < 4 * _OUT_OF_TOUCH_MS
+        return self._transport.silences().get(self.host.director, 0) < 4 * _OUT_OF_TOUCH_MS
 
     def _has_drained(self) -> bool:
         if self.director:
@@ -116,14 +118,14 @@ class Node:
         if address == self.host.address:
             self._receive(address, message)
         else:
-            self._courier.send(address, message)
+            self._transport.send(address, message)
 
     def _receive(self, sender: str, message: messages.Message) -> None:
         if self._term is None:
             return
         if isinstance(message, messages.ToHost):
             if isinstance(message, messages.HostLost):
-                self._courier.expel(message.host)
+                self._transport.expel(message.host)
             self.host.receive(sender, message)
         elif isinstance(message, messages.CallEnded):
             self._calls.ended(message)
@@ -143,8 +145,8 @@ class Node:
         while True:
             for _ in range(_TICKS_PER_CLOCK_CHECK):
                 await asyncio.sleep(TICK_MS / 1000)
-                if self.venue.clock.tick() >= _FREEZE_MS:
-                    self._thawing_until = self.venue.clock.now() + _OUT_OF_TOUCH_MS
+                if self.resources.clock.tick() >= _FREEZE_MS:
+                    self._freeze_counts_until = self.resources.clock.now() + _OUT_OF_TOUCH_MS
             try:
                 self._watch_peers()
                 self.host.check_clocks()
@@ -152,25 +154,25 @@ class Node:
                 log.exception("checking the clocks failed")  # And if we stopped, so would they.
 
     def _watch_peers(self) -> None:
-        silences = self._courier.silences()
-        thawing = self.venue.clock.now() < self._thawing_until
-        troubled = thawing or max(silences.values(), default=0) >= _OUT_OF_TOUCH_MS
+        silences = self._transport.silences()
+        was_frozen = self.resources.clock.now() < self._freeze_counts_until
+        has_outage = was_frozen or max(silences.values(), default=0) >= _OUT_OF_TOUCH_MS
         if director := self.director:
             heard_from = {self.id, *(host.partition("-")[0] for host in silences)}
-            troubled = troubled or self._database_away or not self._live_nodes <= heard_from
+            has_outage = has_outage or self._database_away or not self._live_nodes <= heard_from
             for host, silence_ms in silences.items():
-                if silence_ms > self.venue.settings.cluster.lease:
+                if silence_ms > self.resources.settings.cluster.lease:
                     director.lose_host(host)
-        if troubled != self._troubled:
-            self._troubled = troubled
+        if has_outage != self._has_outage:
+            self._has_outage = has_outage
             self._greet()
 
     def _greet(self) -> None:
-        self._send(self.host.director, messages.Greeting(self.draining, self._troubled))
+        self._send(self.host.director, messages.Greeting(self.draining, self._has_outage))
 
     async def _keep_lease(self) -> None:
         while True:
-            await asyncio.sleep(self.venue.settings.cluster.lease / 1000 / _CHECK_INS_PER_LEASE)
+            await asyncio.sleep(self.resources.settings.cluster.lease / 1000 / _CHECK_INS_PER_LEASE)
             try:
                 await self._check_in()
             except Exception as error:
@@ -184,10 +186,10 @@ class Node:
                 self._database_away = False
 
     async def _check_in(self) -> None:
-        database, director = self.venue.database, self.director
+        database, director = self.resources.database, self.director
         if not database.is_sqlite:
             held = self._term.epoch if self._term and director else None
-            lease_ms = self.venue.settings.cluster.lease
+            lease_ms = self.resources.settings.cluster.lease
             membership = await database.write(
                 lease.check_in, self.id, lease_ms, held, not self.draining
             )
@@ -203,7 +205,9 @@ class Node:
             if self.draining:
                 return
             stored = await database.read(Stored.read)
-            self.director = Director(self.venue, stored, term.epoch, self._send, self._step_down)
+            self.director = Director(
+                self.resources, stored, term.epoch, self._send, self._step_down
+            )
         self._times_lost = 0
         self._join(term)
         log.info("joined the arena", node=self.id, director=term.holder, epoch=term.epoch)
@@ -214,7 +218,7 @@ class Node:
         self.host.drop_games()
         self.host.address = f"{self.id}-{term.epoch}-{self._times_lost}"
         self.host.director = f"{term.holder}-{term.epoch}-0"
-        self._courier.open(term.arena, self.host.address, self._receive)
+        self._transport.open(term.arena, self.host.address, self._receive)
         self._greet()
         self.host.report_streams()
 
@@ -226,6 +230,6 @@ class Node:
         self.host.drop_games()
 
     async def wait_until(self, done: Callable[[], bool], longest_ms: int) -> None:
-        deadline = self.venue.clock.real() + longest_ms
-        while not done() and self.venue.clock.real() < deadline:
+        deadline = self.resources.clock.real() + longest_ms
+        while not done() and self.resources.clock.real() < deadline:
             await asyncio.sleep(TICK_MS / 1000)

@@ -64,8 +64,8 @@ def encode_messages(messages: list[Message]) -> bytes:
     return _ENCODER.encode([(row,) if isinstance(row, str) else row for row in rows]).encode()
 
 
-def decode_messages(parcel: bytes) -> list[Message]:
-    return [_LAYOUTS[row[0]].from_row(row) for row in json.loads(parcel) if row[0] in _LAYOUTS]
+def decode_messages(batch: bytes) -> list[Message]:
+    return [_LAYOUTS[row[0]].from_row(row) for row in json.loads(batch) if row[0] in _LAYOUTS]
 
 
 def encode_packet(sender: str, packet: Packet) -> bytes:
@@ -73,7 +73,5 @@ def encode_packet(sender: str, packet: Packet) -> bytes:
 
 
 def decode_packet(data: bytes) -> tuple[str, Packet]:
-    sender, received, number, ends_parcel = _HEADER.unpack_from(data)
-    return sender.rstrip(b"\0").decode(), Packet(
-        received, number, ends_parcel, data[_HEADER.size :]
-    )
+    sender, received, number, ends_batch = _HEADER.unpack_from(data)
+    return sender.rstrip(b"\0").decode(), Packet(received, number, ends_batch, data[_HEADER.size :])

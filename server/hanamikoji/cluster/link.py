@@ -1,4 +1,4 @@
-"""Bytes that arrive once and in order, over a carrier that may drop them. No I/O, no real time.
+"""Bytes that arrive once and in order, over a network that may drop them. No I/O, no real time.
 
 Core NATS delivers at most once. Numbering the segments and sending them again until they are
 acknowledged lets the arena treat a lost message as nothing but a delay.
@@ -19,14 +19,14 @@ class Packet(NamedTuple):
     """The number of the last segment that the sender has had from the receiver."""
     number: int = 0
     """0 if the packet carries no segment."""
-    ends_parcel: bool = False
+    ends_batch: bool = False
     segment: bytes = b""
 
 
 class Link:
     def __init__(self, now: int) -> None:
         self._heard_at = now
-        self._owed_since = now
+        self._unanswered_since = now
         self._waiting: deque[Packet] = deque()
         self._in_flight: deque[Packet] = deque()
         self._bytes_in_flight = 0
@@ -36,29 +36,27 @@ class Link:
         self._received = 0
         self._early: dict[int, Packet] = {}
         self._unacknowledged_bytes = 0
-        self._parcel: list[bytes] = []
+        self._batch: list[bytes] = []
 
     @property
     def all_arrived(self) -> bool:
         return not (self._waiting or self._in_flight)
 
     def silence(self, now: int) -> int:
-        """A peer that sends heartbeats but acknowledges nothing is as good as silent."""
-        return now - (self._owed_since if self._in_flight else self._heard_at)
+        """A peer that sends heartbeats but acknowledges nothing counts as silent."""
+        return now - (self._unanswered_since if self._in_flight else self._heard_at)
 
-    def post(self, parcel: bytes) -> None:
-        for start in range(0, len(parcel), SEGMENT_BYTES):
+    def queue(self, batch: bytes) -> None:
+        for start in range(0, len(batch), SEGMENT_BYTES):
             end = start + SEGMENT_BYTES
             self._last_number += 1
-            self._waiting.append(
-                Packet(0, self._last_number, end >= len(parcel), parcel[start:end])
-            )
+            self._waiting.append(Packet(0, self._last_number, end >= len(batch), batch[start:end]))
 
     def outgoing(self, now: int) -> list[Packet]:
-        """What to send now. Acknowledgements ride on other packets whenever they can."""
+        """What to send now. Every packet also acknowledges what has arrived."""
         packets: list[Packet] = []
         if not self._in_flight:
-            self._owed_since = self._heard_at
+            self._unanswered_since = self._heard_at
         if not self._in_flight or now >= self._resend_at:
             packets += self._in_flight
             self._resend_at = now + RESEND_MS
@@ -77,20 +75,20 @@ class Link:
         return [Packet(self._received, *packet[1:]) for packet in packets]
 
     def receive(self, packet: Packet, now: int) -> list[bytes]:
-        """Returns the parcels that this packet completes."""
+        """Returns the batches that this packet completes."""
         self._heard_at = now
         while self._in_flight and self._in_flight[0].number <= packet.received:
             self._bytes_in_flight -= len(self._in_flight.popleft().segment)
-            self._owed_since = now
+            self._unanswered_since = now
             self._resend_at = now + RESEND_MS
         if packet.number > self._received:
             self._early[packet.number] = packet
-        parcels = []
+        batches = []
         while due := self._early.pop(self._received + 1, None):
             self._received += 1
             self._unacknowledged_bytes += len(due.segment)
-            self._parcel.append(due.segment)
-            if due.ends_parcel:
-                parcels.append(b"".join(self._parcel))
-                self._parcel = []
-        return parcels
+            self._batch.append(due.segment)
+            if due.ends_batch:
+                batches.append(b"".join(self._batch))
+                self._batch = []
+        return batches

@@ -39,7 +39,7 @@ async def list_invitations(
     node: Node, request: pb.ListInvitationsRequest, caller: Caller
 ) -> pb.ListInvitationsResponse:
     page = Page(request)
-    listed, token = page.cut(await node.venue.database.read(invitations.page, *page.query))
+    listed, token = page.cut(await node.resources.database.read(invitations.page, *page.query))
     shown = [pb.Invitation(label=i.label, owner=i.owner, bot=i.bot) for i in listed]
     return pb.ListInvitationsResponse(invitations=shown, next_page_token=token)
 
@@ -100,7 +100,7 @@ async def list_audit_entries(
     node: Node, request: pb.ListAuditEntriesRequest, caller: Caller
 ) -> pb.ListAuditEntriesResponse:
     page = Page(request)
-    listed, token = page.cut(await node.venue.database.read(audit.page, *page.query))
+    listed, token = page.cut(await node.resources.database.read(audit.page, *page.query))
     entries = [
         pb.AuditEntry(time=timestamp(e.time), action=e.action, details=e.details) for e in listed
     ]
@@ -109,8 +109,8 @@ async def list_audit_entries(
 
 @routes.streaming("Backup")
 async def backup(node: Node, request: pb.BackupRequest, caller: Caller) -> AsyncIterator[bytes]:
-    data = node.venue.settings.data
-    if not (node.venue.database.is_sqlite and data):
+    data = node.resources.settings.data
+    if not (node.resources.database.is_sqlite and data):
         raise RefusalError(Code.FAILED_PRECONDITION, "this arena is in PostgreSQL: use pg_dump")
     chunks = backup_of(data)
     while chunk := await asyncio.to_thread(next, chunks, b""):

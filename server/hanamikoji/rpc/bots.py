@@ -31,7 +31,7 @@ async def get_bot(
     competitor = director.roster.named(request.name)
     ratings = await director.ladder.ratings.get()
     totals, opponents = await director.ledger.database.read(
-        bots.career, competitor.bot.id, MAX_PAGE_SIZE
+        bots.totals_of, competitor.bot.id, MAX_PAGE_SIZE
     )
     return pb.GetBotResponse(
         bot=_bot_message(competitor.bot, caller),
@@ -62,7 +62,7 @@ async def get_bot(
 @routes.on_any_node("ListBots")
 async def list_bots(node: Node, request: pb.ListBotsRequest, caller: Caller) -> pb.ListBotsResponse:
     page = Page(request)
-    listed, token = page.cut(await node.venue.database.read(bots.page, *page.query))
+    listed, token = page.cut(await node.resources.database.read(bots.page, *page.query))
     return pb.ListBotsResponse(
         bots=[_bot_message(bot, caller) for bot in listed], next_page_token=token
     )

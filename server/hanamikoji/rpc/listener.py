@@ -10,7 +10,7 @@ from grpc_reflection.v1alpha import reflection
 
 from hanamikoji.arena.node import Node
 from hanamikoji.errors import StartupError
-from hanamikoji.rpc.gate import Gate
+from hanamikoji.rpc.access_control import AccessControl
 from hanamikoji.rpc.services import SERVICE_NAMES, handlers
 from hanamikoji.settings import Address, Settings, Tls
 
@@ -21,10 +21,10 @@ _STOP_GRACE_SECONDS = 1
 
 
 class Listener:
-    def __init__(self, node: Node, gate: Gate) -> None:
+    def __init__(self, node: Node, access_control: AccessControl) -> None:
         self._node = node
         self._server = grpc.aio.server(
-            handlers=handlers(node, gate), options=_options(node.venue.settings)
+            handlers=handlers(node, access_control), options=_options(node.resources.settings)
         )
         self._health = health.aio.HealthServicer()
         health_pb2_grpc.add_HealthServicer_to_server(self._health, self._server)
@@ -80,7 +80,7 @@ def _options(settings: Settings) -> list[tuple[str, int]]:
         ("grpc.http2.bdp_probe", 0),
         ("grpc.enable_channelz", 0),
         ("grpc.max_receive_message_length", MAX_MESSAGE_BYTES),
-        # A whole class connects at once after a restart. The gate does the refusing.
+        # A whole class connects at once after a restart. AccessControl refuses any surplus.
         ("grpc.server.max_pending_requests", 2 * settings.limits.streams),
         ("grpc.server.max_pending_requests_hard_limit", 2 * settings.limits.streams),
         ("grpc.keepalive_time_ms", settings.keepalive),

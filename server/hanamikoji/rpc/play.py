@@ -6,13 +6,13 @@ from contextlib import suppress
 import grpc
 
 from hanamikoji.arena.calls import NO_DIRECTOR, as_refusal
-from hanamikoji.arena.hosting.stream import Stream
+from hanamikoji.arena.host.stream import Stream
 from hanamikoji.arena.messages import Joined
 from hanamikoji.arena.names import MAX_NAME, check_text
 from hanamikoji.arena.node import Node
 from hanamikoji.arena.token_bucket import TokenBucket
 from hanamikoji.errors import Code, RefusalError
-from hanamikoji.rpc.gate import Context, Gate
+from hanamikoji.rpc.access_control import AccessControl, Context
 from hanamikoji.rpc.routes import Access, parse
 from hanamikoji.v1 import play_pb2
 
@@ -24,34 +24,34 @@ USELESS_EVENTS_BURST = 4096
 USELESS_EVENTS_PER_SECOND = 200
 
 _BYTES_PER_EVENT = 256
-_LAST_WORDS_SECONDS = 0.5
+_FLUSH_SECONDS = 0.5
 
 
-async def play(node: Node, gate: Gate, context: Context) -> None:
+async def play(node: Node, access_control: AccessControl, context: Context) -> None:
     """Returns when the bot closes its side. Raises RefusalError if the server ends the stream."""
-    visitor = await gate.let_in(context, Access.TOKEN)
-    if visitor.caller.bot_id is None:
+    identity = await access_control.authorise(context, Access.TOKEN)
+    if identity.caller.bot_id is None:
         raise RefusalError(Code.PERMISSION_DENIED, "the admin token cannot play: register a bot")
-    gate.count_stream(context, visitor, playing=True)
+    access_control.count_stream(context, identity, playing=True)
     if node.draining:
         raise RefusalError(Code.UNAVAILABLE, "this server is stopping: connect again")
     node.require_director()
-    await _Connection(node, context, visitor.caller.bot_id, visitor.token_hash).serve()
+    await _Connection(node, context, identity.caller.bot_id, identity.token_hash).serve()
 
 
 class _Connection:
-    """One reader and one writer, neither with a timeout, and `serve` to end them both."""
+    """One Play stream, with a task that reads and a task that writes. `serve` ends both."""
 
     def __init__(self, node: Node, context: Context, bot_id: int, token_hash: str) -> None:
         self._host = node.host
-        self._clock = node.venue.clock
+        self._clock = node.resources.clock
         self._context = context
         self._bot_id = bot_id
         self._token_hash = token_hash
         self._stream = Stream()
-        self._greeted = False
+        self._has_hello = False
         self._writing = False
-        self._patience = TokenBucket(
+        self._useless_allowed = TokenBucket(
             USELESS_EVENTS_BURST, USELESS_EVENTS_PER_SECOND, self._clock.real()
         )
         self._useful_events = 0
@@ -59,7 +59,7 @@ class _Connection:
     async def serve(self) -> None:
         stream = self._stream
         reader, writer = asyncio.create_task(self._read()), asyncio.create_task(self._write())
-        impatience = asyncio.get_running_loop().call_later(HELLO_SECONDS, self._give_up_waiting)
+        hello_timer = asyncio.get_running_loop().call_later(HELLO_SECONDS, self._give_up_waiting)
         try:
             ends: list[asyncio.Future[RefusalError] | asyncio.Task[None]] = [
                 stream.ended,
@@ -71,24 +71,24 @@ class _Connection:
             self._disconnect()
             # What is queued may be a result. A bot that is not reading is not waited for.
             with suppress(TimeoutError):
-                async with asyncio.timeout(_LAST_WORDS_SECONDS):
+                async with asyncio.timeout(_FLUSH_SECONDS):
                     while (stream.has_queued_events or self._writing) and not writer.done():
                         await asyncio.sleep(0.005)
         finally:
-            for work in (impatience, reader, writer):
+            for work in (hello_timer, reader, writer):
                 work.cancel()
             self._disconnect()
         if stream.ended.done():
             raise stream.ended.result()
 
     def _disconnect(self) -> None:
-        if self._greeted:
-            self._greeted = False
+        if self._has_hello:
+            self._has_hello = False
             self._host.disconnect(self._stream)
 
     def _give_up_waiting(self) -> None:
-        if not self._greeted:
-            # Not a fatal code: it may be the server that has stood still.
+        if not self._has_hello:
+            # The bot may reconnect after this code, since the delay may be the server's own.
             self._stream.end(
                 Code.UNAVAILABLE, f"no Hello came within {HELLO_SECONDS} s: send one first"
             )
@@ -124,8 +124,8 @@ class _Connection:
         for event in events:
             kind = event.WhichOneof("event")
             if kind == "hello":
-                self._greet(event.hello)
-            elif not self._greeted:
+                self._read_hello(event.hello)
+            elif not self._has_hello:
                 raise RefusalError(Code.INVALID_ARGUMENT, "the first event must be a Hello")
             elif kind == "reply":
                 useful += host.reply(stream, event.reply)
@@ -134,23 +134,23 @@ class _Connection:
         self._useful_events += useful
         useless = max(len(events), 1, len(frame) // _BYTES_PER_EVENT) - useful
         if useless:
-            self._tolerate(useless)
+            self._count_useless(useless)
 
-    def _tolerate(self, useless: int) -> None:
+    def _count_useless(self, useless: int) -> None:
         # Each reply that was awaited excuses one that was not, so a bot may say everything twice.
         excused = min(useless, self._useful_events, USELESS_EVENTS_BURST)
         self._useful_events = min(self._useful_events - excused, USELESS_EVENTS_BURST)
-        if not self._patience.take(self._clock.real(), useless - excused):
+        if not self._useless_allowed.take(self._clock.real(), useless - excused):
             raise RefusalError(
                 Code.RESOURCE_EXHAUSTED,
                 f"the limit is {USELESS_EVENTS_PER_SECOND} stale or empty events a second: "
                 "answer each decision once",
             )
 
-    def _greet(self, hello: play_pb2.Hello) -> None:
+    def _read_hello(self, hello: play_pb2.Hello) -> None:
         check_text("the version", hello.version, MAX_NAME)
         for wrong, problem in [
-            (self._greeted, "a stream has only one Hello"),
+            (self._has_hello, "a stream has only one Hello"),
             (
                 not 0 <= hello.max_concurrent_games <= MAX_CONCURRENT_GAMES,
                 f"a bot may play from 1 to {MAX_CONCURRENT_GAMES:,} games at once",
@@ -162,7 +162,7 @@ class _Connection:
         ]:
             if wrong:
                 raise RefusalError(Code.INVALID_ARGUMENT, problem)
-        self._greeted = True
+        self._has_hello = True
         joined = Joined(
             stream_id=next(self._host.stream_ids),
             bot_id=self._bot_id,

@@ -21,7 +21,7 @@ _VOIDED = pb.Game(voided=True).SerializeToString()
 
 @routes.on_any_node("GetGame")
 async def get_game(node: Node, request: pb.GetGameRequest, caller: Caller) -> pb.GetGameResponse:
-    _, game = await find_game(node.venue.database, request.id)
+    _, game = await find_game(node.resources.database, request.id)
     return pb.GetGameResponse(game=pb.Game.FromString(_encoded(game)))
 
 
@@ -29,7 +29,7 @@ async def get_game(node: Node, request: pb.GetGameRequest, caller: Caller) -> pb
 async def list_games(
     node: Node, request: pb.ListGamesRequest, caller: Caller
 ) -> pb.ListGamesResponse:
-    database, page = node.venue.database, Page(request, largest_key=2**63 - 1)
+    database, page = node.resources.database, Page(request, largest_key=2**63 - 1)
     selection = await _selection(database, request.filter)
     listed, token = page.cut(await database.read(games.newest, selection, *page.query))
     response = pb.ListGamesResponse(next_page_token=token)
@@ -45,7 +45,7 @@ async def export_games(
     node: Node, request: pb.ExportGamesRequest, caller: Caller
 ) -> AsyncIterator[bytes]:
     # Each message is its own short read, so a slow client holds neither memory nor a transaction.
-    database = node.venue.database
+    database = node.resources.database
     selection = await _selection(database, request.filter)
     after = (await find_game(database, request.after_id))[0] if request.after_id else 0
     last = await database.read(games.last_sequence)

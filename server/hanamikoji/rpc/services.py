@@ -1,4 +1,4 @@
-"""Every RPC goes through here: past the gate, to its handler, with errors mapped in one place."""
+"""Every RPC is authorised and passed to its handler here, and its errors become statuses."""
 
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import aclosing
@@ -12,7 +12,7 @@ from hanamikoji.arena.directing.director import Director
 from hanamikoji.arena.messages import Call
 from hanamikoji.arena.node import Node
 from hanamikoji.rpc import admin, bots, ladder, play, records, tournaments
-from hanamikoji.rpc.gate import Context, Gate
+from hanamikoji.rpc.access_control import AccessControl, Context
 from hanamikoji.rpc.routes import Route
 from hanamikoji.v1 import play_pb2
 
@@ -26,36 +26,38 @@ Handler = Callable[[Any, Context], Awaitable[Any]]
 
 
 async def answer(director: Director, call: Call) -> bytes:
-    """Runs on the director, for a call that any node's gate has let in."""
+    """Runs on the director, for a call that any node has authorised."""
     route = ROUTES[call.method]
     response = await route.handler(director, route.parse(call.request), call.caller)
     return bytes(response.SerializeToString())
 
 
-def handlers(node: Node, gate: Gate) -> list[grpc.GenericRpcHandler]:
+def handlers(node: Node, access_control: AccessControl) -> list[grpc.GenericRpcHandler]:
     """They take and give bytes, so that a malformed request is refused like any other."""
 
     async def unary(route: Route, request: bytes, context: Context) -> bytes:
-        visitor = await gate.let_in(context, route.access)
+        identity = await access_control.authorise(context, route.access)
         if route.handler is bots.register_bot:
-            gate.count_registration(visitor)
+            access_control.count_registration(identity)
         if route.on_director:
-            response = await node.call_director(route.method.name, request, visitor.caller)
+            response = await node.call_director(route.method.name, request, identity.caller)
         else:
-            answered = await route.handler(node, route.parse(request), visitor.caller)
+            answered = await route.handler(node, route.parse(request), identity.caller)
             response = answered.SerializeToString()
-        gate.count_response(visitor, response)
+        access_control.count_response(identity, response)
         return response
 
     async def streaming(route: Route, request: bytes, context: Context) -> None:
-        visitor = await gate.let_in(context, route.access)
-        gate.count_stream(context, visitor)
-        async with aclosing(route.handler(node, route.parse(request), visitor.caller)) as responses:
+        identity = await access_control.authorise(context, route.access)
+        access_control.count_stream(context, identity)
+        async with aclosing(
+            route.handler(node, route.parse(request), identity.caller)
+        ) as responses:
             async for response in responses:
                 await context.write(response)
 
     async def playing(_requests: AsyncIterator[bytes], context: Context) -> None:
-        await play.play(node, gate, context)
+        await play.play(node, access_control, context)
 
     def handler(route: Route) -> "grpc.RpcMethodHandler[bytes, bytes]":
         if route.method.server_streaming:

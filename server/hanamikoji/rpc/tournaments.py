@@ -145,7 +145,7 @@ async def list_tournaments(
     node: Node, request: pb.ListTournamentsRequest, caller: Caller
 ) -> pb.ListTournamentsResponse:
     page = Page(request)
-    keyed = await node.venue.database.read(tournaments.page, *page.query)
+    keyed = await node.resources.database.read(tournaments.page, *page.query)
     while sum(len(t.settings) for _, t in keyed[: page.size]) > _SETTINGS_BYTES_PER_PAGE:
         page.size //= 2
     listed, token = page.cut(keyed)
@@ -158,7 +158,7 @@ async def list_tournaments(
 async def list_pairings(
     node: Node, request: pb.ListPairingsRequest, caller: Caller
 ) -> pb.ListPairingsResponse:
-    database, page = node.venue.database, Page(request)
+    database, page = node.resources.database, Page(request)
     tournament = await find_tournament(database, request.tournament)
     listed, token = page.cut(
         await database.read(tournaments.page_of_pairings, tournament.id, *page.query)

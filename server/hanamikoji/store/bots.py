@@ -27,7 +27,7 @@ class Version(NamedTuple):
     created_at: int
 
 
-class Career(NamedTuple):
+class Totals(NamedTuple):
     """A bot's results over all its versions."""
 
     totals: dict[str, int]
@@ -87,7 +87,7 @@ def page(connection: Connection, after: int | None, size: int) -> list[tuple[int
     return [(row.id, Bot(*row)) for row in rows]
 
 
-def career(connection: Connection, bot_id: int, most_opponents: int) -> Career:
+def totals_of(connection: Connection, bot_id: int, most_opponents: int) -> Totals:
     mine = tallies.c.version_id.in_(select(versions.c.id).where(versions.c.bot_id == bot_id))
     sums = [func.coalesce(func.sum(tallies.c[name]), 0) for name in TALLY_COUNTS]
     totals = dict(
@@ -108,4 +108,4 @@ def career(connection: Connection, bot_id: int, most_opponents: int) -> Career:
         .order_by((wins + losses + draws).desc(), bots.c.name)
         .limit(most_opponents)
     )
-    return Career(totals, [(name, int(w), int(lost), int(d)) for name, w, lost, d in opponents])
+    return Totals(totals, [(name, int(w), int(lost), int(d)) for name, w, lost, d in opponents])

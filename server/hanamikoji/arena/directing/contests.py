@@ -8,7 +8,7 @@ from hanamikoji.arena.directing.derived import Derived
 from hanamikoji.arena.directing.roster import Roster
 from hanamikoji.arena.fair_clock import FairClock
 from hanamikoji.arena.names import name_key
-from hanamikoji.arena.workshop import Workshop
+from hanamikoji.arena.worker_pool import WorkerPool
 from hanamikoji.errors import Code, RefusalError, quoted
 from hanamikoji.store import tournaments
 from hanamikoji.store.database import Database
@@ -31,7 +31,7 @@ class Contests:
     """Every live tournament is in memory; an ended one is read when it is asked for."""
 
     def __init__(
-        self, database: Database, roster: Roster, workshop: Workshop, clock: FairClock
+        self, database: Database, roster: Roster, workers: WorkerPool, clock: FairClock
     ) -> None:
         self.live: dict[str, Contest] = {}
         self._ended: dict[str, Contest] = {}
@@ -39,7 +39,7 @@ class Contests:
         self._voidings = 0
         self._database = database
         self._roster = roster
-        self._workshop = workshop
+        self._workers = workers
         self._clock = clock
 
     def add(self, schedule: Schedule) -> Contest:
@@ -79,7 +79,7 @@ class Contests:
     async def scoreboard(self, contest: Contest) -> Scoreboard:
         async def compute() -> Scoreboard:
             moment = contest.stored, contest.rules, contest.entrants, list(contest.pairings)
-            return await self._workshop.run(_scoreboard, *moment)
+            return await self._workers.run(_scoreboard, *moment)
 
         if contest not in self._scoreboards:
             self._scoreboards[contest] = Derived(compute, lambda: contest.revision, self._clock)

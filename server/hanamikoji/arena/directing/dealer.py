@@ -2,7 +2,7 @@
 
 import asyncio
 import heapq
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from itertools import count
 
 from hanamikoji.arena import messages
@@ -10,15 +10,13 @@ from hanamikoji.arena.directing.contest import Fixture
 from hanamikoji.arena.directing.live_game import GameTerms, LiveGame
 from hanamikoji.arena.directing.roster import Competitor, Roster
 from hanamikoji.arena.fair_clock import FairClock
+from hanamikoji.arena.resources import Seeds
 from hanamikoji.referee.time_control import TimeLeft
 from hanamikoji.settings import Settings
 from hanamikoji.v1 import play_pb2
 
 _BOTS_PER_SLICE = 8
 _SECONDS_BETWEEN_SLICES = 0.005
-
-# Gives the seed for a game's number in its pairing.
-Seeds = Callable[[int], bytes]
 
 
 class Dealer:

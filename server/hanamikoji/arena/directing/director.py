@@ -3,10 +3,8 @@
 from __future__ import annotations
 
 import asyncio
-import random
 from collections.abc import Callable, Coroutine
 from contextlib import suppress
-from dataclasses import dataclass, field
 from itertools import islice
 from typing import NamedTuple, TypeVar
 
@@ -17,7 +15,7 @@ from hanamikoji.arena import messages
 from hanamikoji.arena.directing.admission import Admission
 from hanamikoji.arena.directing.contest import Contest
 from hanamikoji.arena.directing.contests import Contests
-from hanamikoji.arena.directing.dealer import Dealer, Seeds
+from hanamikoji.arena.directing.dealer import Dealer
 from hanamikoji.arena.directing.ladder import Ladder
 from hanamikoji.arena.directing.ladder_games import LadderGames
 from hanamikoji.arena.directing.ledger import Ledger
@@ -29,14 +27,11 @@ from hanamikoji.arena.directing.registry import Registry
 from hanamikoji.arena.directing.roster import Roster
 from hanamikoji.arena.directing.rounds import Rounds
 from hanamikoji.arena.directing.trouble import Trouble
-from hanamikoji.arena.fair_clock import FairClock
-from hanamikoji.arena.workshop import Workshop
+from hanamikoji.arena.resources import NodeResources
 from hanamikoji.errors import RefusalError
-from hanamikoji.game.deals import new_seed
 from hanamikoji.ratings.tallies import Tallies
-from hanamikoji.settings import Settings
 from hanamikoji.store import bots, results, tournaments
-from hanamikoji.store.database import Database, StoreError
+from hanamikoji.store.database import StoreError
 from hanamikoji.store.tournaments import Schedule, State
 
 T = TypeVar("T")
@@ -44,19 +39,6 @@ T = TypeVar("T")
 _LOOK_AROUND_SECONDS = 0.1
 
 log = structlog.get_logger()
-
-
-@dataclass
-class Venue:
-    """What a node has for its whole life, and lends to each director that it runs."""
-
-    database: Database
-    settings: Settings
-    clock: FairClock = field(default_factory=FairClock)
-    workshop: Workshop = field(default_factory=Workshop)
-    rng: random.Random = field(default_factory=random.Random)
-    """For lots and ladder pairings. Never for cards."""
-    seeds: Seeds = lambda _number: new_seed()
 
 
 class Stored(NamedTuple):
@@ -81,28 +63,30 @@ class Director:
 
     def __init__(
         self,
-        venue: Venue,
+        resources: NodeResources,
         stored: Stored,
         epoch: int,
         send: messages.Send,
         step_down: Callable[[], None],
     ) -> None:
-        clock, settings, workshop = venue.clock, venue.settings, venue.workshop
-        self.ledger = ledger = Ledger(venue.database, clock, epoch, step_down)
+        clock, settings, workers = resources.clock, resources.settings, resources.workers
+        self.ledger = ledger = Ledger(resources.database, clock, epoch, step_down)
         self.roster = roster = Roster(stored.bots, stored.versions, clock, send)
-        self.contests = contests = Contests(venue.database, roster, workshop, clock)
-        self.ladder = ladder = Ladder(stored.tallies, roster, workshop, clock, settings.ladder.pin)
-        self.dealer = dealer = Dealer(roster, clock, settings, send, epoch, venue.seeds)
+        self.contests = contests = Contests(resources.database, roster, workers, clock)
+        self.ladder = ladder = Ladder(stored.tallies, roster, workers, clock, settings.ladder.pin)
+        self.dealer = dealer = Dealer(roster, clock, settings, send, epoch, resources.seeds)
         self.recorder = Recorder(ledger, roster, dealer, ladder, self.move_on)
-        self.rounds = Rounds(ledger, contests, roster, dealer, ladder, workshop, venue.rng)
+        self.rounds = Rounds(ledger, contests, roster, dealer, ladder, workers, resources.rng)
         self.organiser = Organiser(ledger, contests, self.rounds, dealer, clock)
         self.registry = Registry(ledger, roster, clock, settings)
         self.hosts: set[str] = set()
         self._admission = Admission(
             ledger, roster, contests, self.organiser, self.registry, dealer, send
         )
-        self._ladder_games = LadderGames(roster, dealer, ladder, clock, settings.ladder, venue.rng)
-        self._venue = venue
+        self._ladder_games = LadderGames(
+            roster, dealer, ladder, clock, settings.ladder, resources.rng
+        )
+        self._resources = resources
         self._send = send
         self._step_down = step_down
         self._tasks: set[asyncio.Task[object]] = set()
@@ -140,7 +124,7 @@ class Director:
             case messages.Greeting():
                 self.hosts.add(host)
                 # A draining host lets no bot back in.
-                self._trouble.host_reports(host, unwell=message.draining or message.troubled)
+                self._trouble.host_reports(host, unwell=message.draining or message.has_outage)
                 if message.draining:
                     self._admission.host_draining(host)
             case messages.Goodbye():
@@ -163,7 +147,7 @@ class Director:
         return self._moving_on.get(contest)
 
     def _should_move_on(self, contest: Contest) -> bool:
-        return contest.awaits_pairings or contest.is_due_to_start(self._venue.clock.wall())
+        return contest.awaits_pairings or contest.is_due_to_start(self._resources.clock.wall())
 
     async def _move_on(self, contest: Contest) -> None:
         # If the database is away or an entrant has just left, the next look around tries again.
@@ -183,7 +167,7 @@ class Director:
             self.dealer.abort([game], "the arena was out of order, so no bot loses on time")
             return
         game.finished = True
-        result = game.result(finished, self._venue.clock.wall())
+        result = game.result(finished, self._resources.clock.wall())
         self.recorder.add(result, game.fixture.contest if game.fixture else None, game)
 
     async def _look_around(self) -> None:
@@ -207,7 +191,7 @@ class Director:
                         await self.ledger.confirm()
 
     def _declare_no_shows(self, contest: Contest) -> None:
-        clock, room = self._venue.clock, max(0, MOST_PER_COMMIT - self.recorder.backlog)
+        clock, room = self._resources.clock, max(0, MOST_PER_COMMIT - self.recorder.backlog)
         arriving = set(self._admission.waiting.values())
         for fixture, number, winner in islice(no_shows(contest, clock.now(), arriving), room):
             game_id = next(self.dealer.game_ids)

@@ -6,7 +6,7 @@ from hanamikoji.arena.directing.derived import Derived
 from hanamikoji.arena.directing.roster import Competitor, Roster
 from hanamikoji.arena.fair_clock import FairClock
 from hanamikoji.arena.names import name_key
-from hanamikoji.arena.workshop import Workshop
+from hanamikoji.arena.worker_pool import WorkerPool
 from hanamikoji.ratings.rating import Rating
 from hanamikoji.ratings.tallies import Tallies
 from hanamikoji.settings import Pin
@@ -31,7 +31,7 @@ class Ladder:
         self,
         tallies: Tallies,
         roster: Roster,
-        workshop: Workshop,
+        workers: WorkerPool,
         clock: FairClock,
         pin: Pin | None,
     ) -> None:
@@ -41,7 +41,7 @@ class Ladder:
         self._tallies = tallies
         self._results_counted = 0
         self._roster = roster
-        self._workshop = workshop
+        self._workers = workers
         self._pin = pin
 
     def count(self, result: Result, sign: int) -> None:
@@ -69,7 +69,7 @@ class Ladder:
     async def _fit(self) -> Ratings:
         if self._tallies:
             heavy = len(self._roster.versions) > _LIGHT_FIT
-            self.last_fit = await self._workshop.run(
+            self.last_fit = await self._workers.run(
                 _fit, self._tallies.copy(), *self._pinned(), heavy=heavy
             )
         return self.last_fit

@@ -11,7 +11,7 @@ from hanamikoji.arena.directing.ladder import Ladder, Ratings, rated_versions
 from hanamikoji.arena.directing.ledger import Ledger
 from hanamikoji.arena.directing.roster import Roster
 from hanamikoji.arena.names import name_key
-from hanamikoji.arena.workshop import Workshop
+from hanamikoji.arena.worker_pool import WorkerPool
 from hanamikoji.errors import Code, RefusalError
 from hanamikoji.store import tournaments
 from hanamikoji.store.tournaments import State
@@ -32,7 +32,7 @@ class Rounds:
         roster: Roster,
         dealer: Dealer,
         ladder: Ladder,
-        workshop: Workshop,
+        workers: WorkerPool,
         rng: random.Random,
     ) -> None:
         self._ledger = ledger
@@ -40,7 +40,7 @@ class Rounds:
         self._roster = roster
         self._dealer = dealer
         self._ladder = ladder
-        self._workshop = workshop
+        self._workers = workers
         self._rng = rng
 
     async def start(self, contest: Contest, by_admin: bool) -> None:
@@ -69,7 +69,7 @@ class Rounds:
         """Does nothing if the tournament changes while the round is being worked out."""
         revision, earlier = contest.revision, list(contest.pairings)
         heavy = contest.rules.format is Format.SWISS and len(contest.entries) > _LIGHT_SWISS
-        made = await self._workshop.run(
+        made = await self._workers.run(
             next_pairings, contest.rules, contest.entrants, earlier, heavy=heavy
         )
         async with self._ledger.lock:

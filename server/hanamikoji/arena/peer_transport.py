@@ -1,10 +1,10 @@
-"""The seam between a node and the other nodes."""
+"""How a node sends messages to the other nodes."""
 
 from hanamikoji.arena.messages import Message, Send
 
 
-class Courier:
-    """This one serves a node that has no peers. `cluster` has the one that travels."""
+class PeerTransport:
+    """A transport that does nothing, for a node without peers. `cluster` has the real one."""
 
     def open(self, arena: str, address: str, receive: Send) -> None:
         """Takes a new address, and forgets everything sent or received under the last."""

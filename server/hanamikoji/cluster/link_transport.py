@@ -1,4 +1,4 @@
-"""A courier that keeps one link to each other node, over any carrier."""
+"""A transport that keeps one link to each other node, over a publish-subscribe service."""
 
 import asyncio
 from collections.abc import Callable
@@ -8,9 +8,9 @@ from typing import Protocol
 
 import structlog
 
-from hanamikoji.arena.courier import Courier
 from hanamikoji.arena.fair_clock import FairClock
 from hanamikoji.arena.messages import Expelled, Message, Send
+from hanamikoji.arena.peer_transport import PeerTransport
 from hanamikoji.cluster import codec
 from hanamikoji.cluster.link import HEARTBEAT_MS, Link, Packet
 
@@ -20,42 +20,42 @@ _FLUSH_SECONDS = 1
 log = structlog.get_logger()
 
 
-class Carrier(Protocol):
-    """Delivers at most once."""
+class PubSub(Protocol):
+    """A publish-subscribe service, such as NATS. It delivers a message at most once."""
 
     async def listen(self, subject: str, on_data: Callable[[bytes], None]) -> None:
-        """Stops listening to the subject before."""
+        """Listens to this subject, and no longer to the previous one."""
 
     async def publish(self, subject: str, data: bytes) -> None: ...
 
 
-class LinkedCourier(Courier):
-    def __init__(self, carrier: Carrier, clock: FairClock) -> None:
-        self._carrier = carrier
+class LinkTransport(PeerTransport):
+    def __init__(self, pubsub: PubSub, clock: FairClock) -> None:
+        self._pubsub = pubsub
         self._clock = clock
         self._arena = self._address = ""
         self._receive: Send = lambda _sender, _message: None
         self._links: dict[str, Link] = {}
-        self._unposted: dict[str, list[Message]] = {}
+        self._unsent: dict[str, list[Message]] = {}
         self._expelled: set[str] = set()
-        self._to_remind: set[str] = set()
+        self._to_tell_expelled: set[str] = set()
         self._work = asyncio.Event()
 
     def open(self, arena: str, address: str, receive: Send) -> None:
         self._arena, self._address, self._receive = arena, address, receive
-        self._links, self._unposted, self._expelled, self._to_remind = {}, {}, set(), set()
+        self._links, self._unsent, self._expelled, self._to_tell_expelled = {}, {}, set(), set()
         self._work.set()
 
     def send(self, peer: str, message: Message) -> None:
         if peer not in self._expelled:
             self._link(peer)
-            self._unposted.setdefault(peer, []).append(message)
+            self._unsent.setdefault(peer, []).append(message)
             self._work.set()
 
     def expel(self, peer: str) -> None:
         self._expelled.add(peer)
         self._links.pop(peer, None)
-        self._unposted.pop(peer, None)
+        self._unsent.pop(peer, None)
 
     def silences(self) -> dict[str, int]:
         now = self._clock.now()
@@ -64,7 +64,7 @@ class LinkedCourier(Courier):
     async def flush(self) -> None:
         with suppress(TimeoutError):
             async with asyncio.timeout(_FLUSH_SECONDS):
-                while self._unposted or not all(link.all_arrived for link in self._links.values()):
+                while self._unsent or not all(link.all_arrived for link in self._links.values()):
                     await asyncio.sleep(0.01)
 
     async def run(self) -> None:
@@ -81,28 +81,28 @@ class LinkedCourier(Courier):
             self._work.clear()
             address = self._address
             if address != listening_as:
-                await self._carrier.listen(self._subject(address), self._mailbox(address))
+                await self._pubsub.listen(self._subject(address), self._receiver_for(address))
                 listening_as = address
                 self._work.set()
                 continue
             for peer, packet in self._due_packets():
-                await self._carrier.publish(
+                await self._pubsub.publish(
                     self._subject(peer), codec.encode_packet(address, packet)
                 )
 
     def _due_packets(self) -> list[tuple[str, Packet]]:
-        # All that has queued up for a peer goes as one parcel, as events do in a frame.
-        for peer, messages in self._unposted.items():
-            self._links[peer].post(codec.encode_messages(messages))
+        # All that has queued up for a peer goes as one batch, as events do in a frame.
+        for peer, messages in self._unsent.items():
+            self._links[peer].queue(codec.encode_messages(messages))
         now = self._clock.now()
         due = [
             (peer, packet) for peer, link in self._links.items() for packet in link.outgoing(now)
         ]
-        due += [(peer, _EXPELLED) for peer in sorted(self._to_remind)]
-        self._unposted, self._to_remind = {}, set()
+        due += [(peer, _EXPELLED) for peer in sorted(self._to_tell_expelled)]
+        self._unsent, self._to_tell_expelled = {}, set()
         return due
 
-    def _mailbox(self, address: str) -> Callable[[bytes], None]:
+    def _receiver_for(self, address: str) -> Callable[[bytes], None]:
         def on_data(data: bytes) -> None:
             if address == self._address:
                 self._on_packet(*codec.decode_packet(data))
@@ -114,11 +114,11 @@ class LinkedCourier(Courier):
             self.expel(peer)
             self._receive(peer, Expelled())
         elif peer in self._expelled:
-            self._to_remind.add(peer)
+            self._to_tell_expelled.add(peer)
         else:
             link = self._link(peer)
-            parcels = link.receive(packet, self._clock.now())
-            for message in chain.from_iterable(map(codec.decode_messages, parcels)):
+            batches = link.receive(packet, self._clock.now())
+            for message in chain.from_iterable(map(codec.decode_messages, batches)):
                 if self._links.get(peer) is not link:
                     break  # One of these messages has cut us off from the peer.
                 try:

@@ -9,9 +9,9 @@ from urllib.parse import unquote
 
 import grpc
 
-from hanamikoji.arena.directing.director import Venue
 from hanamikoji.arena.fair_clock import FairClock
 from hanamikoji.arena.messages import Caller
+from hanamikoji.arena.resources import NodeResources
 from hanamikoji.arena.token_bucket import TokenBucket
 from hanamikoji.arena.tokens import hash_of
 from hanamikoji.errors import BANNED, Code, RefusalError
@@ -27,7 +27,9 @@ _RESPONSE_BYTES_PER_REQUEST = 4096
 _MOST_BUCKETS = 100_000
 
 
-class Visitor(NamedTuple):
+class Identity(NamedTuple):
+    """Who has made a call, and from which network address."""
+
     caller: Caller
     address: str
     token_hash: str
@@ -54,35 +56,41 @@ class _RateLimit:
             raise _over_limit(f"{self._what}: slow down")
 
 
-class Gate:
-    """The admin is exempt from every limit here, so that a flood cannot lock them out."""
+class AccessControl:
+    """Checks tokens and limits. The admin has no limits, so that a flood cannot lock them out."""
 
-    def __init__(self, venue: Venue, admin_tokens: Iterable[str]) -> None:
-        self._database = venue.database
+    def __init__(self, resources: NodeResources, admin_tokens: Iterable[str]) -> None:
+        self._database = resources.database
         self._admin_hashes = [hash_of(token) for token in admin_tokens]
-        self._limits = limits = venue.settings.limits
+        self._limits = limits = resources.settings.limits
         rate, hourly = limits.requests_per_second, limits.registrations_per_hour
         self._requests = _RateLimit(
-            rate * _BURST_SECONDS, rate, f"{rate:,} requests a second from one address", venue.clock
+            rate * _BURST_SECONDS,
+            rate,
+            f"{rate:,} requests a second from one address",
+            resources.clock,
         )
         self._registrations = _RateLimit(
-            hourly, hourly / 3600, f"{hourly:,} registrations an hour from one address", venue.clock
+            hourly,
+            hourly / 3600,
+            f"{hourly:,} registrations an hour from one address",
+            resources.clock,
         )
         connects = CONNECTS_PER_BOT_PER_MINUTE
         self._connects = _RateLimit(
-            connects, connects / 60, f"{connects} connections a minute for one bot", venue.clock
+            connects, connects / 60, f"{connects} connections a minute for one bot", resources.clock
         )
         self._streams: Counter[Hashable] = Counter()
 
-    async def let_in(self, context: Context, access: Access) -> Visitor:
+    async def authorise(self, context: Context, access: Access) -> Identity:
         address, token = _address_of(context), _token_of(context)
         token_hash = hash_of(token)
         if any(hmac.compare_digest(token_hash, admin) for admin in self._admin_hashes):
-            return Visitor(Caller(is_admin=True), address, token_hash)
+            return Identity(Caller(is_admin=True), address, token_hash)
         self._requests.take(address)
         if not token:
             if access is Access.ANYONE:
-                return Visitor(Caller(), address, "")
+                return Identity(Caller(), address, "")
             needed = "the admin token" if access is Access.ADMIN else "a bot's token"
             raise RefusalError(
                 Code.UNAUTHENTICATED, f"this needs {needed}, sent as 'authorization: Bearer TOKEN'"
@@ -97,29 +105,29 @@ class Gate:
             raise RefusalError(Code.PERMISSION_DENIED, BANNED)
         if access is Access.ADMIN:
             raise RefusalError(Code.PERMISSION_DENIED, "this needs the admin token, not a bot's")
-        return Visitor(Caller(bot_id=bot.id), address, token_hash)
+        return Identity(Caller(bot_id=bot.id), address, token_hash)
 
-    def count_registration(self, visitor: Visitor) -> None:
-        if not visitor.caller.is_admin:
-            self._registrations.take(visitor.address)
+    def count_registration(self, identity: Identity) -> None:
+        if not identity.caller.is_admin:
+            self._registrations.take(identity.address)
 
-    def count_response(self, visitor: Visitor, response: bytes) -> None:
+    def count_response(self, identity: Identity, response: bytes) -> None:
         """A long answer counts as several requests, since it costs as much."""
-        if not visitor.caller.is_admin:
-            self._requests.bucket(visitor.address).charge(
+        if not identity.caller.is_admin:
+            self._requests.bucket(identity.address).charge(
                 len(response) // _RESPONSE_BYTES_PER_REQUEST
             )
 
-    def count_stream(self, context: Context, visitor: Visitor, playing: bool = False) -> None:
-        if visitor.caller.is_admin:
+    def count_stream(self, context: Context, identity: Identity, playing: bool = False) -> None:
+        if identity.caller.is_admin:
             return
         quotas: list[tuple[Hashable, int, str]] = [
             (None, self._limits.streams, "on this server"),
-            (visitor.address, self._limits.streams_per_address, "from one address"),
+            (identity.address, self._limits.streams_per_address, "from one address"),
         ]
         if playing:
-            self._connects.take(visitor.caller.bot_id)
-            quotas.append((visitor.caller.bot_id, STREAMS_PER_BOT, "for one bot"))
+            self._connects.take(identity.caller.bot_id)
+            quotas.append((identity.caller.bot_id, STREAMS_PER_BOT, "for one bot"))
         for key, most, where in quotas:
             if self._streams[key] >= most:
                 raise _over_limit(f"{most:,} open streams {where}: close some")

@@ -1,4 +1,4 @@
-"""The seam between a game and a bot, and its local side, which holds the stopwatch."""
+"""How a table and its seats call each other, and the local seat, which times its bot."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from math import inf
 from typing import Protocol
 
 from hanamikoji.arena.fair_clock import FairClock
-from hanamikoji.arena.hosting.stream import Stream
+from hanamikoji.arena.host.stream import Stream
 from hanamikoji.referee.time_control import TimeLeft
 from hanamikoji.v1 import play_pb2
 from hanamikoji.wire.events import decision_event
@@ -45,7 +45,7 @@ class TableSide(Protocol):
     def recalled(self, seat: int, decision_id: int, elapsed_ms: int) -> None: ...
 
 
-class Guest:
+class HostedBot:
     """One bot on this host: its stream, if it has one, and its seats, which outlive streams."""
 
     __slots__ = ("_clock", "_held_at", "_held_ms", "arriving", "free_arrivals", "seats", "stream")
@@ -85,9 +85,9 @@ class LocalSeat:
 
     __slots__ = (
         "_asked_at",
+        "_bot",
         "_decision_id",
         "_game_id",
-        "_guest",
         "_overdue",
         "_seat",
         "_time_left",
@@ -96,9 +96,9 @@ class LocalSeat:
         "table",
     )
 
-    def __init__(self, guest: Guest, game_id: str, seat: int, table: TableSide) -> None:
+    def __init__(self, bot: HostedBot, game_id: str, seat: int, table: TableSide) -> None:
         self.table = table
-        self._guest = guest
+        self._bot = bot
         self._game_id = game_id
         self._seat = seat
         self._decision_id = 0
@@ -108,11 +108,11 @@ class LocalSeat:
         self._overdue = False
         self.safe_until: float = inf
         """Before this time on the fair clock, `check_time` would find nothing."""
-        guest.seats[game_id] = self
+        bot.seats[game_id] = self
 
     def tell(self, event: bytes) -> None:
-        if self._guest.stream is not None:
-            self._guest.stream.send(event)
+        if self._bot.stream is not None:
+            self._bot.stream.send(event)
 
     def ask(self, decision_id: int, untimed: bytes, time_left: TimeLeft) -> None:
         self._decision_id = decision_id
@@ -123,7 +123,7 @@ class LocalSeat:
     def resume(self, time_left: TimeLeft) -> None:
         self._time_left = time_left
         self._overdue = False
-        self._asked_at = self._guest.now()
+        self._asked_at = self._bot.now()
         self.safe_until = self._asked_at + sum(time_left)
 
     def recall(self) -> None:
@@ -131,11 +131,11 @@ class LocalSeat:
         self.table.recalled(self._seat, self._decision_id, self._stop())
 
     def close(self) -> None:
-        self._guest.seats.pop(self._game_id, None)
+        self._bot.seats.pop(self._game_id, None)
 
     def repeat_decision(self) -> None:
         if self._asked_at is not None:
-            left = self._time_left.after(self._guest.now() - self._asked_at)
+            left = self._time_left.after(self._bot.now() - self._asked_at)
             self.tell(decision_event(self._untimed, left.move_ms, left.bank_ms))
 
     def reply(self, reply: play_pb2.Reply) -> bool:
@@ -148,15 +148,15 @@ class LocalSeat:
         self.table.resigned(self._seat)
 
     def check_time(self) -> None:
-        if self._asked_at is None or self._time_left.covers(self._guest.now() - self._asked_at):
+        if self._asked_at is None or self._time_left.covers(self._bot.now() - self._asked_at):
             return
         # Only the second check calls time, so that a reply that has arrived is read first.
         if self._overdue:
-            connected = self._guest.stream is not None
+            connected = self._bot.stream is not None
             self.table.time_up(self._seat, self._decision_id, self._stop(), connected)
         self._overdue = True
 
     def _stop(self) -> int:
         asked_at, self._asked_at, self.safe_until = self._asked_at, None, inf
-        self._guest.free_arrivals = _FREE_ARRIVALS_PER_MOVE
-        return 0 if asked_at is None else self._guest.now() - asked_at
+        self._bot.free_arrivals = _FREE_ARRIVALS_PER_MOVE
+        return 0 if asked_at is None else self._bot.now() - asked_at

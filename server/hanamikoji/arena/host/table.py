@@ -2,13 +2,13 @@
 
 from collections.abc import Callable
 
-from hanamikoji.arena.hosting.replies import (
+from hanamikoji.arena.host.replies import (
     IllegalReplyError,
     chosen_action,
     illegal_event,
     stale_event,
 )
-from hanamikoji.arena.hosting.seat import Seat, TableSide
+from hanamikoji.arena.host.seat import Seat, TableSide
 from hanamikoji.arena.messages import Deal, Finished
 from hanamikoji.game.view import score_of, view_of
 from hanamikoji.referee.referee import Outcome, Referee
@@ -21,7 +21,7 @@ OpenSeat = Callable[[Deal, int, TableSide], Seat]
 
 
 class Table:
-    """Runs on its seats' calls alone: it has no task, so it does not depend on any stream."""
+    """A game in play. Only its seats' calls move it on, so it outlives any one stream."""
 
     __slots__ = ("_deal", "_moving", "_on_finish", "_open_seat", "_prefix", "_referee", "_seats")
 
@@ -35,7 +35,8 @@ class Table:
         self._prefix = decision_prefix(deal.game_id, deal.max_rounds)
         self._moving = [False, False]
         self._seats = [open_seat(deal, 0, self), open_seat(deal, 1, self)]
-        deal.serial = 0  # A bot whose seat is opened again knows of the game from its welcome.
+        # A seat that is opened later need not wait: its bot's welcome has announced the game.
+        deal.serial = 0
         self._ask_mover()
 
     def replied(self, seat: int, reply: play_pb2.Reply, elapsed_ms: int) -> None:

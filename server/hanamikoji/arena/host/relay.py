@@ -1,16 +1,16 @@
-"""A seat and a table on different hosts: each call on a stand-in is made on the real one."""
+"""A seat and a table on different hosts: each call becomes a message, and then a call again."""
 
 from dataclasses import dataclass
 
 from hanamikoji.arena import messages
-from hanamikoji.arena.hosting.seat import Seat, TableSide
+from hanamikoji.arena.host.seat import Seat, TableSide
 from hanamikoji.referee.time_control import TimeLeft
 from hanamikoji.v1 import play_pb2
 
 
 @dataclass(slots=True)
 class RemoteSeat:
-    """It keeps no time, so a slow or silent relay can never forfeit its bot."""
+    """A seat on another host. It keeps no time, so a slow relay can never forfeit its bot."""
 
     send: messages.Send
     host: str

@@ -9,7 +9,7 @@ from urllib.parse import quote
 import nkeys
 import pytest
 
-from hanamikoji.cluster.nats_carrier import connect
+from hanamikoji.cluster.nats_pubsub import connect
 from hanamikoji.errors import StartupError
 from hanamikoji.settings import Cluster
 from tests.cluster.services import ADMIN_TOKEN, Nats
@@ -39,10 +39,10 @@ def echo(urls, **settings):
     complaints = []
 
     async def send_to_self():
-        async with connect(urls, Cluster(**settings), complaints.append) as carrier:
+        async with connect(urls, Cluster(**settings), complaints.append) as pubsub:
             received = asyncio.Queue()
-            await carrier.listen("subject", received.put_nowait)
-            await carrier.publish("subject", b"hello")
+            await pubsub.listen("subject", received.put_nowait)
+            await pubsub.publish("subject", b"hello")
             return await received.get()
 
     echoed = asyncio.run(send_to_self())

@@ -1,4 +1,4 @@
-"""NATS as the carrier between nodes."""
+"""The connection to NATS, through which the nodes send their packets."""
 
 import asyncio
 import re
@@ -28,7 +28,7 @@ _USER_SEED = re.compile(r"BEGIN USER NKEY SEED-+\s+(SU[A-D][A-Z2-7]{55})\b")
 log = structlog.get_logger()
 
 
-class NatsCarrier:
+class NatsPubSub:
     def __init__(self, client: Client) -> None:
         self._client = client
         self._subscription: Subscription | None = None
@@ -50,11 +50,11 @@ class NatsCarrier:
 
 @asynccontextmanager
 async def connect(
-    urls: str, settings: Cluster, on_thrown_out: Callable[[str], None]
-) -> AsyncIterator[NatsCarrier]:
+    urls: str, settings: Cluster, on_closed: Callable[[str], None]
+) -> AsyncIterator[NatsPubSub]:
     """nats-py reconnects after a broken connection, but gives up after most errors from NATS."""
     client = Client()
-    # All of them, because a refusal often reaches us as a mere broken connection.
+    # Every error is kept, because a refusal often ends in a mere broken connection.
     problems: list[str] = []
     in_use = False
 
@@ -71,7 +71,7 @@ async def connect(
 
     async def on_close() -> None:
         if in_use:
-            on_thrown_out(f"NATS has closed the connection ({client.last_error})")
+            on_closed(f"NATS has closed the connection ({client.last_error})")
 
     servers, login = _servers_and_login(urls)
     try:
@@ -96,7 +96,7 @@ async def connect(
     in_use = True
     problems.clear()
     try:
-        yield NatsCarrier(client)
+        yield NatsPubSub(client)
     finally:
         in_use = False
         with suppress(TimeoutError, OSError, errors.Error):
@@ -124,7 +124,7 @@ def _login_by_file(path: Path) -> dict[str, Any]:
         try:
             found = pattern.search(read_text(path))
         except ValueError as error:
-            raise errors.Error(str(error)) from None  # The kind after which nats-py tries again.
+            raise errors.Error(str(error)) from None  # After this type, nats-py tries again.
         if not found:
             raise errors.Error(f"{path} must be a .creds file, with a user's JWT and seed")
         return found[1].encode()

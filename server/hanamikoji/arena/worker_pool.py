@@ -14,7 +14,9 @@ Arguments = TypeVarTuple("Arguments")
 T = TypeVar("T")
 
 
-class Workshop:
+class WorkerPool:
+    """Threads for light jobs, and processes for heavy ones."""
+
     def __init__(self, threads: Executor | None = None) -> None:
         self._threads = threads or ThreadPoolExecutor(2)
         self._processes: ProcessPoolExecutor | None = None
@@ -31,7 +33,7 @@ class Workshop:
             try:
                 return await loop.run_in_executor(self._processes, job, *args)
             except BrokenProcessPool:
-                self._processes = None  # Somebody killed the worker. A thread will do for once.
+                self._processes = None  # The process was killed, so this job gets a thread.
         return await loop.run_in_executor(self._threads, job, *args)
 
     def close(self) -> None:

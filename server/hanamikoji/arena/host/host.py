@@ -5,12 +5,12 @@ from itertools import count
 
 from hanamikoji.arena import messages
 from hanamikoji.arena.fair_clock import FairClock
-from hanamikoji.arena.hosting import relay
-from hanamikoji.arena.hosting.early_post import EarlyPost
-from hanamikoji.arena.hosting.replies import stale_event
-from hanamikoji.arena.hosting.seat import Guest, LocalSeat, Seat, TableSide
-from hanamikoji.arena.hosting.stream import Stream
-from hanamikoji.arena.hosting.table import Table
+from hanamikoji.arena.host import relay
+from hanamikoji.arena.host.pending_seat_messages import PendingSeatMessages
+from hanamikoji.arena.host.replies import stale_event
+from hanamikoji.arena.host.seat import HostedBot, LocalSeat, Seat, TableSide
+from hanamikoji.arena.host.stream import Stream
+from hanamikoji.arena.host.table import Table
 from hanamikoji.v1 import play_pb2
 
 
@@ -23,9 +23,9 @@ class Host:
         self.stream_ids = count(1)
         self._clock = clock
         self._send = send
-        self._guests: dict[int, Guest] = {}
+        self._bots: dict[int, HostedBot] = {}
         self._relayed_seats: dict[tuple[str, int], LocalSeat] = {}
-        self._early_post = EarlyPost()
+        self._pending = PendingSeatMessages()
 
     @property
     def is_idle(self) -> bool:
@@ -36,7 +36,7 @@ class Host:
     def connect(self, stream: Stream, hello: messages.Joined) -> None:
         stream.hello = hello
         self.streams[hello.stream_id] = stream
-        self._guest(hello.bot_id).begin_waiting(stream)
+        self._bot(hello.bot_id).begin_waiting(stream)
         self._send(self.director, hello)
 
     def disconnect(self, stream: Stream) -> None:
@@ -64,21 +64,21 @@ class Host:
     # What the node calls.
 
     def check_clocks(self) -> None:
-        now, guests = self._clock.now(), self._guests
-        for seat in [s for g in guests.values() for s in g.seats.values() if s.safe_until < now]:
+        now, bots = self._clock.now(), self._bots
+        for seat in [s for b in bots.values() for s in b.seats.values() if s.safe_until < now]:
             seat.check_time()
-        for bot_id in [b for b, g in guests.items() if not (g.stream or g.seats or g.arriving)]:
-            del guests[bot_id]
+        for bot_id in [i for i, b in bots.items() if not (b.stream or b.seats or b.arriving)]:
+            del bots[bot_id]
 
     def drop_games(self) -> None:
         self.tables.clear()
         self._relayed_seats.clear()
-        self._early_post = EarlyPost()
-        for guest in self._guests.values():
-            guest.seats.clear()
+        self._pending = PendingSeatMessages()
+        for bot in self._bots.values():
+            bot.seats.clear()
 
     def report_streams(self) -> None:
-        """Tells a director that knows nothing of us. Its welcome tells the bots what is left."""
+        """Tells a new director of every open stream. It then welcomes each bot again."""
         for stream in self.streams.values():
             if not stream.ended.done():
                 self._send(self.director, replace(stream.hello, carried_over=stream.admitted))
@@ -93,8 +93,8 @@ class Host:
             case messages.Deal():
                 self.tables[message.game_id] = Table(message, self._open_seat, self._finished)
             case messages.Announced():
-                for letter in self._early_post.release(message):
-                    self._receive_relayed(*letter)
+                for table_host, held in self._pending.release(message):
+                    self._receive_relayed(table_host, held)
             case messages.Admit():
                 if (stream := self.streams.get(message.stream_id)) and not stream.ended.done():
                     self._admit(stream, message.event)
@@ -124,11 +124,11 @@ class Host:
         if isinstance(message, messages.ToTable):
             if table := self.tables.get(message.game_id):
                 relay.pass_to_table(message, table)
-        elif self._early_post.holds(sender, message):
+        elif self._pending.holds(sender, message):
             return
         elif isinstance(message, messages.OpenSeat):
-            far_table = relay.RemoteTable(self._send, sender, message.game_id)
-            self._relayed_seats[key] = LocalSeat(self._guest(message.bot_id), *key, far_table)
+            remote_table = relay.RemoteTable(self._send, sender, message.game_id)
+            self._relayed_seats[key] = LocalSeat(self._bot(message.bot_id), *key, remote_table)
         elif seat := self._relayed_seats.get(key):
             relay.pass_to_seat(message, seat)
             if isinstance(message, messages.Recall | messages.CloseSeat):
@@ -137,7 +137,7 @@ class Host:
     def _open_seat(self, deal: messages.Deal, seat: int, table: TableSide) -> Seat:
         host, bot_id = deal.hosts[seat], deal.bot_ids[seat]
         if host == self.address:
-            return LocalSeat(self._guest(bot_id), deal.game_id, seat, table)
+            return LocalSeat(self._bot(bot_id), deal.game_id, seat, table)
         self._send(host, messages.OpenSeat(deal.game_id, seat, bot_id, deal.serial))
         return relay.RemoteSeat(self._send, host, deal.game_id, seat)
 
@@ -145,27 +145,27 @@ class Host:
         del self.tables[finished.game_id]
         self._send(self.director, finished)
 
-    def _guest(self, bot_id: int) -> Guest:
-        guest = self._guests.get(bot_id)
-        if guest is None:
-            guest = self._guests[bot_id] = Guest(self._clock)
-        return guest
+    def _bot(self, bot_id: int) -> HostedBot:
+        bot = self._bots.get(bot_id)
+        if bot is None:
+            bot = self._bots[bot_id] = HostedBot(self._clock)
+        return bot
 
     def _seat_of(self, stream: Stream, game_id: str) -> LocalSeat | None:
-        guest = self._guests.get(stream.hello.bot_id)
-        return guest.seats.get(game_id) if guest and guest.stream is stream else None
+        bot = self._bots.get(stream.hello.bot_id)
+        return bot.seats.get(game_id) if bot and bot.stream is stream else None
 
     def _admit(self, stream: Stream, welcome: bytes) -> None:
-        guest = self._guest(stream.hello.bot_id)
-        guest.end_waiting(stream)
-        guest.stream = stream
+        bot = self._bot(stream.hello.bot_id)
+        bot.end_waiting(stream)
+        bot.stream = stream
         stream.admitted = True
         stream.send(welcome)
-        for seat in guest.seats.values():
+        for seat in bot.seats.values():
             seat.repeat_decision()
 
     def _detach(self, stream: Stream) -> None:
-        guest = self._guest(stream.hello.bot_id)
-        guest.end_waiting(stream)
-        if guest.stream is stream:
-            guest.stream = None
+        bot = self._bot(stream.hello.bot_id)
+        bot.end_waiting(stream)
+        if bot.stream is stream:
+            bot.stream = None

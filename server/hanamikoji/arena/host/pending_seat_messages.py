@@ -1,16 +1,15 @@
-"""Keeps a table on another host from overtaking the director."""
+"""Makes sure that a bot hears of a game before it gets the first decision in it."""
 
 from hanamikoji.arena import messages
 
-Letter = tuple[str, messages.ToSeat]
 
-
-class EarlyPost:
-    """Holds what a table says to a seat here, until the director has told the bot of the game."""
+class PendingSeatMessages:
+    """Messages from a table on another host, with their senders, which have arrived before the
+    director's announcement of the game."""
 
     def __init__(self) -> None:
         self._last_serial = 0
-        self._held: dict[str, list[Letter]] = {}
+        self._held: dict[str, list[tuple[str, messages.ToSeat]]] = {}
 
     def holds(self, sender: str, message: messages.ToSeat) -> bool:
         if isinstance(message, messages.OpenSeat) and message.after_serial > self._last_serial:
@@ -20,6 +19,6 @@ class EarlyPost:
         self._held[message.game_id].append((sender, message))
         return True
 
-    def release(self, announced: messages.Announced) -> list[Letter]:
+    def release(self, announced: messages.Announced) -> list[tuple[str, messages.ToSeat]]:
         self._last_serial = announced.serial
         return self._held.pop(announced.game_id, [])
