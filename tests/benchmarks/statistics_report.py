@@ -11,7 +11,9 @@ from itertools import combinations
 from hanamikoji.ratings.fit import fit
 from hanamikoji.ratings.matchmaking import choose_opponent
 from hanamikoji.ratings.tallies import Tallies
-from hanamikoji.tournaments import Format, Rules, next_pairings, standings
+from hanamikoji.tournaments.formats import next_pairings
+from hanamikoji.tournaments.pairing import FormatSettings
+from hanamikoji.tournaments.standings import standings_of
 from tests.ratings import simulation
 from tests.tournaments.playout import by_chance, field, play_out
 
@@ -59,18 +61,18 @@ def report_tournament_times():
     print("Tournament times")
     rng = random.Random(0)
     for count in (1000, 4096):
-        rules, entrants, pairings, times = Rules(Format.SWISS, 2), field(count), [], []
+        settings, entrants, pairings, times = FormatSettings("swiss", 2), field(count), [], []
         while True:
-            new, seconds = timed(next_pairings, rules, entrants, pairings)
+            new, seconds = timed(next_pairings, settings, entrants, pairings)
             if not new:
                 break
             times.append(seconds)
             pairings += [by_chance(pairing, rng) for pairing in new]
         print(f"  pair a Swiss of {count:,}, slowest of {len(times)} rounds: {max(times):.2f} s")
 
-    rules, entrants = Rules(Format.ROUND_ROBIN, 2), field(500)
-    pairings = play_out(rules, entrants, lambda pairing: by_chance(pairing, rng))
-    _, seconds = timed(standings, rules, entrants, pairings)
+    settings, entrants = FormatSettings("round-robin", 2), field(500)
+    pairings = play_out(settings, entrants, lambda pairing: by_chance(pairing, rng))
+    _, seconds = timed(standings_of, settings, entrants, pairings)
     print(f"  standings from {len(pairings):,} pairings: {seconds:.2f} s")
 
 

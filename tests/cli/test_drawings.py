@@ -7,8 +7,7 @@ from rich.cells import cell_len
 from rich.console import Console
 
 from hanamikoji.tournaments import knockout
-from hanamikoji.tournaments.pairing import Entrant
-from hanamikoji.tournaments.rules import Format, Rules
+from hanamikoji.tournaments.pairing import Entrant, FormatSettings
 from hanamikoji.v1.ladder_pb2 import LadderEntry, Rating
 from hanamikoji.v1.tournaments_pb2 import Pairing
 from hanamikoji_client.cli.ladder_table import interval_bar, ladder_table
@@ -16,6 +15,8 @@ from hanamikoji_client.cli.spreadsheets import print_csv
 from hanamikoji_client.cli.text import safe
 from hanamikoji_client.cli.tournament.bracket import bracket
 from hanamikoji_client.cli.tournament.crosstable import round_robin_crosstable, swiss_crosstable
+
+KNOCKOUT = FormatSettings("knockout", 4)
 
 
 def drawn(picture):
@@ -34,7 +35,7 @@ def played_knockout(names):
     chance = random.Random(len(names))
     entrants = [Entrant(bot, bot + 1) for bot in range(len(names))]
     played = []
-    while new := knockout.next_pairings(Rules(Format.KNOCKOUT, 4), entrants, played):
+    while new := knockout.next_pairings(KNOCKOUT, entrants, played):
         for pairing in new:
             wins = chance.randint(0, pairing.games)
             played.append(pairing._replace(first_wins=wins, second_wins=pairing.games - wins))
@@ -85,7 +86,7 @@ def test_a_bracket_fits_80_columns_and_names_everyone_who_played(size, stem):
     pairings = played_knockout(names)
     console = Console(width=80, color_system=None)
     with console.capture() as capture:
-        console.print(bracket(pairings, knockout.planned_rounds(size), names[0], 80))
+        console.print(bracket(pairings, knockout.planned_rounds(KNOCKOUT, size), names[0], 80))
     picture = capture.get()
     assert all(name in picture for name in names)
     # A tree that was too wide would have been wrapped, and its corners torn apart.

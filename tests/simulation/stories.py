@@ -5,7 +5,7 @@ import random
 from contextlib import suppress
 
 from hanamikoji.errors import RefusalError
-from hanamikoji.tournaments import Format
+from hanamikoji.wire.tournaments import FORMAT_NAMES
 from tests.simulation import mishaps
 from tests.simulation.bots import ABSENT, NOISY, PROMPT, SILENT, SLOW, UNRULY
 from tests.simulation.world import World
@@ -41,7 +41,7 @@ async def _story(world):
         await world.add_tournament(
             name,
             fields[name],
-            format=f"TOURNAMENT_FORMAT_{rng.choice(list(Format)).name}",
+            format=rng.choice(list(FORMAT_NAMES)),
             games_per_pairing=rng.randint(1, 8 // len(fields[name]) + 1),
             max_rounds=rng.choice([1, 1, 3]),
             unrated=rng.random() < 0.2,

@@ -10,7 +10,7 @@ from hanamikoji.store.database import StoreError
 from hanamikoji.store.games import Selection
 from hanamikoji.store.results import Result
 from hanamikoji.store.tournaments import State, Tournament
-from hanamikoji.tournaments import Pairing
+from hanamikoji.tournaments.pairing import Pairing
 
 GAMES = 3000
 

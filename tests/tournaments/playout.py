@@ -2,7 +2,8 @@
 
 from collections import Counter
 
-from hanamikoji.tournaments import Entrant, next_pairings
+from hanamikoji.tournaments.formats import next_pairings
+from hanamikoji.tournaments.pairing import Entrant
 
 
 def field(count, withdrawn=()):
@@ -37,8 +38,8 @@ def by_chance(pairing, rng):
     return pairing._replace(**Counter(rng.choices(outcomes, [8, 8, 2, 1, 1], k=pairing.games)))
 
 
-def play_out(rules, entrants, decide=favourite_wins, pairings=()):
+def play_out(settings, entrants, decide=favourite_wins, pairings=()):
     pairings = list(pairings)
-    while new := next_pairings(rules, entrants, pairings):
+    while new := next_pairings(settings, entrants, pairings):
         pairings += map(decide, new)
     return pairings

@@ -5,23 +5,17 @@ import subprocess
 import sys
 from collections import Counter
 
+import hypothesis
 import pytest
-from hypothesis import example, given, settings
+from hypothesis import example, given
 from hypothesis import strategies as st
 
-from hanamikoji.tournaments import (
-    Entrant,
-    Format,
-    Pairing,
-    Rules,
-    next_pairings,
-    planned_rounds,
-    standings,
-    tiebreak_names,
-)
+from hanamikoji.tournaments.formats import FORMATS, next_pairings, planned_rounds
+from hanamikoji.tournaments.pairing import Entrant, FormatSettings, Pairing
+from hanamikoji.tournaments.standings import standings_of
 from tests.tournaments.playout import bots_of, by_chance, field, play_out
 
-pytestmark = pytest.mark.parametrize("format", Format)
+pytestmark = pytest.mark.parametrize("format", FORMATS)
 
 
 def over_many_events(test):
@@ -33,17 +27,17 @@ def over_many_events(test):
         dropout=st.sampled_from([0.0, 0.05, 0.4]),
         seed=st.integers(0, 2**32),
     )(test)
-    return settings(derandomize=True, deadline=None, max_examples=30)(test)
+    return hypothesis.settings(derandomize=True, deadline=None, max_examples=30)(test)
 
 
-def eventful_tournament(rules, count, dropout, seed):
+def eventful_tournament(settings, count, dropout, seed):
     """Yields the entrants, the stored pairings and the scheduler's answer, at every call."""
     rng = random.Random(seed)
     bots = rng.sample(range(1000), count)
     entrants = [Entrant(bot, place) for place, bot in enumerate(bots, start=1)]
     stored = []
     while True:
-        new = next_pairings(rules, entrants, stored)
+        new = next_pairings(settings, entrants, stored)
         yield entrants, stored, new
         if not new:
             return
@@ -56,9 +50,9 @@ def eventful_tournament(rules, count, dropout, seed):
 
 @over_many_events
 def test_it_ends_within_its_planned_rounds(format, count, games, dropout, seed):
-    rules = Rules(format, games)
-    rounds = planned_rounds(rules, count)
-    for calls, (_, _, new) in enumerate(eventful_tournament(rules, count, dropout, seed)):
+    settings = FormatSettings(format, games)
+    rounds = planned_rounds(settings, count)
+    for calls, (_, _, new) in enumerate(eventful_tournament(settings, count, dropout, seed)):
         assert calls <= 4 * rounds  # A round is a match and up to three play-offs.
         assert all(1 <= pairing.round <= rounds for pairing in new)
         assert not new or not all(pairing.complete for pairing in new)
@@ -66,53 +60,57 @@ def test_it_ends_within_its_planned_rounds(format, count, games, dropout, seed):
 
 @over_many_events
 def test_no_bot_meets_itself_or_is_paired_after_withdrawing(format, count, games, dropout, seed):
-    for entrants, _, new in eventful_tournament(Rules(format, games), count, dropout, seed):
+    for entrants, _, new in eventful_tournament(
+        FormatSettings(format, games), count, dropout, seed
+    ):
         active = {entrant.bot for entrant in entrants if not entrant.withdrawn}
         assert all(pairing.first != pairing.second for pairing in new)
         assert all(bots_of(pairing) <= active for pairing in new)
-        if format in (Format.SWISS, Format.KNOCKOUT):
+        if format in ("swiss", "knockout"):
             boards = Counter((pairing.round, bot) for pairing in new for bot in bots_of(pairing))
             assert set(boards.values()) <= {1}
 
 
 @over_many_events
 def test_a_restart_gives_the_same_schedule_and_standings(format, count, games, dropout, seed):
-    rules = Rules(format, games)
-    for entrants, stored, new in eventful_tournament(rules, count, dropout, seed):
+    settings = FormatSettings(format, games)
+    for entrants, stored, new in eventful_tournament(settings, count, dropout, seed):
         reloaded = random.Random(seed).sample(entrants, count)
-        assert next_pairings(rules, reloaded, stored) == new
-        assert standings(rules, reloaded, stored) == standings(rules, entrants, stored)
+        assert next_pairings(settings, reloaded, stored) == new
+        assert standings_of(settings, reloaded, stored) == standings_of(settings, entrants, stored)
 
 
 @over_many_events
 def test_standings_account_for_every_entrant_and_game(format, count, games, dropout, seed):
-    rules = Rules(format, games)
-    for entrants, stored, new in eventful_tournament(rules, count, dropout, seed):
-        table = standings(rules, entrants, stored + new)
+    settings = FormatSettings(format, games)
+    for entrants, stored, new in eventful_tournament(settings, count, dropout, seed):
+        table = standings_of(settings, entrants, stored + new)
         assert sorted(row.bot for row in table) == sorted(entrant.bot for entrant in entrants)
         assert [row.rank for row in table] == sorted(row.rank for row in table)
         assert sum(row.wins for row in table) == sum(p.first_wins + p.second_wins for p in stored)
         for row in table:
             assert row.points == row.wins + row.draws / 2 + row.byes * games
-            assert len(row.tiebreaks) == len(tiebreak_names(format))
+            assert len(row.tiebreaks) == len(FORMATS[format].tiebreaks)
 
 
 @pytest.mark.parametrize("entrants", [[], field(1), field(3, withdrawn={2, 3}), field(2, {1, 2})])
 def test_fewer_than_two_bots_have_nothing_to_play(format, entrants):
-    assert next_pairings(Rules(format, 2), entrants, []) == []
-    assert len(standings(Rules(format, 2), entrants, [])) == len(entrants)
+    assert next_pairings(FormatSettings(format, 2), entrants, []) == []
+    assert len(standings_of(FormatSettings(format, 2), entrants, [])) == len(entrants)
 
 
 @pytest.mark.parametrize("count", [0, 1, 2, 5, 8, 9])
 def test_it_lasts_its_planned_rounds_when_nobody_withdraws(format, count):
-    pairings = play_out(Rules(format, 2), field(count))
-    assert len({pairing.round for pairing in pairings}) == planned_rounds(Rules(format, 2), count)
+    pairings = play_out(FormatSettings(format, 2), field(count))
+    assert len({pairing.round for pairing in pairings}) == planned_rounds(
+        FormatSettings(format, 2), count
+    )
 
 
 def test_standings_load_no_heavy_library(format):
     script = (
-        "import sys; from hanamikoji.tournaments import *;"
-        f"standings(Rules(Format('{format}'), 2), [Entrant(1, 1)], []);"
+        "import sys; from hanamikoji.tournaments.standings import *;"
+        f"standings_of(FormatSettings('{format}', 2), [Entrant(1, 1)], []);"
         "print({'numpy', 'rustworkx'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"

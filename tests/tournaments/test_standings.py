@@ -1,6 +1,8 @@
 import pytest
 
-from hanamikoji.tournaments import Format, Pairing, Rules, Standing, standings, tiebreak_names
+from hanamikoji.tournaments.formats import FORMATS
+from hanamikoji.tournaments.pairing import FormatSettings, Pairing
+from hanamikoji.tournaments.standings import Standing, standings_of
 from tests.tournaments.playout import field
 
 
@@ -9,12 +11,15 @@ def beats(winner, loser):
 
 
 def ranking(format, count, pairings):
-    return [(row.rank, row.bot) for row in standings(Rules(format, 1), field(count), pairings)]
+    return [
+        (row.rank, row.bot)
+        for row in standings_of(FormatSettings(format, 1), field(count), pairings)
+    ]
 
 
 def test_each_kind_of_result_counts_as_stated():
     pairing = Pairing(1, 1, 2, 15, first_wins=5, second_wins=1, draws=3, double_losses=2, voided=4)
-    table = standings(Rules(Format.SWISS, 15), field(3), [pairing, Pairing(1, 3, None, 15)])
+    table = standings_of(FormatSettings("swiss", 15), field(3), [pairing, Pairing(1, 3, None, 15)])
     assert [row._replace(tiebreaks=()) for row in table] == [
         Standing(1, bot=3, points=15, wins=0, losses=0, draws=0, byes=1, tiebreaks=()),
         Standing(2, bot=1, points=6.5, wins=5, losses=3, draws=3, byes=0, tiebreaks=()),
@@ -29,21 +34,21 @@ def test_a_pairing_is_complete_once_every_game_is_accounted_for():
     assert Pairing(1, 1, None, games=5).complete
 
 
-@pytest.mark.parametrize("format", Format)
+@pytest.mark.parametrize("format", FORMATS)
 def test_everyone_shares_first_place_before_the_start(format):
     assert ranking(format, 3, []) == [(1, 1), (1, 2), (1, 3)]
 
 
 def test_head_to_head_splits_a_round_robin_tie():
     pairings = [beats(2, 1), beats(1, 3), beats(1, 4), beats(2, 3), beats(4, 2), beats(3, 4)]
-    assert tiebreak_names(Format.ROUND_ROBIN)[0] == "Head-to-head"
-    assert ranking(Format.ROUND_ROBIN, 4, pairings) == [(1, 2), (2, 1), (3, 3), (4, 4)]
+    assert FORMATS["round-robin"].tiebreaks[0] == "Head-to-head"
+    assert ranking("round-robin", 4, pairings) == [(1, 2), (2, 1), (3, 3), (4, 4)]
 
 
 def test_stronger_opponents_split_a_swiss_tie():
     pairings = [beats(1, 3), beats(2, 4), beats(4, 5)]
-    table = standings(Rules(Format.SWISS, 1), field(5), pairings)
-    assert tiebreak_names(Format.SWISS) == ("Buchholz", "Sonneborn-Berger", "Wins")
+    table = standings_of(FormatSettings("swiss", 1), field(5), pairings)
+    assert FORMATS["swiss"].tiebreaks == ["Buchholz", "Sonneborn-Berger", "Wins"]
     assert [(row.rank, row.bot, row.tiebreaks) for row in table[:3]] == [
         (1, 2, (1, 1, 1)),
         (2, 4, (1, 0, 1)),
@@ -51,7 +56,7 @@ def test_stronger_opponents_split_a_swiss_tie():
     ]
 
 
-@pytest.mark.parametrize("format", [Format.ROUND_ROBIN, Format.SWISS])
+@pytest.mark.parametrize("format", ["round-robin", "swiss"])
 def test_bots_that_nothing_separates_share_a_rank(format):
     circle = [beats(1, 2), beats(2, 3), beats(3, 1)]
     pairings = circle + [beats(bot, 4) for bot in (1, 2, 3)]
@@ -59,15 +64,18 @@ def test_bots_that_nothing_separates_share_a_rank(format):
 
 
 def test_a_bye_counts_in_tie_breaks_as_beating_an_equal():
-    table = standings(Rules(Format.SWISS, 2), field(1), [Pairing(1, 1, None, games=2)])
+    table = standings_of(FormatSettings("swiss", 2), field(1), [Pairing(1, 1, None, games=2)])
     assert table[0].tiebreaks == (2, 4, 0)
 
 
 def test_an_opponent_counts_in_tie_breaks_only_once_there_is_a_result():
     played = [beats(1, 3), beats(2, 4)]
-    rules, paired = Rules(Format.SWISS, 1), [*played, Pairing(2, 1, 2, 1), Pairing(2, 3, 4, 1)]
-    assert standings(rules, field(4), paired) == standings(rules, field(4), played)
+    settings, paired = (
+        FormatSettings("swiss", 1),
+        [*played, Pairing(2, 1, 2, 1), Pairing(2, 3, 4, 1)],
+    )
+    assert standings_of(settings, field(4), paired) == standings_of(settings, field(4), played)
 
 
 def test_in_a_gauntlet_the_same_points_from_fewer_games_rank_higher():
-    assert ranking(Format.GAUNTLET, 3, [beats(1, 3), beats(2, 1)]) == [(1, 2), (2, 1), (3, 3)]
+    assert ranking("gauntlet", 3, [beats(1, 3), beats(2, 1)]) == [(1, 2), (2, 1), (3, 3)]

@@ -4,16 +4,18 @@ from functools import partial
 
 import pytest
 
-from hanamikoji.tournaments import Format, Pairing, Rules, next_pairings, standings
+from hanamikoji.tournaments.formats import next_pairings
+from hanamikoji.tournaments.pairing import FormatSettings, Pairing
+from hanamikoji.tournaments.standings import standings_of
 from tests.tournaments.playout import bots_of, by_chance, favourite_wins, field, play_out, tied
 
 
 def swiss(rounds, games=1):
-    return Rules(Format.SWISS, games, rounds)
+    return FormatSettings("swiss", games, rounds)
 
 
-def play_by_chance(rules, entrants, seed):
-    return play_out(rules, entrants, partial(by_chance, rng=random.Random(seed)))
+def play_by_chance(settings, entrants, seed):
+    return play_out(settings, entrants, partial(by_chance, rng=random.Random(seed)))
 
 
 def fewest_rematches(bots, met, may_rest):
@@ -33,7 +35,7 @@ def test_the_top_half_of_a_score_group_meets_its_bottom_half():
 
 
 def test_the_default_rounds_leave_one_bot_that_won_them_all():
-    table = standings(swiss(0), field(32), play_out(swiss(0), field(32)))
+    table = standings_of(swiss(0), field(32), play_out(swiss(0), field(32)))
     assert Counter(row.points for row in table) == {5: 1, 4: 5, 3: 10, 2: 10, 1: 5, 0: 1}
 
 

@@ -6,7 +6,6 @@ from collections.abc import AsyncIterator
 from hanamikoji.arena.directing.contest import Contest
 from hanamikoji.arena.directing.director import Director
 from hanamikoji.arena.directing.roster import Competitor
-from hanamikoji.arena.directing.terms import rules_of
 from hanamikoji.arena.messages import Caller
 from hanamikoji.arena.node import Node
 from hanamikoji.errors import Code, RefusalError
@@ -15,9 +14,10 @@ from hanamikoji.rpc.paging import Page
 from hanamikoji.rpc.routes import Access, Routes
 from hanamikoji.rpc.watching import changes
 from hanamikoji.store import tournaments
-from hanamikoji.tournaments import planned_rounds, tiebreak_names
+from hanamikoji.tournaments.formats import FORMATS, planned_rounds
 from hanamikoji.v1 import tournaments_pb2 as pb
 from hanamikoji.wire.times import timestamp
+from hanamikoji.wire.tournaments import format_settings
 
 routes = Routes(pb.DESCRIPTOR.services_by_name["TournamentService"])
 
@@ -104,7 +104,7 @@ async def get(
 ) -> pb.GetTournamentResponse:
     board = await director.contests.scoreboard(await director.contests.named(request.tournament))
     response = pb.GetTournamentResponse(tournament=_tournament_message(board.tournament))
-    names = tiebreak_names(board.rules.format)
+    names = FORMATS[board.settings.format].tiebreaks
     for standing, entrant, games_left in board.rows:
         competitor = director.roster.by_id[standing.bot]
         row = response.standings.add(
@@ -190,7 +190,7 @@ async def _moved_on(director: Director, contest: Contest) -> pb.Tournament:
 
 def _tournament_message(stored: tournaments.Tournament) -> pb.Tournament:
     settings = pb.TournamentSettings.FromString(stored.settings)
-    planned = planned_rounds(rules_of(settings), stored.entrants) if stored.round else 0
+    planned = planned_rounds(format_settings(settings), stored.entrants) if stored.round else 0
     return pb.Tournament(
         name=stored.name,
         settings=settings,

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import Connection, Row, bindparam, delete, func, insert, null, select, update
 
 from hanamikoji.store.tables import bots, entrants, games, pairings, tournaments
-from hanamikoji.tournaments import Entrant, Pairing
+from hanamikoji.tournaments.pairing import Entrant, Pairing
 
 
 class State(StrEnum):
@@ -37,7 +37,7 @@ class Tournament(NamedTuple):
     games_played: int = 0
 
 
-class Progress(NamedTuple):
+class Unplayed(NamedTuple):
     """Which games of a pairing have no result: those in `gaps`, and all from `next_number` on."""
 
     next_number: int
@@ -49,7 +49,7 @@ class Schedule(NamedTuple):
     entrants: list[Entrant]
     """In the order in which they entered."""
     pairings: list[Pairing]
-    progress: dict[int, Progress]
+    progress: dict[int, Unplayed]
     """By position, for each pairing that is partly played."""
 
 
@@ -167,16 +167,11 @@ def schedule(connection: Connection, tournament: Tournament) -> Schedule:
     ).all()
     made = [Pairing._make(row[1:]) for row in rows]
     progress = {
-        position: _progress(connection, tournament.id, position, results_in(pairing), row[0])
+        position: _progress(connection, tournament.id, position, pairing, row[0])
         for position, (pairing, row) in enumerate(zip(made, rows, strict=True))
         if row[0] is not None and not pairing.complete
     }
     return Schedule(tournament, [Entrant(*row) for row in entered], made, progress)
-
-
-def results_in(pairing: Pairing) -> int:
-    decided = pairing.first_wins + pairing.second_wins + pairing.draws
-    return decided + pairing.double_losses + pairing.voided
 
 
 _NUMBERS_BELOW = (
@@ -189,11 +184,12 @@ _NUMBERS_BELOW = (
 
 
 def _progress(
-    connection: Connection, tournament_id: int, position: int, results: int, highest: int
-) -> Progress:
+    connection: Connection, tournament_id: int, position: int, pairing: Pairing, highest: int
+) -> Unplayed:
     # The gaps are games that were in play, so they lie near the top: read down only until as many
     # numbers are left as results, and a restart does not get slower as the games pile up.
-    progress, below, unread = Progress(highest + 1, []), highest, results - 1
+    progress, below = Unplayed(highest + 1, []), highest
+    unread = pairing.games - pairing.games_left - 1
     while unread not in (0, below):
         wanted = {"tournament": tournament_id, "position": position, "below": below}
         for number in connection.scalars(_NUMBERS_BELOW, wanted):

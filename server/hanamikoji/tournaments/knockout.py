@@ -3,23 +3,23 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from hanamikoji.tournaments.pairing import Entrant, Pairing, active_bots
-from hanamikoji.tournaments.rules import Rules
+from hanamikoji.tournaments.pairing import Entrant, FormatSettings, Pairing, active_bots
+from hanamikoji.tournaments.scores import Progress
 from hanamikoji.tournaments.seats import seat_fairly
 
 PLAYOFF_GAMES = 2
 MAX_PLAYOFFS = 3
 
 
-def planned_rounds(entrant_count: int) -> int:
+def planned_rounds(settings: FormatSettings, entrant_count: int) -> int:
     return (entrant_count - 1).bit_length()
 
 
 def next_pairings(
-    rules: Rules, entrants: Sequence[Entrant], pairings: Sequence[Pairing]
+    settings: FormatSettings, entrants: Sequence[Entrant], pairings: Sequence[Pairing]
 ) -> list[Pairing]:
     if not pairings:
-        return seat_fairly(_opening_round(active_bots(entrants), rules.games), earlier=())
+        return seat_fairly(_opening_round(active_bots(entrants), settings.games), earlier=())
 
     seeds = _active_seeds(entrants)
     deciders = _deciders(pairings)
@@ -30,30 +30,29 @@ def next_pairings(
     winners = [bot for pairing in deciders for bot in _still_in(pairing, seeds)]
     if len(winners) < 2:
         return []
-    new = seat_fairly(_following_round(winners, pairings, rules.games), pairings)
+    new = seat_fairly(_following_round(winners, pairings, settings.games), pairings)
     if all(pairing.second is None for pairing in new):
         # Withdrawals left only byes. No game would end to prompt the next round, so add it now.
-        new += next_pairings(rules, entrants, [*pairings, *new])
+        new += next_pairings(settings, entrants, [*pairings, *new])
     return new
 
 
-def progress(
-    entrants: Sequence[Entrant], pairings: Sequence[Pairing]
-) -> dict[int, tuple[int, bool]]:
-    """For each bot, the rounds that it has come through and whether it is still in."""
+def progress(entrants: Sequence[Entrant], pairings: Sequence[Pairing]) -> dict[int, Progress]:
     seeds = _active_seeds(entrants)
     if not pairings:
-        return {entrant.bot: (0, entrant.bot in seeds) for entrant in entrants}
+        return {entrant.bot: Progress(0, entrant.bot in seeds) for entrant in entrants}
 
     # Earlier rounds are read from who was paired next: their scores may since have been voided.
-    reached = {entrant.bot: (0, False) for entrant in entrants}
+    reached = {entrant.bot: Progress(0, False) for entrant in entrants}
     for pairing in pairings:
         for bot in _bots(pairing):
-            reached[bot] = (pairing.round - 1, False)
+            reached[bot] = Progress(pairing.round - 1, False)
     for pairing in _deciders(pairings):
         still_in = _still_in(pairing, seeds)
         for bot in still_in:
-            reached[bot] = (pairing.round if len(still_in) == 1 else pairing.round - 1, True)
+            reached[bot] = Progress(
+                pairing.round if len(still_in) == 1 else pairing.round - 1, True
+            )
     return reached
 
 

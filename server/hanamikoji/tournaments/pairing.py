@@ -1,7 +1,18 @@
-"""Entrants and their pairings: the stored facts from which everything else here is derived."""
+"""The stored facts of a tournament, from which everything else here is derived."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
+
+
+class FormatSettings(NamedTuple):
+    """The settings that pairings and standings depend on."""
+
+    format: str
+    """A key of FORMATS."""
+    games: int
+    """Games in each pairing."""
+    rounds: int = 0
+    """For a format whose rounds the organiser chooses. 0 lets the size of the field decide."""
 
 
 class Entrant(NamedTuple):
@@ -32,9 +43,13 @@ class Pairing(NamedTuple):
     """Games that were played, but count for nobody."""
 
     @property
-    def complete(self) -> bool:
+    def games_left(self) -> int:
         played = self.first_wins + self.second_wins + self.draws + self.double_losses + self.voided
-        return self.second is None or played >= self.games
+        return 0 if self.second is None else self.games - played
+
+    @property
+    def complete(self) -> bool:
+        return self.games_left <= 0
 
 
 def by_seed(entrants: Iterable[Entrant]) -> list[Entrant]:

@@ -2,21 +2,20 @@
 
 from collections.abc import Iterator, Sequence
 
-from hanamikoji.tournaments.pairing import Entrant, Pairing, active_bots
-from hanamikoji.tournaments.rules import Rules
+from hanamikoji.tournaments.pairing import Entrant, FormatSettings, Pairing, active_bots
 
 
 def next_pairings(
-    rules: Rules, entrants: Sequence[Entrant], pairings: Sequence[Pairing]
+    settings: FormatSettings, entrants: Sequence[Entrant], pairings: Sequence[Pairing]
 ) -> list[Pairing]:
     if pairings:
         return []
     bots = active_bots(entrants)
     return [
         # A chequerboard over the crosstable makes every bot first in half of its pairings.
-        Pairing(1, bots[low], bots[high], rules.games)
+        Pairing(1, bots[low], bots[high], settings.games)
         if (low + high) % 2
-        else Pairing(1, bots[high], bots[low], rules.games)
+        else Pairing(1, bots[high], bots[low], settings.games)
         for low, high in _circle_method(len(bots))
     ]
 

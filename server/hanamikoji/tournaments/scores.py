@@ -2,12 +2,21 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from hanamikoji.tournaments.pairing import Entrant, Pairing
 
 
+class Progress(NamedTuple):
+    """How far a bot has come in a format that knocks bots out."""
+
+    rounds_won: int
+    still_in: bool
+
+
 @dataclass(slots=True)
 class Score:
+    progress: Progress = Progress(0, True)  # noqa: RUF009 (it is immutable)
     points: float = 0.0
     wins: int = 0
     losses: int = 0

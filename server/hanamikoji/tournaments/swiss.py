@@ -8,30 +8,29 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import combinations, groupby
 
-from hanamikoji.tournaments.pairing import Entrant, Pairing, active_bots
-from hanamikoji.tournaments.rules import Rules
+from hanamikoji.tournaments.pairing import Entrant, FormatSettings, Pairing, active_bots
 from hanamikoji.tournaments.scores import add_up
 from hanamikoji.tournaments.seats import seat_fairly
 
 SMALLEST_BLOCK = 64
 
 
-def planned_rounds(rules: Rules, entrant_count: int) -> int:
+def planned_rounds(settings: FormatSettings, entrant_count: int) -> int:
     # The default is just enough rounds to leave one bot that has won them all.
-    return rules.rounds or (entrant_count - 1).bit_length()
+    return settings.rounds or (entrant_count - 1).bit_length()
 
 
 def next_pairings(
-    rules: Rules, entrants: Sequence[Entrant], pairings: Sequence[Pairing]
+    settings: FormatSettings, entrants: Sequence[Entrant], pairings: Sequence[Pairing]
 ) -> list[Pairing]:
     bots = active_bots(entrants)
     rounds_played = pairings[-1].round if pairings else 0
-    if len(bots) < 2 or rounds_played >= planned_rounds(rules, len(entrants)):
+    if len(bots) < 2 or rounds_played >= planned_rounds(settings, len(entrants)):
         return []
 
     field = _Field(bots, entrants, pairings)
     new = [
-        Pairing(rounds_played + 1, first, second, rules.games)
+        Pairing(rounds_played + 1, first, second, settings.games)
         for block in _blocks(field.draft(), rounds_played)
         for first, second in field.match(block)
     ]

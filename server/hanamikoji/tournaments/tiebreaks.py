@@ -4,8 +4,6 @@ from collections.abc import Callable, Mapping
 
 from hanamikoji.tournaments.scores import Score
 
-Tiebreak = Callable[[Score, Mapping[int, Score]], float]
-
 
 def head_to_head(own: Score, scores: Mapping[int, Score]) -> float:
     """Points won against the bots that are level with this one."""
@@ -26,10 +24,6 @@ def sonneborn_berger(own: Score, scores: Mapping[int, Score]) -> float:
     return sum(points * _strength(opponent, own, scores) for opponent, points in own.results)
 
 
-def wins(own: Score, scores: Mapping[int, Score]) -> float:
-    return own.wins
-
-
 def points_per_game(own: Score, scores: Mapping[int, Score]) -> float:
     games = own.wins + own.losses + own.draws
     return own.points / games if games else 0.0
@@ -38,3 +32,13 @@ def points_per_game(own: Score, scores: Mapping[int, Score]) -> float:
 def _strength(opponent: int | None, own: Score, scores: Mapping[int, Score]) -> float:
     # A bot does not choose its bye, so a bye counts as an equal rather than as the weakest of all.
     return own.points if opponent is None else scores[opponent].points
+
+
+TIEBREAKS: dict[str, Callable[[Score, Mapping[int, Score]], float]] = {
+    "Head-to-head": head_to_head,
+    "Buchholz": buchholz,
+    "Sonneborn-Berger": sonneborn_berger,
+    "Wins": lambda own, _scores: own.wins,
+    "Points per game": points_per_game,
+    "Rounds won": lambda own, _scores: own.progress.rounds_won,
+}

@@ -7,12 +7,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from hanamikoji.arena.directing.roster import Competitor, Roster
-from hanamikoji.arena.directing.terms import allowed_keys, rules_of
+from hanamikoji.arena.directing.terms import allowed_keys
 from hanamikoji.arena.names import name_key
 from hanamikoji.store.results import Result
-from hanamikoji.store.tournaments import Progress, Schedule, State
-from hanamikoji.tournaments import Entrant, Pairing
+from hanamikoji.store.tournaments import Schedule, State, Unplayed
+from hanamikoji.tournaments.formats import FORMATS
+from hanamikoji.tournaments.pairing import Entrant, Pairing
 from hanamikoji.v1.tournaments_pb2 import TournamentSettings
+from hanamikoji.wire.tournaments import format_settings
 
 
 @dataclass(slots=True, eq=False)
@@ -76,7 +78,8 @@ class Contest:
     def __init__(self, schedule: Schedule, roster: Roster) -> None:
         self.stored = schedule.tournament
         self.settings = TournamentSettings.FromString(self.stored.settings)
-        self.rules = rules_of(self.settings)
+        self.format_settings = format_settings(self.settings)
+        self.format = FORMATS[self.format_settings.format]
         self.allowed_keys = allowed_keys(self.settings)
         self.challenger_key = name_key(self.settings.challenger)
         self.entries = {e.bot: Entry(roster.by_id[e.bot], e) for e in schedule.entrants}
@@ -119,7 +122,7 @@ class Contest:
         for entry in self.entries.values():
             entry.missed_since = None
 
-    def add_pairings(self, pairings: Sequence[Pairing], progress: dict[int, Progress]) -> None:
+    def add_pairings(self, pairings: Sequence[Pairing], progress: dict[int, Unplayed]) -> None:
         self.fixtures = []
         for entry in self.entries.values():
             entry.fixtures = []

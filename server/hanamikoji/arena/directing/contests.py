@@ -13,7 +13,8 @@ from hanamikoji.errors import Code, RefusalError, quoted
 from hanamikoji.store import tournaments
 from hanamikoji.store.database import Database
 from hanamikoji.store.tournaments import Schedule, Tournament
-from hanamikoji.tournaments import Entrant, Pairing, Rules, Standing, standings
+from hanamikoji.tournaments.pairing import Entrant, FormatSettings, Pairing
+from hanamikoji.tournaments.standings import Standing, standings_of
 
 _ENDED_KEPT = 16
 
@@ -22,7 +23,7 @@ class Scoreboard(NamedTuple):
     """One moment of a tournament."""
 
     tournament: Tournament
-    rules: Rules
+    settings: FormatSettings
     rows: list[tuple[Standing, Entrant, int]]
     """With each entrant's number of games left."""
 
@@ -78,7 +79,12 @@ class Contests:
 
     async def scoreboard(self, contest: Contest) -> Scoreboard:
         async def compute() -> Scoreboard:
-            moment = contest.stored, contest.rules, contest.entrants, list(contest.pairings)
+            moment = (
+                contest.stored,
+                contest.format_settings,
+                contest.entrants,
+                list(contest.pairings),
+            )
             return await self._workers.run(_scoreboard, *moment)
 
         if contest not in self._scoreboards:
@@ -99,13 +105,16 @@ def no_such_tournament(name: str) -> RefusalError:
 
 
 def _scoreboard(
-    tournament: Tournament, rules: Rules, entrants: list[Entrant], pairings: list[Pairing]
+    tournament: Tournament,
+    settings: FormatSettings,
+    entrants: list[Entrant],
+    pairings: list[Pairing],
 ) -> Scoreboard:
     games_left: Counter[int] = Counter()
     for pairing in () if tournament.state.has_ended else pairings:
         if pairing.second is not None:
             for bot in (pairing.first, pairing.second):
-                games_left[bot] += pairing.games - tournaments.results_in(pairing)
+                games_left[bot] += pairing.games_left
     by_bot = {entrant.bot: entrant for entrant in entrants}
-    table = standings(rules, entrants, pairings)
-    return Scoreboard(tournament, rules, [(s, by_bot[s.bot], games_left[s.bot]) for s in table])
+    table = standings_of(settings, entrants, pairings)
+    return Scoreboard(tournament, settings, [(s, by_bot[s.bot], games_left[s.bot]) for s in table])

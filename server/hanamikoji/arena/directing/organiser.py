@@ -6,14 +6,14 @@ from hanamikoji.arena.directing.dealer import Dealer
 from hanamikoji.arena.directing.ledger import Ledger
 from hanamikoji.arena.directing.roster import Competitor
 from hanamikoji.arena.directing.rounds import Rounds
-from hanamikoji.arena.directing.terms import complete_settings, places_in
+from hanamikoji.arena.directing.terms import complete_settings
 from hanamikoji.arena.fair_clock import FairClock
 from hanamikoji.arena.names import check_name, name_key
 from hanamikoji.arena.tokens import request_hash
 from hanamikoji.errors import Code, RefusalError
 from hanamikoji.store import tournaments
 from hanamikoji.store.tournaments import Schedule, State, Tournament
-from hanamikoji.tournaments import Entrant
+from hanamikoji.tournaments.pairing import Entrant
 from hanamikoji.v1.tournaments_pb2 import TournamentSettings
 
 
@@ -58,11 +58,12 @@ class Organiser:
                 f"'{name}' is open to named bots only, and '{bot.name}' is not one of them",
             )
         _require(contest, [State.OPEN], f"'{bot.name}' cannot enter")
+        places = contest.settings.players or contest.format.max_entrants
         kept_place = contest.lacks_challenger and bot.name_key != contest.challenger_key
-        if len(contest.entries) + kept_place >= places_in(contest.settings):
+        if len(contest.entries) + kept_place >= places:
             raise RefusalError(
                 Code.FAILED_PRECONDITION,
-                f"'{name}' is full: it has {places_in(contest.settings):,} places",
+                f"'{name}' is full: it has {places:,} places",
             )
 
     async def enter(self, contest: Contest, competitor: Competitor, by_admin: bool = False) -> None:

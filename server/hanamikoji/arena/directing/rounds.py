@@ -15,11 +15,9 @@ from hanamikoji.arena.worker_pool import WorkerPool
 from hanamikoji.errors import Code, RefusalError
 from hanamikoji.store import tournaments
 from hanamikoji.store.tournaments import State
-from hanamikoji.tournaments import Entrant, Format, next_pairings
+from hanamikoji.tournaments.formats import next_pairings
+from hanamikoji.tournaments.pairing import Entrant
 from hanamikoji.v1 import play_pb2
-
-# Up to this many entrants, a Swiss round is paired in a few milliseconds.
-_LIGHT_SWISS = 64
 
 log = structlog.get_logger()
 
@@ -68,9 +66,9 @@ class Rounds:
     async def pair_next_round(self, contest: Contest) -> None:
         """Does nothing if the tournament changes while the round is being worked out."""
         revision, earlier = contest.revision, list(contest.pairings)
-        heavy = contest.rules.format is Format.SWISS and len(contest.entries) > _LIGHT_SWISS
+        heavy = len(contest.entries) > contest.format.slow_above
         made = await self._workers.run(
-            next_pairings, contest.rules, contest.entrants, earlier, heavy=heavy
+            next_pairings, contest.format_settings, contest.entrants, earlier, heavy=heavy
         )
         async with self._ledger.lock:
             if contest.revision != revision or not contest.awaits_pairings:
@@ -119,7 +117,7 @@ class Rounds:
         challenger = contest.challenger_key or entries[0].competitor.bot.name_key
         self._rng.shuffle(entries)
         entries.sort(key=strength, reverse=True)
-        if contest.rules.format is Format.GAUNTLET:
+        if contest.format.has_challenger:
             entries.sort(key=lambda entry: entry.competitor.bot.name_key != challenger)
         return [entry.entrant._replace(seed=seed) for seed, entry in enumerate(entries, 1)]
 

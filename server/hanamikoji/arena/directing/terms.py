@@ -8,18 +8,10 @@ from hanamikoji.durations import format_duration
 from hanamikoji.errors import Code, RefusalError
 from hanamikoji.game.state import DEFAULT_MAX_ROUNDS
 from hanamikoji.settings import DAY_MS
-from hanamikoji.tournaments import Format, Rules
+from hanamikoji.tournaments.formats import FORMATS, MAX_ENTRANTS
 from hanamikoji.v1 import tournaments_pb2
 from hanamikoji.v1.tournaments_pb2 import TournamentSettings
-
-MAX_ENTRANTS = 4096
-# Its pairings grow with the square of this: 124,750.
-MAX_ROUND_ROBIN_ENTRANTS = 500
-
-_FORMATS = {
-    tournaments_pb2.TournamentFormat.Value(f"TOURNAMENT_FORMAT_{member.name}"): member
-    for member in Format
-}
+from hanamikoji.wire.tournaments import FORMAT_NAMES
 
 _Number = Literal["games_per_pairing", "move_time_ms", "bank_ms", "no_show_ms", "max_rounds"]
 # A refusal uses words, since the setting may have come from a flag, a file or a program.
@@ -38,7 +30,9 @@ def complete_settings(asked: TournamentSettings) -> TournamentSettings:
     settings = TournamentSettings(format=tournaments_pb2.TOURNAMENT_FORMAT_ROUND_ROBIN)
     settings.MergeFrom(asked)
     settings.DiscardUnknownFields()
-    _require(settings.format in _FORMATS, "format must be round robin, Swiss, knockout or gauntlet")
+    _require(settings.format in FORMAT_NAMES, f"format must be one of {', '.join(FORMATS)}")
+    format_name = FORMAT_NAMES[settings.format]
+    format = FORMATS[format_name]
     for name, (words, default, least, most) in _WORDS_DEFAULT_LEAST_MOST.items():
         if not settings.HasField(name):
             setattr(settings, name, default)
@@ -46,39 +40,26 @@ def complete_settings(asked: TournamentSettings) -> TournamentSettings:
         _require_between(words, getattr(settings, name), least, most, spell)
     _require(settings.move_time_ms + settings.bank_ms > 0, "give a move time, a bank or both")
     if settings.HasField("players"):
-        _require_between("the number of players", settings.players, 2, _size_limit(settings))
+        _require_between("the number of players", settings.players, 2, format.max_entrants)
     if settings.HasField("swiss_rounds"):
-        _require(rules_of(settings).format is Format.SWISS, "only a Swiss has a number of rounds")
+        _require(format.has_rounds_setting, f"a {format_name} has no number of rounds to set")
         _require_between("the number of rounds", settings.swiss_rounds, 1, 1000)
+    if settings.challenger:
+        _require(format.has_challenger, f"a {format_name} has no challenger")
+        check_name(settings.challenger)
     start = settings.start_time
     _require(
         0 <= start.seconds <= _LAST_SECOND_OF_9999 and 0 <= start.nanos < 10**9,
         "the start time must be between the years 1970 and 9999",
     )
-    _check_named_bots(settings)
+    _check_allowed_bots(settings)
     return settings
 
 
-def rules_of(settings: TournamentSettings) -> Rules:
-    return Rules(_FORMATS[settings.format], settings.games_per_pairing, settings.swiss_rounds)
-
-
-def places_in(settings: TournamentSettings) -> int:
-    return settings.players or _size_limit(settings)
-
-
-def _size_limit(settings: TournamentSettings) -> int:
-    round_robin = _FORMATS[settings.format] is Format.ROUND_ROBIN
-    return MAX_ROUND_ROBIN_ENTRANTS if round_robin else MAX_ENTRANTS
-
-
-def _check_named_bots(settings: TournamentSettings) -> None:
+def _check_allowed_bots(settings: TournamentSettings) -> None:
     _require_between("the number of allowed bots", len(settings.allowed_bots), 0, MAX_ENTRANTS)
     for name in settings.allowed_bots:
         check_name(name)
-    if settings.challenger:
-        _require(rules_of(settings).format is Format.GAUNTLET, "only a gauntlet has a challenger")
-        check_name(settings.challenger)
     if settings.allowed_bots:
         allowed = allowed_keys(settings)
         _require(

@@ -13,10 +13,13 @@ from hanamikoji_client.cli.options import Duration, JsonFlag, ServerOption
 from hanamikoji_client.cli.output import note, say
 from hanamikoji_client.cli.standings import conditions, outlook
 from hanamikoji_client.cli.tokens import admin_remote
-from hanamikoji_client.cli.tournament.plan import Plan, read_plan
+from hanamikoji_client.cli.tournament.plan import FORMATS, Plan, read_plan
 from hanamikoji_client.cli.tournament.viewing import print_status
 
 Count = Annotated[int | None, Parameter(metavar="N")]
+FormatOption = Annotated[
+    str | None, Parameter(metavar="FORMAT", help=f"{', '.join(FORMATS)}. Default: round-robin.")
+]
 
 
 def create(
@@ -24,7 +27,7 @@ def create(
     /,
     *,
     file: Annotated[Path | None, Parameter(metavar="F.toml")] = None,
-    format: Annotated[str | None, Parameter(metavar="FORMAT")] = None,
+    format: FormatOption = None,
     games: Count = None,
     players: Count = None,
     rounds: Count = None,
@@ -47,8 +50,6 @@ def create(
         Its name, unless the file gives one.
     file
         A TOML file with these options as its keys. Flags override it.
-    format
-        round-robin (the default), swiss, knockout or gauntlet.
     games
         Games in each pairing. Default: 10.
     players

@@ -14,10 +14,9 @@ from hanamikoji_client.cli.errors import Failure, UsageError
 from hanamikoji_client.cli.tournament.dates import parse_moment
 
 FORMATS = {
-    "round-robin": pb.TOURNAMENT_FORMAT_ROUND_ROBIN,
-    "swiss": pb.TOURNAMENT_FORMAT_SWISS,
-    "knockout": pb.TOURNAMENT_FORMAT_KNOCKOUT,
-    "gauntlet": pb.TOURNAMENT_FORMAT_GAUNTLET,
+    name.removeprefix("TOURNAMENT_FORMAT_").lower().replace("_", "-"): number
+    for name, number in pb.TournamentFormat.items()
+    if number
 }
 DURATIONS = ("move_time", "bank", "no_show")
 # What the schema can carry. The server has its own, lower limits.
