@@ -163,3 +163,9 @@ def test_the_demo_plays_the_house_bots_and_gives_standings_and_ladder():
         assert {row["name"] for row in table[:2]} == {"greedy", "search"}
         assert table[2]["name"] == "random"
         assert [row["wins"] + row["losses"] + row["draws"] for row in table] == [40] * 3
+
+
+def test_two_bots_whose_names_the_server_takes_for_one_are_named_apart(tmp_path):
+    source = "def choose(d): return d.legal_actions[0]"
+    bots = [written(tmp_path, source, name) for name in ("bot.py", "\uff22ot.py")]
+    assert match(*bots, "--games", 2)["games"] == 2

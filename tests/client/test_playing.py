@@ -14,9 +14,12 @@ import trustme
 
 from hanamikoji.embedded import ThrowawayServer
 from hanamikoji_client import ArenaError, Bot, play
+from hanamikoji_client.assignment import Assignment
 from hanamikoji_client.bots import greedy
 from hanamikoji_client.cli import main
 from hanamikoji_client.cli.house import house_bots
+from hanamikoji_client.running.bot_process import bot_process
+from hanamikoji_client.running.spec import parse_spec
 from tests.client.programs import EXAMPLES, as_program, hanamikoji, is_alive, written
 from tests.processes import wait_for
 
@@ -85,7 +88,7 @@ def test_play_enters_and_stops_a_grpc_bot_that_knows_only_its_server_and_token(o
     organiser("tournament create cup --players 2 --games 4")
     source = (EXAMPLES / "bare_grpc_bot.py").read_text("utf-8")
     simple = as_program("grpc", written(tmp_path, source.replace("HANAMIKOJI_TOURNAMENT", "X_")))
-    with house_bots(organiser.address, {"random": organiser.token("random")}, None):
+    with house_bots(organiser.address, {"random": organiser.token("random")}):
         organiser("tournament enter cup --name random")
         assert main(["play", simple, "--tournament", "cup"]) == 0
     assert organiser("tournament show cup")["games_played"] == 4
@@ -94,7 +97,7 @@ def test_play_enters_and_stops_a_grpc_bot_that_knows_only_its_server_and_token(o
 def test_a_file_plays_under_its_own_name_and_hash_on_several_processes(organiser, tmp_path):
     organiser("tournament create cup --players 2 --games 12")
     bot = written(tmp_path, "def choose(d): return d.legal_actions[0]", "ada.py")
-    with house_bots(organiser.address, {"random": organiser.token("random")}, None):
+    with house_bots(organiser.address, {"random": organiser.token("random")}):
         organiser("tournament enter cup --name random")
         done = hanamikoji("play", bot, "--tournament", "cup", "--concurrency", 4)
     assert done.stdout.startswith("Played 12 games"), done.stderr
@@ -119,7 +122,7 @@ class Quitter(Bot):
 
 
 def test_ctrl_c_ends_ladder_play_with_the_score(organiser, tmp_path):
-    with house_bots(organiser.address, {"random": organiser.token("random")}, None):
+    with house_bots(organiser.address, {"random": organiser.token("random")}):
         done = hanamikoji("play", written(tmp_path, QUITTER))
     assert (done.returncode, done.stdout) == (130, "")
     assert done.stderr.splitlines()[-1].startswith("Stopped after 2 games: won ")
@@ -128,7 +131,7 @@ def test_ctrl_c_ends_ladder_play_with_the_score(organiser, tmp_path):
 def test_house_bots_play_ladder_games_and_end_with_their_server(organiser):
     tokens = {name: organiser.token(name) for name in ("random", "greedy")}
     before = set(psutil.Process().children(recursive=True))
-    with house_bots(organiser.address, tokens, None):
+    with house_bots(organiser.address, tokens):
         wait_for(lambda: len(organiser("ladder")["ladder"]) == 2)
         started = set(psutil.Process().children(recursive=True)) - before
     assert started
@@ -137,7 +140,7 @@ def test_house_bots_play_ladder_games_and_end_with_their_server(organiser):
 
 def test_an_exception_comes_through_with_only_the_authors_frames(organiser, tmp_path):
     source = "from hanamikoji_client import play\ndef choose(d):\n    1 / 0\nplay(choose)"
-    with house_bots(organiser.address, {"random": organiser.token("random")}, None):
+    with house_bots(organiser.address, {"random": organiser.token("random")}):
         done = script(written(tmp_path, source), HANAMIKOJI_TOKEN=organiser.token("frail"))
     frames = [line.split(", ")[-1] for line in done.stderr.splitlines() if "File" in line]
     assert frames == ["in <module>", "in choose"]
@@ -167,9 +170,10 @@ def test_a_script_whose_server_is_down_prints_one_line(closed_port):
     assert done.stderr.count("\n") == 1
 
 
-def play_a_cup(organiser, house_ca=None, **settings):
+def play_a_cup(organiser, **settings):
     organiser("tournament create cup --players 2 --games 4")
-    with house_bots(organiser.address, {"random": organiser.token("random")}, house_ca):
+    opponent = Assignment.from_environment(token=organiser.token("random"))
+    with bot_process(parse_spec("random"), opponent):
         organiser("tournament enter cup --name random")
         play(greedy.choose, token=organiser.token("ada"), tournament="cup", **settings)
     assert organiser("tournament show cup")["games_played"] == 4
@@ -195,7 +199,7 @@ def test_it_carries_on_after_the_server_is_killed_in_mid_game(server_process, mo
         def on_game_over(self, notice):
             self.endings.append(notice.termination)
 
-    with house_bots(organiser.address, {"random": organiser.token("random")}, None):
+    with house_bots(organiser.address, {"random": organiser.token("random")}):
         organiser("tournament enter cup --name random")
         play(bot := Saboteur(), token=organiser.token("ada"), tournament="cup")
     assert sorted(bot.endings) == ["normal"] * 6 + ["unknown"]
@@ -219,4 +223,4 @@ def test_it_plays_over_tls_and_names_an_untrusted_certificate(tmp_path, monkeypa
         with pytest.raises(ArenaError, match="certificate is not trusted"):
             play(greedy.choose, server=f"tls://{server.address.removeprefix('tls://')}", token="t")
         monkeypatch.setenv("HANAMIKOJI_TLS_CA", str(tmp_path / "ca.pem"))
-        play_a_cup(Organiser(server, monkeypatch, capsys), house_ca=tmp_path / "ca.pem")
+        play_a_cup(Organiser(server, monkeypatch, capsys))

@@ -44,7 +44,7 @@ def play(channel: grpc.Channel) -> None:
                 )
                 send(play_pb2.BotEvent(reply=reply))
             elif event.welcome.ended_tournaments or (
-                TOURNAMENT and event.tournament_over.tournament.casefold() == TOURNAMENT.casefold()
+                TOURNAMENT and event.tournament_over.tournament == TOURNAMENT
             ):
                 return
     finally:

@@ -88,8 +88,10 @@ class AccessControl:
         if any(hmac.compare_digest(token_hash, admin) for admin in self._admin_hashes):
             return Identity(Caller(is_admin=True), address, token_hash)
         self._requests.take(address)
+        if access is Access.REGISTRATION:
+            self._registrations.take(address)
         if not token:
-            if access is Access.ANYONE:
+            if access in (Access.ANYONE, Access.REGISTRATION):
                 return Identity(Caller(), address, "")
             needed = "the admin token" if access is Access.ADMIN else "a bot's token"
             raise RefusalError(
@@ -106,10 +108,6 @@ class AccessControl:
         if access is Access.ADMIN:
             raise RefusalError(Code.PERMISSION_DENIED, "this needs the admin token, not a bot's")
         return Identity(Caller(bot_id=bot.id), address, token_hash)
-
-    def count_registration(self, identity: Identity) -> None:
-        if not identity.caller.is_admin:
-            self._registrations.take(identity.address)
 
     def count_response(self, identity: Identity, response: bytes) -> None:
         """A long answer counts as several requests, since it costs as much."""

@@ -6,9 +6,9 @@ from collections.abc import AsyncIterator
 from hanamikoji.arena.directing.director import Director
 from hanamikoji.arena.directing.voiding import void_games
 from hanamikoji.arena.messages import Caller
-from hanamikoji.arena.names import check_text
 from hanamikoji.arena.node import Node
 from hanamikoji.errors import Code, RefusalError
+from hanamikoji.names import check_text
 from hanamikoji.rpc.lookups import find_game, select_games
 from hanamikoji.rpc.paging import MAX_PAGE_SIZE, Page
 from hanamikoji.rpc.routes import Access, Routes

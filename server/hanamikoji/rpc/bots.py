@@ -5,7 +5,7 @@ from hanamikoji.arena.messages import Caller
 from hanamikoji.arena.node import Node
 from hanamikoji.rpc.ladder import rating_message
 from hanamikoji.rpc.paging import MAX_PAGE_SIZE, Page
-from hanamikoji.rpc.routes import Routes
+from hanamikoji.rpc.routes import Access, Routes
 from hanamikoji.store import bots
 from hanamikoji.v1 import bots_pb2 as pb
 from hanamikoji.wire.times import timestamp
@@ -13,7 +13,7 @@ from hanamikoji.wire.times import timestamp
 routes = Routes(pb.DESCRIPTOR.services_by_name["BotService"])
 
 
-@routes.on_director("RegisterBot")
+@routes.on_director("RegisterBot", Access.REGISTRATION)
 async def register_bot(
     director: Director, request: pb.RegisterBotRequest, caller: Caller
 ) -> pb.RegisterBotResponse:

@@ -2,10 +2,8 @@
 
 import re
 
-from hanamikoji.arena.directing.contests import no_such_tournament
-from hanamikoji.arena.directing.roster import no_such_bot
-from hanamikoji.arena.names import name_key
 from hanamikoji.errors import Code, RefusalError, quoted
+from hanamikoji.names import name_key, unknown_name
 from hanamikoji.store import bots, games, tournaments
 from hanamikoji.store.database import Database
 from hanamikoji.store.games import Selection, StoredGame
@@ -16,7 +14,7 @@ _GAME_ID = re.compile(r"[0-9]{1,20}-[0-9]{1,20}")
 async def find_tournament(database: Database, name: str) -> tournaments.Tournament:
     tournament = await database.read(tournaments.by_name, name_key(name))
     if tournament is None:
-        raise no_such_tournament(name)
+        raise unknown_name("tournament", name)
     return tournament
 
 
@@ -38,6 +36,6 @@ async def select_games(database: Database, tournament_name: str, bot_name: str) 
     if bot_name:
         bot = await database.read(bots.by_name, name_key(bot_name))
         if bot is None:
-            raise no_such_bot(bot_name)
+            raise unknown_name("bot", bot_name)
         bot_id = bot.id
     return Selection(tournament_id, bot_id)

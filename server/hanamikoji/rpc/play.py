@@ -8,10 +8,10 @@ import grpc
 from hanamikoji.arena.calls import NO_DIRECTOR, as_refusal
 from hanamikoji.arena.host.stream import Stream
 from hanamikoji.arena.messages import Joined
-from hanamikoji.arena.names import MAX_NAME, check_text
 from hanamikoji.arena.node import Node
 from hanamikoji.arena.token_bucket import TokenBucket
 from hanamikoji.errors import Code, RefusalError
+from hanamikoji.names import MAX_NAME, check_text
 from hanamikoji.rpc.access_control import AccessControl, Context
 from hanamikoji.rpc.routes import Access, parse
 from hanamikoji.v1 import play_pb2

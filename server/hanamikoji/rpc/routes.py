@@ -24,6 +24,8 @@ M = TypeVar("M", bound=Message)
 
 class Access(Enum):
     ANYONE = auto()
+    REGISTRATION = auto()
+    """Anyone, within the limit on registrations."""
     TOKEN = auto()
     ADMIN = auto()
 

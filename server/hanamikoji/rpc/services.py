@@ -37,8 +37,6 @@ def handlers(node: Node, access_control: AccessControl) -> list[grpc.GenericRpcH
 
     async def unary(route: Route, request: bytes, context: Context) -> bytes:
         identity = await access_control.authorise(context, route.access)
-        if route.handler is bots.register_bot:
-            access_control.count_registration(identity)
         if route.on_director:
             response = await node.call_director(route.method.name, request, identity.caller)
         else:

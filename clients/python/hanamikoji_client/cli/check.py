@@ -4,6 +4,7 @@ import time
 from collections.abc import Iterator
 from contextlib import ExitStack
 
+from hanamikoji.names import folded
 from hanamikoji.v1.records_pb2 import Game
 from hanamikoji_client.checking.examiner import CHECKS, Examiner
 from hanamikoji_client.checking.proxy import proxy
@@ -62,7 +63,7 @@ def check(
 
 
 def _examine(spec: BotSpec, examiner: Examiner, move_time: int, bank: int) -> BotError | None:
-    opponent = "opponent" if spec.name.casefold() != "opponent" else "other"
+    opponent = "opponent" if folded(spec.name) != "opponent" else "other"
     with ExitStack() as stack:
         arena = stack.enter_context(local_arena("check"))
         arena.create(players=2, games=MOST_GAMES, move_time=move_time, bank=bank, rated=False)

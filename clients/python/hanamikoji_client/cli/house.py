@@ -3,14 +3,11 @@
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from threading import Event, Thread
 
 from hanamikoji_client.assignment import Assignment
 from hanamikoji_client.running.bot_process import bot_process
-from hanamikoji_client.running.spec import HOUSE_BOTS, parse_spec
-
-__all__ = ["HOUSE_BOTS", "house_bots"]
+from hanamikoji_client.running.spec import parse_spec
 
 # `search` takes a core while it thinks, and the server needs the rest.
 _GAMES_AT_ONCE = {"random": 64, "greedy": 64, "search": 1}
@@ -18,17 +15,13 @@ _POLL_SECONDS = 0.2
 
 
 @contextmanager
-def house_bots(address: str, tokens: dict[str, str], tls_ca: Path | None) -> Iterator[None]:
+def house_bots(address: str, tokens: dict[str, str]) -> Iterator[None]:
     """Keeps each bot that has a token online, in its own process, until exit."""
     leaving = Event()
     keepers = [
         Thread(
             target=_keep_online,
-            args=(
-                name,
-                Assignment(address, token, "", "", _GAMES_AT_ONCE[name], tls_ca or ""),
-                leaving,
-            ),
+            args=(name, Assignment(address, token, concurrency=_GAMES_AT_ONCE[name]), leaving),
             name=f"house {name}",
             daemon=True,
         )

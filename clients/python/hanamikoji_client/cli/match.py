@@ -10,6 +10,7 @@ from typing import Annotated, TextIO
 
 from cyclopts import Parameter, validators
 
+from hanamikoji.names import folded
 from hanamikoji.ratings.sprt import Sprt
 from hanamikoji.v1.records_pb2 import Game
 from hanamikoji.wire.records import record_json
@@ -125,7 +126,7 @@ def _count(
 def _named_apart(first: BotSpec, second: BotSpec) -> dict[str, BotSpec]:
     if first.is_human and second.is_human:
         raise UsageError("Only one side can be human: both hands would show in this terminal.")
-    if first.name.casefold() != second.name.casefold():
+    if folded(first.name) != folded(second.name):
         return {first.name: first, second.name: second}
     return {f"{first.name[:38]}-1": first, f"{second.name[:38]}-2": second}
 

@@ -13,6 +13,7 @@ from hanamikoji.game.cards import spell
 from hanamikoji.game.records import Record, RecordError, TimeControl, parse_record, read_record
 from hanamikoji.game.replay import Step
 from hanamikoji.game.replay import replay as steps_of
+from hanamikoji.names import folded
 from hanamikoji.v1.records_pb2 import GetGameRequest
 from hanamikoji.wire.records import record_json
 from hanamikoji_client.cli.errors import Failure, UsageError
@@ -118,10 +119,8 @@ def _is_file(source: str) -> bool:
 def _seats(record: Record, seat: int | None, name: str | None, own_name: str) -> list[int]:
     if seat is not None:
         return [seat]
-    wanted = (own_name if name is None else name).casefold()
-    named = [
-        each for each, player in enumerate(record.players or ()) if player.casefold() == wanted
-    ]
+    wanted = folded(own_name if name is None else name)
+    named = [each for each, player in enumerate(record.players or ()) if folded(player) == wanted]
     return named if named or name is not None else [0, 1]
 
 

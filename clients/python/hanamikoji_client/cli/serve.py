@@ -18,9 +18,10 @@ from hanamikoji.settings import Settings, load_settings
 from hanamikoji.v1.admin_pb2 import CreateInvitationsRequest, Invitation, ReplaceTokenRequest
 from hanamikoji.v1.bots_pb2 import GetBotRequest
 from hanamikoji_client.cli.errors import Failure, UsageError
-from hanamikoji_client.cli.house import HOUSE_BOTS, house_bots
+from hanamikoji_client.cli.house import house_bots
 from hanamikoji_client.cli.remote import Refused, Remote
 from hanamikoji_client.cli.tokens import home, register_bot, save_admin_token
+from hanamikoji_client.running.spec import HOUSE_BOTS
 
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 _HOUSE_LABEL = "house bot"
@@ -77,7 +78,7 @@ async def _serve(settings: Settings) -> None:
             _share_admin_token(server, settings)
             if settings.house:
                 tokens = await asyncio.to_thread(_house_tokens, server, settings.house)
-                house.enter_context(house_bots(str(server.house_address), tokens, None))
+                house.enter_context(house_bots(str(server.house_address), tokens))
             tune_process()
             print(f"listening on {server.address}", flush=True)
 

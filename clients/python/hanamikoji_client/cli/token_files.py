@@ -3,9 +3,9 @@
 import hashlib
 import os
 import re
-import unicodedata
 from pathlib import Path
 
+from hanamikoji.names import folded
 from hanamikoji.private_files import write_private
 from hanamikoji.textfiles import read_text
 from hanamikoji_client.cli.errors import Failure
@@ -28,9 +28,9 @@ def home() -> Path:
 
 def bot_file(name: str) -> str:
     """One file for a name in any letter case, and a legal one on every system."""
-    folded = unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", name).casefold())
-    digest = hashlib.sha256(folded.encode()).hexdigest()[:12]
-    return f"bot-{re.sub('[^a-z0-9]', '_', folded[:40])}-{digest}.token"
+    key = folded(name)
+    digest = hashlib.sha256(key.encode()).hexdigest()[:12]
+    return f"bot-{re.sub('[^a-z0-9]', '_', key[:40])}-{digest}.token"
 
 
 def lock_path(file: str) -> Path:

@@ -2,13 +2,13 @@
 
 import logging
 import time
-import unicodedata
 from collections.abc import Callable, Iterable
 from functools import partial
 from typing import TypeVar
 
 from hanamikoji.game.state import DEFAULT_MAX_ROUNDS
 from hanamikoji.game.view import Side
+from hanamikoji.names import folded
 from hanamikoji.v1 import play_pb2
 from hanamikoji_client.bot import Bot, Resign, listens_to
 from hanamikoji_client.faults import checked_choice, tell
@@ -54,7 +54,7 @@ class Session:
         self._wants_start = listens_to(bot, "on_game_started")
         self._wants_score = listens_to(bot, "on_round_scored")
         self._wants_end = listens_to(bot, "on_game_over")
-        self._unfinished = {_folded(name) for name in tournaments}
+        self._unfinished = {folded(name) for name in tournaments}
         self._plays_forever = not self._unfinished
         self._tasks: list[tuple[str, Task]] = []
         self.games: dict[str, _Game] = {}
@@ -97,7 +97,7 @@ class Session:
             self._leave(ended)
 
     def _leave(self, ended: play_pb2.TournamentOver) -> None:
-        self._unfinished.discard(_folded(ended.tournament))
+        self._unfinished.discard(folded(ended.tournament))
         log.info(
             "Tournament %s %s.", ended.tournament, "was cancelled" if ended.cancelled else "is over"
         )
@@ -175,8 +175,3 @@ class Session:
 
     def _notify(self, game_id: str, method: Callable[[Notice], None], notice: Notice) -> None:
         self._tasks.append((game_id, partial(tell, method, notice)))
-
-
-def _folded(name: str) -> str:
-    """The server matches names whatever their letter case, and answers in its own spelling."""
-    return unicodedata.normalize("NFKC", name.strip()).casefold()

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from hanamikoji.arena.directing.roster import Competitor, Roster
 from hanamikoji.arena.directing.terms import allowed_keys
-from hanamikoji.arena.names import name_key
+from hanamikoji.names import name_key
 from hanamikoji.store.results import Result
 from hanamikoji.store.tournaments import Schedule, State, Unplayed
 from hanamikoji.tournaments.formats import FORMATS

@@ -7,9 +7,8 @@ from hanamikoji.arena.directing.contest import Contest
 from hanamikoji.arena.directing.derived import Derived
 from hanamikoji.arena.directing.roster import Roster
 from hanamikoji.arena.fair_clock import FairClock
-from hanamikoji.arena.names import name_key
 from hanamikoji.arena.worker_pool import WorkerPool
-from hanamikoji.errors import Code, RefusalError, quoted
+from hanamikoji.names import name_key, unknown_name
 from hanamikoji.store import tournaments
 from hanamikoji.store.database import Database
 from hanamikoji.store.tournaments import Schedule, Tournament
@@ -74,7 +73,7 @@ class Contests:
     async def named(self, name: str) -> Contest:
         contest = await self.find(name)
         if contest is None:
-            raise no_such_tournament(name)
+            raise unknown_name("tournament", name)
         return contest
 
     async def scoreboard(self, contest: Contest) -> Scoreboard:
@@ -95,13 +94,6 @@ class Contests:
         self._ended.setdefault(ended.stored.name_key, ended)
         if len(self._ended) > _ENDED_KEPT:
             self.changed(self._ended.pop(next(iter(self._ended))))
-
-
-def no_such_tournament(name: str) -> RefusalError:
-    return RefusalError(
-        Code.NOT_FOUND,
-        f"no tournament is named {quoted(name)}: 'hanamikoji tournament list' shows them",
-    )
 
 
 def _scoreboard(

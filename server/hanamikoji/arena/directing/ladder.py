@@ -5,8 +5,8 @@ from typing import NamedTuple
 from hanamikoji.arena.directing.derived import Derived
 from hanamikoji.arena.directing.roster import Competitor, Roster
 from hanamikoji.arena.fair_clock import FairClock
-from hanamikoji.arena.names import name_key
 from hanamikoji.arena.worker_pool import WorkerPool
+from hanamikoji.names import name_key
 from hanamikoji.ratings.rating import Rating
 from hanamikoji.ratings.tallies import Tallies
 from hanamikoji.settings import Pin

@@ -8,9 +8,9 @@ from hanamikoji.arena.directing.roster import Competitor
 from hanamikoji.arena.directing.rounds import Rounds
 from hanamikoji.arena.directing.terms import complete_settings
 from hanamikoji.arena.fair_clock import FairClock
-from hanamikoji.arena.names import check_name, name_key
 from hanamikoji.arena.tokens import request_hash
 from hanamikoji.errors import Code, RefusalError
+from hanamikoji.names import check_name, name_key
 from hanamikoji.store import tournaments
 from hanamikoji.store.tournaments import Schedule, State, Tournament
 from hanamikoji.tournaments.pairing import Entrant

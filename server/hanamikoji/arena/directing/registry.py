@@ -8,8 +8,8 @@ from hanamikoji.arena import tokens
 from hanamikoji.arena.directing.ledger import Ledger
 from hanamikoji.arena.directing.roster import Competitor, Roster
 from hanamikoji.arena.fair_clock import FairClock
-from hanamikoji.arena.names import check_name, check_text, name_key
 from hanamikoji.errors import BANNED, TOKEN_REPLACED, Code, RefusalError
+from hanamikoji.names import check_name, check_text, name_key
 from hanamikoji.settings import DAY_MS, Settings
 from hanamikoji.store import bots, invitations
 from hanamikoji.store.bots import Bot, Version

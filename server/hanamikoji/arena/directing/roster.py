@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 
 from hanamikoji.arena import messages
 from hanamikoji.arena.fair_clock import FairClock
-from hanamikoji.arena.names import name_key
-from hanamikoji.errors import Code, RefusalError, quoted
+from hanamikoji.errors import Code
+from hanamikoji.names import name_key, unknown_name
 from hanamikoji.store.bots import Bot, Version
 from hanamikoji.wire.events import Notice, notice_event
 
@@ -64,8 +64,6 @@ class Roster:
         self.by_key: dict[str, Competitor] = {}
         self.versions: dict[int, Version] = {}
         self.present: dict[int, Competitor] = {}
-        self.revision = 0
-        """Rises whenever a bot comes or goes."""
         self._clock = clock
         self._send = send
         for bot in bots:
@@ -82,19 +80,17 @@ class Roster:
     def named(self, name: str) -> Competitor:
         competitor = self.by_key.get(name_key(name))
         if competitor is None:
-            raise no_such_bot(name)
+            raise unknown_name("bot", name)
         return competitor
 
     def arrive(self, competitor: Competitor, presence: Presence) -> None:
         competitor.presence = presence
         self.present[competitor.bot.id] = competitor
-        self.revision += 1
 
     def leave(self, competitor: Competitor) -> None:
         competitor.presence = None
         competitor.left_at = self._clock.now()
         del self.present[competitor.bot.id]
-        self.revision += 1
 
     def dismiss(self, competitor: Competitor, code: Code, why: str) -> None:
         if presence := competitor.presence:
@@ -109,9 +105,3 @@ class Roster:
         if presence := competitor.presence:
             event = notice_event(notice)
             self._send(presence.host, messages.Notify(presence.hello.stream_id, event))
-
-
-def no_such_bot(name: str) -> RefusalError:
-    return RefusalError(
-        Code.NOT_FOUND, f"no bot is named {quoted(name)}: 'hanamikoji bot list' shows them"
-    )

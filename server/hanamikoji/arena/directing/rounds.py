@@ -10,9 +10,9 @@ from hanamikoji.arena.directing.dealer import Dealer
 from hanamikoji.arena.directing.ladder import Ladder, Ratings, rated_versions
 from hanamikoji.arena.directing.ledger import Ledger
 from hanamikoji.arena.directing.roster import Roster
-from hanamikoji.arena.names import name_key
 from hanamikoji.arena.worker_pool import WorkerPool
 from hanamikoji.errors import Code, RefusalError
+from hanamikoji.names import name_key
 from hanamikoji.store import tournaments
 from hanamikoji.store.tournaments import State
 from hanamikoji.tournaments.formats import next_pairings

@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from typing import Literal
 
-from hanamikoji.arena.names import check_name, name_key
 from hanamikoji.durations import format_duration
 from hanamikoji.errors import Code, RefusalError
 from hanamikoji.game.state import DEFAULT_MAX_ROUNDS
+from hanamikoji.names import check_name, name_key
 from hanamikoji.settings import DAY_MS
 from hanamikoji.tournaments.formats import FORMATS, MAX_ENTRANTS
 from hanamikoji.v1 import tournaments_pb2

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hanamikoji.arena.names import MAX_NAME, MAX_NOTE, check_name, check_text, name_key
 from hanamikoji.errors import Code, RefusalError
+from hanamikoji.names import MAX_NAME, MAX_NOTE, check_name, check_text, name_key
 
 
 @pytest.mark.parametrize(

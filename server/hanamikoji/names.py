@@ -1,4 +1,4 @@
-"""What users may call things."""
+"""What users may call things, and when two names are the same."""
 
 import unicodedata
 
@@ -21,11 +21,20 @@ _INVISIBLE = frozenset(
 )
 
 
-def name_key(name: str) -> str:
-    """Names with the same key are the same name. Text that is no name gets a key that none has."""
-    if not _is_name(name):
-        return ""
+def folded(name: str) -> str:
+    """Names that fold alike are the same name. Stored keys and token files depend on the result."""
     return unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", name).casefold())
+
+
+def name_key(name: str) -> str:
+    """What a name is stored under. Text that is not a valid name gets "", which finds nothing."""
+    return folded(name) if _is_name(name) else ""
+
+
+def unknown_name(what: str, name: str) -> RefusalError:
+    return RefusalError(
+        Code.NOT_FOUND, f"no {what} is named {quoted(name)}: 'hanamikoji {what} list' shows them"
+    )
 
 
 def check_name(name: str) -> None:
