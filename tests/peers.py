@@ -111,7 +111,7 @@ class Client(ExitStack):
         responses = self.games.ExportGames(records_pb2.ExportGamesRequest(filter=wanted))
         return [game for response in responses for game in response.games]
 
-    def rungs(self, **fields):
+    def ladder_rows(self, **fields):
         return list(self.ladder.GetLadder(ladder_pb2.GetLadderRequest(**fields)).entries)
 
     def stream(self, token, **hello):

@@ -34,7 +34,7 @@ class _NodeCollector(Collector):
         yield games
         yield _counter("moves", "Moves in the games stored.", recorder.moves_stored)
         yield _counter("games_aborted", "Games called off.", director.dealer.games_aborted)
-        yield _counter("write_failures", "Failed database writes.", director.ledger.failures)
+        yield _counter("write_failures", "Failed database writes.", director.writer.failures)
         yield _gauge("results_waiting", "Results not yet stored.", recorder.backlog)
 
 

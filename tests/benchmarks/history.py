@@ -90,7 +90,7 @@ def _games_to_come(connection, past, season):
     columns = [tables.games.c[name] for name in Result._fields]
     rows = connection.execute(select(*columns).where(tables.games.c.tournament_id == past.id))
     played = [Result._make(row) for row in rows]
-    pairings = tournaments.schedule(connection, season).pairings
+    pairings = tournaments.load(connection, season).pairings
     everyone, versions = bots.everyone(connection)
     names = {bot.id: bot.name for bot in everyone}
     version_ids = {version.bot_id: version.id for version in versions}

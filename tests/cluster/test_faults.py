@@ -150,7 +150,7 @@ def test_streams_bans_watching_and_the_ladder_work_across_nodes(cluster):
     while new.play_until("game_started").tournament:
         pass
     new.play_until("game_over")
-    assert sum(rung.rating.wins for rung in first.rungs()) >= 2
+    assert sum(row.rating.wins for row in first.ladder_rows()) >= 2
 
     second.admin.BanBot(admin_pb2.BanBotRequest(bot="ada"))
     with refused("PERMISSION_DENIED", "banned"):

@@ -32,7 +32,7 @@ def test_an_arena_copied_into_postgres_is_whole_and_plays_on(postgres, tmp_path)
         admin.create(players=2)
         tokens = [bot.token for bot in admin.entrants("ada", "花見")]
         admin.finished()
-        ladder = admin.rungs()
+        ladder = admin.ladder_rows()
 
     url = postgres.new_database()
     assert copy_arena(tmp_path, url)["games"] == 10
@@ -42,7 +42,7 @@ def test_an_arena_copied_into_postgres_is_whole_and_plays_on(postgres, tmp_path)
         copy_arena(tmp_path, url)
 
     with ThrowawayServer(database=url) as new, Client(new.address, new.admin_token) as admin:
-        assert admin.rungs() == ladder
+        assert admin.ladder_rows() == ladder
         admin.create("second", players=3)
         for token in [*tokens, admin.register("cy")]:
             admin.prompt_bot(token, tournaments=["second"])

@@ -36,12 +36,12 @@ def test_the_readmes_bot_and_commands_work_as_written(server_process, tmp_path):
     assert "600" in ran.stdout.splitlines()[-1]
 
     with Client(server_process.address) as anyone:
-        ladder = anyone.rungs()
-        ratings = {rung.name: rung.rating for rung in ladder}
+        ladder = anyone.ladder_rows()
+        ratings = {row.name: row.rating for row in ladder}
         assert ratings["greedy"].low > ratings["random"].high + 200
         assert server_process.stop() == 0
         server_process.start()
-        assert anyone.rungs() == ladder
+        assert anyone.ladder_rows() == ladder
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -60,8 +60,8 @@ def test_everything_that_was_stored_is_read_back(admin):
         "cup": ("PAUSED", {"Émilie": 1, "ada": 0}),
         "next": ("OPEN", {}),
     }
-    rungs = admin.rungs(all_versions=True)
-    assert {(r.name, r.version): (r.rating.wins, r.rating.losses) for r in rungs} == {
+    rows = admin.ladder_rows(all_versions=True)
+    assert {(r.name, r.version): (r.rating.wins, r.rating.losses) for r in rows} == {
         ("ada", "v1"): (2, 1),
         ("ada", "v2"): (0, 3),
         ("Émilie", "v1"): (1, 3),

@@ -223,8 +223,8 @@ def test_the_operators_limits_hold_and_spare_the_admin():
 
         with refused("RESOURCE_EXHAUSTED", "requests a second"):
             for _ in range(1000):
-                anyone.rungs()
-        assert admin.rungs() == []
+                anyone.ladder_rows()
+        assert admin.ladder_rows() == []
 
 
 def test_a_class_of_200_behind_one_address_plays_a_swiss(admin):
@@ -236,7 +236,7 @@ def test_a_class_of_200_behind_one_address_plays_a_swiss(admin):
     )
     assert list(watch)[-1].tournament.games_played == 200
     assert {len(bot.welcomes) for bot in bots} == {1}
-    assert len(anyone.rungs(page_size=1000)) == 200
+    assert len(anyone.ladder_rows(page_size=1000)) == 200
 
 
 def test_tls_is_served_and_plain_text_is_not(tmp_path):

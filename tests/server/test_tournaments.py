@@ -71,7 +71,10 @@ def test_absent_entrants_lose_unrated_games_and_the_event_ends(admin):
     no_shows = [g for g in admin.export() if g.termination == game_pb2.TERMINATION_NO_SHOW]
     assert Counter(game.HasField("winner") for game in no_shows) == {True: 16, False: 4}
     check_records(no_shows)
-    assert {r.name: r.rating.wins + r.rating.losses for r in admin.rungs()} == {"ada": 4, "bob": 4}
+    assert {r.name: r.rating.wins + r.rating.losses for r in admin.ladder_rows()} == {
+        "ada": 4,
+        "bob": 4,
+    }
     assert admin.bots.GetBot(bots_pb2.GetBotRequest(name="cy")).forfeits.no_show == 12
 
 
@@ -109,9 +112,11 @@ def test_a_result_goes_to_the_version_that_was_dealt_in(admin):
 
     versions = [p.version for game in admin.export() for p in game.players if p.name == "ada"]
     assert versions == ["old", "new", "new"]
-    rated = {r.version: r.rating.wins + r.rating.losses for r in admin.rungs(all_versions=True)}
+    rated = {
+        r.version: r.rating.wins + r.rating.losses for r in admin.ladder_rows(all_versions=True)
+    }
     assert rated == {"old": 1, "new": 2, "default": 3}
-    assert {rung.version for rung in admin.rungs()} == {"new", "default"}
+    assert {row.version for row in admin.ladder_rows()} == {"new", "default"}
 
 
 def test_pausing_stops_the_deals_and_cancelling_aborts_the_games(admin):
@@ -143,7 +148,7 @@ def test_a_tournament_starts_at_its_time_for_named_bots_and_may_be_unrated(admin
         admin.stream(admin.register("cy"), tournaments=["cup"]).next()
     ada, _ = admin.entrants("ada", "bob")
     assert admin.finished().tournament.games_played == 10
-    assert admin.rungs() == []
+    assert admin.ladder_rows() == []
     late = admin.stream(ada.token, tournaments=["CUP"]).next("welcome")
     assert [over.tournament for over in late.ended_tournaments] == ["CUP"]
 
@@ -161,7 +166,7 @@ def test_voiding_a_bots_games_derives_standings_and_ladder_again(admin):
         4,
         0,
     )
-    assert {rung.name for rung in admin.rungs()} == {"ada", "bob"}
+    assert {row.name for row in admin.ladder_rows()} == {"ada", "bob"}
     assert Counter(game.voided for game in admin.export(include_voided=True)) == {True: 8, False: 4}
     assert len(admin.export()) == 4
 
@@ -186,7 +191,7 @@ def test_games_between_one_owners_bots_are_unrated(admin):
     ):
         admin.prompt_bot(admin.register(name, invitation=invitation.code), tournaments=["cup"])
     assert admin.finished().tournament.games_played == 10
-    assert admin.rungs() == []
+    assert admin.ladder_rows() == []
 
 
 def test_ladder_games_stop_at_the_organisers_pace_and_a_pin_holds():
@@ -202,7 +207,7 @@ def test_ladder_games_stop_at_the_organisers_pace_and_a_pin_holds():
             admin.tournament("Enter", bot=name)
         admin.finished()
         assert Counter(game.tournament for game in admin.export()) == {"": 6, "cup": 100}
-        assert {r.name: r.rating.elo for r in admin.rungs()}["ada"] == pytest.approx(1000)
+        assert {r.name: r.rating.elo for r in admin.ladder_rows()}["ada"] == pytest.approx(1000)
 
 
 def test_pages_and_a_resumed_export_give_every_game_once(admin):

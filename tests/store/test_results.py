@@ -50,9 +50,9 @@ def test_results_are_counted_for_the_pairing_the_ladder_and_the_bots(connection)
     set_up(connection)
     results.add(connection, MIXED)
 
-    (schedule,) = tournaments.live_schedules(connection)
-    assert schedule.tournament.games_played == 6
-    assert schedule.pairings == [Pairing(1, 1, 2, GAMES, 0, 3, 1, 1, 1, 0)]
+    (stored,) = tournaments.load_live(connection)
+    assert stored.tournament.games_played == 6
+    assert stored.pairings == [Pairing(1, 1, 2, GAMES, 0, 3, 1, 1, 1, 0)]
     assert list(results.rated_tallies(connection)) == [(1, 2, 2, 1, 1)]
     totals, opponents = bots.totals_of(connection, 2, 10)
     assert opponents == [("ada", 1, 2, 1)]
@@ -66,10 +66,10 @@ def test_voiding_takes_back_every_count_and_keeps_the_games(connection):
     rest, _ = results.void(connection, Selection(bot_id=2), after, 4)
     assert first + rest == MIXED
 
-    (schedule,) = tournaments.live_schedules(connection)
-    assert (schedule.tournament.games_played, schedule.tournament.games_scheduled) == (0, GAMES - 6)
-    assert schedule.pairings == [Pairing(1, 1, 2, GAMES, voided=6)]
-    assert schedule.progress == {0: (6, [])}
+    (stored,) = tournaments.load_live(connection)
+    assert (stored.tournament.games_played, stored.tournament.games_scheduled) == (0, GAMES - 6)
+    assert stored.pairings == [Pairing(1, 1, 2, GAMES, voided=6)]
+    assert stored.unplayed == {0: (6, [])}
     assert not any(bots.totals_of(connection, 2, 10).totals.values())
     assert games.newest(connection, Selection(), None, 10) == []
     assert len(games.newest(connection, Selection(include_voided=True), None, 10)) == 6
@@ -93,8 +93,8 @@ def test_the_games_still_to_play_are_found_after_a_restart(connection, missing):
     missing = sorted(random.Random(1).sample(range(2499), 700)) if missing == "random" else missing
     set_up(connection)
     results.add(connection, [result(number) for number in set(range(2500)) - set(missing)])
-    progress = tournaments.live_schedules(connection)[0].progress[0]
-    assert (progress.next_number, sorted(progress.gaps)) == (2500, missing)
+    unplayed = tournaments.load_live(connection)[0].unplayed[0]
+    assert (unplayed.next_number, sorted(unplayed.gaps)) == (2500, missing)
 
 
 def test_a_bots_games_come_in_order_from_both_seats(connection):

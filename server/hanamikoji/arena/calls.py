@@ -7,7 +7,7 @@ from itertools import count
 import structlog
 
 from hanamikoji.arena import messages
-from hanamikoji.arena.directing.director import Director
+from hanamikoji.arena.director.director import Director
 from hanamikoji.errors import STORE_AWAY, Code, RefusalError
 from hanamikoji.store.database import StoreError
 

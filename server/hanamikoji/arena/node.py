@@ -9,7 +9,7 @@ import structlog
 
 from hanamikoji.arena import messages
 from hanamikoji.arena.calls import NO_DIRECTOR, Answer, Calls
-from hanamikoji.arena.directing.director import Director, Stored
+from hanamikoji.arena.director.director import Director, Stored
 from hanamikoji.arena.fair_clock import TICK_MS
 from hanamikoji.arena.host.host import Host
 from hanamikoji.arena.peer_transport import PeerTransport
@@ -54,7 +54,7 @@ class Node:
 
     @property
     def is_serving(self) -> bool:
-        failing = self._database_away or (self.director and self.director.ledger.failing)
+        failing = self._database_away or (self.director and self.director.writer.failing)
         return self._reaches_director and not (failing or self.draining)
 
     async def start(self) -> None:

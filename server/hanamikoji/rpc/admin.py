@@ -3,8 +3,8 @@
 import asyncio
 from collections.abc import AsyncIterator
 
-from hanamikoji.arena.directing.director import Director
-from hanamikoji.arena.directing.voiding import void_games
+from hanamikoji.arena.director.director import Director
+from hanamikoji.arena.director.games.voiding import void_games
 from hanamikoji.arena.messages import Caller
 from hanamikoji.arena.node import Node
 from hanamikoji.errors import Code, RefusalError
@@ -25,7 +25,7 @@ async def invite(
     director: Director, request: pb.CreateInvitationsRequest, caller: Caller
 ) -> pb.CreateInvitationsResponse:
     wanted = [(invitation.label, invitation.owner) for invitation in request.invitations]
-    async with director.ledger.lock:
+    async with director.writer.lock:
         codes = await director.registry.invite(wanted, request.request_id)
     made = [
         pb.Invitation(label=label, owner=owner, code=code)
@@ -48,7 +48,7 @@ async def list_invitations(
 async def replace_token(
     director: Director, request: pb.ReplaceTokenRequest, caller: Caller
 ) -> pb.ReplaceTokenResponse:
-    async with director.ledger.lock:
+    async with director.writer.lock:
         token = await director.registry.replace_token(director.roster.named(request.bot))
     return pb.ReplaceTokenResponse(token=token)
 
@@ -56,7 +56,7 @@ async def replace_token(
 @routes.on_director("BanBot")
 async def ban(director: Director, request: pb.BanBotRequest, caller: Caller) -> pb.BanBotResponse:
     competitor = director.roster.named(request.bot)
-    async with director.ledger.lock:
+    async with director.writer.lock:
         await director.registry.set_banned(competitor, True, request.reason)
         await director.organiser.withdraw_from_all(competitor)
     return pb.BanBotResponse()
@@ -66,7 +66,7 @@ async def ban(director: Director, request: pb.BanBotRequest, caller: Caller) -> 
 async def unban(
     director: Director, request: pb.UnbanBotRequest, caller: Caller
 ) -> pb.UnbanBotResponse:
-    async with director.ledger.lock:
+    async with director.writer.lock:
         await director.registry.set_banned(director.roster.named(request.bot), False)
     return pb.UnbanBotResponse()
 
@@ -75,7 +75,7 @@ async def unban(
 async def void(
     director: Director, request: pb.VoidGamesRequest, caller: Caller
 ) -> pb.VoidGamesResponse:
-    database, ids = director.ledger.database, list(request.game_ids)
+    database, ids = director.writer.database, list(request.game_ids)
     chosen = {"games": " ".join(ids), "bot": request.bot, "tournament": request.tournament}
     if not any(chosen.values()) or len(ids) > MAX_PAGE_SIZE:
         raise RefusalError(
@@ -90,7 +90,7 @@ async def void(
     if request.reason:
         details += f": {request.reason}"
     voided = await void_games(
-        director.ledger, director.contests, director.ladder, selection._replace(ids=ids), details
+        director.writer, director.contests, director.ladder, selection._replace(ids=ids), details
     )
     return pb.VoidGamesResponse(voided=voided)
 

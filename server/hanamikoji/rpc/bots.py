@@ -1,6 +1,6 @@
 """BotService."""
 
-from hanamikoji.arena.directing.director import Director
+from hanamikoji.arena.director.director import Director
 from hanamikoji.arena.messages import Caller
 from hanamikoji.arena.node import Node
 from hanamikoji.rpc.ladder import rating_message
@@ -17,7 +17,7 @@ routes = Routes(pb.DESCRIPTOR.services_by_name["BotService"])
 async def register_bot(
     director: Director, request: pb.RegisterBotRequest, caller: Caller
 ) -> pb.RegisterBotResponse:
-    async with director.ledger.lock:
+    async with director.writer.lock:
         bot, token = await director.registry.register(
             request.name, request.invitation, request.request_id
         )
@@ -30,7 +30,7 @@ async def get_bot(
 ) -> pb.GetBotResponse:
     competitor = director.roster.named(request.name)
     ratings = await director.ladder.ratings.get()
-    totals, opponents = await director.ledger.database.read(
+    totals, opponents = await director.writer.database.read(
         bots.totals_of, competitor.bot.id, MAX_PAGE_SIZE
     )
     return pb.GetBotResponse(

@@ -2,7 +2,7 @@
 
 from collections.abc import AsyncIterator
 
-from hanamikoji.arena.directing.director import Director
+from hanamikoji.arena.director.director import Director
 from hanamikoji.arena.messages import Caller
 from hanamikoji.arena.node import Node
 from hanamikoji.ratings.rating import Rating
@@ -19,17 +19,17 @@ async def get_ladder(
     director: Director, request: pb.GetLadderRequest, caller: Caller
 ) -> pb.GetLadderResponse:
     page = Page(request)
-    ladder = list(enumerate(await director.ladder.rungs(request.all_versions), 1))
-    rungs, token = page.cut(ladder[page.last_key :])
+    ladder = list(enumerate(await director.ladder.rows(request.all_versions), 1))
+    rows, token = page.cut(ladder[page.last_key :])
     entries = [
         pb.LadderEntry(
-            rank=rung.rank,
-            name=rung.bot.name,
-            version=rung.version.label,
-            rating=rating_message(rung.rating),
-            label=rung.bot.label if caller.is_admin else "",
+            rank=row.rank,
+            name=row.bot.name,
+            version=row.version.label,
+            rating=rating_message(row.rating),
+            label=row.bot.label if caller.is_admin else "",
         )
-        for rung in rungs
+        for row in rows
     ]
     return pb.GetLadderResponse(entries=entries, next_page_token=token)
 

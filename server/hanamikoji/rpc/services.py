@@ -8,7 +8,7 @@ from typing import Any
 import grpc
 
 from hanamikoji.arena.calls import as_refusal
-from hanamikoji.arena.directing.director import Director
+from hanamikoji.arena.director.director import Director
 from hanamikoji.arena.messages import Call
 from hanamikoji.arena.node import Node
 from hanamikoji.rpc import admin, bots, ladder, play, records, tournaments

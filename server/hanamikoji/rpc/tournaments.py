@@ -3,9 +3,9 @@
 import asyncio
 from collections.abc import AsyncIterator
 
-from hanamikoji.arena.directing.contest import Contest
-from hanamikoji.arena.directing.director import Director
-from hanamikoji.arena.directing.roster import Competitor
+from hanamikoji.arena.director.bots.connections import LiveBot
+from hanamikoji.arena.director.director import Director
+from hanamikoji.arena.director.tournaments.live_tournament import LiveTournament
 from hanamikoji.arena.messages import Caller
 from hanamikoji.arena.node import Node
 from hanamikoji.errors import Code, RefusalError
@@ -30,7 +30,7 @@ _SETTINGS_BYTES_PER_PAGE = 2 << 20
 async def create(
     director: Director, request: pb.CreateTournamentRequest, caller: Caller
 ) -> pb.CreateTournamentResponse:
-    async with director.ledger.lock:
+    async with director.writer.lock:
         contest = await director.organiser.create(
             request.name, request.settings, request.request_id
         )
@@ -42,10 +42,10 @@ async def enter(
     director: Director, request: pb.EnterTournamentRequest, caller: Caller
 ) -> pb.EnterTournamentResponse:
     competitor = _bot_acted_for(director, request.bot, caller)
-    async with director.ledger.lock:
+    async with director.writer.lock:
         contest = await director.contests.named(request.tournament)
         await director.organiser.enter(contest, competitor, caller.is_admin)
-    return pb.EnterTournamentResponse(tournament=await _moved_on(director, contest))
+    return pb.EnterTournamentResponse(tournament=await _advanced(director, contest))
 
 
 @routes.on_director("WithdrawFromTournament", Access.TOKEN)
@@ -53,7 +53,7 @@ async def withdraw(
     director: Director, request: pb.WithdrawFromTournamentRequest, caller: Caller
 ) -> pb.WithdrawFromTournamentResponse:
     competitor = _bot_acted_for(director, request.bot, caller)
-    async with director.ledger.lock:
+    async with director.writer.lock:
         contest = await director.contests.named(request.tournament)
         await director.organiser.withdraw(contest, competitor, caller.is_admin)
     return pb.WithdrawFromTournamentResponse(tournament=_tournament_message(contest.stored))
@@ -65,14 +65,14 @@ async def start(
 ) -> pb.StartTournamentResponse:
     contest = await director.contests.named(request.tournament)
     await director.rounds.start(contest, by_admin=True)
-    return pb.StartTournamentResponse(tournament=await _moved_on(director, contest))
+    return pb.StartTournamentResponse(tournament=await _advanced(director, contest))
 
 
 @routes.on_director("PauseTournament", Access.ADMIN)
 async def pause(
     director: Director, request: pb.PauseTournamentRequest, caller: Caller
 ) -> pb.PauseTournamentResponse:
-    async with director.ledger.lock:
+    async with director.writer.lock:
         contest = await director.contests.named(request.tournament)
         await director.organiser.pause(contest)
     return pb.PauseTournamentResponse(tournament=_tournament_message(contest.stored))
@@ -82,7 +82,7 @@ async def pause(
 async def resume(
     director: Director, request: pb.ResumeTournamentRequest, caller: Caller
 ) -> pb.ResumeTournamentResponse:
-    async with director.ledger.lock:
+    async with director.writer.lock:
         contest = await director.contests.named(request.tournament)
         await director.organiser.resume(contest)
     return pb.ResumeTournamentResponse(tournament=_tournament_message(contest.stored))
@@ -92,7 +92,7 @@ async def resume(
 async def cancel(
     director: Director, request: pb.CancelTournamentRequest, caller: Caller
 ) -> pb.CancelTournamentResponse:
-    async with director.ledger.lock:
+    async with director.writer.lock:
         contest = await director.contests.named(request.tournament)
         await director.organiser.cancel(contest)
     return pb.CancelTournamentResponse(tournament=_tournament_message(contest.stored))
@@ -170,7 +170,7 @@ async def list_pairings(
     return pb.ListPairingsResponse(pairings=pairings, next_page_token=token)
 
 
-def _bot_acted_for(director: Director, name: str, caller: Caller) -> Competitor:
+def _bot_acted_for(director: Director, name: str, caller: Caller) -> LiveBot:
     if caller.bot_id is None:
         if not name:
             raise RefusalError(Code.INVALID_ARGUMENT, "with the admin token, name the bot")
@@ -181,9 +181,9 @@ def _bot_acted_for(director: Director, name: str, caller: Caller) -> Competitor:
     return own
 
 
-async def _moved_on(director: Director, contest: Contest) -> pb.Tournament:
+async def _advanced(director: Director, contest: LiveTournament) -> pb.Tournament:
     """Waits for a start that the call has set off, so that its answer shows the first round."""
-    if moving := director.move_on(contest):
+    if moving := director.advance(contest):
         await asyncio.wait([moving])
     return _tournament_message(contest.stored)
 

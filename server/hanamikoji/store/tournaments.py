@@ -44,12 +44,12 @@ class Unplayed(NamedTuple):
     gaps: list[int]
 
 
-class Schedule(NamedTuple):
+class StoredTournament(NamedTuple):
     tournament: Tournament
     entrants: list[Entrant]
     """In the order in which they entered."""
     pairings: list[Pairing]
-    progress: dict[int, Unplayed]
+    unplayed: dict[int, Unplayed]
     """By position, for each pairing that is partly played."""
 
 
@@ -143,13 +143,13 @@ def page_of_pairings(
     return [(row[0], (Pairing(*row[3:]), row[1], row[2])) for row in rows]
 
 
-def live_schedules(connection: Connection) -> list[Schedule]:
+def load_live(connection: Connection) -> list[StoredTournament]:
     live = tournaments.c.state.in_([state for state in State if not state.has_ended])
     rows = connection.execute(select(tournaments).where(live).order_by(tournaments.c.id)).all()
-    return [schedule(connection, _tournament(row)) for row in rows]
+    return [load(connection, _tournament(row)) for row in rows]
 
 
-def schedule(connection: Connection, tournament: Tournament) -> Schedule:
+def load(connection: Connection, tournament: Tournament) -> StoredTournament:
     entered = connection.execute(
         select(entrants.c.bot_id, entrants.c.seed, entrants.c.withdrawn)
         .where(entrants.c.tournament_id == tournament.id)
@@ -166,12 +166,12 @@ def schedule(connection: Connection, tournament: Tournament) -> Schedule:
         .order_by(pairings.c.position)
     ).all()
     made = [Pairing._make(row[1:]) for row in rows]
-    progress = {
-        position: _progress(connection, tournament.id, position, pairing, row[0])
+    unplayed = {
+        position: _unplayed(connection, tournament.id, position, pairing, row[0])
         for position, (pairing, row) in enumerate(zip(made, rows, strict=True))
         if row[0] is not None and not pairing.complete
     }
-    return Schedule(tournament, [Entrant(*row) for row in entered], made, progress)
+    return StoredTournament(tournament, [Entrant(*row) for row in entered], made, unplayed)
 
 
 _NUMBERS_BELOW = (
@@ -183,20 +183,20 @@ _NUMBERS_BELOW = (
 )
 
 
-def _progress(
+def _unplayed(
     connection: Connection, tournament_id: int, position: int, pairing: Pairing, highest: int
 ) -> Unplayed:
     # The gaps are games that were in play, so they lie near the top: read down only until as many
     # numbers are left as results, and a restart does not get slower as the games pile up.
-    progress, below = Unplayed(highest + 1, []), highest
+    unplayed, below = Unplayed(highest + 1, []), highest
     unread = pairing.games - pairing.games_left - 1
     while unread not in (0, below):
         wanted = {"tournament": tournament_id, "position": position, "below": below}
         for number in connection.scalars(_NUMBERS_BELOW, wanted):
-            progress.gaps.extend(range(number + 1, below))
+            unplayed.gaps.extend(range(number + 1, below))
             below, unread = number, unread - 1
-    progress.gaps.extend(range(unread, below))
-    return progress
+    unplayed.gaps.extend(range(unread, below))
+    return unplayed
 
 
 def _tournament(row: Row[Any]) -> Tournament:

@@ -22,7 +22,7 @@ WITHIN_WITH_A_LONG_PAST = 2
 _CALL = "  the call behind"
 # Each command, and the call that it makes.
 _QUERIES = {
-    "ladder": lambda admin: admin.rungs(),
+    "ladder": lambda admin: admin.ladder_rows(),
     f"tournament show {SEASON}": lambda admin: admin.tournament("Get", SEASON),
     "game list": lambda admin: admin.games.ListGames(records_pb2.ListGamesRequest(page_size=50)),
 }

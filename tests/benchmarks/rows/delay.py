@@ -64,8 +64,8 @@ def pairing(bench):
             wait_for(lambda n=number: field.call("tally").games == n * count // 2)
             time.sleep(1)  # The server rests for up to this long between two fits.
             with bystanders.during(f"a ladder of {count:,} is fitted and read"):
-                rungs = admin.rungs(page_size=count)
-            rated = sum(rung.rating.wins + rung.rating.losses + rung.rating.draws for rung in rungs)
+                rows = admin.ladder_rows(page_size=count)
+            rated = sum(row.rating.wins + row.rating.losses + row.rating.draws for row in rows)
             assert rated == number * count, "the ladder was not fitted afresh"
         yield from bystanders.figures()
 

@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 import structlog
 
-from hanamikoji.arena.directing.contest import Contest
-from hanamikoji.arena.directing.dealer import Dealer
-from hanamikoji.arena.directing.ladder import Ladder
-from hanamikoji.arena.directing.ledger import Ledger
-from hanamikoji.arena.directing.live_game import LiveGame
-from hanamikoji.arena.directing.roster import Roster
+from hanamikoji.arena.director.bots.connections import Connections
+from hanamikoji.arena.director.games.dealer import Dealer
+from hanamikoji.arena.director.games.live_game import LiveGame
+from hanamikoji.arena.director.ladder.ratings import Ladder
+from hanamikoji.arena.director.tournaments.live_tournament import LiveTournament
+from hanamikoji.arena.director.writer import Writer
 from hanamikoji.game.termination import Termination
 from hanamikoji.game.view import side_of
 from hanamikoji.store import results
@@ -32,7 +32,7 @@ log = structlog.get_logger()
 
 class _Pending(NamedTuple):
     result: Result
-    contest: Contest | None
+    contest: LiveTournament | None
     game: LiveGame | None
     """None for a no-show."""
 
@@ -45,15 +45,15 @@ class Recorder:
 
     def __init__(
         self,
-        ledger: Ledger,
-        roster: Roster,
+        writer: Writer,
+        roster: Connections,
         dealer: Dealer,
         ladder: Ladder,
-        on_progress: Callable[[Contest], object],
+        on_progress: Callable[[LiveTournament], object],
     ) -> None:
         self.games_stored: Counter[str] = Counter()
         self.moves_stored = 0
-        self._ledger = ledger
+        self._writer = writer
         self._roster = roster
         self._dealer = dealer
         self._ladder = ladder
@@ -65,7 +65,7 @@ class Recorder:
     def backlog(self) -> int:
         return len(self._queue)
 
-    def add(self, result: Result, contest: Contest | None, game: LiveGame | None) -> None:
+    def add(self, result: Result, contest: LiveTournament | None, game: LiveGame | None) -> None:
         self._queue.append(_Pending(result, contest, game))
         self._work.set()
 
@@ -73,7 +73,7 @@ class Recorder:
         while True:
             await self._work.wait()
             try:
-                async with self._ledger.lock:
+                async with self._writer.lock:
                     await self._commit()
             except StoreError:
                 await asyncio.sleep(RETRY_SECONDS)
@@ -85,10 +85,10 @@ class Recorder:
         taken = self._queue[:MOST_PER_COMMIT]
         batch = [p for p in taken if not (p.contest and p.contest.stored.state.has_ended)]
         if batch:
-            await self._ledger.write(results.add, [pending.result for pending in batch])
+            await self._writer.write(results.add, [pending.result for pending in batch])
         del self._queue[: len(taken)]
 
-        by_contest: dict[Contest, list[Result]] = {}
+        by_contest: dict[LiveTournament, list[Result]] = {}
         for result, contest, game in batch:
             self.games_stored[result.termination] += 1
             self.moves_stored += result.moves_0 + result.moves_1

@@ -6,9 +6,9 @@ from collections.abc import Iterable
 from itertools import count
 
 from hanamikoji.arena import messages
-from hanamikoji.arena.directing.contest import Fixture
-from hanamikoji.arena.directing.live_game import GameTerms, LiveGame
-from hanamikoji.arena.directing.roster import Competitor, Roster
+from hanamikoji.arena.director.bots.connections import Connections, LiveBot
+from hanamikoji.arena.director.games.live_game import GameSettings, LiveGame
+from hanamikoji.arena.director.tournaments.live_tournament import LivePairing
 from hanamikoji.arena.fair_clock import FairClock
 from hanamikoji.arena.resources import Seeds
 from hanamikoji.referee.time_control import TimeLeft
@@ -22,7 +22,7 @@ _SECONDS_BETWEEN_SLICES = 0.005
 class Dealer:
     def __init__(
         self,
-        roster: Roster,
+        roster: Connections,
         clock: FairClock,
         settings: Settings,
         send: messages.Send,
@@ -41,13 +41,13 @@ class Dealer:
         self._most_in_play = settings.limits.games_in_play
         self._send = send
         self._seeds = seeds
-        self._waiting_for_room: dict[Competitor, None] = {}
+        self._waiting_for_room: dict[LiveBot, None] = {}
 
     @property
     def has_room(self) -> bool:
         return len(self.live) < self._most_in_play and not self.stopped
 
-    def deal_to(self, *competitors: Competitor) -> None:
+    def deal_to(self, *competitors: LiveBot) -> None:
         """Starts every tournament game that these bots can play now."""
         while self._waiting_for_room and self.has_room:
             longest_waiting = next(iter(self._waiting_for_room))
@@ -55,7 +55,7 @@ class Dealer:
             self._fill([longest_waiting])
         self._fill([competitor for competitor in competitors if competitor.is_free])
 
-    def deal_to_each(self, competitors: Iterable[Competitor]) -> None:
+    def deal_to_each(self, competitors: Iterable[LiveBot]) -> None:
         """A few at a time, so that the start of a large round holds up no game in play."""
         waiting = list(competitors)
         for competitor in waiting[:_BOTS_PER_SLICE]:
@@ -63,7 +63,7 @@ class Dealer:
         if (rest := waiting[_BOTS_PER_SLICE:]) and not self.stopped:
             asyncio.get_running_loop().call_later(_SECONDS_BETWEEN_SLICES, self.deal_to_each, rest)
 
-    def _fill(self, free: list[Competitor]) -> None:
+    def _fill(self, free: list[LiveBot]) -> None:
         playable = {
             fixture: None
             for competitor in free
@@ -84,15 +84,15 @@ class Dealer:
                 first, second = fixture.seating(number)
                 fixture.in_play += 1
                 players = first.competitor, second.competitor
-                self.start(players, GameTerms.of(fixture), fixture, number)
+                self.start(players, GameSettings.of(fixture), fixture, number)
                 if fixture.has_undealt_games:
                     heapq.heappush(queue, (fixture.in_play, fixture.time_spent_ms, order, fixture))
 
     def start(
         self,
-        players: tuple[Competitor, Competitor],
-        terms: GameTerms,
-        fixture: Fixture | None = None,
+        players: tuple[LiveBot, LiveBot],
+        terms: GameSettings,
+        fixture: LivePairing | None = None,
         number: int = 0,
     ) -> None:
         first, second = players[0].presence, players[1].presence
@@ -128,7 +128,7 @@ class Dealer:
         )
         self._send(game.table_host, deal)
 
-    def follow(self, competitor: Competitor, host: str) -> None:
+    def follow(self, competitor: LiveBot, host: str) -> None:
         """Moves a bot's seats to the host that it has connected to."""
         for game in list(competitor.games.values()):
             seat = game.players.index(competitor)

@@ -4,12 +4,12 @@ import random
 
 import structlog
 
-from hanamikoji.arena.directing.contest import Contest, Entry
-from hanamikoji.arena.directing.contests import Contests
-from hanamikoji.arena.directing.dealer import Dealer
-from hanamikoji.arena.directing.ladder import Ladder, Ratings, rated_versions
-from hanamikoji.arena.directing.ledger import Ledger
-from hanamikoji.arena.directing.roster import Roster
+from hanamikoji.arena.director.bots.connections import Connections
+from hanamikoji.arena.director.games.dealer import Dealer
+from hanamikoji.arena.director.ladder.ratings import Ladder, Ratings, rated_versions
+from hanamikoji.arena.director.tournaments.index import TournamentIndex
+from hanamikoji.arena.director.tournaments.live_tournament import Entry, LiveTournament
+from hanamikoji.arena.director.writer import Writer
 from hanamikoji.arena.worker_pool import WorkerPool
 from hanamikoji.errors import Code, RefusalError
 from hanamikoji.names import name_key
@@ -25,15 +25,15 @@ log = structlog.get_logger()
 class Rounds:
     def __init__(
         self,
-        ledger: Ledger,
-        contests: Contests,
-        roster: Roster,
+        writer: Writer,
+        contests: TournamentIndex,
+        roster: Connections,
         dealer: Dealer,
         ladder: Ladder,
         workers: WorkerPool,
         rng: random.Random,
     ) -> None:
-        self._ledger = ledger
+        self._writer = writer
         self._contests = contests
         self._roster = roster
         self._dealer = dealer
@@ -41,9 +41,9 @@ class Rounds:
         self._workers = workers
         self._rng = rng
 
-    async def start(self, contest: Contest, by_admin: bool) -> None:
+    async def start(self, contest: LiveTournament, by_admin: bool) -> None:
         ratings = await self._ladder.ratings.get()
-        async with self._ledger.lock:
+        async with self._writer.lock:
             name, state = contest.stored.name, contest.stored.state
             if state in (State.RUNNING, State.FINISHED):
                 return
@@ -53,24 +53,24 @@ class Rounds:
             if lacking := contest.lacks_to_start():
                 raise RefusalError(Code.FAILED_PRECONDITION, f"'{name}' cannot start: {lacking}")
             if by_admin:
-                self._ledger.audit_next_write("tournament start", name)
+                self._writer.audit_next_write("tournament start", name)
             seeded = self._seeded(contest, ratings)
             stored = contest.stored._replace(state=State.RUNNING)
-            await self._ledger.write(tournaments.save_entrants, stored, seeded)
+            await self._writer.write(tournaments.save_entrants, stored, seeded)
             contest.stored = stored
             for entrant in seeded:
                 contest.entries[entrant.bot].entrant = entrant
             self._contests.changed(contest)
             log.info("tournament started", tournament=name, entrants=len(seeded))
 
-    async def pair_next_round(self, contest: Contest) -> None:
+    async def pair_next_round(self, contest: LiveTournament) -> None:
         """Does nothing if the tournament changes while the round is being worked out."""
         revision, earlier = contest.revision, list(contest.pairings)
         heavy = len(contest.entries) > contest.format.slow_above
         made = await self._workers.run(
             next_pairings, contest.format_settings, contest.entrants, earlier, heavy=heavy
         )
-        async with self._ledger.lock:
+        async with self._writer.lock:
             if contest.revision != revision or not contest.awaits_pairings:
                 return
             if not made:
@@ -81,21 +81,21 @@ class Rounds:
             stored = contest.stored._replace(
                 round=made[-1].round, games_scheduled=contest.stored.games_scheduled + games
             )
-            await self._ledger.write(tournaments.add_pairings, stored, len(earlier), made)
+            await self._writer.write(tournaments.add_pairings, stored, len(earlier), made)
             contest.stored = stored
             contest.add_pairings(made, {})
             self._contests.changed(contest)
             self._dealer.deal_to_each(entry.competitor for entry in contest.entries.values())
 
-    async def set_state(self, contest: Contest, state: State) -> None:
+    async def set_state(self, contest: LiveTournament, state: State) -> None:
         stored = contest.stored._replace(state=state)
-        await self._ledger.write(tournaments.save, stored)
+        await self._writer.write(tournaments.save, stored)
         contest.stored = stored
         contest.update_due()
         self._contests.changed(contest)
         log.info(f"tournament {state}", tournament=stored.name, games=stored.games_played)
 
-    def announce_end(self, contest: Contest) -> None:
+    def announce_end(self, contest: LiveTournament) -> None:
         self._contests.retire(contest)
         self._ladder.ratings.discard()
         for bot_id, competitor in self._roster.present.items():
@@ -106,7 +106,7 @@ class Rounds:
             if spelling or bot_id in contest.entries:
                 self._roster.notify(competitor, tournament_over(contest, spelling))
 
-    def _seeded(self, contest: Contest, ratings: Ratings) -> list[Entrant]:
+    def _seeded(self, contest: LiveTournament, ratings: Ratings) -> list[Entrant]:
         """By rating, and by lot among bots that have none: never by the order of entry."""
 
         def strength(entry: Entry) -> float:
@@ -122,7 +122,7 @@ class Rounds:
         return [entry.entrant._replace(seed=seed) for seed, entry in enumerate(entries, 1)]
 
 
-def tournament_over(contest: Contest, spelling: str | None) -> play_pb2.TournamentOver:
+def tournament_over(contest: LiveTournament, spelling: str | None) -> play_pb2.TournamentOver:
     """Under the bot's own spelling if it gave one, so that it need not fold letter case."""
     cancelled = contest.stored.state is State.CANCELLED
     return play_pb2.TournamentOver(tournament=spelling or contest.stored.name, cancelled=cancelled)

@@ -3,10 +3,10 @@
 import asyncio
 import random
 
-from hanamikoji.arena.directing.dealer import Dealer
-from hanamikoji.arena.directing.ladder import Ladder
-from hanamikoji.arena.directing.live_game import GameTerms
-from hanamikoji.arena.directing.roster import Competitor, Roster
+from hanamikoji.arena.director.bots.connections import Connections, LiveBot
+from hanamikoji.arena.director.games.dealer import Dealer
+from hanamikoji.arena.director.games.live_game import GameSettings
+from hanamikoji.arena.director.ladder.ratings import Ladder
 from hanamikoji.arena.fair_clock import FairClock
 from hanamikoji.arena.token_bucket import TokenBucket
 from hanamikoji.game.state import DEFAULT_MAX_ROUNDS
@@ -19,7 +19,7 @@ _MOST_PER_PASS = 50
 _REFIT_SECONDS = 2
 
 
-class LadderGames:
+class Matchmaker:
     """Each version has an allowance of games that it may call for; its opponent's is not touched.
 
     So a newcomer is rated quickly even among bots whose allowances are long spent, and the number
@@ -28,7 +28,7 @@ class LadderGames:
 
     def __init__(
         self,
-        roster: Roster,
+        roster: Connections,
         dealer: Dealer,
         ladder: Ladder,
         clock: FairClock,
@@ -41,7 +41,7 @@ class LadderGames:
         self._clock = clock
         self._settings = settings
         self._rng = rng
-        self._terms = GameTerms("", settings.move_time, settings.bank, DEFAULT_MAX_ROUNDS, True)
+        self._terms = GameSettings("", settings.move_time, settings.bank, DEFAULT_MAX_ROUNDS, True)
         self._allowances: dict[int, TokenBucket] = {}
         self._dealt_since_fit = False
 
@@ -70,13 +70,13 @@ class LadderGames:
                 self._dealer.start((first, second), self._terms)
                 self._dealt_since_fit = True
 
-    def _sample(self, bots: list[Competitor], most: int) -> list[Competitor]:
+    def _sample(self, bots: list[LiveBot], most: int) -> list[LiveBot]:
         return self._rng.sample(bots, min(most, len(bots)))
 
-    def _rating(self, competitor: Competitor) -> Rating | None:
+    def _rating(self, competitor: LiveBot) -> Rating | None:
         return self._ladder.last_fit.get(_version_id(competitor))
 
-    def _allowance(self, competitor: Competitor) -> TokenBucket:
+    def _allowance(self, competitor: LiveBot) -> TokenBucket:
         version = _version_id(competitor)
         if version not in self._allowances:
             burst, pace = self._settings.burst, self._settings.games_per_minute / 60
@@ -84,12 +84,12 @@ class LadderGames:
         return self._allowances[version]
 
 
-def _version_id(competitor: Competitor) -> int:
+def _version_id(competitor: LiveBot) -> int:
     assert competitor.presence
     return competitor.presence.version.id
 
 
-def _seeks_ladder_game(competitor: Competitor) -> bool:
+def _seeks_ladder_game(competitor: LiveBot) -> bool:
     # A bot whose tournament opponent is only busy must wait, or the two might never both be free.
     return (
         competitor.presence is not None

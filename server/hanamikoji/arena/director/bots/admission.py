@@ -3,14 +3,14 @@
 import structlog
 
 from hanamikoji.arena import messages
-from hanamikoji.arena.directing.contest import Contest
-from hanamikoji.arena.directing.contests import Contests
-from hanamikoji.arena.directing.dealer import Dealer
-from hanamikoji.arena.directing.ledger import Ledger
-from hanamikoji.arena.directing.organiser import Organiser
-from hanamikoji.arena.directing.registry import Registry
-from hanamikoji.arena.directing.roster import Competitor, Presence, Roster
-from hanamikoji.arena.directing.rounds import tournament_over
+from hanamikoji.arena.director.bots.connections import BotConnection, Connections, LiveBot
+from hanamikoji.arena.director.bots.registry import Registry
+from hanamikoji.arena.director.games.dealer import Dealer
+from hanamikoji.arena.director.tournaments.index import TournamentIndex
+from hanamikoji.arena.director.tournaments.lifecycle import Organiser
+from hanamikoji.arena.director.tournaments.live_tournament import LiveTournament
+from hanamikoji.arena.director.tournaments.rounds import tournament_over
+from hanamikoji.arena.director.writer import Writer
 from hanamikoji.errors import BANNED, STORE_AWAY, TOKEN_REPLACED, Code, RefusalError
 from hanamikoji.store.database import StoreError
 from hanamikoji.v1 import play_pb2
@@ -22,9 +22,9 @@ log = structlog.get_logger()
 class Admission:
     def __init__(
         self,
-        ledger: Ledger,
-        roster: Roster,
-        contests: Contests,
+        writer: Writer,
+        roster: Connections,
+        contests: TournamentIndex,
         organiser: Organiser,
         registry: Registry,
         dealer: Dealer,
@@ -32,7 +32,7 @@ class Admission:
     ) -> None:
         self.waiting: dict[tuple[str, int], int] = {}
         """By host and stream id, each bot that has said hello, and has neither left nor got in."""
-        self._ledger = ledger
+        self._writer = writer
         self._roster = roster
         self._contests = contests
         self._organiser = organiser
@@ -44,7 +44,7 @@ class Admission:
     async def admit(self, host: str, hello: messages.Joined) -> None:
         rival = None
         try:
-            async with self._ledger.lock:
+            async with self._writer.lock:
                 rival = self._rival_that_may_be_newer(host, hello)
                 if (host, hello.stream_id) in self.waiting and not rival:
                     await self._admit(host, hello)
@@ -81,7 +81,7 @@ class Admission:
         for competitor, _ in self._guests_of(host):
             self._roster.leave(competitor)
 
-    def _guests_of(self, host: str) -> list[tuple[Competitor, Presence]]:
+    def _guests_of(self, host: str) -> list[tuple[LiveBot, BotConnection]]:
         present = self._roster.present.values()
         return [
             (bot, bot.presence) for bot in present if bot.presence and bot.presence.host == host
@@ -121,7 +121,7 @@ class Admission:
             competitor, Code.ABORTED, f"'{competitor.bot.name}' has connected again elsewhere"
         )
         self._roster.arrive(
-            competitor, Presence(host, hello, version, host in self._draining_hosts)
+            competitor, BotConnection(host, hello, version, host in self._draining_hosts)
         )
         self._send(host, messages.Admit(hello.stream_id, self._welcome(competitor, named)))
         log.info("bot connected", bot=competitor.bot.name, version=version.label)
@@ -129,7 +129,7 @@ class Admission:
         self._dealer.deal_to(competitor)
         self._roster.let_go_if_leaving(competitor)
 
-    def _welcome(self, competitor: Competitor, named: dict[Contest, str]) -> bytes:
+    def _welcome(self, competitor: LiveBot, named: dict[LiveTournament, str]) -> bytes:
         bot, live = competitor.bot, self._contests.live.values()
         welcome = play_pb2.Welcome(
             name=bot.name,

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import structlog
 
 from hanamikoji.arena import tokens
-from hanamikoji.arena.directing.ledger import Ledger
-from hanamikoji.arena.directing.roster import Competitor, Roster
+from hanamikoji.arena.director.bots.connections import Connections, LiveBot
+from hanamikoji.arena.director.writer import Writer
 from hanamikoji.arena.fair_clock import FairClock
 from hanamikoji.errors import BANNED, TOKEN_REPLACED, Code, RefusalError
 from hanamikoji.names import check_name, check_text, name_key
@@ -22,12 +22,12 @@ log = structlog.get_logger()
 
 
 class Registry:
-    """The caller holds the ledger's lock."""
+    """The caller holds the writer's lock."""
 
     def __init__(
-        self, ledger: Ledger, roster: Roster, clock: FairClock, settings: Settings
+        self, writer: Writer, roster: Connections, clock: FairClock, settings: Settings
     ) -> None:
-        self._ledger = ledger
+        self._writer = writer
         self._roster = roster
         self._clock = clock
         self._settings = settings
@@ -66,7 +66,7 @@ class Registry:
             banned=False,
             created_at=now,
         )
-        bot = await self._ledger.write(bots.add, bot, invitation.id if invitation else None)
+        bot = await self._writer.write(bots.add, bot, invitation.id if invitation else None)
         self._roster.add(bot)
         log.info("bot registered", bot=name)
         return bot, token
@@ -82,39 +82,39 @@ class Registry:
             check_text("the owner", owner)
         request = tokens.request_hash(request_id)
         earlier = (
-            await self._ledger.database.read(invitations.by_request, request) if request else []
+            await self._writer.database.read(invitations.by_request, request) if request else []
         )
         if earlier and [(made.label, made.owner) for made in earlier] != list(wanted):
             raise RefusalError(Code.INVALID_ARGUMENT, "that request_id was for other invitations")
         codes = [tokens.new_invitation_code() for _ in wanted]
         hashes = [tokens.invitation_hash(code) for code in codes]
-        self._ledger.audit_next_write("invite", f"{len(codes)} {'again' if earlier else 'new'}")
+        self._writer.audit_next_write("invite", f"{len(codes)} {'again' if earlier else 'new'}")
         if earlier:
-            await self._ledger.write(invitations.replace_codes, [i.id for i in earlier], hashes)
+            await self._writer.write(invitations.replace_codes, [i.id for i in earlier], hashes)
         else:
-            await self._ledger.write(invitations.add, request, wanted, hashes)
+            await self._writer.write(invitations.add, request, wanted, hashes)
         return codes
 
-    async def replace_token(self, competitor: Competitor) -> str:
+    async def replace_token(self, competitor: LiveBot) -> str:
         token = tokens.new_token()
-        self._ledger.audit_next_write("replace token", competitor.bot.name)
+        self._writer.audit_next_write("replace token", competitor.bot.name)
         changed = competitor.bot._replace(token_hash=tokens.hash_of(token), request_hash="")
         await self._save(competitor, changed)
         self._roster.dismiss(competitor, Code.UNAUTHENTICATED, TOKEN_REPLACED)
         return token
 
-    async def set_banned(self, competitor: Competitor, banned: bool, reason: str = "") -> None:
+    async def set_banned(self, competitor: LiveBot, banned: bool, reason: str = "") -> None:
         check_text("the reason", reason)
         if competitor.bot.banned != banned:
             details = f"{competitor.bot.name}: {reason}" if reason else competitor.bot.name
-            self._ledger.audit_next_write("ban" if banned else "unban", details)
+            self._writer.audit_next_write("ban" if banned else "unban", details)
             await self._save(competitor, competitor.bot._replace(banned=banned))
         else:
-            await self._ledger.confirm()
+            await self._writer.confirm()
         if banned:
             self._roster.dismiss(competitor, Code.PERMISSION_DENIED, BANNED)
 
-    async def use_version(self, competitor: Competitor, label: str) -> Version:
+    async def use_version(self, competitor: LiveBot, label: str) -> Version:
         bot = competitor.bot._replace(version=label)
         if label in competitor.versions:
             if bot != competitor.bot:
@@ -127,13 +127,13 @@ class Registry:
                 f"'{bot.name}' has had its {allowed} new versions in 24 hours: use an earlier "
                 "label, and try changes with 'hanamikoji match'",
             )
-        version = await self._ledger.write(bots.add_version, bot, now)
+        version = await self._writer.write(bots.add_version, bot, now)
         competitor.bot = bot
         self._roster.add_version(version)
         return version
 
-    async def _save(self, competitor: Competitor, bot: Bot) -> None:
-        await self._ledger.write(bots.save, bot)
+    async def _save(self, competitor: LiveBot, bot: Bot) -> None:
+        await self._writer.write(bots.save, bot)
         competitor.bot = bot
 
     async def _invitation(self, code: str) -> Invitation | None:
@@ -144,7 +144,7 @@ class Registry:
                 "this arena needs an invitation: get a code from the organiser, and use --invite"
             )
         else:
-            found = await self._ledger.database.read(
+            found = await self._writer.database.read(
                 invitations.by_code, tokens.invitation_hash(code)
             )
             if found and not found.bot:

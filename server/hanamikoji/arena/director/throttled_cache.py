@@ -14,7 +14,7 @@ _LONGEST_REST_MS = 1000
 _TOO_SLOW_TO_WAIT_FOR_MS = 3000
 
 
-class Derived(Generic[T]):
+class ThrottledCache(Generic[T]):
     """A cheap value is always up to date. A costly one may lag by a second and its own cost, so
     that no number of readers can keep the server busy with it. For a very slow one, a reader gets
     the last value while the next is worked out."""

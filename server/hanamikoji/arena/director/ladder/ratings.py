@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from hanamikoji.arena.directing.derived import Derived
-from hanamikoji.arena.directing.roster import Competitor, Roster
+from hanamikoji.arena.director.bots.connections import Connections, LiveBot
+from hanamikoji.arena.director.throttled_cache import ThrottledCache
 from hanamikoji.arena.fair_clock import FairClock
 from hanamikoji.arena.worker_pool import WorkerPool
 from hanamikoji.names import name_key
@@ -19,7 +19,7 @@ _LIGHT_FIT = 150
 Ratings = dict[int, Rating]
 
 
-class Rung(NamedTuple):
+class LadderRow(NamedTuple):
     rank: int
     bot: Bot
     version: Version
@@ -30,14 +30,14 @@ class Ladder:
     def __init__(
         self,
         tallies: Tallies,
-        roster: Roster,
+        roster: Connections,
         workers: WorkerPool,
         clock: FairClock,
         pin: Pin | None,
     ) -> None:
         self.last_fit: Ratings = {}
         """By version id. It may be out of date: `ratings.get()` is not."""
-        self.ratings = Derived(self._fit, lambda: self._results_counted, clock)
+        self.ratings = ThrottledCache(self._fit, lambda: self._results_counted, clock)
         self._tallies = tallies
         self._results_counted = 0
         self._roster = roster
@@ -50,7 +50,7 @@ class Ladder:
             self._tallies.add(result.version_0, result.version_1, *scores)
             self._results_counted += 1
 
-    async def rungs(self, all_versions: bool) -> list[Rung]:
+    async def rows(self, all_versions: bool) -> list[LadderRow]:
         """Best first, with the largest group ahead of those that cannot be compared with it."""
         ratings = await self.ratings.get()
         shown = [
@@ -60,11 +60,11 @@ class Ladder:
             for version in rated_versions(competitor, ratings)[: None if all_versions else 1]
         ]
         shown.sort(key=lambda row: (*_standing(row[2]), row[0].name_key, row[1].label))
-        rungs: list[Rung] = []
+        rows: list[LadderRow] = []
         for place, (bot, version, rating) in enumerate(shown, 1):
-            tied = bool(rungs) and _standing(rungs[-1].rating) == _standing(rating)
-            rungs.append(Rung(rungs[-1].rank if tied else place, bot, version, rating))
-        return rungs
+            tied = bool(rows) and _standing(rows[-1].rating) == _standing(rating)
+            rows.append(LadderRow(rows[-1].rank if tied else place, bot, version, rating))
+        return rows
 
     async def _fit(self) -> Ratings:
         if self._tallies:
@@ -81,13 +81,13 @@ class Ladder:
         return [version.id for version in latest_first(competitor)], self._pin.rating
 
 
-def latest_first(competitor: Competitor) -> list[Version]:
+def latest_first(competitor: LiveBot) -> list[Version]:
     """The version that connected last, then the others from the newest."""
     versions = reversed(competitor.versions.values())
     return sorted(versions, key=lambda version: version.label != competitor.bot.version)
 
 
-def rated_versions(competitor: Competitor, ratings: Ratings) -> list[Version]:
+def rated_versions(competitor: LiveBot, ratings: Ratings) -> list[Version]:
     return [version for version in latest_first(competitor) if version.id in ratings]
 
 

@@ -4,7 +4,7 @@ import asyncio
 
 import pytest
 
-from hanamikoji.arena.directing.derived import Derived
+from hanamikoji.arena.director.throttled_cache import ThrottledCache
 from hanamikoji.arena.fair_clock import FairClock
 
 
@@ -14,14 +14,14 @@ class Source:
     def __init__(self, cost_ms):
         self.revision, self.now_ms, self._cost_ms = 1, 0, cost_ms
         clock = FairClock(lambda: self.now_ms * 1_000_000)
-        self.derived = Derived(self._compute, lambda: self.revision, clock)
+        self.cache = ThrottledCache(self._compute, lambda: self.revision, clock)
 
     async def _compute(self):
         self.now_ms += self._cost_ms
         return self.revision
 
     async def read(self):
-        value = await self.derived.get()
+        value = await self.cache.get()
         await asyncio.sleep(0)
         return value
 
@@ -46,7 +46,7 @@ def test_a_discarded_value_is_never_given_again():
         source = Source(10_000)
         await source.read()
         source.revision = 2
-        source.derived.discard()
+        source.cache.discard()
         return await source.read()
 
     assert asyncio.run(read_after_a_change()) == 2

@@ -5,8 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from hanamikoji.arena.directing.contest import Fixture
-from hanamikoji.arena.directing.roster import Competitor
+from hanamikoji.arena.director.bots.connections import LiveBot
+from hanamikoji.arena.director.tournaments.live_tournament import LivePairing
 from hanamikoji.arena.messages import Finished
 from hanamikoji.game.deals import seed_hash
 from hanamikoji.game.termination import Termination
@@ -16,7 +16,7 @@ from hanamikoji.v1 import play_pb2, records_pb2
 from hanamikoji.wire.actions import TERMINATION_NUMBERS
 
 
-class GameTerms(NamedTuple):
+class GameSettings(NamedTuple):
     tournament: str
     move_time_ms: int
     bank_ms: int
@@ -24,9 +24,9 @@ class GameTerms(NamedTuple):
     rated: bool
 
     @staticmethod
-    def of(fixture: Fixture) -> GameTerms:
+    def of(fixture: LivePairing) -> GameSettings:
         name, settings = fixture.contest.stored.name, fixture.contest.settings
-        return GameTerms(
+        return GameSettings(
             name, settings.move_time_ms, settings.bank_ms, settings.max_rounds, not settings.unrated
         )
 
@@ -37,10 +37,10 @@ class LiveGame:
 
     id: str
     seed: bytes
-    terms: GameTerms
-    fixture: Fixture | None
+    terms: GameSettings
+    fixture: LivePairing | None
     number: int
-    players: tuple[Competitor, Competitor]
+    players: tuple[LiveBot, LiveBot]
     versions: tuple[Version, Version]
     """Those that were dealt in, whatever the bots reconnect as."""
     seat_hosts: list[str]
@@ -100,7 +100,7 @@ class LiveGame:
 
 
 def no_show_result(
-    game_id: str, fixture: Fixture, number: int, winner: int | None, wall_ms: int
+    game_id: str, fixture: LivePairing, number: int, winner: int | None, wall_ms: int
 ) -> Result:
     first, second = (entry.competitor.bot for entry in fixture.seating(number))
     record = records_pb2.Game(
@@ -119,11 +119,11 @@ def no_show_result(
         bot_1=second.id,
         winner=winner,
         termination=Termination.NO_SHOW.value,
-        record=_completed(record, GameTerms.of(fixture), wall_ms),
+        record=_completed(record, GameSettings.of(fixture), wall_ms),
     )
 
 
-def _completed(record: records_pb2.Game, terms: GameTerms, wall_ms: int) -> bytes:
+def _completed(record: records_pb2.Game, terms: GameSettings, wall_ms: int) -> bytes:
     record.tournament = terms.tournament
     record.max_rounds = terms.max_rounds
     record.time_control.move_time_ms = terms.move_time_ms

@@ -19,7 +19,7 @@ _STUCK_MS = 750
 log = structlog.get_logger()
 
 
-class Ledger:
+class Writer:
     """Every change is made in three steps under `lock`: check, write, then change memory.
 
     So memory never runs ahead of the database, and no two changes can cross.

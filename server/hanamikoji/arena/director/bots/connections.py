@@ -14,12 +14,12 @@ from hanamikoji.store.bots import Bot, Version
 from hanamikoji.wire.events import Notice, notice_event
 
 if TYPE_CHECKING:
-    from hanamikoji.arena.directing.contest import Fixture
-    from hanamikoji.arena.directing.live_game import LiveGame
+    from hanamikoji.arena.director.games.live_game import LiveGame
+    from hanamikoji.arena.director.tournaments.live_tournament import LivePairing
 
 
 @dataclass(slots=True)
-class Presence:
+class BotConnection:
     host: str
     hello: messages.Joined
     version: Version
@@ -27,16 +27,16 @@ class Presence:
     """Its host is draining, so it gets no new games there."""
 
 
-class Competitor:
+class LiveBot:
     __slots__ = ("bot", "due", "games", "left_at", "presence", "versions")
 
     def __init__(self, bot: Bot) -> None:
         self.bot = bot
         self.versions: dict[str, Version] = {}
-        self.presence: Presence | None = None
+        self.presence: BotConnection | None = None
         self.left_at: int | None = None
         self.games: dict[str, LiveGame] = {}
-        self.due: dict[Fixture, Competitor] = {}
+        self.due: dict[LivePairing, LiveBot] = {}
         """Its fixtures that have a game to deal now, each with the opponent."""
 
     @property
@@ -48,11 +48,11 @@ class Competitor:
             and not presence.leaving
         )
 
-    def shares_owner_with(self, other: Competitor) -> bool:
+    def shares_owner_with(self, other: LiveBot) -> bool:
         return bool(self.bot.owner) and self.bot.owner.casefold() == other.bot.owner.casefold()
 
 
-class Roster:
+class Connections:
     def __init__(
         self,
         bots: Iterable[Bot],
@@ -60,10 +60,10 @@ class Roster:
         clock: FairClock,
         send: messages.Send,
     ) -> None:
-        self.by_id: dict[int, Competitor] = {}
-        self.by_key: dict[str, Competitor] = {}
+        self.by_id: dict[int, LiveBot] = {}
+        self.by_key: dict[str, LiveBot] = {}
         self.versions: dict[int, Version] = {}
-        self.present: dict[int, Competitor] = {}
+        self.present: dict[int, LiveBot] = {}
         self._clock = clock
         self._send = send
         for bot in bots:
@@ -72,36 +72,36 @@ class Roster:
             self.add_version(version)
 
     def add(self, bot: Bot) -> None:
-        self.by_id[bot.id] = self.by_key[bot.name_key] = Competitor(bot)
+        self.by_id[bot.id] = self.by_key[bot.name_key] = LiveBot(bot)
 
     def add_version(self, version: Version) -> None:
         self.versions[version.id] = self.by_id[version.bot_id].versions[version.label] = version
 
-    def named(self, name: str) -> Competitor:
+    def named(self, name: str) -> LiveBot:
         competitor = self.by_key.get(name_key(name))
         if competitor is None:
             raise unknown_name("bot", name)
         return competitor
 
-    def arrive(self, competitor: Competitor, presence: Presence) -> None:
+    def arrive(self, competitor: LiveBot, presence: BotConnection) -> None:
         competitor.presence = presence
         self.present[competitor.bot.id] = competitor
 
-    def leave(self, competitor: Competitor) -> None:
+    def leave(self, competitor: LiveBot) -> None:
         competitor.presence = None
         competitor.left_at = self._clock.now()
         del self.present[competitor.bot.id]
 
-    def dismiss(self, competitor: Competitor, code: Code, why: str) -> None:
+    def dismiss(self, competitor: LiveBot, code: Code, why: str) -> None:
         if presence := competitor.presence:
             self.leave(competitor)
             self._send(presence.host, messages.Dismiss(presence.hello.stream_id, code, why))
 
-    def let_go_if_leaving(self, competitor: Competitor) -> None:
+    def let_go_if_leaving(self, competitor: LiveBot) -> None:
         if competitor.presence and competitor.presence.leaving and not competitor.games:
             self.dismiss(competitor, Code.UNAVAILABLE, "this node is stopping: connect again")
 
-    def notify(self, competitor: Competitor, notice: Notice) -> None:
+    def notify(self, competitor: LiveBot, notice: Notice) -> None:
         if presence := competitor.presence:
             event = notice_event(notice)
             self._send(presence.host, messages.Notify(presence.hello.stream_id, event))

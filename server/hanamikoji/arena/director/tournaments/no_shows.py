@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from hanamikoji.arena.directing.contest import Contest, Entry, Fixture
+from hanamikoji.arena.director.tournaments.live_tournament import Entry, LivePairing, LiveTournament
 
 
 def no_shows(
-    contest: Contest, now: int, arriving: set[int]
-) -> Iterator[tuple[Fixture, int, int | None]]:
+    contest: LiveTournament, now: int, arriving: set[int]
+) -> Iterator[tuple[LivePairing, int, int | None]]:
     """Takes such games out of their fixtures as they are read: fixture, number, winning seat.
 
     The bots in `arriving` are waiting for the server to let them in, so they are not absent.
@@ -29,7 +29,7 @@ def no_shows(
                 yield fixture, number, winner
 
 
-def _has_stayed_away(entry: Entry, contest: Contest, now: int) -> bool:
+def _has_stayed_away(entry: Entry, contest: LiveTournament, now: int) -> bool:
     competitor = entry.competitor
     if competitor.presence or not any(fixture.has_undealt_games for fixture in entry.fixtures):
         return False

@@ -6,11 +6,11 @@ import heapq
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from hanamikoji.arena.directing.roster import Competitor, Roster
-from hanamikoji.arena.directing.terms import allowed_keys
+from hanamikoji.arena.director.bots.connections import Connections, LiveBot
+from hanamikoji.arena.director.tournaments.settings import allowed_keys
 from hanamikoji.names import name_key
 from hanamikoji.store.results import Result
-from hanamikoji.store.tournaments import Schedule, State, Unplayed
+from hanamikoji.store.tournaments import State, StoredTournament, Unplayed
 from hanamikoji.tournaments.formats import FORMATS
 from hanamikoji.tournaments.pairing import Entrant, Pairing
 from hanamikoji.v1.tournaments_pb2 import TournamentSettings
@@ -19,18 +19,18 @@ from hanamikoji.wire.tournaments import format_settings
 
 @dataclass(slots=True, eq=False)
 class Entry:
-    competitor: Competitor
+    competitor: LiveBot
     entrant: Entrant
-    fixtures: list[Fixture] = field(default_factory=list)
+    fixtures: list[LivePairing] = field(default_factory=list)
     missed_since: int | None = None
     """When it was first found absent with a game due."""
 
 
 @dataclass(slots=True, eq=False)
-class Fixture:
+class LivePairing:
     """A pairing that is being played. Its games are numbered from 0."""
 
-    contest: Contest
+    contest: LiveTournament
     position: int
     first: Entry
     second: Entry
@@ -74,8 +74,8 @@ class Fixture:
             second.due.pop(self, None)
 
 
-class Contest:
-    def __init__(self, schedule: Schedule, roster: Roster) -> None:
+class LiveTournament:
+    def __init__(self, schedule: StoredTournament, roster: Connections) -> None:
         self.stored = schedule.tournament
         self.settings = TournamentSettings.FromString(self.stored.settings)
         self.format_settings = format_settings(self.settings)
@@ -84,13 +84,13 @@ class Contest:
         self.challenger_key = name_key(self.settings.challenger)
         self.entries = {e.bot: Entry(roster.by_id[e.bot], e) for e in schedule.entrants}
         self.pairings: list[Pairing] = []
-        self.fixtures: list[Fixture] = []
+        self.fixtures: list[LivePairing] = []
         self.unfinished_pairings = 0
         self.no_shows_from = 0
         """Before this time nobody is a no-show, because bots may still be on their way back."""
         self.revision = 0
         """Rises with every result, withdrawal and round."""
-        self.add_pairings(schedule.pairings, schedule.progress)
+        self.add_pairings(schedule.pairings, schedule.unplayed)
 
     @property
     def entrants(self) -> list[Entrant]:
@@ -129,7 +129,7 @@ class Contest:
         for position, pairing in enumerate(pairings, len(self.pairings)):
             if pairing.second is not None and not pairing.complete:
                 sides = self.entries[pairing.first], self.entries[pairing.second]
-                fixture = Fixture(self, position, *sides, pairing.games)
+                fixture = LivePairing(self, position, *sides, pairing.games)
                 if played := progress.get(position):
                     fixture.next_number, fixture.to_redeal = played.next_number, sorted(played.gaps)
                 self.fixtures.append(fixture)

@@ -1,8 +1,8 @@
 """The admin makes stored games void."""
 
-from hanamikoji.arena.directing.contests import Contests
-from hanamikoji.arena.directing.ladder import Ladder
-from hanamikoji.arena.directing.ledger import Ledger
+from hanamikoji.arena.director.ladder.ratings import Ladder
+from hanamikoji.arena.director.tournaments.index import TournamentIndex
+from hanamikoji.arena.director.writer import Writer
 from hanamikoji.store import results
 from hanamikoji.store.games import Selection
 
@@ -11,15 +11,15 @@ _GAMES_PER_STEP = 1000
 
 
 async def void_games(
-    ledger: Ledger, contests: Contests, ladder: Ladder, selection: Selection, details: str
+    writer: Writer, contests: TournamentIndex, ladder: Ladder, selection: Selection, details: str
 ) -> int:
     """Returns how many it made void. If it is interrupted, doing it again finishes the work."""
     total = after = 0
     while True:
-        async with ledger.lock:
+        async with writer.lock:
             if not total:
-                ledger.audit_next_write("void", details)
-            voided, after = await ledger.write(results.void, selection, after, _GAMES_PER_STEP)
+                writer.audit_next_write("void", details)
+            voided, after = await writer.write(results.void, selection, after, _GAMES_PER_STEP)
             for result in voided:
                 ladder.count(result, -1)
             for contest in contests.live.values():

@@ -1,13 +1,13 @@
 """Knows when the arena was out of order, so that no bot is blamed for what happened then."""
 
-from hanamikoji.arena.directing.contests import Contests
-from hanamikoji.arena.directing.live_game import LiveGame
+from hanamikoji.arena.director.games.live_game import LiveGame
+from hanamikoji.arena.director.tournaments.index import TournamentIndex
 from hanamikoji.arena.fair_clock import FairClock
 from hanamikoji.game.termination import Termination
 
 
-class Trouble:
-    def __init__(self, contests: Contests, clock: FairClock, grace_ms: int) -> None:
+class Outages:
+    def __init__(self, contests: TournamentIndex, clock: FairClock, grace_ms: int) -> None:
         self._contests = contests
         self._clock = clock
         self._grace_ms = grace_ms

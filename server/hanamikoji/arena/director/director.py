@@ -12,31 +12,31 @@ import structlog
 from sqlalchemy import Connection
 
 from hanamikoji.arena import messages
-from hanamikoji.arena.directing.admission import Admission
-from hanamikoji.arena.directing.contest import Contest
-from hanamikoji.arena.directing.contests import Contests
-from hanamikoji.arena.directing.dealer import Dealer
-from hanamikoji.arena.directing.ladder import Ladder
-from hanamikoji.arena.directing.ladder_games import LadderGames
-from hanamikoji.arena.directing.ledger import Ledger
-from hanamikoji.arena.directing.live_game import no_show_result
-from hanamikoji.arena.directing.no_shows import no_shows
-from hanamikoji.arena.directing.organiser import Organiser
-from hanamikoji.arena.directing.recorder import MOST_PER_COMMIT, RETRY_SECONDS, Recorder
-from hanamikoji.arena.directing.registry import Registry
-from hanamikoji.arena.directing.roster import Roster
-from hanamikoji.arena.directing.rounds import Rounds
-from hanamikoji.arena.directing.trouble import Trouble
+from hanamikoji.arena.director.bots.admission import Admission
+from hanamikoji.arena.director.bots.connections import Connections
+from hanamikoji.arena.director.bots.registry import Registry
+from hanamikoji.arena.director.games.dealer import Dealer
+from hanamikoji.arena.director.games.live_game import no_show_result
+from hanamikoji.arena.director.games.outages import Outages
+from hanamikoji.arena.director.games.recorder import MOST_PER_COMMIT, RETRY_SECONDS, Recorder
+from hanamikoji.arena.director.ladder.matchmaker import Matchmaker
+from hanamikoji.arena.director.ladder.ratings import Ladder
+from hanamikoji.arena.director.tournaments.index import TournamentIndex
+from hanamikoji.arena.director.tournaments.lifecycle import Organiser
+from hanamikoji.arena.director.tournaments.live_tournament import LiveTournament
+from hanamikoji.arena.director.tournaments.no_shows import no_shows
+from hanamikoji.arena.director.tournaments.rounds import Rounds
+from hanamikoji.arena.director.writer import Writer
 from hanamikoji.arena.resources import NodeResources
 from hanamikoji.errors import RefusalError
 from hanamikoji.ratings.tallies import Tallies
 from hanamikoji.store import bots, results, tournaments
 from hanamikoji.store.database import StoreError
-from hanamikoji.store.tournaments import Schedule, State
+from hanamikoji.store.tournaments import State, StoredTournament
 
 T = TypeVar("T")
 
-_LOOK_AROUND_SECONDS = 0.1
+_TICK_SECONDS = 0.1
 
 log = structlog.get_logger()
 
@@ -46,7 +46,7 @@ class Stored(NamedTuple):
 
     bots: list[bots.Bot]
     versions: list[bots.Version]
-    schedules: list[Schedule]
+    schedules: list[StoredTournament]
     tallies: Tallies
 
     @staticmethod
@@ -54,7 +54,7 @@ class Stored(NamedTuple):
         tallies = Tallies()
         for row in results.rated_tallies(connection):
             tallies.add(*row)
-        return Stored(*bots.everyone(connection), tournaments.live_schedules(connection), tallies)
+        return Stored(*bots.everyone(connection), tournaments.load_live(connection), tallies)
 
 
 class Director:
@@ -70,35 +70,33 @@ class Director:
         step_down: Callable[[], None],
     ) -> None:
         clock, settings, workers = resources.clock, resources.settings, resources.workers
-        self.ledger = ledger = Ledger(resources.database, clock, epoch, step_down)
-        self.roster = roster = Roster(stored.bots, stored.versions, clock, send)
-        self.contests = contests = Contests(resources.database, roster, workers, clock)
+        self.writer = writer = Writer(resources.database, clock, epoch, step_down)
+        self.roster = roster = Connections(stored.bots, stored.versions, clock, send)
+        self.contests = contests = TournamentIndex(resources.database, roster, workers, clock)
         self.ladder = ladder = Ladder(stored.tallies, roster, workers, clock, settings.ladder.pin)
         self.dealer = dealer = Dealer(roster, clock, settings, send, epoch, resources.seeds)
-        self.recorder = Recorder(ledger, roster, dealer, ladder, self.move_on)
-        self.rounds = Rounds(ledger, contests, roster, dealer, ladder, workers, resources.rng)
-        self.organiser = Organiser(ledger, contests, self.rounds, dealer, clock)
-        self.registry = Registry(ledger, roster, clock, settings)
+        self.recorder = Recorder(writer, roster, dealer, ladder, self.advance)
+        self.rounds = Rounds(writer, contests, roster, dealer, ladder, workers, resources.rng)
+        self.organiser = Organiser(writer, contests, self.rounds, dealer, clock)
+        self.registry = Registry(writer, roster, clock, settings)
         self.hosts: set[str] = set()
         self._admission = Admission(
-            ledger, roster, contests, self.organiser, self.registry, dealer, send
+            writer, roster, contests, self.organiser, self.registry, dealer, send
         )
-        self._ladder_games = LadderGames(
-            roster, dealer, ladder, clock, settings.ladder, resources.rng
-        )
+        self._matchmaker = Matchmaker(roster, dealer, ladder, clock, settings.ladder, resources.rng)
         self._resources = resources
         self._send = send
         self._step_down = step_down
         self._tasks: set[asyncio.Task[object]] = set()
-        self._moving_on: dict[Contest, asyncio.Task[None]] = {}
+        self._advancing: dict[LiveTournament, asyncio.Task[None]] = {}
         for schedule in stored.schedules:
             contests.add(schedule)
-        self._trouble = Trouble(contests, clock, settings.recovery_grace_ms)
-        self._trouble.note()
+        self._outages = Outages(contests, clock, settings.recovery_grace_ms)
+        self._outages.note()
         self._spawn_duty(self.recorder.run())
-        self._spawn_duty(self._look_around())
+        self._spawn_duty(self._tick())
         self._spawn_duty(self._follow_up_failed_writes())
-        self._spawn_duty(self._ladder_games.keep_ratings_fresh())
+        self._spawn_duty(self._matchmaker.keep_ratings_fresh())
 
     def stop(self) -> None:
         self.dealer.stopped = True
@@ -124,7 +122,7 @@ class Director:
             case messages.Greeting():
                 self.hosts.add(host)
                 # A draining host lets no bot back in.
-                self._trouble.host_reports(host, unwell=message.draining or message.has_outage)
+                self._outages.host_reports(host, unwell=message.draining or message.has_outage)
                 if message.draining:
                     self._admission.host_draining(host)
             case messages.Goodbye():
@@ -132,7 +130,7 @@ class Director:
 
     def lose_host(self, host: str) -> None:
         log.warning("a node has left the arena", node=host)
-        self._trouble.host_lost(host)
+        self._outages.host_lost(host)
         self.hosts.discard(host)
         for other in sorted(self.hosts):
             self._send(other, messages.HostLost(host))
@@ -140,57 +138,57 @@ class Director:
         lost = [g for g in self.dealer.live.values() if host in g.hosts and not g.finished]
         self.dealer.abort(lost, "a node of the arena was lost")
 
-    def move_on(self, contest: Contest) -> asyncio.Task[None] | None:
+    def advance(self, contest: LiveTournament) -> asyncio.Task[None] | None:
         """Starts the tournament or pairs its next round, if it is time to."""
-        if contest not in self._moving_on and self._should_move_on(contest):
-            self._moving_on[contest] = self._spawn_duty(self._move_on(contest))
-        return self._moving_on.get(contest)
+        if contest not in self._advancing and self._should_advance(contest):
+            self._advancing[contest] = self._spawn_duty(self._advance(contest))
+        return self._advancing.get(contest)
 
-    def _should_move_on(self, contest: Contest) -> bool:
+    def _should_advance(self, contest: LiveTournament) -> bool:
         return contest.awaits_pairings or contest.is_due_to_start(self._resources.clock.wall())
 
-    async def _move_on(self, contest: Contest) -> None:
+    async def _advance(self, contest: LiveTournament) -> None:
         # If the database is away or an entrant has just left, the next look around tries again.
         with suppress(StoreError, RefusalError):
-            while self._should_move_on(contest):
+            while self._should_advance(contest):
                 if contest.awaits_pairings:
                     await self.rounds.pair_next_round(contest)
                 else:
                     await self.rounds.start(contest, by_admin=False)
-        del self._moving_on[contest]
+        del self._advancing[contest]
 
     def _finished(self, finished: messages.Finished) -> None:
         game = self.dealer.live.get(finished.game_id)
         if game is None:
             return  # It was aborted while the message was on its way.
-        if self._trouble.excuses(game, finished.termination):
+        if self._outages.excuses(game, finished.termination):
             self.dealer.abort([game], "the arena was out of order, so no bot loses on time")
             return
         game.finished = True
         result = game.result(finished, self._resources.clock.wall())
         self.recorder.add(result, game.fixture.contest if game.fixture else None, game)
 
-    async def _look_around(self) -> None:
+    async def _tick(self) -> None:
         while True:
-            keeps_bots_waiting = self._admission.waiting and self.ledger.is_stuck
-            if self.ledger.failing or keeps_bots_waiting or self._trouble.goes_on:
-                self._trouble.note()
+            keeps_bots_waiting = self._admission.waiting and self.writer.is_stuck
+            if self.writer.failing or keeps_bots_waiting or self._outages.goes_on:
+                self._outages.note()
             for contest in list(self.contests.live.values()):
-                self.move_on(contest)
+                self.advance(contest)
                 if contest.stored.state is State.RUNNING and not self.dealer.stopped:
                     self._declare_no_shows(contest)
-            self._ladder_games.deal()
-            await asyncio.sleep(_LOOK_AROUND_SECONDS)
+            self._matchmaker.deal()
+            await asyncio.sleep(_TICK_SECONDS)
 
     async def _follow_up_failed_writes(self) -> None:
         while True:
             await asyncio.sleep(RETRY_SECONDS)
-            if self.ledger.failing and not self.recorder.backlog:
+            if self.writer.failing and not self.recorder.backlog:
                 with suppress(StoreError):
-                    async with self.ledger.lock:
-                        await self.ledger.confirm()
+                    async with self.writer.lock:
+                        await self.writer.confirm()
 
-    def _declare_no_shows(self, contest: Contest) -> None:
+    def _declare_no_shows(self, contest: LiveTournament) -> None:
         clock, room = self._resources.clock, max(0, MOST_PER_COMMIT - self.recorder.backlog)
         arriving = set(self._admission.waiting.values())
         for fixture, number, winner in islice(no_shows(contest, clock.now(), arriving), room):

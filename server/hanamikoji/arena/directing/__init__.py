@@ -1,1 +1,0 @@
-"""What one node does for the whole arena: admit bots, deal games, store results."""

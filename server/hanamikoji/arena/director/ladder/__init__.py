@@ -1,0 +1,1 @@
+"""The ratings, and the games that bots play for them."""

@@ -1,0 +1,1 @@
+"""The tournaments that the director holds, and the changes that can be made to them."""
