@@ -59,12 +59,14 @@ def test_results_are_counted_for_the_pairing_the_ladder_and_the_bots(connection)
     assert (totals["timeout"], totals["no_shows"], totals["time_used_ms"]) == (1, 2, 2**41)
 
 
-def test_voiding_takes_back_every_count_and_keeps_the_games(connection):
+def test_voiding_takes_back_every_count_and_keeps_the_games(connection, monkeypatch):
+    monkeypatch.setattr(results, "_VOIDED_PER_STATEMENT", 4)
     set_up(connection)
     results.add(connection, MIXED)
-    first, after = results.void(connection, Selection(bot_id=2), 0, 4)
-    rest, _ = results.void(connection, Selection(bot_id=2), after, 4)
-    assert first + rest == MIXED
+    taken_back = results.Counts()
+    for each in MIXED:
+        taken_back.add(each, -1)
+    assert vars(results.void(connection, Selection(bot_id=2))) == vars(taken_back)
 
     (stored,) = tournaments.load_live(connection)
     assert (stored.tournament.games_played, stored.tournament.games_scheduled) == (0, GAMES - 6)

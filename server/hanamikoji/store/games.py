@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from sqlalchemy import Column, ColumnElement, Connection, Row, func, select, true
+from sqlalchemy import ColumnElement, Connection, Row, func, select, true
 
 from hanamikoji.store.tables import games
 
@@ -53,7 +53,7 @@ def oldest(
 
 def matching(
     connection: Connection,
-    columns: Sequence[Column[Any]],
+    columns: Sequence[ColumnElement[Any]],
     selection: Selection,
     span: ColumnElement[bool],
     most: int,

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from sqlalchemy import Connection, Executable, bindparam, insert, select, update
+from sqlalchemy import Connection, Executable, bindparam, insert, literal, select, update
 from sqlalchemy.dialects import postgresql, sqlite
 
 from hanamikoji.game.termination import Termination
@@ -43,6 +43,50 @@ class Result(NamedTuple):
         return "first_wins" if self.winner == self.number % 2 else "second_wins"
 
 
+class Counts:
+    """What some results add to each of the counts that are kept beside the games."""
+
+    def __init__(self) -> None:
+        self.games = 0
+        self.pairings = defaultdict[int, dict[int, Counter[str]]](lambda: defaultdict(Counter))
+        """By tournament id and position: what to add to the fields of that Pairing."""
+        self.tournaments = Counter[int]()
+        self.tallies = defaultdict[tuple[int, int, bool], Counter[str]](Counter)
+        """By version, opponent's version and whether rated: what to add to TALLY_COUNTS."""
+        self.no_shows = Counter[int]()
+
+    def add(self, result: Result, sign: int) -> None:
+        """The sign is +1 for a new result, and -1 for one that is made void."""
+        self.games += sign
+        if result.tournament_id is not None and result.pairing is not None:
+            in_pairing = self.pairings[result.tournament_id][result.pairing]
+            in_pairing[result.pairing_count] += sign
+            in_pairing["voided"] += sign < 0
+            self.tournaments[result.tournament_id] += sign
+        if result.version_0 is None or result.version_1 is None:  # A no-show.
+            for seat, bot in enumerate((result.bot_0, result.bot_1)):
+                if seat != result.winner:
+                    self.no_shows[bot] += sign
+            return
+        seats = (
+            (result.version_0, result.version_1, result.moves_0, result.time_used_ms_0),
+            (result.version_1, result.version_0, result.moves_1, result.time_used_ms_1),
+        )
+        for seat, (version, opponent, moves, time_used_ms) in enumerate(seats):
+            tally = self.tallies[version, opponent, result.rated]
+            tally["moves"] += sign * moves
+            tally["time_used_ms"] += sign * time_used_ms
+            if result.winner is None:
+                tally["draws"] += sign
+            elif result.winner == seat:
+                tally["wins"] += sign
+            else:
+                tally["losses"] += sign
+                if result.termination in TALLY_COUNTS:  # Each kind of forfeit has its own count.
+                    tally[result.termination] += sign
+
+
+_VOIDED_PER_STATEMENT = 1000
 _PAIRING_COUNTS = ("first_wins", "second_wins", "draws", "double_losses", "voided")
 
 _ADD_GAMES = insert(games)
@@ -66,24 +110,29 @@ _COUNT_NO_SHOWS = (
 )
 
 
-def add(connection: Connection, results: Sequence[Result]) -> None:
+def add(connection: Connection, results: Sequence[Result]) -> Counts:
     connection.execute(_ADD_GAMES, [result._asdict() for result in results])
-    _count(connection, results, +1)
+    counts = Counts()
+    for result in results:
+        counts.add(result, +1)
+    _save(connection, counts)
+    return counts
 
 
-def void(
-    connection: Connection, selection: Selection, after: int, most: int
-) -> tuple[list[Result], int]:
-    """Makes the next few selected games void. Returns them, and where to go on from."""
-    columns = [games.c[name] for name in Result._fields]
-    rows = matching(connection, columns, selection, games.c.sequence > after, most)
-    if not rows:
-        return [], after
-    chosen = games.c.sequence.in_([row[0] for row in rows])
-    connection.execute(update(games).where(chosen).values(voided=True))
-    results = [Result._make(row[1:]) for row in rows]
-    _count(connection, results, -1)
-    return results, rows[-1][0]
+def void(connection: Connection, selection: Selection) -> Counts:
+    """Reads the games a few at a time and without their records, since there may be millions."""
+    columns = [literal(b"") if name == "record" else games.c[name] for name in Result._fields]
+    counts, after = Counts(), 0
+    while rows := matching(
+        connection, columns, selection, games.c.sequence > after, _VOIDED_PER_STATEMENT
+    ):
+        chosen = games.c.sequence.in_([row[0] for row in rows])
+        connection.execute(update(games).where(chosen).values(voided=True))
+        for row in rows:
+            counts.add(Result._make(row[1:]), -1)
+        after = rows[-1][0]
+    _save(connection, counts)
+    return counts
 
 
 def rated_tallies(connection: Connection) -> Iterator[tuple[int, int, int, int, int]]:
@@ -94,75 +143,26 @@ def rated_tallies(connection: Connection) -> Iterator[tuple[int, int, int, int, 
         yield row[0], row[1], row[2], row[3], row[4]
 
 
-def _count(connection: Connection, results: Sequence[Result], sign: int) -> None:
-    _count_in_tournaments(connection, results, sign)
-    _count_in_tallies(connection, results, sign)
-    absences = Counter(
-        bot
-        for result in results
-        if result.termination == Termination.NO_SHOW
-        for seat, bot in enumerate((result.bot_0, result.bot_1))
-        if seat != result.winner
-    )
-    if absences:
-        changes = [{"of": bot, "more": sign * count} for bot, count in absences.items()]
-        connection.execute(_COUNT_NO_SHOWS, changes)
-
-
-def _count_in_tournaments(connection: Connection, results: Sequence[Result], sign: int) -> None:
-    in_pairing: dict[tuple[int, int | None], Counter[str]] = defaultdict(Counter)
-    in_tournament: Counter[int] = Counter()
-    for result in results:
-        if result.tournament_id is not None:
-            counts = in_pairing[result.tournament_id, result.pairing]
-            counts[result.pairing_count] += sign
-            counts["voided"] += sign < 0
-            in_tournament[result.tournament_id] += sign
-    if in_tournament:
-        connection.execute(
-            _COUNT_IN_PAIRING,
-            [
-                {"of": of, "at": at} | {f"more_{name}": counts[name] for name in _PAIRING_COUNTS}
-                for (of, at), counts in in_pairing.items()
-            ],
-        )
-        connection.execute(
-            _COUNT_IN_TOURNAMENT,
-            [{"of": of, "played": n, "scheduled": min(n, 0)} for of, n in in_tournament.items()],
-        )
-
-
-def _count_in_tallies(connection: Connection, results: Sequence[Result], sign: int) -> None:
-    changes: dict[tuple[int | None, int | None, bool], dict[str, int]] = defaultdict(
-        lambda: dict.fromkeys(TALLY_COUNTS, 0)
-    )
-    for result in results:
-        if result.termination == Termination.NO_SHOW:
-            continue
-        seats = (
-            (result.version_0, result.version_1, result.moves_0, result.time_used_ms_0),
-            (result.version_1, result.version_0, result.moves_1, result.time_used_ms_1),
-        )
-        for seat, (version, opponent, moves, time_used_ms) in enumerate(seats):
-            counts = changes[version, opponent, result.rated]
-            counts["moves"] += sign * moves
-            counts["time_used_ms"] += sign * time_used_ms
-            if result.winner is None:
-                counts["draws"] += sign
-            elif result.winner == seat:
-                counts["wins"] += sign
-            else:
-                counts["losses"] += sign
-                if result.termination in counts:  # Each kind of forfeit has a count of its name.
-                    counts[result.termination] += sign
-    if changes:
-        connection.execute(
-            _add_to_tallies(connection.dialect.name),
-            [
-                {"version_id": version, "opponent_version_id": opponent, "rated": rated, **counts}
-                for (version, opponent, rated), counts in changes.items()
-            ],
-        )
+def _save(connection: Connection, counts: Counts) -> None:
+    changes: dict[Executable, list[dict[str, int]]] = {
+        _COUNT_IN_PAIRING: [
+            {"of": of, "at": at} | {f"more_{name}": more[name] for name in _PAIRING_COUNTS}
+            for of, by_position in counts.pairings.items()
+            for at, more in by_position.items()
+        ],
+        _COUNT_IN_TOURNAMENT: [
+            {"of": of, "played": n, "scheduled": min(n, 0)} for of, n in counts.tournaments.items()
+        ],
+        _add_to_tallies(connection.dialect.name): [
+            {"version_id": version, "opponent_version_id": opponent, "rated": rated}
+            | {name: more[name] for name in TALLY_COUNTS}
+            for (version, opponent, rated), more in counts.tallies.items()
+        ],
+        _COUNT_NO_SHOWS: [{"of": bot, "more": more} for bot, more in counts.no_shows.items()],
+    }
+    for statement, rows in changes.items():
+        if rows:
+            connection.execute(statement, rows)
 
 
 @cache

@@ -121,7 +121,7 @@ class AdminServiceServicer:
 
     def VoidGames(self, request, context):
         """Makes games void, for good. Standings and ratings change; pairings already made do not, and
-        the games are not played again. If the call is cut off, repeat it to finish the work.
+        the games are not played again. It voids all of them or none, and may be repeated.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

@@ -49,7 +49,7 @@ class AdminServiceStub:
     """Lifts a ban. The bot stays withdrawn from its tournaments."""
     VoidGames: _grpc.UnaryUnaryMultiCallable[_admin_pb2.VoidGamesRequest, _admin_pb2.VoidGamesResponse]
     """Makes games void, for good. Standings and ratings change; pairings already made do not, and
-    the games are not played again. If the call is cut off, repeat it to finish the work.
+    the games are not played again. It voids all of them or none, and may be repeated.
     """
     ListAuditEntries: _grpc.UnaryUnaryMultiCallable[_admin_pb2.ListAuditEntriesRequest, _admin_pb2.ListAuditEntriesResponse]
     """Lists what the admin has done, newest first."""
@@ -77,7 +77,7 @@ class AdminServiceAsyncStub(AdminServiceStub):
     """Lifts a ban. The bot stays withdrawn from its tournaments."""
     VoidGames: _aio.UnaryUnaryMultiCallable[_admin_pb2.VoidGamesRequest, _admin_pb2.VoidGamesResponse]  # type: ignore[assignment]
     """Makes games void, for good. Standings and ratings change; pairings already made do not, and
-    the games are not played again. If the call is cut off, repeat it to finish the work.
+    the games are not played again. It voids all of them or none, and may be repeated.
     """
     ListAuditEntries: _aio.UnaryUnaryMultiCallable[_admin_pb2.ListAuditEntriesRequest, _admin_pb2.ListAuditEntriesResponse]  # type: ignore[assignment]
     """Lists what the admin has done, newest first."""
@@ -138,7 +138,7 @@ class AdminServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_admin_pb2.VoidGamesResponse, _abc.Awaitable[_admin_pb2.VoidGamesResponse]]:
         """Makes games void, for good. Standings and ratings change; pairings already made do not, and
-        the games are not played again. If the call is cut off, repeat it to finish the work.
+        the games are not played again. It voids all of them or none, and may be repeated.
         """
 
     @_abc_1.abstractmethod

@@ -84,22 +84,20 @@ class Recorder:
         # Whatever ends during one commit goes into the next: the slower the disk, the fewer syncs.
         taken = self._queue[:MOST_PER_COMMIT]
         batch = [p for p in taken if not (p.contest and p.contest.stored.state.has_ended)]
+        counts = results.Counts()
         if batch:
-            await self._writer.write(results.add, [pending.result for pending in batch])
+            counts = await self._writer.write(results.add, [pending.result for pending in batch])
         del self._queue[: len(taken)]
 
-        by_contest: dict[LiveTournament, list[Result]] = {}
-        for result, contest, game in batch:
+        self._ladder.count(counts)
+        for result, _, game in batch:
             self.games_stored[result.termination] += 1
             self.moves_stored += result.moves_0 + result.moves_1
-            self._ladder.count(result, +1)
-            if contest:
-                by_contest.setdefault(contest, []).append(result)
             if game:
                 self._announce(game, result)
                 self._dealer.release(game)
-        for contest, counted in by_contest.items():
-            contest.count(counted)
+        for contest in {pending.contest: None for pending in batch if pending.contest}:
+            contest.count(counts)
             self._on_progress(contest)
         for pending in batch:
             if pending.game:

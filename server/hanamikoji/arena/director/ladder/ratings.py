@@ -11,7 +11,7 @@ from hanamikoji.ratings.rating import Rating
 from hanamikoji.ratings.tallies import Tallies
 from hanamikoji.settings import Pin
 from hanamikoji.store.bots import Bot, Version
-from hanamikoji.store.results import Result
+from hanamikoji.store.results import Counts
 
 # Up to this many versions, a fit takes a few milliseconds.
 _LIGHT_FIT = 150
@@ -37,18 +37,18 @@ class Ladder:
     ) -> None:
         self.last_fit: Ratings = {}
         """By version id. It may be out of date: `ratings.get()` is not."""
-        self.ratings = ThrottledCache(self._fit, lambda: self._results_counted, clock)
+        self.ratings = ThrottledCache(self._fit, lambda: self._revision, clock)
         self._tallies = tallies
-        self._results_counted = 0
+        self._revision = 0
         self._roster = roster
         self._workers = workers
         self._pin = pin
 
-    def count(self, result: Result, sign: int) -> None:
-        if result.rated and result.version_0 is not None and result.version_1 is not None:
-            scores = (sign * (result.winner == winner) for winner in (0, 1, None))
-            self._tallies.add(result.version_0, result.version_1, *scores)
-            self._results_counted += 1
+    def count(self, counts: Counts) -> None:
+        for (version, opponent, rated), more in counts.tallies.items():
+            if rated and version < opponent:  # Each game is there twice, once for each side.
+                self._tallies.add(version, opponent, more["wins"], more["losses"], more["draws"])
+                self._revision += 1
 
     async def rows(self, all_versions: bool) -> list[LadderRow]:
         """Best first, with the largest group ahead of those that cannot be compared with it."""

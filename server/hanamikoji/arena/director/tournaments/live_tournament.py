@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from hanamikoji.arena.director.bots.connections import Connections, LiveBot
 from hanamikoji.arena.director.tournaments.settings import allowed_keys
 from hanamikoji.names import name_key
-from hanamikoji.store.results import Result
+from hanamikoji.store.results import Counts
 from hanamikoji.store.tournaments import State, StoredTournament, Unplayed
 from hanamikoji.tournaments.formats import FORMATS
 from hanamikoji.tournaments.pairing import Entrant, Pairing
@@ -144,17 +144,16 @@ class LiveTournament:
         for fixture in self.fixtures:
             fixture.update_due()
 
-    def count(self, results: Sequence[Result], *, voiding: bool = False) -> None:
-        """Does in memory what `store.results` has just done in the database."""
-        for result in results:
-            assert result.pairing is not None
-            counts = self.pairings[result.pairing]._asdict()
-            counts[result.pairing_count] += -1 if voiding else 1
-            counts["voided"] += voiding
-            self.pairings[result.pairing] = pairing = Pairing(**counts)
-            self.unfinished_pairings -= not voiding and pairing.complete
+    def count(self, counts: Counts) -> None:
+        """Adds the same counts in memory as the store has just added in the database."""
+        for position, more in counts.pairings[self.stored.id].items():
+            before = self.pairings[position]
+            after = before._replace(**{name: getattr(before, name) + n for name, n in more.items()})
+            self.pairings[position] = after
+            self.unfinished_pairings -= after.complete and not before.complete
+        games = counts.tournaments[self.stored.id]
         self.stored = self.stored._replace(
-            games_played=self.stored.games_played + (-len(results) if voiding else len(results)),
-            games_scheduled=self.stored.games_scheduled - voiding * len(results),
+            games_played=self.stored.games_played + games,
+            games_scheduled=self.stored.games_scheduled + min(games, 0),
         )
         self.revision += 1
