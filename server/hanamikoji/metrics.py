@@ -27,15 +27,15 @@ class _NodeCollector(Collector):
         yield _counter("stalled_seconds", "Time not charged to bots.", stalled)
         if director is None:
             return
-        recorder = director.recorder
+        status = director.status
         games = CounterMetricFamily("hanamikoji_games", "Results stored.", labels=["termination"])
         for termination in Termination:
-            games.add_metric([termination], recorder.games_stored[termination])
+            games.add_metric([termination], status.games_stored[termination])
         yield games
-        yield _counter("moves", "Moves in the games stored.", recorder.moves_stored)
-        yield _counter("games_aborted", "Games called off.", director.dealer.games_aborted)
-        yield _counter("write_failures", "Failed database writes.", director.writer.failures)
-        yield _gauge("results_waiting", "Results not yet stored.", recorder.backlog)
+        yield _counter("moves", "Moves in the games stored.", status.moves_stored)
+        yield _counter("games_aborted", "Games called off.", status.games_aborted)
+        yield _counter("write_failures", "Failed database writes.", status.write_failures)
+        yield _gauge("results_waiting", "Results not yet stored.", status.results_waiting)
 
 
 def _gauge(name: str, meaning: str, value: float) -> Metric:

@@ -68,11 +68,16 @@ def unrest(world):
             return "every table and seat to be cleared away"
     if not (world.directing and (director := world.directing.node.director)):
         return "a director"
-    if director.dealer.live or director.recorder.backlog or director.contests.live:
+    if (
+        director.status.games_in_play
+        or director.status.results_waiting
+        or director._tournaments.live
+    ):
         return "the director to let go of its games and tournaments"
-    if any(competitor.games or competitor.due for competitor in director.roster.by_id.values()):
+    if any(games.in_play or games.due for games in director._dealer._by_bot.values()):
         return "the director to free every bot"
-    if set(director.roster.present) != {bot.id for bot in world.bots if bot.welcomed}:
+    connected = {bot.stored.id for bot in director._connections.by_bot}
+    if connected != {bot.id for bot in world.bots if bot.welcomed}:
         return "the director to know who is connected"
     return None
 

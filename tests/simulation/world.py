@@ -54,7 +54,7 @@ class World:
             await self.until(lambda: all(m.node for m in self.machines), "the nodes to start")
             await story(self)
             await self.until(lambda: not invariants.unrest(self), awaited=None)
-            invariants.check_the_end(self, await self.directing.node.director.ladder.ratings.get())
+            invariants.check_the_end(self, await self.directing.node.director._ladder.ratings.get())
 
         with _logging_to(self._on_log):
             self.loop.run(whole())

@@ -9,8 +9,9 @@ from hanamikoji.store import bots, games, results, tournaments
 from hanamikoji.store.database import StoreError
 from hanamikoji.store.games import Selection
 from hanamikoji.store.results import Result
-from hanamikoji.store.tournaments import State, Tournament
+from hanamikoji.store.tournaments import Change, Tournament
 from hanamikoji.tournaments.pairing import Pairing
+from hanamikoji.tournaments.states import State
 
 GAMES = 3000
 
@@ -21,9 +22,9 @@ def set_up(connection):
     for name in ("ada", "bob"):
         bot = bots.add(connection, bots.Bot(0, name, name, name, "", "", "", "v1", False, 0), None)
         bots.add_version(connection, bot, 0)
-        tournaments.add_entrant(connection, cup, bot.id)
+        tournaments.save(connection, Change(cup, entered=bot.id))
     cup = cup._replace(games_scheduled=GAMES)
-    tournaments.add_pairings(connection, cup, 0, [Pairing(1, 1, 2, GAMES)])
+    tournaments.save(connection, Change(cup, pairings={0: Pairing(1, 1, 2, GAMES)}))
 
 
 def result(number, winner=0, termination="normal"):

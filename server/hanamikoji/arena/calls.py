@@ -30,6 +30,8 @@ def as_refusal(error: Exception) -> RefusalError:
 
 
 class Calls:
+    """Sends calls to the director and waits for their answers; on its node, answers them."""
+
     def __init__(self, send: messages.Send, answer: Answer) -> None:
         self._send = send
         self._answer = answer
@@ -53,7 +55,7 @@ class Calls:
     async def answer(self, director: Director, sender: str, call: messages.Call) -> None:
         try:
             ended = messages.CallEnded(call.call_id, await self._answer(director, call))
-        except Exception as error:
+        except (RefusalError, StoreError) as error:  # Any other is for the director's guard.
             refusal = as_refusal(error)
             ended = messages.CallEnded(call.call_id, b"", refusal.code, refusal.message)
         self._send(sender, ended)

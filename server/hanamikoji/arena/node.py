@@ -4,12 +4,13 @@ import asyncio
 import secrets
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 
 import structlog
 
 from hanamikoji.arena import messages
 from hanamikoji.arena.calls import NO_DIRECTOR, Answer, Calls
-from hanamikoji.arena.director.director import Director, Stored
+from hanamikoji.arena.director.director import Director, StoredArena
 from hanamikoji.arena.fair_clock import TICK_MS
 from hanamikoji.arena.host.host import Host
 from hanamikoji.arena.peer_transport import PeerTransport
@@ -54,7 +55,7 @@ class Node:
 
     @property
     def is_serving(self) -> bool:
-        failing = self._database_away or (self.director and self.director.writer.failing)
+        failing = self._database_away or (self.director and not self.director.status.can_write)
         return self._reaches_director and not (failing or self.draining)
 
     async def start(self) -> None:
@@ -67,15 +68,15 @@ class Node:
         self.draining = True
         self._greet()
         if self.director:
-            self.director.dealer.stopped = True  # Its successor would have to abort any new game.
+            self.director.stop_dealing()  # Its successor would have to abort any new game.
         await self.wait_until(self._has_drained, longest_ms)
 
     async def stop(self) -> None:
         self.draining = True
         self.host.drop_games()
         if director := self.director:
-            director.dealer.stopped = True
-            await self.wait_until(lambda: not director.recorder.backlog, _LAST_COMMIT_MS)
+            director.stop_dealing()
+            await self.wait_until(lambda: not director.status.results_waiting, _LAST_COMMIT_MS)
         else:
             self._send(self.host.director, messages.Goodbye())
         await self._transport.flush()
@@ -109,7 +110,7 @@ class Node:
 
     def _has_drained(self) -> bool:
         if self.director:
-            return not self.director.dealer.live
+            return not self.director.status.games_in_play
         return self.host.is_idle or not self._reaches_director
 
     def _send(self, address: str, message: messages.Message) -> None:
@@ -137,7 +138,7 @@ class Node:
                 self._times_lost += 1
                 self._join(self._term)
         elif self.director and isinstance(message, messages.Call):
-            self.director.spawn(self._calls.answer(self.director, sender, message))
+            self.director.run(partial(self._calls.answer, self.director, sender, message))
         elif self.director and isinstance(message, messages.ToDirector):
             self.director.receive(sender, message)
 
@@ -162,7 +163,7 @@ class Node:
             has_outage = has_outage or self._database_away or not self._live_nodes <= heard_from
             for host, silence_ms in silences.items():
                 if silence_ms > self.resources.settings.cluster.lease:
-                    director.lose_host(host)
+                    director.receive(host, messages.Goodbye())  # It cannot say so itself.
         if has_outage != self._has_outage:
             self._has_outage = has_outage
             self._greet()
@@ -204,7 +205,7 @@ class Node:
         if term.holder == self.id:
             if self.draining:
                 return
-            stored = await database.read(Stored.read)
+            stored = await database.read(StoredArena.read)
             self.director = Director(
                 self.resources, stored, term.epoch, self._send, self._step_down
             )

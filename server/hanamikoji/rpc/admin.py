@@ -4,13 +4,10 @@ import asyncio
 from collections.abc import AsyncIterator
 
 from hanamikoji.arena.director.director import Director
-from hanamikoji.arena.director.games.voiding import void_games
 from hanamikoji.arena.messages import Caller
 from hanamikoji.arena.node import Node
 from hanamikoji.errors import Code, RefusalError
-from hanamikoji.names import check_text
-from hanamikoji.rpc.lookups import find_game, select_games
-from hanamikoji.rpc.paging import MAX_PAGE_SIZE, Page
+from hanamikoji.rpc.paging import Page
 from hanamikoji.rpc.routes import Access, Routes
 from hanamikoji.store import audit, invitations
 from hanamikoji.store.sqlite import backup_of
@@ -25,8 +22,7 @@ async def invite(
     director: Director, request: pb.CreateInvitationsRequest, caller: Caller
 ) -> pb.CreateInvitationsResponse:
     wanted = [(invitation.label, invitation.owner) for invitation in request.invitations]
-    async with director.writer.lock:
-        codes = await director.registry.invite(wanted, request.request_id)
+    codes = await director.invite(wanted, request.request_id)
     made = [
         pb.Invitation(label=label, owner=owner, code=code)
         for (label, owner), code in zip(wanted, codes, strict=True)
@@ -48,17 +44,12 @@ async def list_invitations(
 async def replace_token(
     director: Director, request: pb.ReplaceTokenRequest, caller: Caller
 ) -> pb.ReplaceTokenResponse:
-    async with director.writer.lock:
-        token = await director.registry.replace_token(director.roster.named(request.bot))
-    return pb.ReplaceTokenResponse(token=token)
+    return pb.ReplaceTokenResponse(token=await director.replace_token(request.bot))
 
 
 @routes.on_director("BanBot")
 async def ban(director: Director, request: pb.BanBotRequest, caller: Caller) -> pb.BanBotResponse:
-    competitor = director.roster.named(request.bot)
-    async with director.writer.lock:
-        await director.registry.set_banned(competitor, True, request.reason)
-        await director.organiser.withdraw_from_all(competitor)
+    await director.ban(request.bot, request.reason)
     return pb.BanBotResponse()
 
 
@@ -66,8 +57,7 @@ async def ban(director: Director, request: pb.BanBotRequest, caller: Caller) -> 
 async def unban(
     director: Director, request: pb.UnbanBotRequest, caller: Caller
 ) -> pb.UnbanBotResponse:
-    async with director.writer.lock:
-        await director.registry.set_banned(director.roster.named(request.bot), False)
+    await director.unban(request.bot)
     return pb.UnbanBotResponse()
 
 
@@ -75,24 +65,8 @@ async def unban(
 async def void(
     director: Director, request: pb.VoidGamesRequest, caller: Caller
 ) -> pb.VoidGamesResponse:
-    database, ids = director.writer.database, list(request.game_ids)
-    chosen = {"games": " ".join(ids), "bot": request.bot, "tournament": request.tournament}
-    if not any(chosen.values()) or len(ids) > MAX_PAGE_SIZE:
-        raise RefusalError(
-            Code.INVALID_ARGUMENT,
-            f"name a bot, a tournament, or up to {MAX_PAGE_SIZE:,} games to void",
-        )
-    check_text("the reason", request.reason)
-    selection = await select_games(database, request.tournament, request.bot)
-    for game_id in ids:
-        await find_game(database, game_id)
-    details = ", ".join(f"{what} {which}" for what, which in chosen.items() if which)
-    if request.reason:
-        details += f": {request.reason}"
-    voided = await void_games(
-        director.writer, director.contests, director.ladder, selection._replace(ids=ids), details
-    )
-    return pb.VoidGamesResponse(voided=voided)
+    which = list(request.game_ids), request.bot, request.tournament
+    return pb.VoidGamesResponse(voided=await director.void_games(*which, request.reason))
 
 
 @routes.on_any_node("ListAuditEntries")

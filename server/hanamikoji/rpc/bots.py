@@ -17,10 +17,7 @@ routes = Routes(pb.DESCRIPTOR.services_by_name["BotService"])
 async def register_bot(
     director: Director, request: pb.RegisterBotRequest, caller: Caller
 ) -> pb.RegisterBotResponse:
-    async with director.writer.lock:
-        bot, token = await director.registry.register(
-            request.name, request.invitation, request.request_id
-        )
+    bot, token = await director.register_bot(request.name, request.invitation, request.request_id)
     return pb.RegisterBotResponse(bot=_bot_message(bot, caller), token=token)
 
 
@@ -28,20 +25,16 @@ async def register_bot(
 async def get_bot(
     director: Director, request: pb.GetBotRequest, caller: Caller
 ) -> pb.GetBotResponse:
-    competitor = director.roster.named(request.name)
-    ratings = await director.ladder.ratings.get()
-    totals, opponents = await director.writer.database.read(
-        bots.totals_of, competitor.bot.id, MAX_PAGE_SIZE
-    )
+    bot, versions, (totals, opponents) = await director.profile(request.name, MAX_PAGE_SIZE)
     return pb.GetBotResponse(
-        bot=_bot_message(competitor.bot, caller),
+        bot=_bot_message(bot, caller),
         versions=[
             pb.BotVersion(
                 version=version.label,
                 create_time=timestamp(version.created_at),
-                rating=rating_message(ratings[version.id]) if version.id in ratings else None,
+                rating=rating_message(rating) if rating else None,
             )
-            for version in list(reversed(competitor.versions.values()))[:MAX_PAGE_SIZE]
+            for version, rating in versions
         ],
         opponents=[
             pb.OpponentResults(opponent=name, wins=wins, losses=losses, draws=draws)

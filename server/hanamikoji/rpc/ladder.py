@@ -19,7 +19,7 @@ async def get_ladder(
     director: Director, request: pb.GetLadderRequest, caller: Caller
 ) -> pb.GetLadderResponse:
     page = Page(request)
-    ladder = list(enumerate(await director.ladder.rows(request.all_versions), 1))
+    ladder = list(enumerate(await director.ladder(request.all_versions), 1))
     rows, token = page.cut(ladder[page.last_key :])
     entries = [
         pb.LadderEntry(

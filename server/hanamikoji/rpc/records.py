@@ -2,9 +2,9 @@
 
 from collections.abc import AsyncIterator
 
+from hanamikoji.arena.lookups import find_game, select_games
 from hanamikoji.arena.messages import Caller
 from hanamikoji.arena.node import Node
-from hanamikoji.rpc.lookups import find_game, select_games
 from hanamikoji.rpc.paging import Page
 from hanamikoji.rpc.routes import Routes
 from hanamikoji.store import games

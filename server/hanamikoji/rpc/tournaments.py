@@ -1,23 +1,23 @@
 """TournamentService."""
 
-import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
+from typing import Any
 
-from hanamikoji.arena.director.bots.connections import LiveBot
+from google.protobuf.message import Message
+
 from hanamikoji.arena.director.director import Director
-from hanamikoji.arena.director.tournaments.live_tournament import LiveTournament
+from hanamikoji.arena.lookups import find_tournament
 from hanamikoji.arena.messages import Caller
 from hanamikoji.arena.node import Node
-from hanamikoji.errors import Code, RefusalError
-from hanamikoji.rpc.lookups import find_tournament
 from hanamikoji.rpc.paging import Page
 from hanamikoji.rpc.routes import Access, Routes
 from hanamikoji.rpc.watching import changes
 from hanamikoji.store import tournaments
 from hanamikoji.tournaments.formats import FORMATS, planned_rounds
+from hanamikoji.tournaments.states import Event
 from hanamikoji.v1 import tournaments_pb2 as pb
 from hanamikoji.wire.times import timestamp
-from hanamikoji.wire.tournaments import format_settings
+from hanamikoji.wire.tournaments import FORMAT_NAMES, format_settings
 
 routes = Routes(pb.DESCRIPTOR.services_by_name["TournamentService"])
 
@@ -30,86 +30,57 @@ _SETTINGS_BYTES_PER_PAGE = 2 << 20
 async def create(
     director: Director, request: pb.CreateTournamentRequest, caller: Caller
 ) -> pb.CreateTournamentResponse:
-    async with director.writer.lock:
-        contest = await director.organiser.create(
-            request.name, request.settings, request.request_id
-        )
-    return pb.CreateTournamentResponse(tournament=_tournament_message(contest.stored))
+    created = await director.create_tournament(request.name, request.settings, request.request_id)
+    return pb.CreateTournamentResponse(tournament=_tournament_message(created))
 
 
 @routes.on_director("EnterTournament", Access.TOKEN)
 async def enter(
     director: Director, request: pb.EnterTournamentRequest, caller: Caller
 ) -> pb.EnterTournamentResponse:
-    competitor = _bot_acted_for(director, request.bot, caller)
-    async with director.writer.lock:
-        contest = await director.contests.named(request.tournament)
-        await director.organiser.enter(contest, competitor, caller.is_admin)
-    return pb.EnterTournamentResponse(tournament=await _advanced(director, contest))
+    changed = await director.enter(request.tournament, request.bot, caller)
+    return pb.EnterTournamentResponse(tournament=_tournament_message(changed))
 
 
 @routes.on_director("WithdrawFromTournament", Access.TOKEN)
 async def withdraw(
     director: Director, request: pb.WithdrawFromTournamentRequest, caller: Caller
 ) -> pb.WithdrawFromTournamentResponse:
-    competitor = _bot_acted_for(director, request.bot, caller)
-    async with director.writer.lock:
-        contest = await director.contests.named(request.tournament)
-        await director.organiser.withdraw(contest, competitor, caller.is_admin)
-    return pb.WithdrawFromTournamentResponse(tournament=_tournament_message(contest.stored))
+    changed = await director.withdraw(request.tournament, request.bot, caller)
+    return pb.WithdrawFromTournamentResponse(tournament=_tournament_message(changed))
 
 
 @routes.on_director("StartTournament", Access.ADMIN)
 async def start(
     director: Director, request: pb.StartTournamentRequest, caller: Caller
 ) -> pb.StartTournamentResponse:
-    contest = await director.contests.named(request.tournament)
-    await director.rounds.start(contest, by_admin=True)
-    return pb.StartTournamentResponse(tournament=await _advanced(director, contest))
+    changed = await director.start_tournament(request.tournament)
+    return pb.StartTournamentResponse(tournament=_tournament_message(changed))
 
 
-@routes.on_director("PauseTournament", Access.ADMIN)
-async def pause(
-    director: Director, request: pb.PauseTournamentRequest, caller: Caller
-) -> pb.PauseTournamentResponse:
-    async with director.writer.lock:
-        contest = await director.contests.named(request.tournament)
-        await director.organiser.pause(contest)
-    return pb.PauseTournamentResponse(tournament=_tournament_message(contest.stored))
+def _route_state_change(method: str, event: Event, response: Callable[..., Message]) -> None:
+    @routes.on_director(method, Access.ADMIN)
+    async def change_state(director: Director, request: Any, caller: Caller) -> Message:
+        changed = await director.change_state(request.tournament, event)
+        return response(tournament=_tournament_message(changed))
 
 
-@routes.on_director("ResumeTournament", Access.ADMIN)
-async def resume(
-    director: Director, request: pb.ResumeTournamentRequest, caller: Caller
-) -> pb.ResumeTournamentResponse:
-    async with director.writer.lock:
-        contest = await director.contests.named(request.tournament)
-        await director.organiser.resume(contest)
-    return pb.ResumeTournamentResponse(tournament=_tournament_message(contest.stored))
-
-
-@routes.on_director("CancelTournament", Access.ADMIN)
-async def cancel(
-    director: Director, request: pb.CancelTournamentRequest, caller: Caller
-) -> pb.CancelTournamentResponse:
-    async with director.writer.lock:
-        contest = await director.contests.named(request.tournament)
-        await director.organiser.cancel(contest)
-    return pb.CancelTournamentResponse(tournament=_tournament_message(contest.stored))
+_route_state_change("PauseTournament", Event.PAUSE, pb.PauseTournamentResponse)
+_route_state_change("ResumeTournament", Event.RESUME, pb.ResumeTournamentResponse)
+_route_state_change("CancelTournament", Event.CANCEL, pb.CancelTournamentResponse)
 
 
 @routes.on_director("GetTournament")
 async def get(
     director: Director, request: pb.GetTournamentRequest, caller: Caller
 ) -> pb.GetTournamentResponse:
-    board = await director.contests.scoreboard(await director.contests.named(request.tournament))
-    response = pb.GetTournamentResponse(tournament=_tournament_message(board.tournament))
-    names = FORMATS[board.settings.format].tiebreaks
-    for standing, entrant, games_left in board.rows:
-        competitor = director.roster.by_id[standing.bot]
+    tournament, rows = await director.standings(request.tournament)
+    response = pb.GetTournamentResponse(tournament=_tournament_message(tournament))
+    names = FORMATS[FORMAT_NAMES[response.tournament.settings.format]].tiebreaks
+    for standing, entrant, games_left, bot, connected in rows:
         row = response.standings.add(
             rank=standing.rank,
-            name=competitor.bot.name,
+            name=bot.name,
             points=standing.points,
             wins=standing.wins,
             losses=standing.losses,
@@ -117,9 +88,9 @@ async def get(
             byes=standing.byes,
             seed=entrant.seed,
             withdrawn=entrant.withdrawn,
-            connected=competitor.presence is not None,
+            connected=connected,
             games_left=games_left,
-            label=competitor.bot.label if caller.is_admin else "",
+            label=bot.label if caller.is_admin else "",
         )
         for name, value in zip(names, standing.tiebreaks, strict=True):
             row.tiebreaks.add(name=name, value=value)
@@ -168,24 +139,6 @@ async def list_pairings(
         for pairing, first, second in listed
     ]
     return pb.ListPairingsResponse(pairings=pairings, next_page_token=token)
-
-
-def _bot_acted_for(director: Director, name: str, caller: Caller) -> LiveBot:
-    if caller.bot_id is None:
-        if not name:
-            raise RefusalError(Code.INVALID_ARGUMENT, "with the admin token, name the bot")
-        return director.roster.named(name)
-    own = director.roster.by_id[caller.bot_id]
-    if name and director.roster.named(name) is not own:
-        raise RefusalError(Code.PERMISSION_DENIED, f"this token can act only for '{own.bot.name}'")
-    return own
-
-
-async def _advanced(director: Director, contest: LiveTournament) -> pb.Tournament:
-    """Waits for a start that the call has set off, so that its answer shows the first round."""
-    if moving := director.advance(contest):
-        await asyncio.wait([moving])
-    return _tournament_message(contest.stored)
 
 
 def _tournament_message(stored: tournaments.Tournament) -> pb.Tournament:

@@ -50,17 +50,17 @@ def add(connection: Connection, bot: Bot, invitation_id: int | None) -> Bot:
     return bot._replace(id=bot_id)
 
 
-def save(connection: Connection, bot: Bot) -> None:
+def save(connection: Connection, bot: Bot) -> Bot:
     changes = {"token_hash": bot.token_hash, "request_hash": bot.request_hash}
     connection.execute(
         update(bots).where(bots.c.id == bot.id),
         {**changes, "version": bot.version, "banned": bot.banned},
     )
+    return bot
 
 
 def add_version(connection: Connection, bot: Bot, now: int) -> Version:
-    """Adds `bot.version` as the bot's latest."""
-    save(connection, bot)
+    """Adds the version with the label `bot.version`."""
     values = {"bot_id": bot.id, "label": bot.version, "created_at": now}
     return Version._make(connection.execute(insert(versions).returning(versions), values).one())
 

@@ -1,25 +1,13 @@
 """Tournaments, their entrants and their pairings."""
 
-from collections.abc import Sequence
-from enum import StrEnum
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, Row, bindparam, delete, func, insert, null, select, update
 
 from hanamikoji.store.tables import bots, entrants, games, pairings, tournaments
 from hanamikoji.tournaments.pairing import Entrant, Pairing
-
-
-class State(StrEnum):
-    OPEN = "open"
-    RUNNING = "running"
-    PAUSED = "paused"
-    FINISHED = "finished"
-    CANCELLED = "cancelled"
-
-    @property
-    def has_ended(self) -> bool:
-        return self in (State.FINISHED, State.CANCELLED)
+from hanamikoji.tournaments.states import State
 
 
 class Tournament(NamedTuple):
@@ -53,6 +41,20 @@ class StoredTournament(NamedTuple):
     """By position, for each pairing that is partly played."""
 
 
+class Change(NamedTuple):
+    """One change to a tournament, which is made first in the database and then in memory."""
+
+    tournament: Tournament
+    """As it is after the change."""
+    entered: int | None = None
+    removed: int | None = None
+    """The id of a bot that leaves before the start."""
+    entrants: Sequence[Entrant] = ()
+    """Those that get their seeds, or that withdraw after the start."""
+    pairings: Mapping[int, Pairing] = {}
+    """The new ones, by position."""
+
+
 _PAIRING_COLUMNS = [pairings.c[name] for name in Pairing._fields]
 
 
@@ -64,54 +66,27 @@ def add(connection: Connection, tournament: Tournament) -> Tournament:
     return tournament._replace(id=added.scalar_one())
 
 
-def save(connection: Connection, tournament: Tournament) -> None:
+def save(connection: Connection, change: Change) -> Change:
+    tournament = change.tournament
     changing = ("state", "entrants", "round", "games_scheduled")
     connection.execute(
         update(tournaments).where(tournaments.c.id == tournament.id),
         {name: getattr(tournament, name) for name in changing},
     )
-
-
-def add_entrant(connection: Connection, tournament: Tournament, bot_id: int) -> None:
-    save(connection, tournament)
-    connection.execute(
-        insert(entrants),
-        {"tournament_id": tournament.id, "bot_id": bot_id, "seed": 0, "withdrawn": False},
-    )
-
-
-def remove_entrant(connection: Connection, tournament: Tournament, bot_id: int) -> None:
-    save(connection, tournament)
-    connection.execute(
-        delete(entrants).where(
-            entrants.c.tournament_id == tournament.id, entrants.c.bot_id == bot_id
-        )
-    )
-
-
-def save_entrants(
-    connection: Connection, tournament: Tournament, changed: Sequence[Entrant]
-) -> None:
-    save(connection, tournament)
-    connection.execute(
-        update(entrants).where(
-            entrants.c.tournament_id == tournament.id, entrants.c.bot_id == bindparam("bot")
-        ),
-        [entrant._asdict() for entrant in changed],
-    )
-
-
-def add_pairings(
-    connection: Connection, tournament: Tournament, first_position: int, made: Sequence[Pairing]
-) -> None:
-    save(connection, tournament)
-    connection.execute(
-        insert(pairings),
-        [
-            {"tournament_id": tournament.id, "position": position, **pairing._asdict()}
-            for position, pairing in enumerate(made, first_position)
-        ],
-    )
+    own = {"tournament_id": tournament.id}
+    one_entrant = entrants.c.tournament_id == tournament.id, entrants.c.bot_id == bindparam("bot")
+    if change.entered is not None:
+        entrant = {"bot_id": change.entered, "seed": 0, "withdrawn": False}
+        connection.execute(insert(entrants), own | entrant)
+    if change.removed is not None:
+        connection.execute(delete(entrants).where(*one_entrant), {"bot": change.removed})
+    if change.entrants:
+        changed = [entrant._asdict() for entrant in change.entrants]
+        connection.execute(update(entrants).where(*one_entrant), changed)
+    if change.pairings:
+        made = [{**own, "position": at, **p._asdict()} for at, p in change.pairings.items()]
+        connection.execute(insert(pairings), made)
+    return change
 
 
 def by_name(connection: Connection, name_key: str) -> Tournament | None:

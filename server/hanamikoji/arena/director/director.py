@@ -1,207 +1,348 @@
-"""Puts the director's parts together for one term, and keeps them moving."""
+"""The director's interface: its life on a node, its commands, and what it can be asked."""
 
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Callable, Coroutine
-from contextlib import suppress
-from itertools import islice
-from typing import NamedTuple, TypeVar
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from typing import NamedTuple
 
 import structlog
 from sqlalchemy import Connection
 
-from hanamikoji.arena import messages
+from hanamikoji.arena import messages, tokens
 from hanamikoji.arena.director.bots.admission import Admission
 from hanamikoji.arena.director.bots.connections import Connections
+from hanamikoji.arena.director.bots.invitations import make_invitations
 from hanamikoji.arena.director.bots.registry import Registry
 from hanamikoji.arena.director.games.dealer import Dealer
-from hanamikoji.arena.director.games.live_game import no_show_result
 from hanamikoji.arena.director.games.outages import Outages
-from hanamikoji.arena.director.games.recorder import MOST_PER_COMMIT, RETRY_SECONDS, Recorder
+from hanamikoji.arena.director.games.recorder import Recorder
+from hanamikoji.arena.director.games.voiding import games_to_void
 from hanamikoji.arena.director.ladder.matchmaker import Matchmaker
-from hanamikoji.arena.director.ladder.ratings import Ladder
-from hanamikoji.arena.director.tournaments.index import TournamentIndex
-from hanamikoji.arena.director.tournaments.lifecycle import Organiser
+from hanamikoji.arena.director.ladder.ratings import Ladder, LadderRow
+from hanamikoji.arena.director.tournament_runner import TournamentRunner, tournament_over
+from hanamikoji.arena.director.tournaments import lifecycle
+from hanamikoji.arena.director.tournaments.index import StandingsRow, TournamentIndex
 from hanamikoji.arena.director.tournaments.live_tournament import LiveTournament
-from hanamikoji.arena.director.tournaments.no_shows import no_shows
-from hanamikoji.arena.director.tournaments.rounds import Rounds
 from hanamikoji.arena.director.writer import Writer
+from hanamikoji.arena.guard import Guard
+from hanamikoji.arena.messages import Caller
 from hanamikoji.arena.resources import NodeResources
-from hanamikoji.errors import RefusalError
+from hanamikoji.errors import BANNED, TOKEN_REPLACED, Code
+from hanamikoji.names import check_text
+from hanamikoji.ratings.rating import Rating
 from hanamikoji.ratings.tallies import Tallies
 from hanamikoji.store import bots, results, tournaments
-from hanamikoji.store.database import StoreError
-from hanamikoji.store.tournaments import State, StoredTournament
-
-T = TypeVar("T")
+from hanamikoji.store.bots import Bot, Version
+from hanamikoji.store.tournaments import StoredTournament, Tournament
+from hanamikoji.tournaments.states import Event, State
+from hanamikoji.v1.play_pb2 import Welcome
+from hanamikoji.v1.tournaments_pb2 import TournamentSettings
 
 _TICK_SECONDS = 0.1
 
 log = structlog.get_logger()
 
 
-class Stored(NamedTuple):
+class StoredArena(NamedTuple):
     """All that a new director reads. None of it grows with the number of games."""
 
-    bots: list[bots.Bot]
-    versions: list[bots.Version]
-    schedules: list[StoredTournament]
+    bots: list[Bot]
+    versions: list[Version]
+    tournaments: list[StoredTournament]
     tallies: Tallies
 
     @staticmethod
-    def read(connection: Connection) -> Stored:
+    def read(connection: Connection) -> StoredArena:
         tallies = Tallies()
         for row in results.rated_tallies(connection):
             tallies.add(*row)
-        return Stored(*bots.everyone(connection), tournaments.load_live(connection), tallies)
+        return StoredArena(*bots.everyone(connection), tournaments.load_live(connection), tallies)
+
+
+class Status(NamedTuple):
+    can_write: bool
+    write_failures: int
+    games_in_play: int
+    games_aborted: int
+    results_waiting: int
+    games_stored: Mapping[str, int]
+    """By termination."""
+    moves_stored: int
 
 
 class Director:
-    """It has one way to recover from anything: `step_down`, after which a new one reads the
-    database afresh, as after a crash."""
+    """Decides who plays whom, and makes every write, for as long as its node holds the lease.
+
+    It has one way to recover from anything: `step_down`, after which a new director reads the
+    database afresh, as after a crash. Commands and questions return values, never its parts.
+    """
 
     def __init__(
         self,
         resources: NodeResources,
-        stored: Stored,
+        stored: StoredArena,
         epoch: int,
         send: messages.Send,
         step_down: Callable[[], None],
     ) -> None:
-        clock, settings, workers = resources.clock, resources.settings, resources.workers
-        self.writer = writer = Writer(resources.database, clock, epoch, step_down)
-        self.roster = roster = Connections(stored.bots, stored.versions, clock, send)
-        self.contests = contests = TournamentIndex(resources.database, roster, workers, clock)
-        self.ladder = ladder = Ladder(stored.tallies, roster, workers, clock, settings.ladder.pin)
-        self.dealer = dealer = Dealer(roster, clock, settings, send, epoch, resources.seeds)
-        self.recorder = Recorder(writer, roster, dealer, ladder, self.advance)
-        self.rounds = Rounds(writer, contests, roster, dealer, ladder, workers, resources.rng)
-        self.organiser = Organiser(writer, contests, self.rounds, dealer, clock)
-        self.registry = Registry(writer, roster, clock, settings)
-        self.hosts: set[str] = set()
-        self._admission = Admission(
-            writer, roster, contests, self.organiser, self.registry, dealer, send
-        )
-        self._matchmaker = Matchmaker(roster, dealer, ladder, clock, settings.ladder, resources.rng)
+        clock = resources.clock
         self._resources = resources
         self._send = send
-        self._step_down = step_down
-        self._tasks: set[asyncio.Task[object]] = set()
-        self._advancing: dict[LiveTournament, asyncio.Task[None]] = {}
-        for schedule in stored.schedules:
-            contests.add(schedule)
-        self._outages = Outages(contests, clock, settings.recovery_grace_ms)
-        self._outages.note()
-        self._spawn_duty(self.recorder.run())
-        self._spawn_duty(self._tick())
-        self._spawn_duty(self._follow_up_failed_writes())
-        self._spawn_duty(self._matchmaker.keep_ratings_fresh())
+        self._hosts: set[str] = set()
+        self._guard = guard = Guard(step_down)
+        self._writer = writer = Writer(resources.database, clock, epoch, step_down)
+        self._bots = Registry(resources, stored.bots, stored.versions)
+        self._admission = Admission(send)
+        self._connections = connections = Connections(clock, send)
+        self._tournaments = index = TournamentIndex(resources, stored.tournaments, self._bots.by_id)
+        self._dealer = dealer = Dealer(resources, connections, send, epoch)
+        self._recorder = Recorder(writer, connections, dealer, clock, self._count)
+        self._outages = Outages(index, clock, resources.settings.recovery_grace_ms)
+        self._ladder = ladder = Ladder(resources, stored.tallies, self._bots)
+        self._matchmaker = Matchmaker(resources, connections, dealer, ladder)
+        self._runner = TournamentRunner(
+            resources, guard, writer, index, connections, dealer, ladder
+        )
+        self._outages.record()  # There was no director until now.
+        for work in (self._recorder.run, self._keep_ticking, self._matchmaker.keep_ratings_fresh):
+            guard.spawn(work)
 
-    def stop(self) -> None:
-        self.dealer.stopped = True
-        for task in self._tasks:
-            task.cancel()
+    # What the node calls. Each way in passes the guard.
 
-    def spawn(self, work: Coroutine[None, None, T]) -> asyncio.Task[T]:
-        """Every change runs here, where a caller that hangs up cannot cut it short."""
-        task = asyncio.create_task(work)
-        self._tasks.add(task)
-        task.add_done_callback(self._tasks.discard)
-        return task
+    def run(self, call: Callable[[], Awaitable[None]]) -> None:
+        """Every command and question runs here, so a caller that hangs up cannot cut it short."""
+        self._guard.spawn(call)
 
     def receive(self, host: str, message: messages.ToDirector) -> None:
-        match message:
-            case messages.Finished():
-                self._finished(message)
-            case messages.Joined():
-                self._admission.waiting[host, message.stream_id] = message.bot_id
-                self._spawn_duty(self._admission.admit(host, message))
-            case messages.Left():
-                self._admission.left(host, message)
-            case messages.Greeting():
-                self.hosts.add(host)
-                # A draining host lets no bot back in.
-                self._outages.host_reports(host, unwell=message.draining or message.has_outage)
-                if message.draining:
-                    self._admission.host_draining(host)
-            case messages.Goodbye():
-                self.lose_host(host)
+        with self._guard:
+            match message:
+                case messages.Finished():
+                    self._game_finished(message)
+                case messages.Joined():
+                    self._admission.waiting[host, message.stream_id] = message
+                    self._guard.spawn(self._admit, host, message)
+                case messages.Left():
+                    self._stream_closed(host, message)
+                case messages.Greeting():
+                    self._host_reports(host, message)
+                case messages.Goodbye():
+                    self._host_lost(host)
 
-    def lose_host(self, host: str) -> None:
-        log.warning("a node has left the arena", node=host)
-        self._outages.host_lost(host)
-        self.hosts.discard(host)
-        for other in sorted(self.hosts):
-            self._send(other, messages.HostLost(host))
-        self._admission.host_lost(host)
-        lost = [g for g in self.dealer.live.values() if host in g.hosts and not g.finished]
-        self.dealer.abort(lost, "a node of the arena was lost")
+    def stop_dealing(self) -> None:
+        self._dealer.stopped = True
 
-    def advance(self, contest: LiveTournament) -> asyncio.Task[None] | None:
-        """Starts the tournament or pairs its next round, if it is time to."""
-        if contest not in self._advancing and self._should_advance(contest):
-            self._advancing[contest] = self._spawn_duty(self._advance(contest))
-        return self._advancing.get(contest)
+    def stop(self) -> None:
+        self.stop_dealing()
+        self._guard.cancel_tasks()
 
-    def _should_advance(self, contest: LiveTournament) -> bool:
-        return contest.awaits_pairings or contest.is_due_to_start(self._resources.clock.wall())
+    @property
+    def status(self) -> Status:
+        writer, dealer, recorder = self._writer, self._dealer, self._recorder
+        return Status(
+            *(not writer.failing, writer.failures, len(dealer.in_play), dealer.games_aborted),
+            *(recorder.backlog, recorder.games_stored, recorder.moves_stored),
+        )
 
-    async def _advance(self, contest: LiveTournament) -> None:
-        # If the database is away or an entrant has just left, the next look around tries again.
-        with suppress(StoreError, RefusalError):
-            while self._should_advance(contest):
-                if contest.awaits_pairings:
-                    await self.rounds.pair_next_round(contest)
-                else:
-                    await self.rounds.start(contest, by_admin=False)
-        del self._advancing[contest]
+    # Commands. Each is one transaction, and raises RefusalError or StoreError if it fails.
 
-    def _finished(self, finished: messages.Finished) -> None:
-        game = self.dealer.live.get(finished.game_id)
+    async def register_bot(self, name: str, invitation: str, request_id: str) -> tuple[Bot, str]:
+        """Returns the bot and its token."""
+        async with self._writer.transaction() as transaction:
+            token = await self._bots.register(transaction, name, invitation, request_id)
+        log.info("bot registered", bot=name)
+        return self._bots.named(name).stored, token
+
+    async def invite(self, wanted: Sequence[tuple[str, str]], request_id: str) -> list[str]:
+        async with self._writer.transaction() as transaction:
+            return await make_invitations(transaction, self._resources.database, wanted, request_id)
+
+    async def replace_token(self, name: str) -> str:
+        async with self._writer.transaction() as transaction:
+            bot, token = self._bots.named(name), tokens.new_token()
+            transaction.audit("replace token", bot.stored.name)
+            self._bots.change(transaction, bot, token_hash=tokens.hash_of(token), request_hash="")
+        self._connections.dismiss(bot, Code.UNAUTHENTICATED, TOKEN_REPLACED)
+        return token
+
+    async def ban(self, name: str, reason: str) -> None:
+        async with self._writer.transaction() as transaction:
+            bot = self._bots.named(name)
+            transaction.audit("ban", _with_reason(bot.stored.name, reason))
+            self._bots.change(transaction, bot, banned=True)
+            for each in self._tournaments.live.values():
+                if bot.stored.id in each.entrants:
+                    self._runner.change(transaction, each, lifecycle.withdraw(each, bot))
+        self._connections.dismiss(bot, Code.PERMISSION_DENIED, BANNED)
+
+    async def unban(self, name: str) -> None:
+        async with self._writer.transaction() as transaction:
+            bot = self._bots.named(name)
+            transaction.audit("unban", bot.stored.name)
+            self._bots.change(transaction, bot, banned=False)
+
+    async def void_games(self, game_ids: list[str], bot: str, tournament: str, reason: str) -> int:
+        """Returns how many it has made void."""
+        selection, which = await games_to_void(self._resources.database, game_ids, bot, tournament)
+        voided: list[results.Counts] = []
+        async with self._writer.transaction() as transaction:
+            transaction.audit("void", _with_reason(which, reason))
+            transaction.write(results.void, selection, then=voided.append)
+        self._count(*voided)
+        self._tournaments.games_voided()
+        self._ladder.ratings.discard()
+        return -voided[0].games
+
+    async def create_tournament(
+        self, name: str, settings: TournamentSettings, request_id: str
+    ) -> Tournament:
+        async with self._writer.transaction() as transaction:
+            transaction.audit("tournament create", name)
+            await self._tournaments.create(transaction, name, settings, request_id)
+        return (await self._tournaments.named(name)).stored
+
+    async def enter(self, name: str, bot_name: str, caller: Caller) -> Tournament:
+        async with self._writer.transaction() as transaction:
+            bot = self._bots.acted_for(bot_name, caller)
+            tournament = await self._tournaments.named(name)
+            if caller.is_admin:
+                details = f"{bot.stored.name} in {tournament.stored.name}"
+                transaction.audit("tournament enter", details)
+            self._runner.change(transaction, tournament, lifecycle.enter(tournament, bot))
+        return await self._once_advanced(tournament)
+
+    async def withdraw(self, name: str, bot_name: str, caller: Caller) -> Tournament:
+        async with self._writer.transaction() as transaction:
+            bot = self._bots.acted_for(bot_name, caller)
+            tournament = await self._tournaments.named(name)
+            if caller.is_admin:
+                details = f"{bot.stored.name} from {tournament.stored.name}"
+                transaction.audit("tournament withdraw", details)
+            self._runner.change(transaction, tournament, lifecycle.withdraw(tournament, bot))
+        return tournament.stored
+
+    async def start_tournament(self, name: str) -> Tournament:
+        tournament = await self._tournaments.named(name)
+        await self._runner.start(tournament, by_admin=True)
+        return await self._once_advanced(tournament)
+
+    async def change_state(self, name: str, event: Event) -> Tournament:
+        """Pauses, resumes or cancels a tournament."""
+        async with self._writer.transaction() as transaction:
+            tournament = await self._tournaments.named(name)
+            transaction.audit(f"tournament {event.name.lower()}", tournament.stored.name)
+            self._runner.change(transaction, tournament, lifecycle.change_state(tournament, event))
+        return tournament.stored
+
+    # Questions.
+
+    async def standings(self, name: str) -> tuple[Tournament, list[StandingsRow]]:
+        return await self._tournaments.standings(await self._tournaments.named(name))
+
+    async def ladder(self, all_versions: bool) -> list[LadderRow]:
+        return await self._ladder.rows(all_versions)
+
+    async def profile(
+        self, name: str, most: int
+    ) -> tuple[Bot, list[tuple[Version, Rating | None]], bots.Totals]:
+        """A bot, its newest versions with their ratings, and its results."""
+        bot = self._bots.named(name)
+        ratings = await self._ladder.ratings.get()
+        totals = await self._resources.database.read(bots.totals_of, bot.stored.id, most)
+        newest = list(reversed(bot.versions.values()))[:most]
+        return bot.stored, [(version, ratings.get(version.id)) for version in newest], totals
+
+    # Messages from the hosts, and what falls due by itself.
+
+    async def _admit(self, host: str, hello: messages.Joined) -> None:
+        bot = self._bots.by_id[hello.bot_id]
+        with self._admission.deciding(host, hello):
+            # A bot that needs no write gets back to its games even while the disk is full.
+            async with self._writer.transaction(skip_if_empty=True) as transaction:
+                if not self._admission.check(bot, host, hello):
+                    return
+                named = {await self._tournaments.named(name): name for name in hello.tournaments}
+                for each in () if hello.carried_over else named:
+                    self._runner.change(transaction, each, lifecycle.enter(each, bot))
+                self._bots.use_version(transaction, bot, hello.version)
+            if self._admission.is_waiting(host, hello):
+                games, live = self._dealer.games_of(bot).in_play, self._tournaments.live
+                ended = [(t, spelling) for t, spelling in named.items() if t.stored.state.has_ended]
+                welcome = Welcome(
+                    name=bot.stored.name,
+                    version=hello.version,
+                    live_games=[game.started(game.players.index(bot)) for game in games.values()],
+                    live_tournaments=[
+                        t.stored.name for t in live.values() if hello.bot_id in t.entrants
+                    ],
+                    ended_tournaments=[tournament_over(*each) for each in ended],
+                )
+                self._connections.admit(bot, host, hello, welcome)
+                self._dealer.bot_connected(bot, host)
+
+    def _stream_closed(self, host: str, left: messages.Left) -> None:
+        self._admission.waiting.pop((host, left.stream_id), None)
+        bot = self._bots.by_id[left.bot_id]
+        if self._connections.stream_closed(bot, host, left.stream_id):
+            games = len(self._dealer.games_of(bot).in_play)
+            log.info("bot disconnected", bot=bot.stored.name, games=games)
+
+    def _game_finished(self, finished: messages.Finished) -> None:
+        game = self._dealer.in_play.get(finished.game_id)
         if game is None:
             return  # It was aborted while the message was on its way.
         if self._outages.excuses(game, finished.termination):
-            self.dealer.abort([game], "the arena was out of order, so no bot loses on time")
-            return
-        game.finished = True
-        result = game.result(finished, self._resources.clock.wall())
-        self.recorder.add(result, game.fixture.contest if game.fixture else None, game)
+            self._dealer.abort([game], "the arena was out of order, so no bot loses on time")
+        else:
+            self._recorder.add_game(game, finished)
 
-    async def _tick(self) -> None:
+    def _host_reports(self, host: str, greeting: messages.Greeting) -> None:
+        self._hosts.add(host)
+        # A draining host lets no bot reconnect, so for its bots that is an outage.
+        self._outages.host_reports(host, has_outage=greeting.draining or greeting.has_outage)
+        for bot in self._connections.host_draining(host) if greeting.draining else ():
+            self._dealer.dismiss_if_drained(bot)
+
+    def _host_lost(self, host: str) -> None:
+        log.warning("a node has left the arena", node=host)
+        self._outages.host_lost(host)
+        self._hosts.discard(host)
+        for other in sorted(self._hosts):
+            self._send(other, messages.HostLost(host))
+        self._admission.host_lost(host)
+        self._connections.host_lost(host)
+        lost = [g for g in self._dealer.in_play.values() if host in g.hosts and not g.finished]
+        self._dealer.abort(lost, "a node of the arena was lost")
+
+    def _count(self, counts: results.Counts) -> None:
+        self._ladder.count(counts)
+        for tournament in self._tournaments.live.values():
+            if tournament.stored.id in counts.tournaments:
+                tournament.count(counts)
+                self._runner.advance(tournament)
+
+    async def _once_advanced(self, tournament: LiveTournament) -> Tournament:
+        """Waits for a start that a command has set off, so that its answer has the first round."""
+        if advancing := self._runner.advance(tournament):
+            await asyncio.wait([advancing])
+        return tournament.stored
+
+    async def _keep_ticking(self) -> None:
         while True:
-            keeps_bots_waiting = self._admission.waiting and self.writer.is_stuck
-            if self.writer.failing or keeps_bots_waiting or self._outages.goes_on:
-                self._outages.note()
-            for contest in list(self.contests.live.values()):
-                self.advance(contest)
-                if contest.stored.state is State.RUNNING and not self.dealer.stopped:
-                    self._declare_no_shows(contest)
+            writer, waiting = self._writer, self._admission.waiting
+            if writer.failing:
+                self._recorder.retry_failed_write()
+            if writer.failing or (waiting and writer.is_stuck) or self._outages.is_ongoing:
+                self._outages.record()
+            arriving = {hello.bot_id for hello in waiting.values()}
+            for tournament in self._tournaments.live.values():
+                self._runner.advance(tournament)
+                if tournament.stored.state is State.RUNNING and not self._dealer.stopped:
+                    self._recorder.add_no_shows(tournament, arriving)
             self._matchmaker.deal()
             await asyncio.sleep(_TICK_SECONDS)
 
-    async def _follow_up_failed_writes(self) -> None:
-        while True:
-            await asyncio.sleep(RETRY_SECONDS)
-            if self.writer.failing and not self.recorder.backlog:
-                with suppress(StoreError):
-                    async with self.writer.lock:
-                        await self.writer.confirm()
 
-    def _declare_no_shows(self, contest: LiveTournament) -> None:
-        clock, room = self._resources.clock, max(0, MOST_PER_COMMIT - self.recorder.backlog)
-        arriving = set(self._admission.waiting.values())
-        for fixture, number, winner in islice(no_shows(contest, clock.now(), arriving), room):
-            game_id = next(self.dealer.game_ids)
-            result = no_show_result(game_id, fixture, number, winner, clock.wall())
-            self.recorder.add(result, contest, None)
-
-    def _spawn_duty(self, duty: Coroutine[None, None, None]) -> asyncio.Task[None]:
-        task = self.spawn(duty)
-        task.add_done_callback(self._step_down_if_failed)
-        return task
-
-    def _step_down_if_failed(self, task: asyncio.Task[None]) -> None:
-        if not task.cancelled() and (error := task.exception()):
-            log.error("the director failed, and starts again from the database", exc_info=error)
-            self._step_down()
+def _with_reason(details: str, reason: str) -> str:
+    check_text("the reason", reason)
+    return f"{details}: {reason}" if reason else details

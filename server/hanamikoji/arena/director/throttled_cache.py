@@ -15,9 +15,11 @@ _TOO_SLOW_TO_WAIT_FOR_MS = 3000
 
 
 class ThrottledCache(Generic[T]):
-    """A cheap value is always up to date. A costly one may lag by a second and its own cost, so
-    that no number of readers can keep the server busy with it. For a very slow one, a reader gets
-    the last value while the next is worked out."""
+    """A cached value that is worked out again when its revision has changed, but not too often.
+
+    A cheap value is always up to date. A costly one may be a second and its own cost behind, so
+    that readers cannot keep the server busy. A very slow one is renewed in the background.
+    """
 
     def __init__(
         self,
@@ -30,7 +32,7 @@ class ThrottledCache(Generic[T]):
         self._clock = clock
         self._task: asyncio.Task[T] | None = None
         self._task_revision: Hashable = None
-        self._rests_until = 0
+        self._next_work_at = 0
         self._slow_value: T | None = None
 
     def discard(self) -> None:
@@ -43,7 +45,7 @@ class ThrottledCache(Generic[T]):
         if self._task is None or (
             self._task.done()
             and self._task_revision != self._revision()
-            and self._clock.real() >= self._rests_until
+            and self._clock.real() >= self._next_work_at
         ):
             self._task_revision = self._revision()
             self._task = asyncio.create_task(self._timed())
@@ -59,6 +61,6 @@ class ThrottledCache(Generic[T]):
         cost = self._clock.real() - began
         if self._task is asyncio.current_task():
             rest = 0 if cost <= _CHEAP_MS else min(cost * _REST_PER_MS_OF_WORK, _LONGEST_REST_MS)
-            self._rests_until = began + cost + rest
+            self._next_work_at = began + cost + rest
             self._slow_value = value if cost > _TOO_SLOW_TO_WAIT_FOR_MS else None
         return value

@@ -1,8 +1,9 @@
 """The director's only way to write."""
 
 import asyncio
-from collections.abc import Callable
-from typing import Concatenate, ParamSpec, TypeVar
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from typing import Any, TypeVar, TypeVarTuple
 
 import structlog
 from sqlalchemy import Connection
@@ -11,7 +12,7 @@ from hanamikoji.arena.fair_clock import FairClock
 from hanamikoji.store import audit, lease
 from hanamikoji.store.database import Database, StoreError
 
-P = ParamSpec("P")
+Arguments = TypeVarTuple("Arguments")
 T = TypeVar("T")
 
 _STUCK_MS = 750
@@ -19,55 +20,78 @@ _STUCK_MS = 750
 log = structlog.get_logger()
 
 
-class Writer:
-    """Every change is made in three steps under `lock`: check, write, then change memory.
+class Transaction:
+    """A list of writes that are made together or not at all, each with its effect in memory."""
 
-    So memory never runs ahead of the database, and no two changes can cross.
-    """
+    def __init__(self) -> None:
+        self.writes: list[tuple[Callable[[Connection], Any], Callable[[Any], object]]] = []
+        self.admin_action: tuple[str, str] | None = None
+
+    def audit(self, action: str, details: str) -> None:
+        """The entry goes into the audit log with the writes, if there turn out to be any."""
+        self.admin_action = action, details
+
+    def write(
+        self,
+        query: Callable[[Connection, *Arguments], T],
+        *args: *Arguments,
+        then: Callable[[T], object] = lambda _written: None,
+    ) -> None:
+        """Nothing happens yet. After the commit, `then` gets what the query has returned."""
+        self.writes.append((lambda connection: query(connection, *args), then))
+
+
+class Writer:
+    """Makes changes one at a time, each in the database first and only then in memory."""
 
     def __init__(
         self, database: Database, clock: FairClock, epoch: int, on_superseded: Callable[[], None]
     ) -> None:
-        self.database = database
-        self.lock = asyncio.Lock()
         self.failing = False
         self.failures = 0
+        self._database = database
         self._clock = clock
         self._epoch = epoch
         self._on_superseded = on_superseded
+        self._lock = asyncio.Lock()
         self._writes_made = 0
         self._writing_since: int | None = None
-        self._audit_entry: audit.AuditEntry | None = None
 
     @property
     def is_stuck(self) -> bool:
         since = self._writing_since
         return since is not None and self._clock.real() - since > _STUCK_MS
 
-    def audit_next_write(self, action: str, details: str) -> None:
-        """The entry goes into the same transaction, so no admin action is made unrecorded."""
-        self._audit_entry = audit.AuditEntry(self._clock.wall(), action, details)
+    @asynccontextmanager
+    async def transaction(self, *, skip_if_empty: bool = False) -> AsyncIterator[Transaction]:
+        """The block checks, and lists its writes. They are committed when it ends without error.
 
-    async def confirm(self) -> None:
-        """Writes nothing, but fails as a write would: if the database is away, or if memory is out
-        of date because of another director or of a write that only seemed to fail."""
-        await self.write(lambda _connection: None)
+        An empty transaction is committed too, since that fails if the block has checked against
+        memory that is out of date: see `store/lease.py`.
+        """
+        async with self._lock:
+            transaction = Transaction()
+            yield transaction
+            if transaction.admin_action and transaction.writes:
+                action, details = transaction.admin_action
+                transaction.write(
+                    audit.add,
+                    audit.AuditEntry(self._clock.wall(), action, details),
+                    then=lambda _: log.info("admin action", action=action, details=details),
+                )
+            if transaction.writes or not skip_if_empty:
+                written = await self._commit([query for query, _ in transaction.writes])
+                for (_, then), value in zip(transaction.writes, written, strict=True):
+                    then(value)
 
-    async def write(
-        self, query: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs
-    ) -> T:
-        assert self.lock.locked()
-        entry, self._audit_entry = self._audit_entry, None
-
-        def fenced(connection: Connection) -> T:
+    async def _commit(self, queries: list[Callable[[Connection], object]]) -> list[object]:
+        def fenced(connection: Connection) -> list[object]:
             lease.fence(connection, self._epoch, self._writes_made)
-            if entry:
-                audit.add(connection, entry)
-            return query(connection, *args, **kwargs)
+            return [query(connection) for query in queries]
 
         self._writing_since = self._clock.real()
         try:
-            written = await self.database.write(fenced)
+            written = await self._database.write(fenced)
         except lease.SupersededError:
             self._on_superseded()
             raise StoreError("this node no longer directs the arena") from None
@@ -83,6 +107,4 @@ class Writer:
         if self.failing:
             self.failing = False
             log.warning("the database can be written again")
-        if entry:
-            log.info("admin action", action=entry.action, details=entry.details)
         return written

@@ -1,107 +1,63 @@
-"""Every registered bot, and where it is connected."""
+"""Which bots are connected, and to which hosts."""
 
-from __future__ import annotations
-
-from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+import structlog
 
 from hanamikoji.arena import messages
+from hanamikoji.arena.director.bots.live_bot import BotConnection, LiveBot
 from hanamikoji.arena.fair_clock import FairClock
 from hanamikoji.errors import Code
-from hanamikoji.names import name_key, unknown_name
-from hanamikoji.store.bots import Bot, Version
 from hanamikoji.wire.events import Notice, notice_event
 
-if TYPE_CHECKING:
-    from hanamikoji.arena.director.games.live_game import LiveGame
-    from hanamikoji.arena.director.tournaments.live_tournament import LivePairing
-
-
-@dataclass(slots=True)
-class BotConnection:
-    host: str
-    hello: messages.Joined
-    version: Version
-    leaving: bool = False
-    """Its host is draining, so it gets no new games there."""
-
-
-class LiveBot:
-    __slots__ = ("bot", "due", "games", "left_at", "presence", "versions")
-
-    def __init__(self, bot: Bot) -> None:
-        self.bot = bot
-        self.versions: dict[str, Version] = {}
-        self.presence: BotConnection | None = None
-        self.left_at: int | None = None
-        self.games: dict[str, LiveGame] = {}
-        self.due: dict[LivePairing, LiveBot] = {}
-        """Its fixtures that have a game to deal now, each with the opponent."""
-
-    @property
-    def is_free(self) -> bool:
-        presence = self.presence
-        return (
-            presence is not None
-            and len(self.games) < presence.hello.capacity
-            and not presence.leaving
-        )
-
-    def shares_owner_with(self, other: LiveBot) -> bool:
-        return bool(self.bot.owner) and self.bot.owner.casefold() == other.bot.owner.casefold()
+log = structlog.get_logger()
 
 
 class Connections:
-    def __init__(
-        self,
-        bots: Iterable[Bot],
-        versions: Iterable[Version],
-        clock: FairClock,
-        send: messages.Send,
-    ) -> None:
-        self.by_id: dict[int, LiveBot] = {}
-        self.by_key: dict[str, LiveBot] = {}
-        self.versions: dict[int, Version] = {}
-        self.present: dict[int, LiveBot] = {}
+    def __init__(self, clock: FairClock, send: messages.Send) -> None:
+        self.by_bot: dict[LiveBot, BotConnection] = {}
         self._clock = clock
         self._send = send
-        for bot in bots:
-            self.add(bot)
-        for version in versions:
-            self.add_version(version)
+        self._draining_hosts: set[str] = set()
 
-    def add(self, bot: Bot) -> None:
-        self.by_id[bot.id] = self.by_key[bot.name_key] = LiveBot(bot)
+    def admit(self, bot: LiveBot, host: str, hello: messages.Joined, welcome: Notice) -> None:
+        self.dismiss(bot, Code.ABORTED, f"'{bot.stored.name}' has connected again elsewhere")
+        version, draining = bot.versions[hello.version], host in self._draining_hosts
+        bot.connection = self.by_bot[bot] = BotConnection(host, hello, version, draining)
+        self._send(host, messages.Admit(hello.stream_id, notice_event(welcome)))
+        log.info("bot connected", bot=bot.stored.name, version=version.label)
 
-    def add_version(self, version: Version) -> None:
-        self.versions[version.id] = self.by_id[version.bot_id].versions[version.label] = version
-
-    def named(self, name: str) -> LiveBot:
-        competitor = self.by_key.get(name_key(name))
-        if competitor is None:
-            raise unknown_name("bot", name)
-        return competitor
-
-    def arrive(self, competitor: LiveBot, presence: BotConnection) -> None:
-        competitor.presence = presence
-        self.present[competitor.bot.id] = competitor
-
-    def leave(self, competitor: LiveBot) -> None:
-        competitor.presence = None
-        competitor.left_at = self._clock.now()
-        del self.present[competitor.bot.id]
-
-    def dismiss(self, competitor: LiveBot, code: Code, why: str) -> None:
-        if presence := competitor.presence:
-            self.leave(competitor)
-            self._send(presence.host, messages.Dismiss(presence.hello.stream_id, code, why))
-
-    def let_go_if_leaving(self, competitor: LiveBot) -> None:
-        if competitor.presence and competitor.presence.leaving and not competitor.games:
-            self.dismiss(competitor, Code.UNAVAILABLE, "this node is stopping: connect again")
-
-    def notify(self, competitor: LiveBot, notice: Notice) -> None:
-        if presence := competitor.presence:
+    def notify(self, bot: LiveBot, notice: Notice) -> None:
+        if connection := bot.connection:
             event = notice_event(notice)
-            self._send(presence.host, messages.Notify(presence.hello.stream_id, event))
+            self._send(connection.host, messages.Notify(connection.hello.stream_id, event))
+
+    def dismiss(self, bot: LiveBot, code: Code, why: str) -> None:
+        if connection := bot.connection:
+            self._remove(bot)
+            self._send(connection.host, messages.Dismiss(connection.hello.stream_id, code, why))
+
+    def stream_closed(self, bot: LiveBot, host: str, stream_id: int) -> bool:
+        """Says whether that was the bot's current stream."""
+        current = bot.connection
+        if current is None or (current.host, current.hello.stream_id) != (host, stream_id):
+            return False
+        self._remove(bot)
+        return True
+
+    def host_draining(self, host: str) -> list[LiveBot]:
+        """Returns the bots that are connected to it."""
+        self._draining_hosts.add(host)
+        for bot in (bots := self._on(host)):
+            self.by_bot[bot].draining = True
+        return bots
+
+    def host_lost(self, host: str) -> None:
+        self._draining_hosts.discard(host)
+        for bot in self._on(host):
+            self._remove(bot)
+
+    def _on(self, host: str) -> list[LiveBot]:
+        return [bot for bot, connection in self.by_bot.items() if connection.host == host]
+
+    def _remove(self, bot: LiveBot) -> None:
+        bot.connection, bot.disconnected_at = None, self._clock.now()
+        del self.by_bot[bot]

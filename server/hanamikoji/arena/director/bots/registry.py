@@ -1,58 +1,75 @@
-"""Who may play: registration, invitations, tokens, bans and versions."""
+"""Every registered bot, and the changes that can be made to one."""
 
-from collections.abc import Sequence
-
-import structlog
+from collections.abc import Iterable
+from typing import Any
 
 from hanamikoji.arena import tokens
-from hanamikoji.arena.director.bots.connections import Connections, LiveBot
-from hanamikoji.arena.director.writer import Writer
-from hanamikoji.arena.fair_clock import FairClock
-from hanamikoji.errors import BANNED, TOKEN_REPLACED, Code, RefusalError
-from hanamikoji.names import check_name, check_text, name_key
-from hanamikoji.settings import DAY_MS, Settings
-from hanamikoji.store import bots, invitations
+from hanamikoji.arena.director.bots.invitations import unused_invitation
+from hanamikoji.arena.director.bots.live_bot import LiveBot
+from hanamikoji.arena.director.writer import Transaction
+from hanamikoji.arena.messages import Caller
+from hanamikoji.arena.resources import NodeResources
+from hanamikoji.errors import Code, RefusalError
+from hanamikoji.names import check_name, name_key, unknown_name
+from hanamikoji.settings import DAY_MS
+from hanamikoji.store import bots
 from hanamikoji.store.bots import Bot, Version
-from hanamikoji.store.invitations import Invitation
 
-MAX_INVITATIONS = 1000
 _RETRY_WINDOW_MS = 600_000
-
-log = structlog.get_logger()
 
 
 class Registry:
-    """The caller holds the writer's lock."""
-
     def __init__(
-        self, writer: Writer, roster: Connections, clock: FairClock, settings: Settings
+        self, resources: NodeResources, stored: Iterable[Bot], versions: Iterable[Version]
     ) -> None:
-        self._writer = writer
-        self._roster = roster
-        self._clock = clock
-        self._settings = settings
+        self.by_id: dict[int, LiveBot] = {}
+        self.by_key: dict[str, LiveBot] = {}
+        self.version_count = 0
+        self._resources = resources
+        self._limits = resources.settings.limits
+        for bot in stored:
+            self._remember(bot)
+        for version in versions:
+            self._remember_version(version)
 
-    async def register(self, name: str, code: str, request_id: str) -> tuple[Bot, str]:
-        """Returns the bot and its token."""
-        check_name(name)
-        request, token, now = (
-            tokens.request_hash(request_id),
-            tokens.new_token(),
-            self._clock.wall(),
-        )
-        if taken := self._roster.by_key.get(name_key(name)):
-            recent = now - taken.bot.created_at < _RETRY_WINDOW_MS
-            if not (request and request == taken.bot.request_hash and recent):
-                raise RefusalError(
-                    Code.ALREADY_EXISTS, f"the name '{taken.bot.name}' is taken: choose another"
-                )
-            await self._save(taken, taken.bot._replace(token_hash=tokens.hash_of(token)))
-            return taken.bot, token
-        invitation = await self._invitation(code)
-        if len(self._roster.by_id) >= self._settings.limits.bots:
+    def named(self, name: str) -> LiveBot:
+        bot = self.by_key.get(name_key(name))
+        if bot is None:
+            raise unknown_name("bot", name)
+        return bot
+
+    def acted_for(self, name: str, caller: Caller) -> LiveBot:
+        """The admin may name any bot. A bot may name only itself, and need not."""
+        if caller.bot_id is None:
+            if not name:
+                raise RefusalError(Code.INVALID_ARGUMENT, "with the admin token, name the bot")
+            return self.named(name)
+        own = self.by_id[caller.bot_id]
+        if name and self.named(name) is not own:
             raise RefusalError(
-                Code.RESOURCE_EXHAUSTED,
-                f"this arena is at its limit of {self._settings.limits.bots:,} bots",
+                Code.PERMISSION_DENIED, f"this token can act only for '{own.stored.name}'"
+            )
+        return own
+
+    async def register(
+        self, transaction: Transaction, name: str, code: str, request_id: str
+    ) -> str:
+        """Returns the token. A request that is repeated soon gets a new one for the same bot."""
+        check_name(name)
+        request, token = tokens.request_hash(request_id), tokens.new_token()
+        now = self._resources.clock.wall()
+        if taken := self.by_key.get(name_key(name)):
+            recent = now - taken.stored.created_at < _RETRY_WINDOW_MS
+            if not (request and request == taken.stored.request_hash and recent):
+                raise RefusalError(
+                    Code.ALREADY_EXISTS, f"the name '{taken.stored.name}' is taken: choose another"
+                )
+            self.change(transaction, taken, token_hash=tokens.hash_of(token))
+            return token
+        invitation = await unused_invitation(self._resources, code)
+        if len(self.by_id) >= self._limits.bots:
+            raise RefusalError(
+                Code.RESOURCE_EXHAUSTED, f"this arena is at its limit of {self._limits.bots:,} bots"
             )
         bot = Bot(
             id=0,
@@ -66,89 +83,32 @@ class Registry:
             banned=False,
             created_at=now,
         )
-        bot = await self._writer.write(bots.add, bot, invitation.id if invitation else None)
-        self._roster.add(bot)
-        log.info("bot registered", bot=name)
-        return bot, token
-
-    async def invite(self, wanted: Sequence[tuple[str, str]], request_id: str) -> list[str]:
-        """Takes labels and owners, and returns a code for each."""
-        if not 1 <= len(wanted) <= MAX_INVITATIONS:
-            raise RefusalError(
-                Code.INVALID_ARGUMENT, f"ask for 1 to {MAX_INVITATIONS:,} invitations at a time"
-            )
-        for label, owner in wanted:
-            check_text("the label", label)
-            check_text("the owner", owner)
-        request = tokens.request_hash(request_id)
-        earlier = (
-            await self._writer.database.read(invitations.by_request, request) if request else []
-        )
-        if earlier and [(made.label, made.owner) for made in earlier] != list(wanted):
-            raise RefusalError(Code.INVALID_ARGUMENT, "that request_id was for other invitations")
-        codes = [tokens.new_invitation_code() for _ in wanted]
-        hashes = [tokens.invitation_hash(code) for code in codes]
-        self._writer.audit_next_write("invite", f"{len(codes)} {'again' if earlier else 'new'}")
-        if earlier:
-            await self._writer.write(invitations.replace_codes, [i.id for i in earlier], hashes)
-        else:
-            await self._writer.write(invitations.add, request, wanted, hashes)
-        return codes
-
-    async def replace_token(self, competitor: LiveBot) -> str:
-        token = tokens.new_token()
-        self._writer.audit_next_write("replace token", competitor.bot.name)
-        changed = competitor.bot._replace(token_hash=tokens.hash_of(token), request_hash="")
-        await self._save(competitor, changed)
-        self._roster.dismiss(competitor, Code.UNAUTHENTICATED, TOKEN_REPLACED)
+        transaction.write(bots.add, bot, invitation.id if invitation else None, then=self._remember)
         return token
 
-    async def set_banned(self, competitor: LiveBot, banned: bool, reason: str = "") -> None:
-        check_text("the reason", reason)
-        if competitor.bot.banned != banned:
-            details = f"{competitor.bot.name}: {reason}" if reason else competitor.bot.name
-            self._writer.audit_next_write("ban" if banned else "unban", details)
-            await self._save(competitor, competitor.bot._replace(banned=banned))
-        else:
-            await self._writer.confirm()
-        if banned:
-            self._roster.dismiss(competitor, Code.PERMISSION_DENIED, BANNED)
+    def use_version(self, transaction: Transaction, bot: LiveBot, label: str) -> None:
+        if label not in bot.versions:
+            now, allowed = self._resources.clock.wall(), self._limits.versions_per_day
+            if sum(now - v.created_at < DAY_MS for v in bot.versions.values()) >= allowed:
+                raise RefusalError(
+                    Code.FAILED_PRECONDITION,
+                    f"'{bot.stored.name}' has had its {allowed} new versions in 24 hours: use an "
+                    "earlier label, and try changes with 'hanamikoji match'",
+                )
+            labelled = bot.stored._replace(version=label)
+            transaction.write(bots.add_version, labelled, now, then=self._remember_version)
+        self.change(transaction, bot, version=label)
 
-    async def use_version(self, competitor: LiveBot, label: str) -> Version:
-        bot = competitor.bot._replace(version=label)
-        if label in competitor.versions:
-            if bot != competitor.bot:
-                await self._save(competitor, bot)
-            return competitor.versions[label]
-        now, allowed = self._clock.wall(), self._settings.limits.versions_per_day
-        if sum(now - v.created_at < DAY_MS for v in competitor.versions.values()) >= allowed:
-            raise RefusalError(
-                Code.FAILED_PRECONDITION,
-                f"'{bot.name}' has had its {allowed} new versions in 24 hours: use an earlier "
-                "label, and try changes with 'hanamikoji match'",
-            )
-        version = await self._writer.write(bots.add_version, bot, now)
-        competitor.bot = bot
-        self._roster.add_version(version)
-        return version
+    def change(self, transaction: Transaction, bot: LiveBot, **fields: Any) -> None:
+        """Writes nothing if the bot has these values already."""
+        if (changed := bot.stored._replace(**fields)) != bot.stored:
+            transaction.write(bots.save, changed, then=self._remember)
 
-    async def _save(self, competitor: LiveBot, bot: Bot) -> None:
-        await self._writer.write(bots.save, bot)
-        competitor.bot = bot
+    def _remember(self, stored: Bot) -> None:
+        bot = self.by_id.get(stored.id) or LiveBot(stored)
+        bot.stored = stored
+        self.by_id[stored.id] = self.by_key[stored.name_key] = bot
 
-    async def _invitation(self, code: str) -> Invitation | None:
-        if not code:
-            if self._settings.registration == "open":
-                return None
-            problem = (
-                "this arena needs an invitation: get a code from the organiser, and use --invite"
-            )
-        else:
-            found = await self._writer.database.read(
-                invitations.by_code, tokens.invitation_hash(code)
-            )
-            if found and not found.bot:
-                return found
-            fate = "has been used" if found else "does not exist"
-            problem = f"that invitation {fate}: ask the organiser"
-        raise RefusalError(Code.PERMISSION_DENIED, problem)
+    def _remember_version(self, version: Version) -> None:
+        self.by_id[version.bot_id].versions[version.label] = version
+        self.version_count += 1

@@ -3,149 +3,188 @@
 import asyncio
 import heapq
 from collections.abc import Iterable
+from dataclasses import dataclass, field
 from itertools import count
+from typing import Self
 
 from hanamikoji.arena import messages
-from hanamikoji.arena.director.bots.connections import Connections, LiveBot
+from hanamikoji.arena.director.bots.connections import Connections
+from hanamikoji.arena.director.bots.live_bot import LiveBot
 from hanamikoji.arena.director.games.live_game import GameSettings, LiveGame
 from hanamikoji.arena.director.tournaments.live_tournament import LivePairing
-from hanamikoji.arena.fair_clock import FairClock
-from hanamikoji.arena.resources import Seeds
+from hanamikoji.arena.resources import NodeResources
+from hanamikoji.errors import Code
 from hanamikoji.referee.time_control import TimeLeft
-from hanamikoji.settings import Settings
 from hanamikoji.v1 import play_pb2
 
 _BOTS_PER_SLICE = 8
 _SECONDS_BETWEEN_SLICES = 0.005
 
 
+@dataclass(slots=True, eq=False)
+class BotGames:
+    """The games that one bot is playing, and those that it is due to play."""
+
+    bot: LiveBot
+    in_play: dict[str, LiveGame] = field(default_factory=dict)
+    due: dict[LivePairing, Self] = field(default_factory=dict)
+    """Its pairings that are due, each with the opponent."""
+
+    @property
+    def is_free(self) -> bool:
+        connection = self.bot.connection
+        return (
+            connection is not None
+            and len(self.in_play) < connection.hello.capacity
+            and not connection.draining
+        )
+
+
 class Dealer:
     def __init__(
-        self,
-        roster: Connections,
-        clock: FairClock,
-        settings: Settings,
-        send: messages.Send,
-        epoch: int,
-        seeds: Seeds,
+        self, resources: NodeResources, connections: Connections, send: messages.Send, epoch: int
     ) -> None:
-        self.live: dict[str, LiveGame] = {}
+        self.in_play: dict[str, LiveGame] = {}
         self.stopped = False
         self.games_aborted = 0
         # No two directors share an epoch, so no id is used twice, even by a game lost in a crash.
         self.game_ids = (f"{epoch}-{number}" for number in count(1))
         self._serials = count(1)
-        self._roster = roster
-        self._clock = clock
-        self._lag_ms = settings.lag_allowance
-        self._most_in_play = settings.limits.games_in_play
+        self._resources = resources
+        self._connections = connections
         self._send = send
-        self._seeds = seeds
-        self._waiting_for_room: dict[LiveBot, None] = {}
+        self._by_bot: dict[LiveBot, BotGames] = {}
+        self._waiting_for_room: dict[BotGames, None] = {}
 
     @property
     def has_room(self) -> bool:
-        return len(self.live) < self._most_in_play and not self.stopped
+        most = self._resources.settings.limits.games_in_play
+        return len(self.in_play) < most and not self.stopped
 
-    def deal_to(self, *competitors: LiveBot) -> None:
+    def games_of(self, bot: LiveBot) -> BotGames:
+        return self._by_bot.get(bot) or self._by_bot.setdefault(bot, BotGames(bot))
+
+    def update_due(self, pairings: Iterable[LivePairing]) -> None:
+        """Call it for any pairing whose `is_due` may have changed."""
+        for pairing in pairings:
+            first, second = self.games_of(pairing.first.bot), self.games_of(pairing.second.bot)
+            if pairing.is_due:
+                first.due[pairing], second.due[pairing] = second, first
+            else:
+                first.due.pop(pairing, None)
+                second.due.pop(pairing, None)
+
+    def take_number(self, pairing: LivePairing) -> int:
+        number = pairing.take_number()
+        if not pairing.has_undealt_games:
+            self.update_due([pairing])
+        return number
+
+    def deal_to(self, *bots: LiveBot) -> None:
         """Starts every tournament game that these bots can play now."""
         while self._waiting_for_room and self.has_room:
             longest_waiting = next(iter(self._waiting_for_room))
             del self._waiting_for_room[longest_waiting]
             self._fill([longest_waiting])
-        self._fill([competitor for competitor in competitors if competitor.is_free])
+        self._fill([games for games in map(self.games_of, bots) if games.is_free])
 
-    def deal_to_each(self, competitors: Iterable[LiveBot]) -> None:
+    async def deal_to_each(self, bots: list[LiveBot]) -> None:
         """A few at a time, so that the start of a large round holds up no game in play."""
-        waiting = list(competitors)
-        for competitor in waiting[:_BOTS_PER_SLICE]:
-            self.deal_to(competitor)
-        if (rest := waiting[_BOTS_PER_SLICE:]) and not self.stopped:
-            asyncio.get_running_loop().call_later(_SECONDS_BETWEEN_SLICES, self.deal_to_each, rest)
+        for number, bot in enumerate(bots, 1):
+            self.deal_to(bot)
+            if number % _BOTS_PER_SLICE == 0:
+                await asyncio.sleep(_SECONDS_BETWEEN_SLICES)
 
-    def _fill(self, free: list[LiveBot]) -> None:
+    def _fill(self, free: list[BotGames]) -> None:
         playable = {
-            fixture: None
-            for competitor in free
-            for fixture, opponent in competitor.due.items()
+            pairing: (games, opponent)
+            for games in free
+            for pairing, opponent in games.due.items()
             if opponent.is_free
         }
         # The pairing that has had the least of its bots' time goes first, so that quick pairings
         # are not kept to the pace of a slow one.
-        queue = [(f.in_play, f.time_spent_ms, order, f) for order, f in enumerate(playable)]
+        queue = [(p.in_play, p.time_spent_ms, order, p) for order, p in enumerate(playable)]
         heapq.heapify(queue)
-        while queue and any(competitor.is_free for competitor in free):
+        while queue and any(games.is_free for games in free):
             if not self.has_room:
                 self._waiting_for_room.update(dict.fromkeys(free))
                 return
-            _, _, order, fixture = heapq.heappop(queue)
-            if fixture.first.competitor.is_free and fixture.second.competitor.is_free:
-                number = fixture.take_number()
-                first, second = fixture.seating(number)
-                fixture.in_play += 1
-                players = first.competitor, second.competitor
-                self.start(players, GameSettings.of(fixture), fixture, number)
-                if fixture.has_undealt_games:
-                    heapq.heappush(queue, (fixture.in_play, fixture.time_spent_ms, order, fixture))
+            _, _, order, pairing = heapq.heappop(queue)
+            games, opponent = playable[pairing]
+            if games.is_free and opponent.is_free:
+                number = self.take_number(pairing)
+                pairing.in_play += 1
+                self.start(pairing.seating(number), GameSettings.of(pairing), pairing, number)
+                if pairing.has_undealt_games:
+                    heapq.heappush(queue, (pairing.in_play, pairing.time_spent_ms, order, pairing))
 
     def start(
         self,
         players: tuple[LiveBot, LiveBot],
-        terms: GameSettings,
-        fixture: LivePairing | None = None,
+        settings: GameSettings,
+        pairing: LivePairing | None = None,
         number: int = 0,
     ) -> None:
-        first, second = players[0].presence, players[1].presence
+        first, second = players[0].connection, players[1].connection
         assert first and second
         game = LiveGame(
             id=next(self.game_ids),
-            seed=self._seeds(number),
-            terms=terms,
-            fixture=fixture,
+            seed=self._resources.seeds(number),
+            settings=settings,
+            pairing=pairing,
             number=number,
             players=players,
             versions=(first.version, second.version),
             seat_hosts=[first.host, second.host],
-            table_host=first.host,  # Seats alternate, so refereeing spreads as the bots do.
+            table_host=first.host,  # Seats alternate, so both bots' hosts referee equally often.
             hosts={first.host, second.host},
-            dealt_at=self._clock.now(),
+            dealt_at=self._resources.clock.now(),
         )
-        self.live[game.id] = players[0].games[game.id] = players[1].games[game.id] = game
-        # From here and not from the table, so that a bot hears first how its last game ended.
+        self.in_play[game.id] = game
         for seat, player in enumerate(players):
-            self._roster.notify(player, game.started(seat))
+            self.games_of(player).in_play[game.id] = game
+            # From here and not from the table, so that a bot hears first how its last game ended.
+            self._connections.notify(player, game.started(seat))
         serial = next(self._serials)
         if second.host != game.table_host:
             self._send(second.host, messages.Announced(game.id, serial))
+        lag_ms = self._resources.settings.lag_allowance
         deal = messages.Deal(
             game.id,
             game.seed,
-            TimeLeft(self._lag_ms, terms.move_time_ms, terms.bank_ms),
-            terms.max_rounds,
-            [players[0].bot.id, players[1].bot.id],
+            TimeLeft(lag_ms, settings.move_time_ms, settings.bank_ms),
+            settings.max_rounds,
+            [players[0].stored.id, players[1].stored.id],
             [first.host, second.host],
             serial,
         )
         self._send(game.table_host, deal)
 
-    def follow(self, competitor: LiveBot, host: str) -> None:
-        """Moves a bot's seats to the host that it has connected to."""
-        for game in list(competitor.games.values()):
-            seat = game.players.index(competitor)
+    def bot_connected(self, bot: LiveBot, host: str) -> None:
+        """Moves its seats to that host, and fills its free places."""
+        for game in list(self.games_of(bot).in_play.values()):
+            seat = game.players.index(bot)
             if game.seat_hosts[seat] != host and not game.finished:
                 game.seat_hosts[seat] = host
                 game.hosts.add(host)
                 self._send(game.table_host, messages.Reseat(game.id, seat, host))
+        self.deal_to(bot)
+        self.dismiss_if_drained(bot)
+
+    def dismiss_if_drained(self, bot: LiveBot) -> None:
+        if bot.connection and bot.connection.draining and not self.games_of(bot).in_play:
+            self._connections.dismiss(bot, Code.UNAVAILABLE, "this node is stopping: connect again")
 
     def release(self, game: LiveGame) -> None:
         """Frees the game's two places. Call it after the bots have been told how it ended."""
-        del self.live[game.id]
-        if game.fixture:
-            game.fixture.in_play -= 1
-            game.fixture.time_spent_ms += self._clock.now() - game.dealt_at
+        del self.in_play[game.id]
+        if game.pairing:
+            game.pairing.in_play -= 1
+            game.pairing.time_spent_ms += self._resources.clock.now() - game.dealt_at
         for player in game.players:
-            del player.games[game.id]
-            self._roster.let_go_if_leaving(player)
+            del self.games_of(player).in_play[game.id]
+            self.dismiss_if_drained(player)
 
     def abort(self, games: list[LiveGame], why: str) -> None:
         """The games count for nobody, and are dealt afresh if their tournaments go on."""
@@ -153,9 +192,10 @@ class Dealer:
         for game in games:
             self._send(game.table_host, messages.Abort(game.id))
             for player in game.players:
-                self._roster.notify(player, play_pb2.GameAborted(game_id=game.id, message=why))
+                self._connections.notify(player, play_pb2.GameAborted(game_id=game.id, message=why))
             self.release(game)
-            if game.fixture:
-                game.fixture.give_back(game.number)
+            if game.pairing:
+                game.pairing.give_back(game.number)
+                self.update_due([game.pairing])
         for game in games:
             self.deal_to(*game.players)

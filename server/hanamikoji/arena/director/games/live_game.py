@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from hanamikoji.arena.director.bots.connections import LiveBot
+from hanamikoji.arena.director.bots.live_bot import LiveBot
 from hanamikoji.arena.director.tournaments.live_tournament import LivePairing
 from hanamikoji.arena.messages import Finished
 from hanamikoji.game.deals import seed_hash
@@ -24,8 +24,8 @@ class GameSettings(NamedTuple):
     rated: bool
 
     @staticmethod
-    def of(fixture: LivePairing) -> GameSettings:
-        name, settings = fixture.contest.stored.name, fixture.contest.settings
+    def of(pairing: LivePairing) -> GameSettings:
+        name, settings = pairing.tournament.stored.name, pairing.tournament.settings
         return GameSettings(
             name, settings.move_time_ms, settings.bank_ms, settings.max_rounds, not settings.unrated
         )
@@ -33,16 +33,16 @@ class GameSettings(NamedTuple):
 
 @dataclass(slots=True, eq=False)
 class LiveGame:
-    """Each pair is by seat."""
+    """A game that has been dealt. Its pairs of values are in the order of the seats."""
 
     id: str
     seed: bytes
-    terms: GameSettings
-    fixture: LivePairing | None
+    settings: GameSettings
+    pairing: LivePairing | None
     number: int
     players: tuple[LiveBot, LiveBot]
     versions: tuple[Version, Version]
-    """Those that were dealt in, whatever the bots reconnect as."""
+    """As they were at the deal, even if a bot reconnects as another version."""
     seat_hosts: list[str]
     table_host: str
     hosts: set[str]
@@ -53,20 +53,20 @@ class LiveGame:
     def started(self, seat: int) -> play_pb2.GameStarted:
         started = play_pb2.GameStarted(
             game_id=self.id,
-            tournament=self.terms.tournament,
+            tournament=self.settings.tournament,
             seat=seat,
-            opponent=self.players[1 - seat].bot.name,
+            opponent=self.players[1 - seat].stored.name,
             opponent_version=self.versions[1 - seat].label,
-            max_rounds=self.terms.max_rounds,
+            max_rounds=self.settings.max_rounds,
             seed_hash=seed_hash(self.seed),
         )
-        started.time_control.move_time_ms = self.terms.move_time_ms
-        started.time_control.bank_ms = self.terms.bank_ms
+        started.time_control.move_time_ms = self.settings.move_time_ms
+        started.time_control.bank_ms = self.settings.bank_ms
         return started
 
     def result(self, finished: Finished, wall_ms: int) -> Result:
         first, second = self.players
-        rated = self.terms.rated and not first.shares_owner_with(second)
+        rated = self.settings.rated and not first.shares_owner_with(second)
         record = records_pb2.Game(
             id=self.id,
             number=self.number,
@@ -77,15 +77,15 @@ class LiveGame:
             forfeit_time_ms=finished.forfeit_time_ms,
             rated=rated,
         )
-        record.players.add(name=first.bot.name, version=self.versions[0].label)
-        record.players.add(name=second.bot.name, version=self.versions[1].label)
+        record.players.add(name=first.stored.name, version=self.versions[0].label)
+        record.players.add(name=second.stored.name, version=self.versions[1].label)
         return Result(
             id=self.id,
-            tournament_id=self.fixture.contest.stored.id if self.fixture else None,
-            pairing=self.fixture.position if self.fixture else None,
+            tournament_id=self.pairing.tournament.stored.id if self.pairing else None,
+            pairing=self.pairing.position if self.pairing else None,
             number=self.number,
-            bot_0=first.bot.id,
-            bot_1=second.bot.id,
+            bot_0=first.stored.id,
+            bot_1=second.stored.id,
             version_0=self.versions[0].id,
             version_1=self.versions[1].id,
             winner=finished.winner,
@@ -95,14 +95,14 @@ class LiveGame:
             moves_1=finished.moves[1],
             time_used_ms_0=finished.time_used_ms[0],
             time_used_ms_1=finished.time_used_ms[1],
-            record=_completed(record, self.terms, wall_ms) + finished.rounds,
+            record=_encoded(record, self.settings, wall_ms) + finished.rounds,
         )
 
 
 def no_show_result(
-    game_id: str, fixture: LivePairing, number: int, winner: int | None, wall_ms: int
+    game_id: str, pairing: LivePairing, number: int, winner: int | None, wall_ms: int
 ) -> Result:
-    first, second = (entry.competitor.bot for entry in fixture.seating(number))
+    first, second = (bot.stored for bot in pairing.seating(number))
     record = records_pb2.Game(
         id=game_id,
         number=number,
@@ -112,21 +112,21 @@ def no_show_result(
     )
     return Result(
         id=game_id,
-        tournament_id=fixture.contest.stored.id,
-        pairing=fixture.position,
+        tournament_id=pairing.tournament.stored.id,
+        pairing=pairing.position,
         number=number,
         bot_0=first.id,
         bot_1=second.id,
         winner=winner,
         termination=Termination.NO_SHOW.value,
-        record=_completed(record, GameSettings.of(fixture), wall_ms),
+        record=_encoded(record, GameSettings.of(pairing), wall_ms),
     )
 
 
-def _completed(record: records_pb2.Game, terms: GameSettings, wall_ms: int) -> bytes:
-    record.tournament = terms.tournament
-    record.max_rounds = terms.max_rounds
-    record.time_control.move_time_ms = terms.move_time_ms
-    record.time_control.bank_ms = terms.bank_ms
+def _encoded(record: records_pb2.Game, settings: GameSettings, wall_ms: int) -> bytes:
+    record.tournament = settings.tournament
+    record.max_rounds = settings.max_rounds
+    record.time_control.move_time_ms = settings.move_time_ms
+    record.time_control.bank_ms = settings.bank_ms
     record.end_time.FromMilliseconds(wall_ms)
     return record.SerializeToString()

@@ -7,37 +7,37 @@ from hanamikoji.game.termination import Termination
 
 
 class Outages:
-    def __init__(self, contests: TournamentIndex, clock: FairClock, grace_ms: int) -> None:
-        self._contests = contests
+    def __init__(self, tournaments: TournamentIndex, clock: FairClock, grace_ms: int) -> None:
+        self._tournaments = tournaments
         self._clock = clock
         self._grace_ms = grace_ms
-        self._noted_at = 0
-        self._unwell_hosts: set[str] = set()
+        self._last_at = 0
+        self._hosts_with_outage: set[str] = set()
 
     @property
-    def goes_on(self) -> bool:
-        return bool(self._unwell_hosts)
+    def is_ongoing(self) -> bool:
+        return bool(self._hosts_with_outage)
 
-    def note(self) -> None:
-        """Just now, a bot may be absent through no fault of its own."""
-        self._noted_at = self._clock.now()
-        for contest in self._contests.live.values():
-            contest.no_shows_from = self._noted_at + self._grace_ms
-            contest.restart_grace()
+    def record(self) -> None:
+        """Notes that the arena is out of order now, and gives every absent bot a new grace."""
+        self._last_at = self._clock.now()
+        for tournament in self._tournaments.live.values():
+            tournament.no_shows_from = self._last_at + self._grace_ms
+            tournament.restart_grace()
 
-    def host_reports(self, host: str, *, unwell: bool) -> None:
-        if unwell:
-            self._unwell_hosts.add(host)
-        if host in self._unwell_hosts:
-            self.note()
-        if not unwell:
-            self._unwell_hosts.discard(host)
+    def host_reports(self, host: str, *, has_outage: bool) -> None:
+        if has_outage:
+            self._hosts_with_outage.add(host)
+        if host in self._hosts_with_outage:
+            self.record()
+        if not has_outage:
+            self._hosts_with_outage.discard(host)
 
     def host_lost(self, host: str) -> None:
-        self._unwell_hosts.discard(host)
-        self.note()
+        self._hosts_with_outage.discard(host)
+        self.record()
 
     def excuses(self, game: LiveGame, termination: Termination) -> bool:
         # A timeout too, since a stream that has died unnoticed looks like a bot that is thinking.
-        on_time = termination in (Termination.ABANDONED, Termination.TIMEOUT)
-        return on_time and (self.goes_on or self._noted_at > game.dealt_at)
+        lost_on_time = termination in (Termination.ABANDONED, Termination.TIMEOUT)
+        return lost_on_time and (self.is_ongoing or self._last_at > game.dealt_at)

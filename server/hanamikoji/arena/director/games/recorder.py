@@ -9,20 +9,22 @@ import structlog
 
 from hanamikoji.arena.director.bots.connections import Connections
 from hanamikoji.arena.director.games.dealer import Dealer
-from hanamikoji.arena.director.games.live_game import LiveGame
-from hanamikoji.arena.director.ladder.ratings import Ladder
-from hanamikoji.arena.director.tournaments.live_tournament import LiveTournament
+from hanamikoji.arena.director.games.live_game import LiveGame, no_show_result
+from hanamikoji.arena.director.tournaments.live_tournament import LivePairing, LiveTournament
+from hanamikoji.arena.director.tournaments.no_shows import no_shows
 from hanamikoji.arena.director.writer import Writer
+from hanamikoji.arena.fair_clock import FairClock
+from hanamikoji.arena.messages import Finished
 from hanamikoji.game.termination import Termination
 from hanamikoji.game.view import side_of
 from hanamikoji.store import results
 from hanamikoji.store.database import StoreError
-from hanamikoji.store.results import Result
+from hanamikoji.store.results import Counts, Result
 from hanamikoji.v1 import game_pb2, play_pb2
 from hanamikoji.wire.actions import TERMINATION_NUMBERS
 
-RETRY_SECONDS = 0.5
-MOST_PER_COMMIT = 2000
+_RETRY_SECONDS = 0.5
+_MOST_PER_COMMIT = 2000
 
 # Authors dispute these. The other forfeits can come by the thousand a second.
 _WORTH_LOGGING = (Termination.TIMEOUT, Termination.ABANDONED)
@@ -32,13 +34,13 @@ log = structlog.get_logger()
 
 class _Pending(NamedTuple):
     result: Result
-    contest: LiveTournament | None
+    pairing: LivePairing | None
     game: LiveGame | None
     """None for a no-show."""
 
 
 class Recorder:
-    """A result that cannot be stored is kept and tried again.
+    """The queue of results that are not stored yet. One that cannot be stored is tried again.
 
     Its game holds its bots' places meanwhile, so play stops by itself and the queue is bounded.
     """
@@ -46,18 +48,18 @@ class Recorder:
     def __init__(
         self,
         writer: Writer,
-        roster: Connections,
+        connections: Connections,
         dealer: Dealer,
-        ladder: Ladder,
-        on_progress: Callable[[LiveTournament], object],
+        clock: FairClock,
+        on_stored: Callable[[Counts], None],
     ) -> None:
         self.games_stored: Counter[str] = Counter()
         self.moves_stored = 0
         self._writer = writer
-        self._roster = roster
+        self._connections = connections
         self._dealer = dealer
-        self._ladder = ladder
-        self._on_progress = on_progress
+        self._clock = clock
+        self._on_stored = on_stored
         self._queue: list[_Pending] = []
         self._work = asyncio.Event()
 
@@ -65,43 +67,54 @@ class Recorder:
     def backlog(self) -> int:
         return len(self._queue)
 
-    def add(self, result: Result, contest: LiveTournament | None, game: LiveGame | None) -> None:
-        self._queue.append(_Pending(result, contest, game))
+    def add_game(self, game: LiveGame, finished: Finished) -> None:
+        game.finished = True
+        self._queue.append(_Pending(game.result(finished, self._clock.wall()), game.pairing, game))
+        self._work.set()
+
+    def add_no_shows(self, tournament: LiveTournament, arriving: set[int]) -> None:
+        """Adds at most one commit's worth, since an absent bot may owe millions of games."""
+        for pairing, winner in no_shows(tournament, self._clock.now(), arriving):
+            while pairing.has_undealt_games:
+                if self.backlog >= _MOST_PER_COMMIT:
+                    return
+                game_id, number = next(self._dealer.game_ids), self._dealer.take_number(pairing)
+                seat = pairing.seating(number).index(winner) if winner else None
+                result = no_show_result(game_id, pairing, number, seat, self._clock.wall())
+                self._queue.append(_Pending(result, pairing, None))
+                self._work.set()
+
+    def retry_failed_write(self) -> None:
+        """Has `run` write even with no results, to learn when the database is back."""
         self._work.set()
 
     async def run(self) -> None:
         while True:
             await self._work.wait()
             try:
-                async with self._writer.lock:
-                    await self._commit()
+                await self._commit()
             except StoreError:
-                await asyncio.sleep(RETRY_SECONDS)
+                await asyncio.sleep(_RETRY_SECONDS)
             if not self._queue:
                 self._work.clear()
 
     async def _commit(self) -> None:
-        # Whatever ends during one commit goes into the next: the slower the disk, the fewer syncs.
-        taken = self._queue[:MOST_PER_COMMIT]
-        batch = [p for p in taken if not (p.contest and p.contest.stored.state.has_ended)]
-        counts = results.Counts()
-        if batch:
-            counts = await self._writer.write(results.add, [pending.result for pending in batch])
+        async with self._writer.transaction() as transaction:
+            # All that ends during one commit goes into the next, so a slow disk gets fewer syncs.
+            taken = self._queue[:_MOST_PER_COMMIT]
+            batch = [p for p in taken if not _is_cancelled(p.pairing)]
+            if batch:
+                transaction.write(results.add, [p.result for p in batch], then=self._on_stored)
         del self._queue[: len(taken)]
-
-        self._ladder.count(counts)
         for result, _, game in batch:
             self.games_stored[result.termination] += 1
             self.moves_stored += result.moves_0 + result.moves_1
             if game:
                 self._announce(game, result)
                 self._dealer.release(game)
-        for contest in {pending.contest: None for pending in batch if pending.contest}:
-            contest.count(counts)
-            self._on_progress(contest)
-        for pending in batch:
-            if pending.game:
-                self._dealer.deal_to(*pending.game.players)
+        for _, _, game in batch:
+            if game:
+                self._dealer.deal_to(*game.players)
 
     def _announce(self, game: LiveGame, result: Result) -> None:
         termination = Termination(result.termination)
@@ -112,6 +125,10 @@ class Recorder:
                 termination=TERMINATION_NUMBERS[termination],
                 seed=game.seed,
             )
-            self._roster.notify(player, over)
+            self._connections.notify(player, over)
             if seat != result.winner and termination in _WORTH_LOGGING:
-                log.info("forfeit", game=game.id, bot=player.bot.name, cause=termination.value)
+                log.info("forfeit", game=game.id, bot=player.stored.name, cause=termination.value)
+
+
+def _is_cancelled(pairing: LivePairing | None) -> bool:
+    return pairing is not None and pairing.tournament.stored.state.has_ended

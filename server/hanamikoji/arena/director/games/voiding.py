@@ -1,22 +1,25 @@
-"""The admin makes stored games void."""
+"""Which games the admin has asked to make void."""
 
-from hanamikoji.arena.director.ladder.ratings import Ladder
-from hanamikoji.arena.director.tournaments.index import TournamentIndex
-from hanamikoji.arena.director.writer import Writer
-from hanamikoji.store import results
+from hanamikoji.arena.lookups import find_game, select_games
+from hanamikoji.errors import Code, RefusalError
+from hanamikoji.store.database import Database
 from hanamikoji.store.games import Selection
 
+MAX_GAME_IDS = 1000
 
-async def void_games(
-    writer: Writer, contests: TournamentIndex, ladder: Ladder, selection: Selection, details: str
-) -> int:
-    """Returns how many it made void."""
-    async with writer.lock:
-        writer.audit_next_write("void", details)
-        counts = await writer.write(results.void, selection)
-        ladder.count(counts)
-        for contest in contests.live.values():
-            contest.count(counts)
-        contests.games_voided()
-        ladder.ratings.discard()
-    return -counts.games
+
+async def games_to_void(
+    database: Database, game_ids: list[str], bot: str, tournament: str
+) -> tuple[Selection, str]:
+    """Returns them as a selection, and in words for the audit log."""
+    conditions = {"games": " ".join(game_ids), "bot": bot, "tournament": tournament}
+    if not any(conditions.values()) or len(game_ids) > MAX_GAME_IDS:
+        raise RefusalError(
+            Code.INVALID_ARGUMENT,
+            f"name a bot, a tournament, or up to {MAX_GAME_IDS:,} games to void",
+        )
+    selection = await select_games(database, tournament, bot)
+    for game_id in game_ids:
+        await find_game(database, game_id)
+    words = ", ".join(f"{what} {which}" for what, which in conditions.items() if which)
+    return selection._replace(ids=game_ids), words

@@ -1,18 +1,16 @@
 """Deals games to the bots that ask for ladder games."""
 
 import asyncio
-import random
 
-from hanamikoji.arena.director.bots.connections import Connections, LiveBot
-from hanamikoji.arena.director.games.dealer import Dealer
+from hanamikoji.arena.director.bots.connections import Connections
+from hanamikoji.arena.director.games.dealer import BotGames, Dealer
 from hanamikoji.arena.director.games.live_game import GameSettings
 from hanamikoji.arena.director.ladder.ratings import Ladder
-from hanamikoji.arena.fair_clock import FairClock
+from hanamikoji.arena.resources import NodeResources
 from hanamikoji.arena.token_bucket import TokenBucket
 from hanamikoji.game.state import DEFAULT_MAX_ROUNDS
 from hanamikoji.ratings.matchmaking import choose_opponent
 from hanamikoji.ratings.rating import Rating
-from hanamikoji.settings import LadderSettings
 
 _SHORTLIST = 64
 _MOST_PER_PASS = 50
@@ -20,28 +18,22 @@ _REFIT_SECONDS = 2
 
 
 class Matchmaker:
-    """Each version has an allowance of games that it may call for; its opponent's is not touched.
+    """Pairs free bots for ladder games, at the pace that the organiser has set.
 
-    So a newcomer is rated quickly even among bots whose allowances are long spent, and the number
-    of games is still bounded by the sum of the allowances.
+    Each version has an allowance of games, and a game is charged only to the bot that called for
+    it. So a newcomer is rated quickly even among bots whose allowances are long spent.
     """
 
     def __init__(
-        self,
-        roster: Connections,
-        dealer: Dealer,
-        ladder: Ladder,
-        clock: FairClock,
-        settings: LadderSettings,
-        rng: random.Random,
+        self, resources: NodeResources, connections: Connections, dealer: Dealer, ladder: Ladder
     ) -> None:
-        self._roster = roster
+        self._connections = connections
         self._dealer = dealer
         self._ladder = ladder
-        self._clock = clock
-        self._settings = settings
-        self._rng = rng
-        self._terms = GameSettings("", settings.move_time, settings.bank, DEFAULT_MAX_ROUNDS, True)
+        self._clock = resources.clock
+        self._rng = resources.rng
+        self._settings = settings = resources.settings.ladder
+        self._game = GameSettings("", settings.move_time, settings.bank, DEFAULT_MAX_ROUNDS, True)
         self._allowances: dict[int, TokenBucket] = {}
         self._dealt_since_fit = False
 
@@ -53,47 +45,40 @@ class Matchmaker:
                 await self._ladder.ratings.get()
 
     def deal(self) -> None:
-        seekers = [bot for bot in self._roster.present.values() if _seeks_ladder_game(bot)]
+        asking = (bot for bot, each in self._connections.by_bot.items() if each.hello.ladder)
+        available = [games for games in map(self._dealer.games_of, asking) if _is_available(games)]
         now = self._clock.real()
-        callers = [bot for bot in seekers if self._allowance(bot).available(now) >= 1]
+        callers = [games for games in available if self._allowance(games).available(now) >= 1]
         for caller in self._sample(callers, _MOST_PER_PASS):
-            candidates = [
-                bot
-                for bot in self._sample(seekers, _SHORTLIST)
-                if bot is not caller and bot.is_free and not bot.shares_owner_with(caller)
+            others = [
+                other
+                for other in self._sample(available, _SHORTLIST)
+                if other is not caller
+                and other.is_free
+                and not other.bot.shares_owner_with(caller.bot)
             ]
-            if candidates and caller.is_free and self._dealer.has_room:
+            if others and caller.is_free and self._dealer.has_room:
                 self._allowance(caller).take(now)
-                ratings = [self._rating(bot) for bot in candidates]
-                opponent = candidates[choose_opponent(self._rating(caller), ratings, self._rng)]
+                ratings = [self._rating(other) for other in others]
+                opponent = others[choose_opponent(self._rating(caller), ratings, self._rng)]
                 first, second = self._sample([caller, opponent], 2)
-                self._dealer.start((first, second), self._terms)
+                self._dealer.start((first.bot, second.bot), self._game)
                 self._dealt_since_fit = True
 
-    def _sample(self, bots: list[LiveBot], most: int) -> list[LiveBot]:
+    def _sample(self, bots: list[BotGames], most: int) -> list[BotGames]:
         return self._rng.sample(bots, min(most, len(bots)))
 
-    def _rating(self, competitor: LiveBot) -> Rating | None:
-        return self._ladder.last_fit.get(_version_id(competitor))
+    def _rating(self, games: BotGames) -> Rating | None:
+        return self._ladder.last_fit.get(self._connections.by_bot[games.bot].version.id)
 
-    def _allowance(self, competitor: LiveBot) -> TokenBucket:
-        version = _version_id(competitor)
+    def _allowance(self, games: BotGames) -> TokenBucket:
+        version = self._connections.by_bot[games.bot].version.id
         if version not in self._allowances:
             burst, pace = self._settings.burst, self._settings.games_per_minute / 60
             self._allowances[version] = TokenBucket(max(burst, pace > 0), pace, self._clock.real())
         return self._allowances[version]
 
 
-def _version_id(competitor: LiveBot) -> int:
-    assert competitor.presence
-    return competitor.presence.version.id
-
-
-def _seeks_ladder_game(competitor: LiveBot) -> bool:
+def _is_available(games: BotGames) -> bool:
     # A bot whose tournament opponent is only busy must wait, or the two might never both be free.
-    return (
-        competitor.presence is not None
-        and competitor.presence.hello.ladder
-        and competitor.is_free
-        and not any(opponent.presence for opponent in competitor.due.values())
-    )
+    return games.is_free and not any(opponent.bot.connection for opponent in games.due.values())

@@ -2,38 +2,41 @@
 
 from collections.abc import Iterator
 
-from hanamikoji.arena.director.tournaments.live_tournament import Entry, LivePairing, LiveTournament
+from hanamikoji.arena.director.bots.live_bot import LiveBot
+from hanamikoji.arena.director.tournaments.live_tournament import (
+    LiveEntrant,
+    LivePairing,
+    LiveTournament,
+)
 
 
 def no_shows(
-    contest: LiveTournament, now: int, arriving: set[int]
-) -> Iterator[tuple[LivePairing, int, int | None]]:
-    """Takes such games out of their fixtures as they are read: fixture, number, winning seat.
+    tournament: LiveTournament, now: int, arriving: set[int]
+) -> Iterator[tuple[LivePairing, LiveBot | None]]:
+    """Each pairing whose undealt games are lost in this way, with the bot that wins them, if any.
 
     The bots in `arriving` are waiting for the server to let them in, so they are not absent.
     """
-    defaulted = {
-        entry: None
-        for bot_id, entry in contest.entries.items()
-        if entry.entrant.withdrawn
-        or (_has_stayed_away(entry, contest, now) and bot_id not in arriving)
+    losers = {
+        entrant: None
+        for bot_id, entrant in tournament.entrants.items()
+        if entrant.stored.withdrawn
+        or (_has_stayed_away(entrant, tournament, now) and bot_id not in arriving)
     }
-    for entry in defaulted:
-        for fixture in entry.fixtures:
-            opponent = fixture.second if entry is fixture.first else fixture.first
-            if opponent not in defaulted and opponent.competitor.presence is None:
-                continue  # Whether it wins or also loses depends on how its own grace ends.
-            while fixture.has_undealt_games:
-                number = fixture.take_number()
-                winner = None if opponent in defaulted else fixture.seating(number).index(opponent)
-                yield fixture, number, winner
+    for loser in losers:
+        for pairing in loser.pairings:
+            opponent = pairing.second if loser is pairing.first else pairing.first
+            # An opponent that is absent too must wait: it may still come, or lose as well.
+            if pairing.has_undealt_games and (opponent in losers or opponent.bot.connection):
+                yield pairing, None if opponent in losers else opponent.bot
 
 
-def _has_stayed_away(entry: Entry, contest: LiveTournament, now: int) -> bool:
-    competitor = entry.competitor
-    if competitor.presence or not any(fixture.has_undealt_games for fixture in entry.fixtures):
+def _has_stayed_away(entrant: LiveEntrant, tournament: LiveTournament, now: int) -> bool:
+    bot = entrant.bot
+    if bot.connection or not any(pairing.has_undealt_games for pairing in entrant.pairings):
         return False
     # One grace covers one absence, however many games and rounds fall due during it.
-    if entry.missed_since is None or entry.missed_since <= (competitor.left_at or -1):
-        entry.missed_since = now
-    return now >= max(entry.missed_since + contest.settings.no_show_ms, contest.no_shows_from)
+    if entrant.absent_since is None or entrant.absent_since <= (bot.disconnected_at or -1):
+        entrant.absent_since = now
+    grace_ends = entrant.absent_since + tournament.settings.no_show_ms
+    return now >= max(grace_ends, tournament.no_shows_from)

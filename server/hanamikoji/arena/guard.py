@@ -1,0 +1,49 @@
+"""What a node does about a bug of its own: it forgets what it holds in memory, and starts again."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from typing import TypeVarTuple
+
+import structlog
+
+Arguments = TypeVarTuple("Arguments")
+
+log = structlog.get_logger()
+
+
+class Guard:
+    """Surrounds every way into the director or the host, as `with guard:` or by `spawn`.
+
+    An exception that gets this far has left some change half made. Starting again from the
+    database mends that, whatever it was.
+    """
+
+    def __init__(self, start_again: Callable[[], None]) -> None:
+        self._start_again = start_again
+        self._tasks: set[asyncio.Task[None]] = set()
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, _type: object, error: BaseException | None, _traceback: object) -> bool:
+        if not isinstance(error, Exception):
+            return False
+        log.error("this node has failed, and starts again from the database", exc_info=error)
+        self._start_again()
+        return True
+
+    def spawn(
+        self, work: Callable[[*Arguments], Awaitable[None]], *args: *Arguments
+    ) -> asyncio.Task[None]:
+        async def guarded() -> None:
+            with self:
+                await work(*args)
+
+        task = asyncio.create_task(guarded())
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.discard)
+        return task
+
+    def cancel_tasks(self) -> None:
+        for task in self._tasks:
+            task.cancel()

@@ -1,0 +1,129 @@
+"""Whichever of a command's statements fails, the command changes nothing."""
+
+import asyncio
+from contextlib import contextmanager
+from itertools import count
+
+import pytest
+from sqlalchemy import event
+
+from hanamikoji.arena.host.stream import Stream
+from hanamikoji.arena.messages import Caller, Joined
+from hanamikoji.errors import Code, RefusalError
+from hanamikoji.rpc.services import ROUTES
+from hanamikoji.store import results
+from hanamikoji.store.database import StoreError
+from hanamikoji.store.tables import metadata
+from tests.server.calls import request_type
+from tests.simulation.bots import ABSENT
+from tests.simulation.world import World
+
+COMMANDS = {
+    "RegisterBot": {"name": "newcomer"},
+    "CreateInvitations": {"invitations": [{"label": "s1"}, {"label": "s2"}]},
+    "ReplaceToken": {"bot": "bot3"},
+    "BanBot": {"bot": "bot3"},
+    "UnbanBot": {"bot": "bot5"},
+    "VoidGames": {"bot": "bot1"},
+    "CreateTournament": {"name": "new"},
+    "EnterTournament": {"tournament": "open", "bot": "bot1"},
+    "WithdrawFromTournament": {"tournament": "running", "bot": "bot3"},
+    "StartTournament": {"tournament": "open"},
+    "PauseTournament": {"tournament": "running"},
+    "ResumeTournament": {"tournament": "paused"},
+    "CancelTournament": {"tournament": "running"},
+}
+LIVE = ("open", "empty", "also empty", "running", "paused")
+
+
+async def set_the_scene(world):
+    """An idle arena with a tournament in each state. bot3 is in three of them; bot5 is banned."""
+    players = [await world.add_bot() for _ in range(2)]
+    await world.add_tournament("finished", players, players=2, games_per_pairing=5)
+    for bot in players:
+        bot.connect()
+    await world.until(lambda: world.state_of("finished") == "finished", "the games")
+    absent = [await world.add_bot(ABSENT) for _ in range(3)]
+    for name in LIVE:
+        await world.add_tournament(name, [] if "empty" in name else absent[:2], no_show_ms=10**9)
+    for name in ("running", "paused"):
+        await world.call("StartTournament", tournament=name)
+    await world.call("PauseTournament", tournament="paused")
+    await world.call("BanBot", bot="bot5")
+
+
+async def everything_known(world):
+    """In the database, and in the director's memory."""
+    tables = [name for name in metadata.tables if name != "lease"]
+    return (
+        [list(map(tuple, world.storage.rows(f"SELECT * FROM {name}"))) for name in tables],
+        [await world.call("GetTournament", tournament=name) for name in ("finished", *LIVE)],
+        [await world.call("GetBot", name=bot.name) for bot in world.bots],
+    )
+
+
+@contextmanager
+def failing_statement(world, number):
+    statements = count(1)
+
+    def fail(*_):
+        if next(statements) == number:
+            raise StoreError("the disk has failed")
+
+    event.listen(world.storage.engine, "before_cursor_execute", fail)
+    try:
+        yield
+    finally:
+        event.remove(world.storage.engine, "before_cursor_execute", fail)
+
+
+def check_is_all_or_nothing(attempt):
+    """Fails the first statement, then the second, and so on, until the attempt succeeds."""
+
+    async def story(world):
+        await set_the_scene(world)
+        before = await everything_known(world)
+        for number in count(1):
+            try:
+                with failing_statement(world, number):
+                    await attempt(world)
+                break
+            except RefusalError as refusal:
+                assert refusal.code is Code.UNAVAILABLE
+            assert await everything_known(world) == before, f"statement {number} failed"
+            await asyncio.sleep(1)
+        assert number > 2 and await everything_known(world) != before
+        for (name,) in world.storage.rows("SELECT name FROM tournaments WHERE state != 'finished'"):
+            await world.call("CancelTournament", tournament=name)
+
+    World(seed=0).run(story)
+
+
+def test_every_command_is_tried_here():
+    on_director = {name for name, route in ROUTES.items() if route.on_director}
+    assert {name for name in on_director if not name.startswith("Get")} == set(COMMANDS)
+
+
+@pytest.mark.parametrize("method", COMMANDS)
+def test_a_command_is_all_or_nothing(method, monkeypatch):
+    monkeypatch.setattr(results, "_VOIDED_PER_STATEMENT", 2)
+    request = request_type(method)(**COMMANDS[method]).SerializeToString()
+
+    async def attempt(world):
+        await world.machines[0].node.call_director(method, request, Caller(is_admin=True))
+
+    check_is_all_or_nothing(attempt)
+
+
+def test_a_hello_with_a_new_version_and_two_tournaments_is_all_or_nothing():
+    async def attempt(world):
+        host, bot, stream = world.machines[0].node.host, world.bots[3], Stream()
+        wanted = ["empty", "also empty"]
+        hello = Joined(next(host.stream_ids), bot.id, bot.token_hash, "new", 1, wanted, False)
+        host.connect(stream, hello)
+        await world.until(lambda: stream.admitted or stream.ended.done(), "an answer")
+        host.disconnect(stream)
+        if not stream.admitted:
+            raise stream.ended.result()
+
+    check_is_all_or_nothing(attempt)
