@@ -13,6 +13,7 @@ from hanamikoji.errors import Code, RefusalError
 from hanamikoji.rpc.services import ROUTES
 from hanamikoji.settings import Settings
 from hanamikoji.v1 import bots_pb2, tournaments_pb2
+from tests.bugs import PlantedBug
 from tests.simulation import invariants
 from tests.simulation.bots import PROMPT, Bot
 from tests.simulation.machine import Connection, Machine
@@ -123,8 +124,8 @@ class World:
     def _on_log(self, _logger, _level, event):
         error = event.pop("exc_info", None)
         self.note(" ".join(str(value) for value in reversed(event.values())))
-        if error:
-            failure = error if isinstance(error, BaseException) else sys.exception()
+        failure = error if isinstance(error, BaseException) else sys.exception()
+        if error and not isinstance(failure, PlantedBug):
             self.loop.call_exception_handler({"exception": failure})
         raise structlog.DropEvent
 

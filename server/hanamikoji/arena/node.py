@@ -12,6 +12,7 @@ from hanamikoji.arena import messages
 from hanamikoji.arena.calls import NO_DIRECTOR, Answer, Calls
 from hanamikoji.arena.director.director import Director, StoredArena
 from hanamikoji.arena.fair_clock import TICK_MS
+from hanamikoji.arena.guard import Guard
 from hanamikoji.arena.host.host import Host
 from hanamikoji.arena.peer_transport import PeerTransport
 from hanamikoji.arena.resources import NodeResources
@@ -40,13 +41,14 @@ class Node:
     def __init__(self, resources: NodeResources, transport: PeerTransport, answer: Answer) -> None:
         self.id = secrets.token_hex(4)
         self.resources = resources
-        self.host = Host(resources.clock, self._send)
+        self._guard = Guard(self._start_again)
+        self.host = Host(resources.clock, self._send, self._guard)
         self.director: Director | None = None
         self.draining = False
         self._transport = transport
         self._calls = Calls(self._send, answer)
         self._term: lease.Term | None = None
-        self._times_lost = 0
+        self._times_joined = 0
         self._live_nodes: frozenset[str] = frozenset()
         self._database_away = False
         self._has_outage = False
@@ -122,8 +124,11 @@ class Node:
             self._transport.send(address, message)
 
     def _receive(self, sender: str, message: messages.Message) -> None:
-        if self._term is None:
-            return
+        if self._term is not None:
+            with self._guard:
+                self._route(sender, message)
+
+    def _route(self, sender: str, message: messages.Message) -> None:
         if isinstance(message, messages.ToHost):
             if isinstance(message, messages.HostLost):
                 self._transport.expel(message.host)
@@ -131,12 +136,9 @@ class Node:
         elif isinstance(message, messages.CallEnded):
             self._calls.ended(message)
         elif isinstance(message, messages.Expelled):
-            if sender == self.host.director and self.draining:
-                self._step_down()
-            elif sender == self.host.director:
-                log.warning("this node was taken for lost, and joins again")
-                self._times_lost += 1
-                self._join(self._term)
+            if sender == self.host.director:
+                log.warning("the director has declared this node lost")
+                self._start_again()
         elif self.director and isinstance(message, messages.Call):
             self.director.run(partial(self._calls.answer, self.director, sender, message))
         elif self.director and isinstance(message, messages.ToDirector):
@@ -148,11 +150,9 @@ class Node:
                 await asyncio.sleep(TICK_MS / 1000)
                 if self.resources.clock.tick() >= _FREEZE_MS:
                     self._freeze_counts_until = self.resources.clock.now() + _OUT_OF_TOUCH_MS
-            try:
+            with self._guard:
                 self._watch_peers()
                 self.host.check_clocks()
-            except Exception:
-                log.exception("checking the clocks failed")  # And if we stopped, so would they.
 
     def _watch_peers(self) -> None:
         silences = self._transport.silences()
@@ -209,7 +209,7 @@ class Node:
             self.director = Director(
                 self.resources, stored, term.epoch, self._send, self._step_down
             )
-        self._times_lost = 0
+        self._times_joined = 0
         self._join(term)
         log.info("joined the arena", node=self.id, director=term.holder, epoch=term.epoch)
 
@@ -217,11 +217,19 @@ class Node:
         self._term = term
         self._calls.give_up()
         self.host.drop_games()
-        self.host.address = f"{self.id}-{term.epoch}-{self._times_lost}"
+        self.host.address = f"{self.id}-{term.epoch}-{self._times_joined}"
         self.host.director = f"{term.holder}-{term.epoch}-0"
         self._transport.open(term.arena, self.host.address, self._receive)
         self._greet()
         self.host.report_streams()
+
+    def _start_again(self) -> None:
+        """Drops this node's games. The director deals them afresh, or the next director does."""
+        if self.director or self.draining or self._term is None:
+            self._step_down()
+        else:
+            self._times_joined += 1
+            self._join(self._term)
 
     def _step_down(self) -> None:
         if self.director:

@@ -6,8 +6,6 @@ from contextlib import suppress
 from itertools import chain
 from typing import Protocol
 
-import structlog
-
 from hanamikoji.arena.fair_clock import FairClock
 from hanamikoji.arena.messages import Expelled, Message, Send
 from hanamikoji.arena.peer_transport import PeerTransport
@@ -16,8 +14,6 @@ from hanamikoji.cluster.link import HEARTBEAT_MS, Link, Packet
 
 _EXPELLED = Packet(0, 0, False, b"expelled")
 _FLUSH_SECONDS = 1
-
-log = structlog.get_logger()
 
 
 class PubSub(Protocol):
@@ -121,10 +117,7 @@ class LinkTransport(PeerTransport):
             for message in chain.from_iterable(map(codec.decode_messages, batches)):
                 if self._links.get(peer) is not link:
                     break  # One of these messages has cut us off from the peer.
-                try:
-                    self._receive(peer, message)
-                except Exception:
-                    log.exception("a message from another node failed", kind=type(message).__name__)
+                self._receive(peer, message)
 
     def _link(self, peer: str) -> Link:
         if peer not in self._links:

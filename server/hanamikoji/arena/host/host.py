@@ -5,6 +5,7 @@ from itertools import count
 
 from hanamikoji.arena import messages
 from hanamikoji.arena.fair_clock import FairClock
+from hanamikoji.arena.guard import Guard
 from hanamikoji.arena.host import relay
 from hanamikoji.arena.host.pending_seat_messages import PendingSeatMessages
 from hanamikoji.arena.host.replies import stale_event
@@ -15,7 +16,9 @@ from hanamikoji.v1 import play_pb2
 
 
 class Host:
-    def __init__(self, clock: FairClock, send: messages.Send) -> None:
+    """The part of a node that holds bots' streams, times their replies and referees games."""
+
+    def __init__(self, clock: FairClock, send: messages.Send, guard: Guard) -> None:
         self.address = ""
         self.director = ""
         self.streams: dict[int, Stream] = {}
@@ -23,6 +26,7 @@ class Host:
         self.stream_ids = count(1)
         self._clock = clock
         self._send = send
+        self._guard = guard
         self._bots: dict[int, HostedBot] = {}
         self._relayed_seats: dict[tuple[str, int], LocalSeat] = {}
         self._pending = PendingSeatMessages()
@@ -50,7 +54,9 @@ class Host:
         if seat is None:
             stream.send(stale_event(reply.game_id, reply.decision_id))
             return False
-        return seat.reply(reply)
+        with self._guard:
+            return seat.reply(reply)
+        return False
 
     def resign(self, stream: Stream, game_id: str) -> bool:
         """Says whether the bot had such a game."""
@@ -58,10 +64,11 @@ class Host:
         if seat is None:
             stream.send(stale_event(game_id, 0))
             return False
-        seat.resign()
+        with self._guard:
+            seat.resign()
         return True
 
-    # What the node calls.
+    # What the node calls, inside the guard.
 
     def check_clocks(self) -> None:
         now, bots = self._clock.now(), self._bots
@@ -142,8 +149,8 @@ class Host:
         return relay.RemoteSeat(self._send, host, deal.game_id, seat)
 
     def _finished(self, finished: messages.Finished) -> None:
-        del self.tables[finished.game_id]
-        self._send(self.director, finished)
+        if self.tables.pop(finished.game_id, None):  # Unless the node has just dropped its games.
+            self._send(self.director, finished)
 
     def _bot(self, bot_id: int) -> HostedBot:
         bot = self._bots.get(bot_id)

@@ -1,0 +1,54 @@
+"""Wherever a bug strikes, the tournament ends, nobody is wronged, and no result is lost."""
+
+import asyncio
+
+import pytest
+
+from hanamikoji.arena.director.bots.connections import Connections
+from hanamikoji.arena.director.games.dealer import Dealer
+from hanamikoji.arena.director.games.live_game import LiveGame
+from hanamikoji.arena.director.games.recorder import Recorder
+from hanamikoji.arena.director.ladder.matchmaker import Matchmaker
+from hanamikoji.arena.director.tournaments.index import TournamentIndex
+from hanamikoji.arena.director.tournaments.live_tournament import LiveTournament
+from hanamikoji.arena.host.host import Host
+from hanamikoji.arena.host.seat import LocalSeat
+from hanamikoji.arena.host.table import Table
+from tests.bugs import plant_bug
+from tests.simulation.scenes import by_role, start_a_game, terminations
+from tests.simulation.world import World
+
+# One for each way into the director or the host.
+PLACES = {
+    "a finished game": (LiveGame, "result"),
+    "a closed stream": (Connections, "stream_closed"),
+    "a hello": (Dealer, "bot_connected"),
+    "a command, after its commit": (LiveTournament, "apply"),
+    "a question": (TournamentIndex, "standings"),
+    "a stored result": (Recorder, "_announce"),
+    "the dealing of a round": (Dealer, "deal_to_each"),
+    "the director's tick": (Matchmaker, "deal"),
+    "a reply": (Table, "_finish"),
+    "a deal": (Host, "_open_seat"),
+    "a stream that is let in": (LocalSeat, "repeat_decision"),
+    "the check of the clocks": (Host, "check_clocks"),
+}
+
+
+@pytest.mark.parametrize("nodes", [1, 3])
+@pytest.mark.parametrize("place", PLACES)
+def test_a_tournament_comes_through_a_bug_in(place, nodes, monkeypatch):
+    async def story(world):
+        away_from_the_director = (by_role(world) * 2)[-2:]
+        bot, _ = await start_a_game(world, away_from_the_director, games_per_pairing=8)
+        bug = plant_bug(monkeypatch, *PLACES[place])
+        bot.drop(machine=bot.connection.machine)
+        await asyncio.sleep(0.1)
+        for method in ("GetTournament", "PauseTournament", "ResumeTournament"):
+            await world.call(method, tournament="cup")
+        await world.until(lambda: world.state_of("cup") == "finished", "the end")
+        assert bug.was_raised
+        assert len(terminations(world)) == 8
+
+    for seed in range(3):
+        World(seed, nodes).run(story)
