@@ -1,10 +1,11 @@
 import json
-from dataclasses import fields
+from pathlib import Path
 from typing import get_args
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from msgspec.structs import fields
 
 from hanamikoji.arena import messages
 from hanamikoji.cluster.codec import decode_messages, decode_packet, encode_messages, encode_packet
@@ -15,7 +16,9 @@ MESSAGE_TYPES = get_args(messages.Message)
 
 def any_of(message_type):
     """Every field is drawn, also one that has a default."""
-    return st.builds(message_type, **{field.name: ... for field in fields(message_type)})
+    return st.builds(
+        message_type, **{field.name: st.from_type(field.type) for field in fields(message_type)}
+    )
 
 
 @pytest.mark.parametrize("message_type", MESSAGE_TYPES, ids=lambda each: each.__name__)
@@ -30,6 +33,13 @@ def test_a_message_comes_back_with_the_same_values_and_types(message_type, data)
 @given(st.lists(st.one_of(*map(any_of, MESSAGE_TYPES)), max_size=5))
 def test_a_batch_keeps_its_messages_in_order(sent):
     assert decode_messages(encode_messages(sent)) == sent
+
+
+def test_every_message_of_the_release_is_read_and_written_back_byte_for_byte():
+    released = Path(__file__).parents[1] / "release" / "node-messages-1.0.jsonl"
+    for batch in released.read_bytes().splitlines():
+        (message,) = decode_messages(batch)
+        assert encode_messages([message]) == batch
 
 
 def test_fields_and_messages_of_a_newer_release_are_passed_over():

@@ -1,9 +1,9 @@
 """Rare turns of events, scripted so that they happen every time."""
 
 import asyncio
-from dataclasses import replace
 
 import pytest
+from msgspec.structs import replace
 
 from hanamikoji.arena.host.stream import Stream
 from hanamikoji.arena.messages import Caller

@@ -5,18 +5,27 @@ An `event` is an encoded event for a bot's stream.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import NamedTuple
+
+import msgspec
 
 from hanamikoji.errors import Code
 from hanamikoji.game.termination import Termination
 from hanamikoji.referee.time_control import TimeLeft
 
+
+class _Message(msgspec.Struct, array_like=True, tag=True):
+    """Between nodes, a message is a JSON list: its class's name, and then its fields in order.
+
+    Two releases share a cluster during an upgrade. So never rename a class, and put a new field
+    last, with a default: a reader skips the fields that it does not know.
+    """
+
+
 # From a host to the director.
 
 
-@dataclass(slots=True)
-class Greeting:
+class Greeting(_Message):
     """The host's first message, which it sends again whenever its condition changes."""
 
     draining: bool
@@ -24,13 +33,11 @@ class Greeting:
     """It has just been frozen, or is out of touch with a node or, if it directs, the database."""
 
 
-@dataclass(slots=True)
-class Goodbye:
+class Goodbye(_Message):
     pass
 
 
-@dataclass(slots=True)
-class Joined:
+class Joined(_Message):
     stream_id: int
     bot_id: int
     token_hash: str
@@ -44,14 +51,12 @@ class Joined:
     """Set in answer to Confirm."""
 
 
-@dataclass(slots=True)
-class Left:
+class Left(_Message):
     stream_id: int
     bot_id: int
 
 
-@dataclass(slots=True)
-class Finished:
+class Finished(_Message):
     game_id: str
     winner: int | None
     termination: Termination
@@ -65,35 +70,30 @@ class Finished:
 # From the director to a host.
 
 
-@dataclass(slots=True)
-class Admit:
+class Admit(_Message):
     stream_id: int
     event: bytes
 
 
-@dataclass(slots=True)
-class Confirm:
+class Confirm(_Message):
     """Asks for the stream's Joined again, if it is still open now that its rival has got in."""
 
     stream_id: int
     rival: str
 
 
-@dataclass(slots=True)
-class Dismiss:
+class Dismiss(_Message):
     stream_id: int
     code: Code
     message: str
 
 
-@dataclass(slots=True)
-class Notify:
+class Notify(_Message):
     stream_id: int
     event: bytes
 
 
-@dataclass(slots=True)
-class Deal:
+class Deal(_Message):
     game_id: str
     seed: bytes
     allowed: TimeLeft
@@ -104,16 +104,14 @@ class Deal:
     """Counts this director's deals."""
 
 
-@dataclass(slots=True)
-class Announced:
+class Announced(_Message):
     """To the host of a seat whose table is elsewhere: its bot has now been told of the game."""
 
     game_id: str
     serial: int
 
 
-@dataclass(slots=True)
-class Reseat:
+class Reseat(_Message):
     """A bot has reconnected to another host."""
 
     game_id: str
@@ -121,83 +119,69 @@ class Reseat:
     host: str
 
 
-@dataclass(slots=True)
-class Abort:
+class Abort(_Message):
     game_id: str
 
 
-@dataclass(slots=True)
-class HostLost:
+class HostLost(_Message):
     host: str
 
 
-@dataclass(slots=True)
-class Expelled:
+class Expelled(_Message):
     """The sender has declared the receiver lost, and ignores it under its present address."""
 
 
 # Between the host that referees a game and the host of one of its seats.
 
 
-@dataclass(slots=True)
-class Relayed:
+class Relayed(_Message):
     game_id: str
     seat: int
 
 
-@dataclass(slots=True)
 class OpenSeat(Relayed):
     bot_id: int
     after_serial: int
     """It must wait for the Announced of this serial. 0 for a seat that has moved."""
 
 
-@dataclass(slots=True)
 class Tell(Relayed):
     event: bytes
 
 
-@dataclass(slots=True)
 class Ask(Relayed):
     decision_id: int
     untimed: bytes
     time_left: TimeLeft
 
 
-@dataclass(slots=True)
 class Resume(Relayed):
     time_left: TimeLeft
 
 
-@dataclass(slots=True)
 class Recall(Relayed):
     pass
 
 
-@dataclass(slots=True)
 class CloseSeat(Relayed):
     pass
 
 
-@dataclass(slots=True)
 class Replied(Relayed):
     reply: bytes
     elapsed_ms: int
 
 
-@dataclass(slots=True)
 class TimeUp(Relayed):
     decision_id: int
     elapsed_ms: int
     connected: bool
 
 
-@dataclass(slots=True)
 class Resigned(Relayed):
     pass
 
 
-@dataclass(slots=True)
 class Recalled(Relayed):
     decision_id: int
     elapsed_ms: int
@@ -211,16 +195,14 @@ class Caller(NamedTuple):
     bot_id: int | None = None
 
 
-@dataclass(slots=True)
-class Call:
+class Call(_Message):
     call_id: int
     method: str
     request: bytes
     caller: Caller
 
 
-@dataclass(slots=True)
-class CallEnded:
+class CallEnded(_Message):
     call_id: int
     response: bytes = b""
     code: Code | None = None

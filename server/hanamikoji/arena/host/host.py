@@ -1,7 +1,8 @@
 """This node's streams, seats and tables."""
 
-from dataclasses import replace
 from itertools import count
+
+from msgspec.structs import replace
 
 from hanamikoji.arena import messages
 from hanamikoji.arena.fair_clock import FairClock
