@@ -12,7 +12,7 @@ from contextlib import contextmanager, suppress
 
 import psutil
 
-HANAMIKOJI = [sys.executable, "-m", "hanamikoji_client.cli"]
+HANAMIKOJI = [sys.executable, "-m", "hanamikoji_cli"]
 START_SECONDS = 60
 
 

@@ -9,9 +9,9 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from typing import NamedTuple
 
+from hanamikoji_cli import main
+from hanamikoji_cli.remote.tokens import save_admin_token, token_for
 from hanamikoji_client.bots import greedy, random
-from hanamikoji_client.cli import main
-from hanamikoji_client.cli.tokens import save_admin_token, token_for
 from hanamikoji_client.playing import play
 from tests.processes import HANAMIKOJI, kill_tree, wait_for
 

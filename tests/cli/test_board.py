@@ -4,8 +4,8 @@ import pytest
 from rich.cells import cell_len
 from rich.console import Console
 
-from hanamikoji_client.cli.board import print_game
-from hanamikoji_client.cli.errors import Failure
+from hanamikoji_cli.errors import Failure
+from hanamikoji_cli.terminal.board import print_game
 from tests.game.playing import DECK, MOVES, forfeited_record, random_record, record_of_rounds
 
 

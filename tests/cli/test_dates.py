@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hanamikoji_client.cli.tournament.dates import parse_moment
+from hanamikoji_cli.inputs.dates import parse_moment
 
 NOW = datetime(2030, 1, 25, 9, 0, tzinfo=UTC)
 EVENING = datetime(2030, 1, 25, 17, 0, tzinfo=UTC)

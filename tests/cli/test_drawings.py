@@ -10,11 +10,11 @@ from hanamikoji.tournaments import knockout
 from hanamikoji.tournaments.pairing import Entrant, FormatSettings
 from hanamikoji.v1.ladder_pb2 import LadderEntry, Rating
 from hanamikoji.v1.tournaments_pb2 import Pairing
-from hanamikoji_client.cli.ladder_table import interval_bar, ladder_table
-from hanamikoji_client.cli.spreadsheets import print_csv
-from hanamikoji_client.cli.text import safe
-from hanamikoji_client.cli.tournament.bracket import bracket
-from hanamikoji_client.cli.tournament.crosstable import round_robin_crosstable, swiss_crosstable
+from hanamikoji_cli.terminal.bracket import bracket
+from hanamikoji_cli.terminal.crosstable import round_robin_crosstable, swiss_crosstable
+from hanamikoji_cli.terminal.ladder import interval_bar, ladder_table
+from hanamikoji_cli.terminal.spreadsheets import print_csv
+from hanamikoji_cli.terminal.text import safe
 
 KNOCKOUT = FormatSettings("knockout", 4)
 

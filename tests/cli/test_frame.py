@@ -4,15 +4,12 @@ from importlib.metadata import version
 
 import pytest
 
-from hanamikoji_client.cli.commands import COMMANDS
+from hanamikoji_cli.command_table import COMMANDS
 from tests.cli.organiser import dead_address, refusal, run
 
 
 def packages_imported_by(*arguments):
-    script = (
-        "import sys; from hanamikoji_client.cli import main; main(sys.argv[1:]); "
-        "print(*sys.modules)"
-    )
+    script = "import sys; from hanamikoji_cli import main; main(sys.argv[1:]); print(*sys.modules)"
     done = subprocess.run(
         [sys.executable, "-c", script, *arguments], capture_output=True, text=True, check=True
     )
@@ -22,7 +19,7 @@ def packages_imported_by(*arguments):
 @pytest.mark.parametrize("arguments", [[], ["--help"], ["tournament", "-h"]])
 def test_lists_of_commands_import_nothing_heavy(arguments):
     imported = packages_imported_by(*arguments)
-    assert "hanamikoji_client" in imported
+    assert "hanamikoji_cli" in imported
     assert not imported & {"cyclopts", "rich", "grpc", "google", "hanamikoji"}
 
 

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import pytest
 
-from hanamikoji_client.cli import main
-from hanamikoji_client.cli import new as new_module
-from hanamikoji_client.cli.new import STARTERS
+from hanamikoji_cli import main
+from hanamikoji_cli.commands import new as new_module
+from hanamikoji_cli.commands.new import STARTERS
 
 CHECKOUT = Path(__file__).parents[2]
 

@@ -9,8 +9,8 @@ from contextlib import closing
 import pytest
 
 from hanamikoji.embedded import ThrowawayServer
-from hanamikoji_client.cli.remote import Remote
-from hanamikoji_client.cli.tokens import register_bot, token_for
+from hanamikoji_cli.remote.calls import Remote
+from hanamikoji_cli.remote.tokens import register_bot, token_for
 from tests.cli.organiser import Organiser, dead_address, refusal, run, started
 
 

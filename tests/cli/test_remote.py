@@ -8,9 +8,9 @@ import trustme
 
 from hanamikoji.embedded import ThrowawayServer
 from hanamikoji.v1 import admin_pb2, admin_pb2_grpc, records_pb2, records_pb2_grpc
-from hanamikoji_client.cli.errors import Failure
-from hanamikoji_client.cli.game import exported_games
-from hanamikoji_client.cli.remote import Remote
+from hanamikoji_cli.commands.game import exported_games
+from hanamikoji_cli.errors import Failure
+from hanamikoji_cli.remote.calls import Remote
 from tests.cli.organiser import dead_address, refusal, run
 
 GAME_IDS = ["1-1", "1-2", "1-3"]
@@ -68,7 +68,7 @@ def test_dead_and_silent_nodes_are_passed_over(server):
 
 @pytest.mark.parametrize("command", [("register", "ada"), ("play", "random")])
 def test_a_long_wait_for_a_silent_host_is_announced(command, monkeypatch):
-    monkeypatch.setattr("hanamikoji_client.cli.remote.PATIENT_CONNECT_SECONDS", 0.1)
+    monkeypatch.setattr("hanamikoji_cli.remote.calls.PATIENT_CONNECT_SECONDS", 0.1)
     with dead_address(silent=True) as silent:
         code, out, err = run(*command, "--server", silent)
     announcement, error = err.splitlines()

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from hanamikoji_client.cli import main
+from hanamikoji_cli import main
 from tests.cli.organiser import Organiser, refusal
 from tests.game.playing import DECK, MOVES, forfeited_record, record_of_rounds
 

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hanamikoji_client.cli.admin.roster import Invitee, read_roster
-from hanamikoji_client.cli.errors import Failure
+from hanamikoji_cli.errors import Failure
+from hanamikoji_cli.inputs.roster import Invitee, read_roster
 
 
 @pytest.fixture

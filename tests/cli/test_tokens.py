@@ -7,10 +7,10 @@ import pytest
 
 from hanamikoji.embedded import ThrowawayServer
 from hanamikoji.v1.bots_pb2 import GetBotRequest
-from hanamikoji_client.cli import token_files
-from hanamikoji_client.cli.errors import Failure
-from hanamikoji_client.cli.remote import Remote, server_addresses
-from hanamikoji_client.cli.tokens import admin_token, home, register_bot, token_for
+from hanamikoji_cli.errors import Failure
+from hanamikoji_cli.remote import token_files
+from hanamikoji_cli.remote.calls import Remote, server_addresses
+from hanamikoji_cli.remote.tokens import admin_token, home, register_bot, token_for
 from tests.cli.organiser import Organiser, dead_address, refusal, run
 
 
@@ -112,7 +112,7 @@ def test_two_local_servers_each_keep_their_own_token(server):
 def test_many_processes_register_at_once_even_under_one_name(server):
     names = ["ada", "ada", "ada", "ADA", "bo", "cy"]
     script = (
-        "import sys; from hanamikoji_client.cli.tokens import token_for; "
+        "import sys; from hanamikoji_cli.remote.tokens import token_for; "
         "input(); print(token_for(*sys.argv[1:]))"
     )
     with ExitStack() as stack:

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from hanamikoji_client.cli import main
+from hanamikoji_cli import main
 from tests.game.malformed import damaged_records
 from tests.game.playing import SHARED_GAMES, random_record, reference_games, seeded
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import psutil
 
 EXAMPLES = Path(__file__).parents[2] / "clients/python/examples"
-HANAMIKOJI = [sys.executable, "-P", "-m", "hanamikoji_client.cli"]
+HANAMIKOJI = [sys.executable, "-P", "-m", "hanamikoji_cli"]
 
 
 def written(folder, source, name="bot.py"):

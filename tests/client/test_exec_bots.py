@@ -9,10 +9,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from hanamikoji_cli.runner.exec_json import decision_line, read_answer
+from hanamikoji_cli.runner.loading import load_bot
 from hanamikoji_client import Resign
 from hanamikoji_client.errors import BotError
-from hanamikoji_client.running.exec_json import decision_line, read_answer
-from hanamikoji_client.running.loading import load_bot
 from tests.client.programs import as_program, is_alive, written
 from tests.client.scripted import offline_decision
 from tests.processes import wait_for
@@ -110,8 +110,8 @@ STUBBORN = """
 """
 PARENT = """
 import signal, sys
-from hanamikoji_client.running.loading import load_bot
-from hanamikoji_client.running.signals import unwind_on_sigterm
+from hanamikoji_cli.runner.loading import load_bot
+from hanamikoji_cli.runner.signals import unwind_on_sigterm
 from tests.client.scripted import offline_decision
 signal.signal(signal.SIGINT, signal.default_int_handler)
 with unwind_on_sigterm(), load_bot(sys.argv[1]) as bot:

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import pytest
 
+from hanamikoji_cli.runner.pacing import Pacing
 from hanamikoji_client import ArenaError
 from hanamikoji_client.connection import addresses, open_channel
-from hanamikoji_client.running.pacing import Pacing
 from hanamikoji_client.stream.link import FATAL_CODES, Timing, pauses
 from hanamikoji_client.stream.transport import StreamEnded
 from tests.client.scripted import NO_PAUSES, ScriptedServer, already_over, ends_with, welcome

@@ -8,8 +8,8 @@ import pytest
 
 from hanamikoji.ratings.sprt import Sprt
 from hanamikoji.v1.records_pb2 import Game
-from hanamikoji_client.cli import main
-from hanamikoji_client.cli.match_score import MatchScore
+from hanamikoji_cli import main
+from hanamikoji_cli.terminal.match import MatchScore
 from tests.client.programs import (
     EXAMPLES,
     HANAMIKOJI,

@@ -13,13 +13,13 @@ import pytest
 import trustme
 
 from hanamikoji.embedded import ThrowawayServer
+from hanamikoji_cli import main
+from hanamikoji_cli.runner.bot_process import bot_process
+from hanamikoji_cli.runner.house import house_bots
+from hanamikoji_cli.runner.spec import parse_spec
 from hanamikoji_client import ArenaError, Bot, play
 from hanamikoji_client.assignment import Assignment
 from hanamikoji_client.bots import greedy
-from hanamikoji_client.cli import main
-from hanamikoji_client.cli.house import house_bots
-from hanamikoji_client.running.bot_process import bot_process
-from hanamikoji_client.running.spec import parse_spec
 from tests.client.programs import EXAMPLES, as_program, hanamikoji, is_alive, written
 from tests.processes import wait_for
 

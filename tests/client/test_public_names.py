@@ -10,9 +10,9 @@ from pathlib import Path
 import pytest
 
 import hanamikoji_client as sdk
+from hanamikoji_cli.runner.exec_json import decision_line
+from hanamikoji_cli.runner.loading import load_bot
 from hanamikoji_client.faults import checked_choice
-from hanamikoji_client.running.exec_json import decision_line
-from hanamikoji_client.running.loading import load_bot
 from tests.client.programs import written
 from tests.client.scripted import offline_decision
 

@@ -3,14 +3,14 @@ import sys
 
 import pytest
 
+from hanamikoji_cli.runner.children import Children
+from hanamikoji_cli.runner.loading import load_bot
+from hanamikoji_cli.runner.python_bots import load_python_bot
+from hanamikoji_cli.runner.spec import BotSpecError, Kind, parse_spec
+from hanamikoji_cli.runner.workers import SpreadBot
 from hanamikoji_client import GameOver, GameStarted, Resign, Side
-from hanamikoji_client.errors import BotError, BotSpecError
+from hanamikoji_client.errors import BotError
 from hanamikoji_client.faults import checked_choice
-from hanamikoji_client.running.children import Children
-from hanamikoji_client.running.loading import load_bot
-from hanamikoji_client.running.python_bots import load_python_bot
-from hanamikoji_client.running.spec import Kind, parse_spec
-from hanamikoji_client.running.workers import SpreadBot
 from tests.client.programs import written
 from tests.client.scripted import offline_decision
 

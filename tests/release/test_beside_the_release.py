@@ -4,6 +4,7 @@ import json
 import os
 import signal
 import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
@@ -30,6 +31,12 @@ def release(tmp_path_factory):
 @pytest.fixture
 def commands(release):
     return {"released": release.command, "today": HANAMIKOJI}
+
+
+def test_the_releases_installed_script_starts_todays_command_line(release):
+    """That script imports `main` from where the release had it, as other programs may."""
+    said = subprocess.check_output([sys.executable, *release.command, "--help"], text=True)
+    assert said == subprocess.check_output([*HANAMIKOJI, "--help"], text=True)
 
 
 def test_the_release_runs_none_of_todays_code(release):

@@ -33,7 +33,6 @@ def test_the_wheel_carries_all_that_new_and_check_need(tmp_path):
         return ran.stdout
 
     assert "installed" in python("-c", "import hanamikoji_client as c; print(c.__file__)")
-    python("-m", "hanamikoji_client.cli", "new", "python", "mybot")
-    assert '"passed": true' in python(
-        "-m", "hanamikoji_client.cli", "check", "mybot/bot.py", "--json"
-    )
+    assert python("-m", "hanamikoji_client.cli", "--version").startswith("hanamikoji ")
+    python("-m", "hanamikoji_cli", "new", "python", "mybot")
+    assert '"passed": true' in python("-m", "hanamikoji_cli", "check", "mybot/bot.py", "--json")

@@ -66,7 +66,7 @@ def test_only_plain_text_beyond_loopback_is_warned_of(
 def serve_without(package, *flags):
     program = (
         f"import sys; sys.modules[{package!r}] = None; "
-        "from hanamikoji_client.cli import main; sys.exit(main())"
+        "from hanamikoji_cli import main; sys.exit(main())"
     )
     command = [sys.executable, "-c", program, "serve", "--listen", "127.0.0.1:0", *flags]
     ended = subprocess.run(command, capture_output=True, text=True, timeout=60)

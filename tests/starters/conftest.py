@@ -7,7 +7,7 @@ from itertools import count
 
 import pytest
 
-from hanamikoji_client.cli.new import STARTERS
+from hanamikoji_cli.commands.new import STARTERS
 from tests.starters.programs import Program
 
 BUILD_PATIENCE_S = 900

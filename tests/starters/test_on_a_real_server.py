@@ -4,7 +4,7 @@ from itertools import combinations
 import pytest
 import trustme
 
-from hanamikoji_client.cli.new import STARTERS
+from hanamikoji_cli.commands.new import STARTERS
 
 GAMES = 10
 ALL_GAMES = GAMES * len(list(combinations(STARTERS, 2)))

@@ -6,7 +6,7 @@ from grpc import StatusCode
 from hanamikoji.game.cards import GEISHAS
 from hanamikoji.v1 import game_pb2, play_pb2
 from hanamikoji.v1.play_pb2 import ServerEvent
-from hanamikoji_client.cli.new import STARTERS
+from hanamikoji_cli.commands.new import STARTERS
 from tests.starters.scripted_server import scripted_server
 
 FATAL = [

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from hanamikoji_client.cli.new import STARTERS
+from hanamikoji_cli.commands.new import STARTERS
 
 CHECKOUT = Path(__file__).parents[2]
 

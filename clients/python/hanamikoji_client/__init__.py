@@ -32,8 +32,7 @@ __all__ = [
     "play",
 ]
 
-# Names are imported on first use, because the command line lives in this package and must
-# start fast.
+# Names are imported on first use, so that a command that only needs `connection` starts fast.
 _MODULES = {
     "Action": "hanamikoji.game.actions",
     "ActionKind": "hanamikoji.game.actions",

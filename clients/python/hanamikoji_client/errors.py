@@ -11,7 +11,3 @@ class BotError(ArenaError):
     def __init__(self, message: str, details: str = "") -> None:
         super().__init__(message)
         self.details = details
-
-
-class BotSpecError(ArenaError):
-    """A BOT argument names nothing that can be run."""

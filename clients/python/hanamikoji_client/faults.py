@@ -4,7 +4,6 @@ import reprlib
 import traceback
 from bdb import BdbQuit
 from collections.abc import Callable, Iterable
-from pathlib import Path
 from types import TracebackType
 from typing import TypeVar
 
@@ -17,7 +16,7 @@ from hanamikoji_client.errors import BotError
 
 Notice = TypeVar("Notice")
 
-_OUR_FOLDER = Path(__file__).parent
+_OUR_MODULES = ("hanamikoji_client.", "hanamikoji_cli.")
 _ACTIONS_SHOWN = 12
 
 
@@ -73,7 +72,7 @@ def crash(error: BaseException, where: str, decision: Decision | None = None) ->
 
 
 def _authors_frames(frames: TracebackType | None) -> TracebackType | None:
-    while frames and Path(frames.tb_frame.f_code.co_filename).is_relative_to(_OUR_FOLDER):
+    while frames and frames.tb_frame.f_globals.get("__name__", "").startswith(_OUR_MODULES):
         frames = frames.tb_next
     return frames
 

@@ -1,0 +1,45 @@
+"""The `hanamikoji` command. `command_table.py` lists what it can do."""
+
+import io
+import os
+import sys
+from collections.abc import Sequence
+
+from hanamikoji_cli.dispatch import dispatch
+from hanamikoji_cli.errors import UsageError, explain
+from hanamikoji_cli.terminal.text import one_line
+
+INTERRUPTED = 130
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run one command and return its exit code."""
+    # gRPC's own log would repeat, at length, what the one line below says.
+    os.environ.setdefault("GRPC_VERBOSITY", "NONE")
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    try:
+        dispatch(list(sys.argv[1:] if arguments is None else arguments))
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    except BrokenPipeError:
+        _drop_unwritten_output()
+        return 1
+    except Exception as error:
+        message = explain(error)
+        if message is None:
+            raise
+        print(f"error: {one_line(message)}", file=sys.stderr)
+        try:
+            sys.stdout.flush()
+        except OSError:
+            _drop_unwritten_output()
+        return 2 if isinstance(error, UsageError) else 1
+    return 0
+
+
+def _drop_unwritten_output() -> None:
+    """Python flushes standard output again as it exits, and would complain again."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -1,0 +1,175 @@
+"""Reads the frames between a bot and the server, makes a little trouble, and keeps the marks."""
+
+import time
+from collections.abc import Callable
+from enum import Enum, auto
+
+from hanamikoji.v1 import game_pb2, play_pb2
+from hanamikoji.v1.records_pb2 import Game
+from hanamikoji_client.errors import BotError
+from hanamikoji_client.faults import describe
+from hanamikoji_client.stream.messages import ReceivedDecision
+
+# Each check's JSON key, and what it shows.
+CHECKS = {
+    "connection": "connects and says hello",
+    "turn": "plays a turn",
+    "gift": "answers a gift",
+    "competition": "answers a competition",
+    "rounds": "plays a game of several rounds",
+    "concurrency": "plays two games at once",
+    "rejection": "carries on after a rejected reply",
+    "reconnection": "reconnects after a dropped connection",
+}
+
+# Trouble comes after this many replies in peace, and is survived after as many more.
+_QUIET_REPLIES = 6
+
+
+class _Stage(Enum):
+    BEFORE_TROUBLE = auto()
+    REJECTED = auto()
+    DROPPED = auto()
+    AFTER_TROUBLE = auto()
+
+
+class Checker:
+    def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
+        self.outcomes: dict[str, str] = dict.fromkeys(CHECKS, "untested")
+        """Each check is "untested", "passed" or "skipped"."""
+        self.fault: BotError | None = None
+        self.games = 0
+        self.decisions = 0
+        self.slowest_move = 0.0
+        self._clock = clock
+        self._stage = _Stage.BEFORE_TROUBLE
+        self._replies_in_stage = 0
+        self._spoiled: tuple[str, int] | None = None
+        self._live: set[str] = set()
+        self._last_decision: dict[str, play_pb2.Decision] = {}
+        self._asked_at: dict[str, float] = {}
+        self._stray_reply = ""
+
+    def untested(self) -> list[str]:
+        return [CHECKS[key] for key, mark in self.outcomes.items() if mark == "untested"]
+
+    def to_server(self, frame: play_pb2.PlayRequest) -> play_pb2.PlayRequest:
+        """The frame to pass on. Once, an empty reply goes ahead of the bot's own."""
+        events = []
+        for event in frame.events:
+            if event.HasField("hello") and event.hello.max_concurrent_games < 2:
+                self.outcomes["concurrency"] = "skipped"
+            if event.HasField("reply") and self._note_reply(event.reply):
+                events += self._spoil_if_due(event.reply)
+            events.append(event)
+        return play_pb2.PlayRequest(events=events)
+
+    def to_bot(self, frame: play_pb2.PlayResponse) -> bool:
+        """Whether to drop the connection after this frame. It is, once, after a decision."""
+        for event in frame.events:
+            match event.WhichOneof("event"):
+                case "welcome":
+                    self.outcomes["connection"] = "passed"
+                    self._live = {started.game_id for started in event.welcome.live_games}
+                case "game_started":
+                    self._live.add(event.game_started.game_id)
+                case "game_over":
+                    self._live.discard(event.game_over.game_id)
+                case "decision":
+                    self._last_decision[event.decision.game_id] = event.decision
+                    self._asked_at[event.decision.game_id] = self._clock()
+                case "reply_rejected":
+                    self._note_rejection(event.reply_rejected)
+        asks = any(event.HasField("decision") for event in frame.events)
+        if asks and self._has_come_through(_Stage.REJECTED):
+            self.outcomes["rejection"] = "passed"
+            self._begin(_Stage.DROPPED)
+            self._asked_at.clear()
+            return True
+        return False
+
+    def refused(self, details: str) -> None:
+        self.fault = self.fault or BotError(f"the server ended the bot's stream: {details}")
+
+    def note_result(self, game: Game, name: str) -> None:
+        """From the records, since a bot that never came back gets no GameOver."""
+        self.games += 1
+        lost = game.HasField("winner") and game.players[game.winner].name != name
+        if lost and game.termination == game_pb2.TERMINATION_TIMEOUT:
+            self._fail(
+                self._stray_reply
+                or f"the bot ran out of time, {game.forfeit_time_ms / 1000:.1f}s into a move: "
+                "answer before the move time and the bank are both gone",
+                game.id,
+            )
+        elif lost and game.termination == game_pb2.TERMINATION_ABANDONED:
+            self._fail(f"the bot ran out of time while disconnected{self.advice()}", game.id)
+
+    def advice(self) -> str:
+        """To end a sentence about a failure with, if our trouble may have caused it."""
+        if self._stage is _Stage.REJECTED and not self._has_come_through(_Stage.REJECTED):
+            return ", after a reply was rejected: log a ReplyRejected, and keep reading"
+        if self._stage is _Stage.DROPPED and not self._replies_in_stage:
+            return (
+                ", after its connection was dropped: "
+                "on UNAVAILABLE, open a new stream and say Hello again"
+            )
+        return ""
+
+    def open_position(self) -> str:
+        """The oldest decision that has no reply yet, if there is one."""
+        return next(map(self._position, self._asked_at), "")
+
+    def _note_reply(self, reply: play_pb2.Reply) -> bool:
+        """Whether it answers an open decision."""
+        decision = self._last_decision.get(reply.game_id)
+        if decision is None or reply.decision_id not in range(1, decision.decision_id + 1):
+            self._stray_reply = (
+                f"the bot replied to decision {reply.decision_id} of game {reply.game_id!r}, "
+                "which it was never sent: copy game_id and decision_id from the Decision"
+            )
+            return False
+        if reply.decision_id != decision.decision_id or reply.game_id not in self._asked_at:
+            return False
+        self.slowest_move = max(
+            self.slowest_move, self._clock() - self._asked_at.pop(reply.game_id)
+        )
+        self.decisions += 1
+        self._replies_in_stage += 1
+        self.outcomes[decision.view.offer.WhichOneof("kind") or "turn"] = "passed"
+        if decision.view.round > 1:
+            self.outcomes["rounds"] = "passed"
+        if len(self._live) > 1:
+            self.outcomes["concurrency"] = "passed"
+        if self._has_come_through(_Stage.DROPPED):
+            self.outcomes["reconnection"] = "passed"
+            self._begin(_Stage.AFTER_TROUBLE)
+        return True
+
+    def _spoil_if_due(self, reply: play_pb2.Reply) -> list[play_pb2.BotEvent]:
+        if not self._has_come_through(_Stage.BEFORE_TROUBLE):
+            return []
+        self._begin(_Stage.REJECTED)
+        self._spoiled = (reply.game_id, reply.decision_id)
+        empty = play_pb2.Reply(game_id=reply.game_id, decision_id=reply.decision_id)
+        return [play_pb2.BotEvent(reply=empty)]
+
+    def _note_rejection(self, rejected: play_pb2.ReplyRejected) -> None:
+        if self._spoiled == (rejected.game_id, rejected.decision_id):
+            self._spoiled = None
+        elif rejected.reason != play_pb2.REJECTION_REASON_STALE:
+            self._fail(f"the bot gave an illegal reply: {rejected.message}", rejected.game_id)
+
+    def _has_come_through(self, stage: _Stage) -> bool:
+        return self._stage is stage and self._replies_in_stage >= _QUIET_REPLIES
+
+    def _begin(self, stage: _Stage) -> None:
+        self._stage = stage
+        self._replies_in_stage = 0
+
+    def _fail(self, message: str, game_id: str) -> None:
+        self.fault = self.fault or BotError(message, self._position(game_id))
+
+    def _position(self, game_id: str) -> str:
+        decision = self._last_decision.get(game_id)
+        return describe(ReceivedDecision(decision, arrived=0, max_rounds=0)) if decision else ""

@@ -1,0 +1,51 @@
+"""Every command. None is imported until it runs, so the lists of commands print at once."""
+
+# The words of a command: its function in `commands`, as "module:name", and its line of help.
+COMMANDS = {
+    "demo": ("demo:demo", "Play a tournament of house bots on a throw-away server."),
+    "new": ("new:new", "Write a working starter bot."),
+    "check": ("check:check", "Test a bot before it enters anything."),
+    "match": ("match:match", "Compare two bots on a throw-away server."),
+    "replay": ("replay:replay", "See where a bot now differs from a recorded game."),
+    "verify": ("verify:verify", "Check game records offline."),
+    "serve": ("serve:serve", "Run the server."),
+    "register": ("register:register", "Register a bot, and save and print its token."),
+    "play": ("play:play", "Connect a bot to a server."),
+    "ladder": ("ladder:ladder", "Show the ratings."),
+    "tournament create": ("tournament.create:create", "Create a tournament."),
+    "tournament list": ("tournament.viewing:list_tournaments", "List tournaments, newest first."),
+    "tournament show": ("tournament.viewing:show", "Show the standings and the results."),
+    "tournament watch": ("tournament.viewing:watch", "Follow a tournament until it is over."),
+    "tournament enter": ("tournament.controls:enter", "Enter a bot."),
+    "tournament withdraw": ("tournament.controls:withdraw", "Withdraw a bot."),
+    "tournament start": ("tournament.controls:start", "Close the entries and start play."),
+    "tournament pause": ("tournament.controls:pause", "Stop dealing new games."),
+    "tournament resume": ("tournament.controls:resume", "Go on after a pause."),
+    "tournament cancel": ("tournament.controls:cancel", "End a tournament early."),
+    "bot list": ("bot:list_bots", "List the registered bots."),
+    "bot show": ("bot:show", "Show a bot's versions, results, forfeits and time."),
+    "game list": ("game:list_games", "List finished games, newest first."),
+    "game show": ("game:show", "Draw a game move by move."),
+    "game export": ("game:export", "Write game records as JSON Lines."),
+    "admin invite": ("admin.invitations:invite", "Make invitation codes, as CSV."),
+    "admin invitations": (
+        "admin.invitations:invitations",
+        "List invitations and their bots, as CSV.",
+    ),
+    "admin replace-token": ("admin.controls:replace_token", "Give a bot a new token."),
+    "admin ban": ("admin.controls:ban", "Shut a bot out."),
+    "admin unban": ("admin.controls:unban", "Lift a ban."),
+    "admin void": ("admin.controls:void", "Strike games from the standings and the ladder."),
+    "admin log": ("admin.controls:log", "List what the admin has done."),
+    "admin backup": ("admin.database:backup", "Save a copy of a running server's database."),
+    "admin copy-database": ("admin.database:copy_database", "Copy a SQLite arena into PostgreSQL."),
+    "completion": ("completion:completion", "Print a tab-completion script for a shell."),
+}
+
+GROUPS = {
+    "": "A bot arena for the card game Hanamikoji.",
+    "tournament": "Create, run and follow tournaments.",
+    "bot": "Read about registered bots.",
+    "game": "List, show and export finished games.",
+    "admin": "Invitations, tokens, bans, voiding games and backups.",
+}

@@ -1,0 +1,1 @@
+"""One module for each command or family of commands. Each parses, calls and prints."""

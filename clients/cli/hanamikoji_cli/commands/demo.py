@@ -1,0 +1,75 @@
+"""`hanamikoji demo`."""
+
+import math
+import time
+from contextlib import ExitStack
+
+from hanamikoji.v1.ladder_pb2 import LadderEntry
+from hanamikoji_cli.commands.options import JsonFlag
+from hanamikoji_cli.commands.running_bots import running_bots
+from hanamikoji_cli.errors import Failure
+from hanamikoji_cli.runner.bot_process import bot_process
+from hanamikoji_cli.runner.children import cores
+from hanamikoji_cli.runner.local_arena import POLL_SECONDS, LocalArena, local_arena
+from hanamikoji_cli.runner.spec import HOUSE_BOTS, parse_spec
+from hanamikoji_cli.terminal.ladder import ladder_json, ladder_table
+from hanamikoji_cli.terminal.output import note, print_json, progress, stdout
+from hanamikoji_cli.terminal.standings import standings_json, standings_table
+
+GAMES_PER_PAIRING = 20
+# `search` thinks for a share of the move time and never touches the bank. So the first sets how
+# long the demo takes, and the second is there for a machine that is busy.
+MOVE_TIME_MS = 55
+BANK_MS = 120_000
+_MOST_GAMES_AT_ONCE = 4
+_SECONDS_FOR_THE_LADDER = 30
+
+
+def demo(*, json: JsonFlag = False) -> None:
+    """Play a tournament of house bots on a throw-away server.
+
+    Each bot runs in its own process and talks to the server over gRPC, as yours would.
+    """
+    games = GAMES_PER_PAIRING * math.comb(len(HOUSE_BOTS), 2)
+    if not json:
+        note(f"Playing {games} games between {', '.join(HOUSE_BOTS)}.")
+    with running_bots(), local_arena("demo") as arena:
+        _play(arena, games)
+        standings, ladder = arena.standings(), _ladder_after(arena, games)
+    if json:
+        print_json({"standings": standings_json(standings), "ladder": ladder_json(ladder)})
+        return
+    for title, table in ("Standings", standings_table(standings)), ("Ladder", ladder_table(ladder)):
+        stdout.print(f"\n{title}", style="bold")
+        stdout.print(table)
+
+
+def _play(arena: LocalArena, games: int) -> None:
+    arena.create(
+        players=len(HOUSE_BOTS),
+        games=GAMES_PER_PAIRING,
+        move_time=MOVE_TIME_MS,
+        bank=BANK_MS,
+        rated=True,
+    )
+    at_once = min(cores(), _MOST_GAMES_AT_ONCE)
+    with ExitStack() as stack, progress("Playing", games) as update:
+        bots = {
+            name: stack.enter_context(
+                bot_process(parse_spec(name), arena.enter(name, concurrency=at_once))
+            )
+            for name in HOUSE_BOTS
+        }
+        for played, _ in enumerate(filter(None, arena.follow(games, bots)), start=1):
+            update(played)
+
+
+def _ladder_after(arena: LocalArena, games: int) -> list[LadderEntry]:
+    """The server fits the ladder in the background, so it may be a moment behind."""
+    deadline = time.monotonic() + _SECONDS_FOR_THE_LADDER
+    while time.monotonic() < deadline:
+        ladder = arena.ladder()
+        if sum(row["games"] for row in ladder_json(ladder)) == 2 * games:
+            return ladder
+        time.sleep(POLL_SECONDS)
+    raise Failure("The ladder did not catch up with the games. Try again on a less busy machine.")

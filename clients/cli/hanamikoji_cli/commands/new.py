@@ -1,0 +1,126 @@
+"""`hanamikoji new`: writing a starter bot."""
+
+import os
+import re
+import shlex
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+import hanamikoji_client
+from hanamikoji_cli.errors import Failure, UsageError
+from hanamikoji_cli.terminal.output import note, say
+
+
+class Starter(NamedTuple):
+    folder: str
+    """Where a checkout keeps it."""
+    file_to_edit: str
+    command: str
+    """Builds and runs it."""
+    toolchain: str | None = None
+    """What to install if the command's program is missing. None for a bot on the SDK."""
+
+    @property
+    def bot_argument(self) -> str:
+        return f"grpc:{self.command}" if self.toolchain else self.file_to_edit
+
+
+STARTERS = {
+    "python": Starter("clients/python/starter", "bot.py", "python bot.py"),
+    "go": Starter("clients/go", "bot.go", "go run .", "Go"),
+    "typescript": Starter("clients/typescript", "src/bot.ts", "npm start", "Node.js"),
+    "rust": Starter("clients/rust", "src/bot.rs", "cargo run -q --release", "Rust"),
+    "java": Starter(
+        "clients/java", "src/main/java/bot/Bot.java", "mvn -q compile exec:java", "a JDK and Maven"
+    ),
+}
+
+_PACKAGE = Path(hanamikoji_client.__file__).parent
+
+
+def new(language: str, directory: Path, /) -> None:
+    """Write a working starter bot, with one function to edit.
+
+    Parameters
+    ----------
+    language
+        One of python, go, typescript, rust and java.
+    directory
+        Where to write it. It must be new or empty.
+    """
+    name = language.lower()
+    if name not in STARTERS:
+        raise UsageError(
+            f"there is no starter for '{language}': choose from {', '.join(STARTERS)}; "
+            "any other language can play as an exec: bot"
+        )
+    _require_empty(directory)
+    sources, schema = _originals(name)
+    _copy(sources, directory, skip=_build_output(sources))
+    _copy(schema, directory / "proto" / schema.name, skip=set())
+    _print_next_steps(name, directory)
+
+
+def _require_empty(directory: Path) -> None:
+    if not directory.exists():
+        return
+    if not directory.is_dir():
+        raise Failure(f"{directory} is a file: name a new or empty directory")
+    # Many authors run `git init` first.
+    if any(entry.name != ".git" for entry in directory.iterdir()):
+        raise Failure(f"{directory} already has files: name a new or empty directory")
+
+
+def _originals(name: str) -> tuple[Path, Path]:
+    """The starter and the schema: in the wheel, or else in an editable install's checkout."""
+    if (_PACKAGE / "starters").is_dir():
+        return _PACKAGE / "starters" / name, _PACKAGE / "proto" / "hanamikoji"
+    checkout = _PACKAGE.parents[2]
+    return checkout / STARTERS[name].folder, checkout / "proto" / "hanamikoji"
+
+
+def _build_output(starter: Path) -> set[str]:
+    """A starter's .gitignore holds only plain names."""
+    return {line.strip("/") for line in (starter / ".gitignore").read_text("utf-8").split()}
+
+
+def _copy(source: Path, target: Path, skip: set[str]) -> None:
+    for file in _files_in(source, skip):
+        copy = target / file.relative_to(source)
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        # Contents only: an installed file may be read-only.
+        shutil.copyfile(file, copy)
+
+
+def _files_in(folder: Path, skip: set[str]) -> Iterator[Path]:
+    for entry in folder.iterdir():
+        if entry.name not in skip:
+            yield from _files_in(entry, skip) if entry.is_dir() else [entry]
+
+
+def _print_next_steps(name: str, directory: Path) -> None:
+    starter = STARTERS[name]
+    bot = f'"{starter.bot_argument}"' if starter.toolchain else starter.bot_argument
+    steps = {
+        f"hanamikoji check {bot}": "test it",
+        f"hanamikoji match {bot} greedy": "measure it",
+        f"hanamikoji play {bot} --name NAME": "play on a server",
+    }
+    say(f"Wrote a {name} bot. Its choose function is in {directory / starter.file_to_edit}. Next:")
+    if directory.resolve() != Path.cwd():
+        say(f"  cd {_quoted(directory)}")
+    width = max(map(len, steps))
+    for command, purpose in steps.items():
+        say(f"  {command:{width}}  # {purpose}")
+    program = starter.command.split()[0]
+    if starter.toolchain and not shutil.which(program):
+        note(f"Install {starter.toolchain} first: '{program}' is not on your PATH.")
+
+
+def _quoted(path: Path) -> str:
+    text = str(path)
+    if os.name != "nt":
+        return shlex.quote(text)
+    return text if re.fullmatch(r"[\w.:\\-]+", text) else f'"{text}"'

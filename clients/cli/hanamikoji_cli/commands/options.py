@@ -1,0 +1,67 @@
+"""Options that several commands share."""
+
+from collections.abc import Sequence
+from typing import Annotated
+
+from cyclopts import Parameter, Token, validators
+
+from hanamikoji_cli.errors import UsageError
+
+
+def _milliseconds(_: object, tokens: Sequence[Token]) -> int:
+    from hanamikoji.durations import parse_duration
+
+    return parse_duration(tokens[0].value)
+
+
+def _written(milliseconds: int | None) -> str | None:
+    from hanamikoji.durations import format_duration
+
+    return None if milliseconds is None else format_duration(milliseconds)
+
+
+ServerOption = Annotated[
+    str | None,
+    Parameter(
+        name="--server",
+        metavar="HOST:PORT",
+        help="The server, or several separated by commas; tls://HOST:PORT for TLS. "
+        "Default: `HANAMIKOJI_SERVER`, or else 127.0.0.1:50051.",
+    ),
+]
+JsonFlag = Annotated[
+    bool, Parameter(name="--json", show_default=False, help="Print one JSON document.")
+]
+CsvFlag = Annotated[
+    bool,
+    Parameter(
+        name="--csv",
+        show_default=False,
+        help="Print CSV, with private labels if the admin token is at hand.",
+    ),
+]
+NoLabelsFlag = Annotated[
+    bool,
+    Parameter(name="--no-labels", show_default=False, help="Leave private labels out of the CSV."),
+]
+Flag = Annotated[bool, Parameter(show_default=False)]
+BotName = Annotated[str, Parameter(help="The bot's name.")]
+TournamentName = Annotated[str, Parameter(help="The tournament's name.")]
+BotFilter = Annotated[
+    str, Parameter(metavar="NAME", show_default=False, help="Only this bot's games.")
+]
+TournamentFilter = Annotated[
+    str, Parameter(metavar="NAME", show_default=False, help="Only this tournament's games.")
+]
+Limit = Annotated[
+    int, Parameter(metavar="N", validator=validators.Number(gte=1), help="The most to list.")
+]
+# Typed as "250ms" or "1.5s", and received in milliseconds.
+Duration = Annotated[int, Parameter(converter=_milliseconds, metavar="TIME", show_default=_written)]
+
+
+def at_most_one(**flags: object) -> None:
+    """Refuse flags that exclude each other."""
+    given = [f"--{name.replace('_', '-')}" for name, value in flags.items() if value]
+    if len(given) > 1:
+        raise UsageError(f"{' and '.join(given)} cannot be used together: choose one")

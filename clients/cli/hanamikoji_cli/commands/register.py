@@ -1,0 +1,32 @@
+"""`hanamikoji register`."""
+
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from hanamikoji_cli.commands.options import BotName, JsonFlag, ServerOption
+from hanamikoji_cli.remote.tokens import home, register_and_save
+from hanamikoji_cli.terminal.output import note, print_json, say
+
+
+def register(
+    name: BotName,
+    /,
+    *,
+    invite: Annotated[str | None, Parameter(metavar="CODE", allow_leading_hyphen=True)] = None,
+    json: JsonFlag = False,
+    server: ServerOption = None,
+) -> None:
+    """Register a bot, save its token, and print it.
+
+    Parameters
+    ----------
+    invite
+        The invitation code that the organiser gave you.
+    """
+    token = register_and_save(server, name, invite)
+    if json:
+        print_json({"name": name, "token": token})
+    else:
+        say(token)
+        note(f"Registered {name}. Its token is saved under {home()}; keep it secret.")

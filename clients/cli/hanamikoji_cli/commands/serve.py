@@ -1,0 +1,150 @@
+"""`hanamikoji serve`."""
+
+import asyncio
+import os
+import signal
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Annotated, Any
+
+import grpc
+import structlog
+from cyclopts import Parameter
+
+from hanamikoji.app import Server, running_server, tune_process
+from hanamikoji.errors import StartupError
+from hanamikoji.logs import configure_logs
+from hanamikoji.settings import Settings, load_settings
+from hanamikoji.v1.admin_pb2 import CreateInvitationsRequest, Invitation, ReplaceTokenRequest
+from hanamikoji.v1.bots_pb2 import GetBotRequest
+from hanamikoji_cli.errors import Failure, UsageError
+from hanamikoji_cli.remote.calls import Refused, Remote
+from hanamikoji_cli.remote.tokens import home, register_bot, save_admin_token
+from hanamikoji_cli.runner.house import house_bots
+from hanamikoji_cli.runner.spec import HOUSE_BOTS
+
+_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+_HOUSE_LABEL = "house bot"
+_EVERY_INTERFACE = ("0.0.0.0", "[::]")
+
+log = structlog.get_logger()
+
+
+def serve(
+    *,
+    listen: Annotated[str | None, Parameter(metavar="HOST:PORT")] = None,
+    data: Annotated[Path | None, Parameter(metavar="DIR")] = None,
+    config: Annotated[Path | None, Parameter(metavar="FILE")] = None,
+    house: Annotated[str | None, Parameter(metavar="BOTS")] = None,
+    database: Annotated[str | None, Parameter(metavar="URL", env_var="HANAMIKOJI_DATABASE")] = None,
+    nats: Annotated[str | None, Parameter(metavar="URL", env_var="HANAMIKOJI_NATS")] = None,
+) -> None:
+    """Run the server until Ctrl-C or SIGTERM.
+
+    Parameters
+    ----------
+    listen
+        Port 0 picks a free one. Default: 127.0.0.1:50051, which only this machine can reach.
+    data
+        Where the database and admin.token are kept. Default: `server` in `HANAMIKOJI_HOME`.
+    config
+        A TOML file of settings. A flag overrides it.
+    house
+        House bots to keep online, such as random,greedy.
+    database
+        Keep the arena in PostgreSQL: postgresql://USER:PASSWORD@HOST/NAME.
+    nats
+        Run as one node of a cluster: nats://HOST:PORT. Needs --database.
+    """
+    try:
+        flags = {"listen": listen, "data": data, "house": house, "database": database, "nats": nats}
+        settings = load_settings(config, **flags)
+    except StartupError as error:
+        raise UsageError(str(error)) from None
+    if unknown := [name for name in settings.house if name not in HOUSE_BOTS]:
+        raise UsageError(f"{unknown[0]!r} is not a house bot: choose from {', '.join(HOUSE_BOTS)}")
+    settings = settings.model_copy(update={"data": settings.data or home() / "server"})
+    configure_logs(settings.log_format, settings.log_level)
+    try:
+        asyncio.run(_serve(settings))
+    except StartupError as error:
+        raise Failure(str(error)) from None
+
+
+async def _serve(settings: Settings) -> None:
+    async with running_server(settings) as server:
+        signalled = _stop_signal()
+        with ExitStack() as house:
+            _share_admin_token(server, settings)
+            if settings.house:
+                tokens = await asyncio.to_thread(_house_tokens, server, settings.house)
+                house.enter_context(house_bots(str(server.house_address), tokens))
+            tune_process()
+            print(f"listening on {server.address}", flush=True)
+
+            endings: list[asyncio.Future[Any]] = [signalled, server.broken]
+            await asyncio.wait(endings, return_when=asyncio.FIRST_COMPLETED)
+            if server.broken.done():
+                raise Failure(server.broken.result())
+            log.info("stopping; signal again to stop at once")
+            if signalled.result() == signal.SIGTERM and settings.drain_time_ms:
+                await server.node.drain(settings.drain_time_ms)
+            # First, or the house bots would abandon their games as they leave.
+            await server.node.stop()
+            await asyncio.to_thread(house.close)
+
+
+def _stop_signal() -> asyncio.Future[int]:
+    """The first SIGINT or SIGTERM. A later one kills the process, which loses no result."""
+    loop = asyncio.get_running_loop()
+    first: asyncio.Future[int] = loop.create_future()
+
+    def received(number: int) -> None:
+        if not first.done():
+            first.set_result(number)
+            # Not yet, because a wrapper may pass on a signal that we have had ourselves.
+            for either in _STOP_SIGNALS:
+                loop.call_later(0.5, signal.signal, either, signal.SIG_DFL)
+
+    def on_signal(number: int, _frame: object) -> None:
+        if not loop.is_closed():
+            loop.call_soon_threadsafe(received, number)
+
+    for number in _STOP_SIGNALS:
+        signal.signal(number, on_signal)  # Not the loop's own handlers, which Windows lacks.
+    return first
+
+
+def _share_admin_token(server: Server, settings: Settings) -> None:
+    """So that commands on this machine find it. One given in the environment stays there."""
+    if settings.database and os.environ.get("HANAMIKOJI_ADMIN_TOKEN"):
+        return
+    address = server.address
+    if address.host in _EVERY_INTERFACE:
+        address = address._replace(host="127.0.0.1")
+    try:
+        save_admin_token(str(address), server.admin_token)
+    except OSError as error:
+        log.info("commands here will need HANAMIKOJI_ADMIN_TOKEN", cause=error.strerror)
+
+
+def _house_tokens(server: Server, names: tuple[str, ...]) -> dict[str, str]:
+    """House bots get a new token at each start, so none has to be kept anywhere."""
+    os.environ.pop("HANAMIKOJI_TLS_CA", None)  # It would mean TLS, and their port has none.
+    with Remote(str(server.house_address), server.admin_token) as remote:
+        return {name: _house_token(remote, name) for name in names}
+
+
+def _house_token(remote: Remote, name: str) -> str:
+    try:
+        bot = remote.bots.GetBot(GetBotRequest(name=name)).bot
+    except Refused as refusal:
+        if refusal.code != grpc.StatusCode.NOT_FOUND:
+            raise
+        request = CreateInvitationsRequest(invitations=[Invitation(label=_HOUSE_LABEL)])
+        return register_bot(
+            remote, name, remote.admin.CreateInvitations(request).invitations[0].code
+        )
+    if bot.label != _HOUSE_LABEL:
+        raise Failure(f"an author has registered the name '{name}': leave it out of --house")
+    return remote.admin.ReplaceToken(ReplaceTokenRequest(bot=name)).token

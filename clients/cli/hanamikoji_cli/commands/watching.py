@@ -1,0 +1,82 @@
+"""Following a stream of updates, through restarts of the server."""
+
+import time
+from collections.abc import Callable, Iterable, Iterator
+from typing import Self, TypeVar
+
+from rich.console import Group, RenderableType
+from rich.live import Live
+from rich.text import Text
+
+from hanamikoji_cli.remote.calls import Unreachable
+from hanamikoji_cli.terminal.output import note, say, stdout
+
+Update = TypeVar("Update")
+
+FIRST_PAUSE = 0.2
+LONGEST_PAUSE = 3.0
+
+
+class Screen:
+    """A picture that is redrawn in place on a terminal, or plain lines for a pipe."""
+
+    def __init__(self) -> None:
+        self._live = Live(console=stdout, auto_refresh=False, vertical_overflow="crop")
+        self._picture: RenderableType = ""
+        self._lines: set[str] = set()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._live.stop()
+
+    def draw(self, picture: RenderableType) -> None:
+        self._picture = picture
+        self._live.start()
+        self._live.update(picture, refresh=True)
+
+    def erase(self) -> None:
+        self._live.transient = True
+        self._live.stop()
+
+    def print_changes(self, lines: list[str]) -> None:
+        """Print the lines that the last update did not have."""
+        for line in lines:
+            if line not in self._lines:
+                say(line)
+        self._lines = set(lines)
+
+    def warn(self, message: str) -> None:
+        """Show a message until the next update."""
+        if self._live.is_started:
+            self._live.update(Group(self._picture, Text(message, "yellow")), refresh=True)
+        else:
+            note(message)
+
+
+def follow(
+    open_stream: Callable[[], Iterable[Update]],
+    screen: Screen,
+    sleep: Callable[[float], None] = time.sleep,
+) -> Iterator[Update]:
+    """Yield updates for as long as they are wanted. Only a server that never answered fails."""
+    answered = False
+    pause = FIRST_PAUSE
+    while True:
+        try:
+            for update in open_stream():
+                answered, pause = True, FIRST_PAUSE
+                yield update
+        except Unreachable:
+            if not answered:
+                raise
+        if pause == FIRST_PAUSE:
+            screen.warn("Lost the server; trying again.")
+        sleep(pause)
+        pause = min(2 * pause, LONGEST_PAUSE)
+
+
+def rows_that_fit(reserved: int) -> int:
+    """How many rows of a table the terminal has room for, beside `reserved` other lines."""
+    return max(1, stdout.height - reserved)

@@ -1,0 +1,64 @@
+"""Finding the command that is asked for, or printing a list of commands."""
+
+from hanamikoji_cli.command_table import COMMANDS, GROUPS
+from hanamikoji_cli.errors import UsageError
+
+
+def dispatch(arguments: list[str]) -> None:
+    """Run the command that the first words name, or print the help that they ask for."""
+    if arguments[:1] == ["help"]:
+        arguments = [*arguments[1:], "--help"]
+    group = arguments.pop(0) if arguments and arguments[0] and arguments[0] in GROUPS else ""
+    word, *rest = arguments or ["--help"]
+    command = f"{group} {word}".strip()
+    if command in COMMANDS:
+        from hanamikoji_cli.parsing import run
+
+        run(command, rest)
+    elif word in ("--help", "-h"):
+        print(_help(group))
+    elif word == "--version":
+        from importlib.metadata import version
+
+        print(f"hanamikoji {version('hanamikoji')}")
+    else:
+        raise UsageError(_unknown(group, word))
+
+
+def _members(group: str) -> dict[str, str]:
+    """The words that may follow a group, each with its line of help."""
+    members = {}
+    for command, (_, summary) in COMMANDS.items():
+        parent, _, word = command.rpartition(" ")
+        if parent == group:
+            members[word] = summary
+        elif not group:
+            members[parent] = GROUPS[parent]
+    return members
+
+
+def _help(group: str) -> str:
+    program = f"hanamikoji {group}".strip()
+    members = _members(group)
+    width = max(map(len, members))
+    lines = [f"Usage: {program} COMMAND [OPTIONS]", "", GROUPS[group], "", "Commands:"]
+    lines += [f"  {word:{width}}  {summary}" for word, summary in members.items()]
+    lines += ["", f"'{program} COMMAND --help' describes a command."]
+    if not group:
+        lines.append("'hanamikoji --version' prints the version.")
+    return "\n".join(lines)
+
+
+def _unknown(group: str, word: str) -> str:
+    from difflib import get_close_matches
+
+    program = f"hanamikoji {group}".strip()
+    if word.startswith("-"):
+        return f"a command must come before {word}: see '{program} --help'"
+    guesses = get_close_matches(word.lower(), _members(group), n=1, cutoff=0.7)
+    if not group:
+        guesses = [command for command in COMMANDS if command.endswith(f" {word}")] or guesses
+    if guesses:
+        choices = " or ".join(f"'{program} {guess}'" for guess in guesses)
+        return f"there is no command '{word}': did you mean {choices}?"
+    return f"there is no command '{word}': choose from {', '.join(_members(group))}"

@@ -1,0 +1,1 @@
+"""Calls to a server, and the tokens that they need."""

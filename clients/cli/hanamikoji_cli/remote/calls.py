@@ -1,0 +1,239 @@
+"""Calls to an arena, with deadlines, the caller's token, and failover between its addresses."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import TYPE_CHECKING, Any, Protocol, Self, TypeVar, cast
+
+import grpc
+
+from hanamikoji_cli.errors import Failure, UsageError
+from hanamikoji_cli.terminal.output import note
+from hanamikoji_client.connection import Address, addresses, bearer, open_channel, unreachable
+from hanamikoji_client.errors import ArenaError
+
+if TYPE_CHECKING:
+    from hanamikoji.v1.admin_pb2_grpc import AdminServiceStub
+    from hanamikoji.v1.bots_pb2_grpc import BotServiceStub
+    from hanamikoji.v1.ladder_pb2_grpc import LadderServiceStub
+    from hanamikoji.v1.records_pb2_grpc import GameServiceStub
+    from hanamikoji.v1.tournaments_pb2_grpc import TournamentServiceStub
+
+CONNECT_SECONDS = 1.2
+# Hundreds of bots that start together make a machine slow. A closed port still fails at once.
+PATIENT_CONNECT_SECONDS = 15.0
+CALL_SECONDS = 30.0
+RETRY_PAUSES = (0.0, 0.3, 1.0)
+PAGE_SIZE = 1000
+
+_SILENCE = "no answer"
+# A server that stops ends its calls with either.
+_INTERRUPTED = (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.CANCELLED)
+
+
+class Unreachable(Failure):
+    """No node could serve the call. One may later."""
+
+
+class Refused(Failure):
+    """The server answered with an error."""
+
+    def __init__(self, code: grpc.StatusCode, message: str) -> None:
+        super().__init__(message)
+        self.code = code
+
+
+class Remote:
+    """The stubs of one arena. Their calls raise Unreachable, Refused or UsageError.
+
+    A call that is cut off is sent again, so one that creates something needs a `request_id`.
+    A `patient` one gives a silent host a second, longer try, and says so.
+    Each stub is imported when it is first used, to start quickly.
+    """
+
+    def __init__(
+        self, server: str | None, token: str | None = None, *, patient: bool = False
+    ) -> None:
+        self._failover = _Failover(server_addresses(server), token, patient)
+        self._channel = cast(grpc.Channel, self._failover)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def connect(self) -> None:
+        """Any call does this by itself."""
+        self._failover.connected()
+
+    def close(self) -> None:
+        self._failover.close()
+
+    @property
+    def admin(self) -> AdminServiceStub:
+        from hanamikoji.v1.admin_pb2_grpc import AdminServiceStub
+
+        return AdminServiceStub(self._channel)
+
+    @property
+    def bots(self) -> BotServiceStub:
+        from hanamikoji.v1.bots_pb2_grpc import BotServiceStub
+
+        return BotServiceStub(self._channel)
+
+    @property
+    def games(self) -> GameServiceStub:
+        from hanamikoji.v1.records_pb2_grpc import GameServiceStub
+
+        return GameServiceStub(self._channel)
+
+    @property
+    def ladder(self) -> LadderServiceStub:
+        from hanamikoji.v1.ladder_pb2_grpc import LadderServiceStub
+
+        return LadderServiceStub(self._channel)
+
+    @property
+    def tournaments(self) -> TournamentServiceStub:
+        from hanamikoji.v1.tournaments_pb2_grpc import TournamentServiceStub
+
+        return TournamentServiceStub(self._channel)
+
+
+def server_addresses(server: str | None) -> list[Address]:
+    try:
+        return addresses(server)
+    except ArenaError as error:
+        raise UsageError(str(error)) from None
+
+
+class _PageRequest(Protocol):
+    page_size: int
+    page_token: str
+
+
+class _Page(Protocol):
+    next_page_token: str
+
+
+Request = TypeVar("Request", bound=_PageRequest)
+Page = TypeVar("Page", bound=_Page)
+
+
+def pages(
+    call: Callable[[Request], Page], request: Request, wanted: int | None = None
+) -> Iterator[Page]:
+    """Fetch each page as it is needed. `wanted` keeps a page small when few rows will be read."""
+    request.page_size = min(wanted or PAGE_SIZE, PAGE_SIZE)
+    while True:
+        page = call(request)
+        yield page
+        if not page.next_page_token:
+            return
+        request.page_token = page.next_page_token
+
+
+class _Failover:
+    """As much of a channel as the stubs use, leading to whichever node answers."""
+
+    def __init__(self, nodes: list[Address], token: str | None, patient: bool) -> None:
+        self._nodes = nodes
+        self._first_to_try = 0
+        self._metadata = bearer(token) if token else ()
+        self._patient = patient
+        self._channel: grpc.Channel | None = None
+
+    def unary_unary(self, method: str, **codec: Any) -> Callable[..., Any]:
+        return partial(self._call, method, codec)
+
+    def unary_stream(self, method: str, **codec: Any) -> Callable[..., Iterator[Any]]:
+        return partial(self._stream, method, codec)
+
+    def close(self) -> None:
+        if self._channel:
+            self._channel.close()
+            self._channel = None
+
+    def _call(
+        self, method: str, codec: dict[str, Any], request: Any, timeout: float = CALL_SECONDS
+    ) -> Any:
+        pauses = iter(RETRY_PAUSES)
+        while True:
+            call = self.connected().unary_unary(method, **codec)
+            try:
+                return call(request, timeout=timeout, metadata=self._metadata)
+            except grpc.RpcError as error:
+                failure = self._failure(error)
+                if error.code() not in _INTERRUPTED or (pause := next(pauses, None)) is None:
+                    raise failure from None
+            time.sleep(pause)
+
+    def _stream(self, method: str, codec: dict[str, Any], request: Any) -> Iterator[Any]:
+        """Only the caller knows how to go on with a stream, so a broken one is not retried."""
+        call = self.connected().unary_stream(method, **codec)
+        try:
+            yield from call(request, metadata=self._metadata)
+        except grpc.RpcError as error:
+            raise self._failure(error) from None
+
+    def connected(self) -> grpc.Channel:
+        if self._channel:
+            return self._channel
+        complaints = self._try_each_node(CONNECT_SECONDS)
+        if not self._channel and self._patient and _SILENCE in complaints:
+            note(f"No answer yet from {', '.join(map(str, self._nodes))}. Still trying.")
+            complaints = self._try_each_node(PATIENT_CONNECT_SECONDS)
+        if not self._channel:
+            raise Unreachable(unreachable(self._nodes, complaints[-1]))
+        return self._channel
+
+    def _try_each_node(self, seconds: float) -> list[str]:
+        """Keep a channel to the first that answers, and say what was wrong with those before it."""
+        complaints = []
+        for _ in self._nodes:
+            self._channel = open_channel(self._nodes[self._first_to_try])
+            complaint = _knock(self._channel, seconds)
+            if complaint is None:
+                break
+            complaints.append(complaint)
+            self._move_on()
+        return complaints
+
+    def _move_on(self) -> None:
+        self.close()
+        self._first_to_try = (self._first_to_try + 1) % len(self._nodes)
+
+    def _failure(self, error: grpc.RpcError) -> Failure:
+        node = self._nodes[self._first_to_try]
+        code = error.code()
+        details = error.details() or code.name
+        if code in _INTERRUPTED or code == grpc.StatusCode.DEADLINE_EXCEEDED:
+            self._move_on()
+            return Unreachable(f"the call to {node} did not complete: {details}")
+        if code == grpc.StatusCode.INVALID_ARGUMENT:
+            return UsageError(details)
+        if code == grpc.StatusCode.UNIMPLEMENTED:
+            details = f"{node} is not a Hanamikoji server, or is too old for this command"
+        return Refused(code, details)
+
+
+def _knock(channel: grpc.Channel, seconds: float) -> str | None:
+    """Say why nobody is there, or give None. By itself gRPC waits 20 s for a silent host."""
+    check: Any = channel.unary_unary("/grpc.health.v1.Health/Check")
+    try:
+        check(b"", timeout=seconds)
+    except grpc.RpcError as error:
+        if error.code() == grpc.StatusCode.UNAVAILABLE:
+            return error.details() or ""
+        if error.code() == grpc.StatusCode.DEADLINE_EXCEEDED:
+            # A server that is only busy has at least taken the connection.
+            ready = grpc.channel_ready_future(channel)
+            try:
+                ready.result(timeout=seconds / 3)
+            except grpc.FutureTimeoutError:
+                ready.cancel()
+                return _SILENCE
+    return None

@@ -1,0 +1,144 @@
+"""Finding the token that a server accepts, and registering a bot that has none."""
+
+import os
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from uuid import uuid4
+
+import grpc
+
+from hanamikoji.v1.admin_pb2 import ListAuditEntriesRequest
+from hanamikoji.v1.bots_pb2 import GetBotRequest, RegisterBotRequest
+from hanamikoji_cli.errors import Failure
+from hanamikoji_cli.remote import token_files
+from hanamikoji_cli.remote.calls import Refused, Remote, server_addresses
+from hanamikoji_cli.remote.token_files import ADMIN_FILE, bot_file, home
+
+__all__ = [
+    "admin_remote",
+    "admin_token",
+    "home",
+    "register_and_save",
+    "register_bot",
+    "save_admin_token",
+    "saved_token",
+    "token_for",
+    "update_saved_token",
+]
+
+
+def save_admin_token(server: str | None, token: str) -> None:
+    token_files.save(server_addresses(server), ADMIN_FILE, token)
+
+
+def admin_token(server: str | None) -> str | None:
+    """HANAMIKOJI_ADMIN_TOKEN, or else a saved token that the server accepts, if there is one."""
+    if given := os.environ.get("HANAMIKOJI_ADMIN_TOKEN", "").strip():
+        return given
+    request = ListAuditEntriesRequest(page_size=1)
+    return _accepted(server, ADMIN_FILE, lambda remote: remote.admin.ListAuditEntries(request))
+
+
+def admin_remote(server: str | None) -> Remote:
+    if token := admin_token(server):
+        return Remote(server, token)
+    # If the server is down as well, that is the first thing to know.
+    with Remote(server) as remote:
+        remote.connect()
+    raise Failure(
+        "this needs the admin token: set HANAMIKOJI_ADMIN_TOKEN to the contents of admin.token "
+        "in the server's data folder"
+    )
+
+
+def token_for(server: str | None, name: str, invite: str | None = None) -> str:
+    """Give the bot's saved token, or else register it and save that."""
+    with _lock(name), Remote(server, patient=True) as remote:
+        if not _is_registered(remote, name):
+            return _register_and_save(remote, server, name, invite)
+        if token := saved_token(server, name):
+            return token
+    raise Failure(
+        f"the name '{name}' is taken, and no token saved here is its own: choose another with "
+        "--name, or, if the bot is yours, set HANAMIKOJI_TOKEN to its token (the organiser can "
+        "replace a lost one)"
+    )
+
+
+def saved_token(server: str | None, name: str) -> str | None:
+    request = GetBotRequest(name=name)
+    return _accepted(server, bot_file(name), lambda remote: remote.bots.GetBot(request))
+
+
+def register_and_save(server: str | None, name: str, invite: str | None = None) -> str:
+    with _lock(name), Remote(server, patient=True) as remote:
+        try:
+            return _register_and_save(remote, server, name, invite)
+        except Refused as refusal:
+            if refusal.code != grpc.StatusCode.ALREADY_EXISTS or not saved_token(server, name):
+                raise
+    raise Failure(
+        f"the name '{name}' is taken by a bot whose token is saved here: "
+        "give that name to 'hanamikoji play' with --name, or register another"
+    )
+
+
+def register_bot(remote: Remote, name: str, invite: str | None = None) -> str:
+    """Give a new bot's token and save nothing, as suits a throw-away server."""
+    request = RegisterBotRequest(
+        name=name, invitation=(invite or "").strip(), request_id=str(uuid4())
+    )
+    return remote.bots.RegisterBot(request).token
+
+
+def update_saved_token(server: str | None, name: str, token: str) -> None:
+    """Keep a bot of one's own working. Other people's tokens are not kept."""
+    nodes = server_addresses(server)
+    if token_files.candidates(nodes, bot_file(name)):
+        token_files.save(nodes, bot_file(name), token)
+
+
+def _register_and_save(remote: Remote, server: str | None, name: str, invite: str | None) -> str:
+    token = register_bot(remote, name, invite)
+    try:
+        token_files.save(server_addresses(server), bot_file(name), token)
+    except OSError as error:
+        raise Failure(
+            f"{name} is registered, but its token could not be saved ({error.strerror}): "
+            f"keep it yourself, and set HANAMIKOJI_TOKEN={token}"
+        ) from None
+    return token
+
+
+def _lock(name: str) -> AbstractContextManager[object]:
+    """Of several processes with one name, the first registers and the others find its token."""
+    from filelock import FileLock
+
+    return FileLock(token_files.lock_path(bot_file(name)), mode=0o600)
+
+
+def _is_registered(remote: Remote, name: str) -> bool:
+    try:
+        remote.bots.GetBot(GetBotRequest(name=name))
+    except Refused as refusal:
+        if refusal.code != grpc.StatusCode.NOT_FOUND:
+            raise
+        return False
+    return True
+
+
+def _accepted(server: str | None, file: str, call: Callable[[Remote], object]) -> str | None:
+    """Give the first saved token that the server knows, and save it for each of its addresses."""
+    nodes = server_addresses(server)
+    for token in token_files.candidates(nodes, file):
+        try:
+            with Remote(server, token, patient=file != ADMIN_FILE) as remote:
+                call(remote)
+        except Refused as refusal:
+            if refusal.code == grpc.StatusCode.UNAUTHENTICATED:
+                continue
+            raise
+        behind = [node for node in nodes if token_files.saved_for(node, file) != token]
+        token_files.save(behind, file, token)
+        return token
+    return None

@@ -1,0 +1,1 @@
+"""Drawing documents for people, and writing to the terminal."""

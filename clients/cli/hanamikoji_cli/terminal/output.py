@@ -1,0 +1,113 @@
+"""Results go to standard output; notes and progress go to standard error.
+
+Neither console reads markup, so "[bold]x" prints as typed. Style with `rich.text.Text`, and pass
+other people's text through `safe`.
+"""
+
+import json
+import os
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TextIO
+
+from rich.console import Console
+from rich.table import Table
+
+from hanamikoji_cli.terminal.text import safe
+
+__all__ = [
+    "drawable",
+    "new_table",
+    "note",
+    "print_json",
+    "progress",
+    "safe",
+    "say",
+    "stderr",
+    "stdout",
+]
+
+PIPED_WIDTH = 160
+
+
+def _console(stream: TextIO) -> Console:
+    # A pipe has no edge, so a long name need not be folded to fit one.
+    has_edge = stream.isatty() or "COLUMNS" in os.environ
+    return Console(
+        stderr=stream is sys.stderr,
+        width=None if has_edge else PIPED_WIDTH,
+        markup=False,
+        emoji=False,
+        highlight=False,
+    )
+
+
+stdout = _console(sys.stdout)
+stderr = _console(sys.stderr)
+
+
+def say(line: str) -> None:
+    """Print one line of results."""
+    print(safe(line), flush=True)
+
+
+def note(line: str) -> None:
+    """Print one line that is not a result."""
+    stderr.print(safe(line), soft_wrap=True)
+
+
+def print_json(document: object) -> None:
+    """Print one document, in ASCII, which every terminal and pipe carries unharmed."""
+    print(json.dumps(document, indent=2, allow_nan=False))
+
+
+def drawable(characters: str, fallback: str) -> list[str]:
+    """Give the characters if standard output can encode them all."""
+    return list(characters if safe(characters) == characters else fallback)
+
+
+def new_table(*headers: str) -> Table:
+    """Start a table in the house style.
+
+    A header that begins with ">" or "<" has a column that is never folded, aligned to that side.
+    """
+    table = Table(box=None, pad_edge=False, padding=(0, 1), header_style="bold")
+    for header in headers:
+        if header.startswith(">"):
+            table.add_column(header[1:], justify="right", no_wrap=True, overflow="fold")
+        elif header.startswith("<"):
+            table.add_column(header[1:], no_wrap=True, overflow="fold")
+        else:
+            table.add_column(header, overflow="fold")
+    return table
+
+
+@contextmanager
+def progress(description: str, total: int | None = None) -> Iterator[Callable[..., None]]:
+    """Show a progress bar while standard error is a terminal.
+
+    Yields `update(completed, detail="", total=None)`.
+    """
+    from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
+
+    display = Progress(
+        TextColumn("{task.description}", markup=False),
+        BarColumn(bar_width=24),
+        TextColumn("{task.fields[count]}", markup=False),
+        TimeElapsedColumn(),
+        TextColumn("{task.fields[detail]}", markup=False),
+        console=stderr,
+        transient=True,
+        redirect_stdout=False,
+        refresh_per_second=4,
+        disable=not stderr.is_terminal,
+    )
+    task = display.add_task(safe(description), total=total, count="", detail="")
+
+    def update(completed: int, detail: str = "", total: int | None = total) -> None:
+        count = f"{completed:,}" if total is None else f"{completed:,}/{total:,}"
+        display.update(task, completed=completed, total=total, count=count, detail=safe(detail))
+
+    with display:
+        yield update
