@@ -41,12 +41,18 @@ def in_paris(monkeypatch):
         "Fri, 25 Jan 2030 18:00:00 +0100",
         " 18:00 ",
         "today 6pm",
+        "at 6pm today",
+        "18:00 2030-01-25",
         "in 8 hours",
         "+8h",
     ],
 )
 def test_the_usual_spellings_give_the_same_moment(in_paris, written):
     assert parse_moment(written, NOW) == EVENING
+
+
+def test_a_date_that_begins_with_its_year_has_the_month_next():
+    assert parse_moment("2030-02-03 0:00Z", NOW) == datetime(2030, 2, 3, tzinfo=UTC)
 
 
 def test_midnight_and_noon_are_told_apart():
@@ -64,6 +70,8 @@ def test_midnight_and_noon_are_told_apart():
         ("2030-01-25 18:00 EST", "+01:00"),
         ("2030-02-30", "2030-01-31 18:00"),
         ("25 Jan 18:00", "2030-01-31 18:00"),
+        ("3 Feb 0030", "year in full"),
+        ("10m", "2030-01-31 18:00"),
         ("2030-01-25 18.30", "2030-01-31 18:00"),
         ("", "2030-01-31 18:00"),
     ],

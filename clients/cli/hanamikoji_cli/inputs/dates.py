@@ -1,6 +1,5 @@
 """Reading a date and time as people write them, without ever guessing."""
 
-import calendar
 import re
 from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
 
@@ -15,14 +14,6 @@ _CLOCK = re.compile(
     r"(?:[:h](?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,]\d+)?)?)?\s?(?:(?P<half>[ap])\.?m\.?)?"
     r"\s?(?P<utc>z\b|utc|gmt)?\s?(?:(?P<sign>[+-])(?P<hours>\d{1,2}):?(?P<minutes>[0-5]\d)?)?"
 )
-_MONTHS = {
-    name.lower(): number
-    for number in range(1, 13)
-    for name in (calendar.month_name[number], calendar.month_abbr[number])
-} | {"sept": 9}
-_FILLERS = {name.lower() for name in (*calendar.day_name, *calendar.day_abbr)} | {
-    "at", "of", "on", "t", "st", "nd", "rd", "th",
-}  # fmt: skip
 
 
 class _Ambiguous(ValueError):
@@ -52,6 +43,7 @@ def parse_moment(text: str, now: datetime) -> datetime:
 
 
 def _absolute(written: str, now: datetime) -> datetime:
+    """The time of day is not left to dateutil, which reads GMT+2 as -02:00 and 10m as 00:10."""
     found = _CLOCK.search(written)
     clock = _clock(found) if found else time()
     day = _CLOCK.sub(" ", written, count=1)
@@ -77,24 +69,17 @@ def _clock(found: re.Match[str]) -> time:
 
 
 def _day(written: str, today: date) -> date:
-    words = [word for word in re.findall(r"\d+|[^\W\d]+", written) if word not in _FILLERS]
-    if words == ["today"]:
-        return today
-    if words == ["tomorrow"]:
-        return today + timedelta(days=1)
-    first, second, third = words
-    if len(first) == 4 and first.isdigit():
-        return date(int(first), _MONTHS.get(second) or int(second), int(third))
-    if len(third) != 4:
-        raise _Ambiguous("write the year in full, and first: 2030-01-31")
-    year = int(third)
-    if first in _MONTHS:
-        return date(year, _MONTHS[first], int(second))
-    if second in _MONTHS:
-        return date(year, _MONTHS[second], int(first))
-    low, high = sorted((int(first), int(second)))
-    if low != high and high <= 12:
-        readings = (date(year, high, low), date(year, low, high))
-        choices = (f"{day} for {day.day} {day:%B}" for day in readings)
+    from dateutil.parser import parse, parserinfo  # Slow to load, and most tournaments need none.
+
+    known, found = parserinfo(), re.findall(r"\d+|[^\W\d]+", written)
+    words = [word for word in found if not known.jump(word) and known.weekday(word) is None]
+    if words in (["today"], ["tomorrow"]):
+        return today + timedelta(days=words == ["tomorrow"])
+    first, second, third = (known.month(word) or int(word) for word in words)
+    day, other = (parse(" ".join(words), dayfirst=order).date() for order in (False, True))
+    if sorted((first, second, third)) != sorted((day.year, day.month, day.day)):
+        raise _Ambiguous("write the year in full, and first: 2030-01-31")  # dateutil has guessed.
+    if first != day.year and other != day:
+        choices = (f"{each} for {each.day} {each:%B}" for each in (other, day))
         raise _Ambiguous(f"write {', or '.join(choices)}")
-    return date(year, low, high)
+    return day
