@@ -6,8 +6,9 @@ import pytest
 
 from hanamikoji_cli.runner.pacing import Pacing
 from hanamikoji_client import ArenaError
+from hanamikoji_client.backoff import pauses
 from hanamikoji_client.connection import addresses, open_channel
-from hanamikoji_client.stream.link import FATAL_CODES, Timing, pauses
+from hanamikoji_client.stream.link import FATAL_CODES, Timing
 from hanamikoji_client.stream.transport import StreamEnded
 from tests.client.scripted import NO_PAUSES, ScriptedServer, already_over, ends_with, welcome
 
@@ -76,7 +77,8 @@ def test_a_node_that_sends_no_welcome_is_left_for_the_next():
 
 
 def test_pauses_start_short_and_are_capped_and_jittered():
-    first, *_, last = drawn = list(islice(pauses(Timing()), 2000))
+    timing = Timing()
+    first, *_, last = drawn = list(islice(pauses(timing.first_pause, timing.longest_pause), 2000))
     assert first <= 0.05
     assert 1 <= last <= max(drawn) <= 2
     assert len(set(drawn)) > 1000

@@ -53,7 +53,10 @@ def play(
 def _report_without_traceback(
     kind: type[BaseException], error: BaseException, frames: TracebackType | None
 ) -> None:
-    """For a script that does not catch our errors: our frames would tell its author nothing."""
+    """Prints one line for an error of ours that a script does not catch.
+
+    Only a SystemExit gets one line without a hook, and it would also end a caller's asyncio loop.
+    """
     if isinstance(error, BotError) and error.details:
         print(error.details, file=sys.stderr)
     if isinstance(error, ArenaError):

@@ -22,11 +22,12 @@ from hanamikoji_cli.commands.options import (
 from hanamikoji_cli.documents.values import enum_name, local_time, utc_time
 from hanamikoji_cli.errors import Failure
 from hanamikoji_cli.remote.calls import Remote, Unreachable, pages
+from hanamikoji_cli.remote.streams import resumed
 from hanamikoji_cli.terminal.grid import Grid
 from hanamikoji_cli.terminal.output import note, print_json, progress, stdout
 
-# A broken export waits this long, in seconds, for its server to come back.
-EXPORT_PAUSES = (0.2, 0.5, 1, 2, 2, 4, 4, 8, 8)
+# A broken export waits about 30 seconds for its server to come back.
+EXPORT_TRIES = 16
 
 VoidedFlag = Annotated[bool, Parameter(show_default=False, help="Include void games.")]
 
@@ -109,26 +110,23 @@ def exported_games(
     remote: Remote, request: pb.ExportGamesRequest, sleep: Callable[[float], None] = time.sleep
 ) -> Iterator[pb.Game]:
     """Yield each game once, going on from the last if the stream breaks."""
-    pauses: Iterator[float] | None = None
     # Not kept in the request: a message holds on to every string that it was ever given.
-    last_id = request.after_id
-    while True:
-        try:
-            request.after_id = last_id
-            for response in remote.games.ExportGames(request):
-                for game in response.games:
-                    yield game
-                    last_id = game.id
-                    pauses = iter(EXPORT_PAUSES)
-        except Unreachable as error:
-            if pauses is None:
-                raise
-            if (pause := next(pauses, None)) is None:
-                fix = f"the export is not whole: add the rest with --after {last_id}"
-                raise Failure(f"{error}; {fix}") from None
-            sleep(pause)
-        else:
-            return
+    first_id = last_id = request.after_id
+
+    def open_stream() -> Iterator[pb.ExportGamesResponse]:
+        request.after_id = last_id
+        return remote.games.ExportGames(request)
+
+    try:
+        for response in resumed(open_stream, tries=EXPORT_TRIES, sleep=sleep):
+            for game in response.games:
+                yield game
+                last_id = game.id
+    except Unreachable as error:
+        if last_id == first_id:
+            raise
+        fix = f"the export is not whole: add the rest with --after {last_id}"
+        raise Failure(f"{error}; {fix}") from None
 
 
 def _summary(game: pb.Game) -> dict[str, Any]:

@@ -12,6 +12,7 @@ from hanamikoji_cli.commands.options import (
     at_most_one,
 )
 from hanamikoji_cli.remote.calls import PAGE_SIZE, Remote, pages
+from hanamikoji_cli.remote.streams import resumed
 from hanamikoji_cli.terminal.ladder import (
     LADDER_KEYS,
     ladder_json,
@@ -72,11 +73,13 @@ def _export(server: str | None, all_versions: bool, no_labels: bool) -> None:
 
 
 def _watch(remote: Remote, all_versions: bool) -> None:
-    from hanamikoji_cli.commands.watching import Screen, follow, rows_that_fit
+    from hanamikoji_cli.terminal.screen import Screen, rows_that_fit
 
     request = WatchLadderRequest(all_versions=all_versions, limit=PAGE_SIZE)
     with Screen() as screen:
-        for update in follow(lambda: remote.ladder.WatchLadder(request), screen):
+        for update in resumed(
+            lambda: remote.ladder.WatchLadder(request), on_break=screen.warn_of_lost_server
+        ):
             if stdout.is_terminal:
                 screen.draw(ladder_table(update.entries[: rows_that_fit(reserved=5)]))
             else:

@@ -137,7 +137,7 @@ def pages(
 
 
 class _Failover:
-    """As much of a channel as the stubs use, leading to whichever node answers."""
+    """A stand-in for a gRPC channel, which sends each call to whichever node answers."""
 
     def __init__(self, nodes: list[Address], token: str | None, patient: bool) -> None:
         self._nodes = nodes
@@ -182,27 +182,27 @@ class _Failover:
     def connected(self) -> grpc.Channel:
         if self._channel:
             return self._channel
-        complaints = self._try_each_node(CONNECT_SECONDS)
-        if not self._channel and self._patient and _SILENCE in complaints:
+        causes = self._try_each_node(CONNECT_SECONDS)
+        if not self._channel and self._patient and _SILENCE in causes:
             note(f"No answer yet from {', '.join(map(str, self._nodes))}. Still trying.")
-            complaints = self._try_each_node(PATIENT_CONNECT_SECONDS)
+            causes = self._try_each_node(PATIENT_CONNECT_SECONDS)
         if not self._channel:
-            raise Unreachable(unreachable(self._nodes, complaints[-1]))
+            raise Unreachable(unreachable(self._nodes, causes[-1]))
         return self._channel
 
     def _try_each_node(self, seconds: float) -> list[str]:
         """Keep a channel to the first that answers, and say what was wrong with those before it."""
-        complaints = []
+        causes = []
         for _ in self._nodes:
             self._channel = open_channel(self._nodes[self._first_to_try])
-            complaint = _knock(self._channel, seconds)
-            if complaint is None:
+            cause = _probe(self._channel, seconds)
+            if cause is None:
                 break
-            complaints.append(complaint)
-            self._move_on()
-        return complaints
+            causes.append(cause)
+            self._next_node()
+        return causes
 
-    def _move_on(self) -> None:
+    def _next_node(self) -> None:
         self.close()
         self._first_to_try = (self._first_to_try + 1) % len(self._nodes)
 
@@ -211,7 +211,7 @@ class _Failover:
         code = error.code()
         details = error.details() or code.name
         if code in _INTERRUPTED or code == grpc.StatusCode.DEADLINE_EXCEEDED:
-            self._move_on()
+            self._next_node()
             return Unreachable(f"the call to {node} did not complete: {details}")
         if code == grpc.StatusCode.INVALID_ARGUMENT:
             return UsageError(details)
@@ -220,8 +220,8 @@ class _Failover:
         return Refused(code, details)
 
 
-def _knock(channel: grpc.Channel, seconds: float) -> str | None:
-    """Say why nobody is there, or give None. By itself gRPC waits 20 s for a silent host."""
+def _probe(channel: grpc.Channel, seconds: float) -> str | None:
+    """Why no server answers, or None if one does. Alone, gRPC waits 20 s for a silent host."""
     check: Any = channel.unary_unary("/grpc.health.v1.Health/Check")
     try:
         check(b"", timeout=seconds)

@@ -1,7 +1,6 @@
 """Keeping one stream open, through drops and restarts, to any node that answers."""
 
 import logging
-import random
 import time
 from collections.abc import Callable, Iterator
 from itertools import count
@@ -9,6 +8,7 @@ from threading import Event, Timer
 from typing import NamedTuple
 
 from hanamikoji.v1 import play_pb2
+from hanamikoji_client.backoff import pauses
 from hanamikoji_client.connection import Address, unreachable
 from hanamikoji_client.errors import ArenaError
 from hanamikoji_client.stream.messages import hello_bytes
@@ -43,15 +43,6 @@ class Timing(NamedTuple):
     linger: float = 0.002
 
 
-def pauses(timing: Timing) -> Iterator[float]:
-    """Doubling, and jittered so that a restarted server does not get all its bots at once."""
-    jitter = random.Random()  # Not the shared one, which the author may have seeded.
-    pause = timing.first_pause
-    while True:
-        yield pause * jitter.uniform(0.5, 1)
-        pause = min(2 * pause, timing.longest_pause)
-
-
 class Link:
     def __init__(
         self, nodes: list[Address], dial: Dial, hello: play_pb2.Hello, timing: Timing
@@ -78,26 +69,26 @@ class Link:
         """Only a Hello can say so, so this takes a new stream."""
         self._hello.max_concurrent_games = games
         self._redialling = True
-        self._hang_up()
+        self._cancel_stream()
 
     def close(self) -> None:
         self._closed.set()
-        self._hang_up()
+        self._cancel_stream()
 
-    def _hang_up(self) -> None:
+    def _cancel_stream(self) -> None:
         if self._stream is not None:
             self._stream.cancel()
 
     def run(self, on_frame: Callable[[play_pb2.PlayResponse], None]) -> None:
         """Returns after `close`. Raises ArenaError where trying again is of no use."""
         give_up_at = time.monotonic() + self._timing.first_connection
-        backoff = pauses(self._timing)
+        backoff = self._pauses()
         has_answered = False
         last_refusal = None
         for attempt in count(1):
             node = self._nodes[(attempt - 1) % len(self._nodes)]
             welcomes = self._welcomes
-            ended = self._converse(node, on_frame)
+            ended = self._read_one_stream(node, on_frame)
             if self._closed.is_set():
                 return
             if ended.code in FATAL_CODES:
@@ -107,7 +98,7 @@ class Link:
                 continue
             if self._welcomes > welcomes:
                 has_answered = True
-                backoff = pauses(self._timing)
+                backoff = self._pauses()
                 log.warning("Lost the connection to %s. Reconnecting.", node)
             pause = next(backoff)
             if ended.code == "RESOURCE_EXHAUSTED":
@@ -127,7 +118,10 @@ class Link:
             if self._closed.wait(pause):
                 return
 
-    def _converse(
+    def _pauses(self) -> Iterator[float]:
+        return pauses(self._timing.first_pause, self._timing.longest_pause)
+
+    def _read_one_stream(
         self, node: Address, on_frame: Callable[[play_pb2.PlayResponse], None]
     ) -> StreamEnded:
         outbox = Outbox(self._timing.linger)
@@ -144,7 +138,7 @@ class Link:
             frames = stream.frames()
             first = next(frames)
             deadline.cancel()
-            self._greet(node, first)
+            self._note_welcome(node, first)
             on_frame(first)
             while True:
                 on_frame(next(frames))
@@ -155,7 +149,7 @@ class Link:
             stream.cancel()
             outbox.close()
 
-    def _greet(self, node: Address, first: play_pb2.PlayResponse) -> None:
+    def _note_welcome(self, node: Address, first: play_pb2.PlayResponse) -> None:
         self._welcomes += 1
         self._welcome_deadline = self._timing.welcome
         for event in first.events[:1]:
@@ -167,6 +161,6 @@ class Link:
             )
 
     def _give_up_on(self, stream: Stream) -> None:
-        # The node may be only overloaded, and then ever more new streams would finish it off.
+        # Wait longer next time: the node may be overloaded, and new streams would add to that.
         self._welcome_deadline = min(1.25 * self._welcome_deadline, 4 * self._timing.welcome)
         stream.cancel()

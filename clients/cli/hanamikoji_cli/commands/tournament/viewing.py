@@ -19,9 +19,9 @@ from hanamikoji_cli.commands.options import (
     at_most_one,
 )
 from hanamikoji_cli.commands.results_csv import export_remote, print_export
-from hanamikoji_cli.commands.watching import Screen, follow, rows_that_fit
 from hanamikoji_cli.documents.values import enum_name, local_time
 from hanamikoji_cli.remote.calls import Remote, pages
+from hanamikoji_cli.remote.streams import resumed
 from hanamikoji_cli.terminal.bracket import bracket
 from hanamikoji_cli.terminal.crosstable import (
     SEE_ALL,
@@ -31,6 +31,7 @@ from hanamikoji_cli.terminal.crosstable import (
 from hanamikoji_cli.terminal.grid import Grid
 from hanamikoji_cli.terminal.output import note, print_json, safe, say, stdout
 from hanamikoji_cli.terminal.pairings import pairing_json, pairings_table
+from hanamikoji_cli.terminal.screen import Screen, rows_that_fit
 from hanamikoji_cli.terminal.standings import (
     conditions,
     figure,
@@ -115,7 +116,9 @@ def watch(name: TournamentName, /, *, json: JsonFlag = False, server: ServerOpti
     """Follow a tournament, and print its standings when it is over."""
     request = pb.WatchTournamentRequest(tournament=name)
     with Remote(server) as remote, Screen() as screen:
-        for update in follow(lambda: remote.tournaments.WatchTournament(request), screen):
+        for update in resumed(
+            lambda: remote.tournaments.WatchTournament(request), on_break=screen.warn_of_lost_server
+        ):
             tournament, standings = update.tournament, update.standings
             if is_over(tournament):
                 break

@@ -1,20 +1,12 @@
-"""Following a stream of updates, through restarts of the server."""
+"""Showing something that keeps changing."""
 
-import time
-from collections.abc import Callable, Iterable, Iterator
-from typing import Self, TypeVar
+from typing import Self
 
 from rich.console import Group, RenderableType
 from rich.live import Live
 from rich.text import Text
 
-from hanamikoji_cli.remote.calls import Unreachable
 from hanamikoji_cli.terminal.output import note, say, stdout
-
-Update = TypeVar("Update")
-
-FIRST_PAUSE = 0.2
-LONGEST_PAUSE = 3.0
 
 
 class Screen:
@@ -47,34 +39,13 @@ class Screen:
                 say(line)
         self._lines = set(lines)
 
-    def warn(self, message: str) -> None:
-        """Show a message until the next update."""
+    def warn_of_lost_server(self) -> None:
+        """The warning stays until the next update."""
+        message = "Lost the server; trying again."
         if self._live.is_started:
             self._live.update(Group(self._picture, Text(message, "yellow")), refresh=True)
         else:
             note(message)
-
-
-def follow(
-    open_stream: Callable[[], Iterable[Update]],
-    screen: Screen,
-    sleep: Callable[[float], None] = time.sleep,
-) -> Iterator[Update]:
-    """Yield updates for as long as they are wanted. Only a server that never answered fails."""
-    answered = False
-    pause = FIRST_PAUSE
-    while True:
-        try:
-            for update in open_stream():
-                answered, pause = True, FIRST_PAUSE
-                yield update
-        except Unreachable:
-            if not answered:
-                raise
-        if pause == FIRST_PAUSE:
-            screen.warn("Lost the server; trying again.")
-        sleep(pause)
-        pause = min(2 * pause, LONGEST_PAUSE)
 
 
 def rows_that_fit(reserved: int) -> int:
