@@ -10,6 +10,8 @@ from hanamikoji.tournaments import knockout
 from hanamikoji.tournaments.pairing import Entrant, FormatSettings
 from hanamikoji.v1.ladder_pb2 import LadderEntry, Rating
 from hanamikoji.v1.tournaments_pb2 import Pairing
+from hanamikoji_cli.documents.ladder import ladder_document
+from hanamikoji_cli.documents.tournaments import pairing_document
 from hanamikoji_cli.terminal.bracket import bracket
 from hanamikoji_cli.terminal.crosstable import round_robin_crosstable, swiss_crosstable
 from hanamikoji_cli.terminal.ladder import interval_bar, ladder_table
@@ -28,7 +30,8 @@ def drawn(picture):
 
 def match(number, first, second="", score=(0, 0), playoff=0):
     wins = {"first_wins": score[0], "second_wins": score[1]}
-    return Pairing(round=number, first=first, second=second, games=4, playoff=playoff, **wins)
+    pairing = Pairing(round=number, first=first, second=second, games=4, playoff=playoff, **wins)
+    return pairing_document(pairing)
 
 
 def played_knockout(names):
@@ -39,7 +42,7 @@ def played_knockout(names):
         for pairing in new:
             wins = chance.randint(0, pairing.games)
             played.append(pairing._replace(first_wins=wins, second_wins=pairing.games - wins))
-    return [
+    messages = [
         Pairing(
             **each._asdict()
             | {
@@ -49,6 +52,7 @@ def played_knockout(names):
         )
         for each in played
     ]
+    return list(map(pairing_document, messages))
 
 
 def test_a_bracket_explains_only_the_marks_that_it_uses():
@@ -136,15 +140,16 @@ def test_crosstables_of_200_bots_fit_80_columns_and_say_what_is_left_out():
 
 
 def test_an_interval_is_drawn_to_scale():
-    assert interval_bar(Rating(low=1400, elo=1500, high=1700), 1200, 1800, 7) == "  ├●─┤"
-    assert interval_bar(Rating(low=1500, elo=1500, high=1500), 1500, 1500, 7) == "●"
+    assert interval_bar({"low": 1400, "rating": 1500, "high": 1700}, 1200, 1800, 7) == "  ├●─┤"
+    assert interval_bar({"low": 1500, "rating": 1500, "high": 1500}, 1500, 1500, 7) == "●"
 
 
 def test_the_ladder_marks_provisional_and_incomparable_ratings():
     settled = LadderEntry(rank=1, name="ada", rating=Rating(elo=1600, low=1550, high=1650))
     apart = Rating(elo=1500, low=1200, high=1800, provisional=True, group=1)
-    alone = "\n".join(drawn(ladder_table([settled])))
-    both = "\n".join(drawn(ladder_table([settled, LadderEntry(rank=2, name="bo", rating=apart)])))
+    other = LadderEntry(rank=2, name="bo", rating=apart)
+    alone = "\n".join(drawn(ladder_table(ladder_document([settled]))))
+    both = "\n".join(drawn(ladder_table(ladder_document([settled, other]))))
     for mark in ("1500?", "provisional", "not comparable"):
         assert mark in both and mark not in alone
 

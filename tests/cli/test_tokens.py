@@ -10,7 +10,8 @@ from hanamikoji.v1.bots_pb2 import GetBotRequest
 from hanamikoji_cli.errors import Failure
 from hanamikoji_cli.remote import token_files
 from hanamikoji_cli.remote.calls import Remote, server_addresses
-from hanamikoji_cli.remote.tokens import admin_token, home, register_bot, token_for
+from hanamikoji_cli.remote.token_files import home
+from hanamikoji_cli.remote.tokens import admin_token, register_bot, token_for
 from tests.cli.organiser import Organiser, dead_address, refusal, run
 
 

@@ -91,6 +91,6 @@ def test_the_slowest_move_is_reported(check, tmp_path):
 
 
 def test_a_program_that_never_connects_fails(check, tmp_path, monkeypatch):
-    monkeypatch.setattr("hanamikoji_cli.commands.check.SECONDS_TO_CONNECT", 0)
+    monkeypatch.setattr("hanamikoji_cli.check.trial.SECONDS_TO_CONNECT", 0)
     bot = as_program("grpc", written(tmp_path, "import time; time.sleep(600)"))
     assert "never said Hello" in check(bot)["failure"]

@@ -9,7 +9,7 @@ import pytest
 from hanamikoji.ratings.sprt import Sprt
 from hanamikoji.v1.records_pb2 import Game
 from hanamikoji_cli import main
-from hanamikoji_cli.terminal.match import MatchScore
+from hanamikoji_cli.documents.match import MatchScore
 from tests.client.programs import (
     EXAMPLES,
     HANAMIKOJI,
@@ -71,8 +71,8 @@ def test_short_games_that_end_first_wait_for_those_that_began_earlier():
         assert score.add(game(quick_win, winner=0)) == []
     for slow_loss in range(100):
         score.add(game(slow_loss, winner=1))
-    assert score.as_json()["sprt"] == "fail"
-    assert score.as_json()["wins"] == [0, score.games]
+    assert score.document()["sprt"] == "fail"
+    assert score.document()["wins"] == [0, score.games]
 
 
 def test_forfeits_are_counted_against_the_right_bot_and_prints_stay_out_of_the_json(tmp_path):

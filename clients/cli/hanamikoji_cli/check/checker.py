@@ -1,4 +1,4 @@
-"""Reads the frames between a bot and the server, makes a little trouble, and keeps the marks."""
+"""Reads the frames between a bot and the server, causes two faults, and notes what passes."""
 
 import time
 from collections.abc import Callable
@@ -22,15 +22,15 @@ CHECKS = {
     "reconnection": "reconnects after a dropped connection",
 }
 
-# Trouble comes after this many replies in peace, and is survived after as many more.
+# Each fault is caused after this many normal replies, and counts as survived after as many more.
 _QUIET_REPLIES = 6
 
 
 class _Stage(Enum):
-    BEFORE_TROUBLE = auto()
+    BEFORE_FAULTS = auto()
     REJECTED = auto()
     DROPPED = auto()
-    AFTER_TROUBLE = auto()
+    AFTER_FAULTS = auto()
 
 
 class Checker:
@@ -42,7 +42,7 @@ class Checker:
         self.decisions = 0
         self.slowest_move = 0.0
         self._clock = clock
-        self._stage = _Stage.BEFORE_TROUBLE
+        self._stage = _Stage.BEFORE_FAULTS
         self._replies_in_stage = 0
         self._spoiled: tuple[str, int] | None = None
         self._live: set[str] = set()
@@ -51,7 +51,7 @@ class Checker:
         self._stray_reply = ""
 
     def untested(self) -> list[str]:
-        return [CHECKS[key] for key, mark in self.outcomes.items() if mark == "untested"]
+        return [CHECKS[key] for key, outcome in self.outcomes.items() if outcome == "untested"]
 
     def to_server(self, frame: play_pb2.PlayRequest) -> play_pb2.PlayRequest:
         """The frame to pass on. Once, an empty reply goes ahead of the bot's own."""
@@ -106,7 +106,7 @@ class Checker:
             self._fail(f"the bot ran out of time while disconnected{self.advice()}", game.id)
 
     def advice(self) -> str:
-        """To end a sentence about a failure with, if our trouble may have caused it."""
+        """To end a sentence about a failure with, if one of our faults may have caused it."""
         if self._stage is _Stage.REJECTED and not self._has_come_through(_Stage.REJECTED):
             return ", after a reply was rejected: log a ReplyRejected, and keep reading"
         if self._stage is _Stage.DROPPED and not self._replies_in_stage:
@@ -143,11 +143,11 @@ class Checker:
             self.outcomes["concurrency"] = "passed"
         if self._has_come_through(_Stage.DROPPED):
             self.outcomes["reconnection"] = "passed"
-            self._begin(_Stage.AFTER_TROUBLE)
+            self._begin(_Stage.AFTER_FAULTS)
         return True
 
     def _spoil_if_due(self, reply: play_pb2.Reply) -> list[play_pb2.BotEvent]:
-        if not self._has_come_through(_Stage.BEFORE_TROUBLE):
+        if not self._has_come_through(_Stage.BEFORE_FAULTS):
             return []
         self._begin(_Stage.REJECTED)
         self._spoiled = (reply.game_id, reply.decision_id)

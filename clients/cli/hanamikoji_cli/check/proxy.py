@@ -1,4 +1,4 @@
-"""A gRPC server that passes every call on, and shows the Play stream to an checker."""
+"""A gRPC server that passes every call on, and shows the Play stream to a checker."""
 
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor

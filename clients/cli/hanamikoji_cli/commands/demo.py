@@ -4,17 +4,19 @@ import math
 import time
 from contextlib import ExitStack
 
-from hanamikoji.v1.ladder_pb2 import LadderEntry
 from hanamikoji_cli.commands.options import JsonFlag
 from hanamikoji_cli.commands.running_bots import running_bots
+from hanamikoji_cli.documents.ladder import ladder_document
+from hanamikoji_cli.documents.tournaments import standings_document
+from hanamikoji_cli.documents.values import Document
 from hanamikoji_cli.errors import Failure
 from hanamikoji_cli.runner.bot_process import bot_process
 from hanamikoji_cli.runner.children import cores
 from hanamikoji_cli.runner.local_arena import POLL_SECONDS, LocalArena, local_arena
 from hanamikoji_cli.runner.spec import HOUSE_BOTS, parse_spec
-from hanamikoji_cli.terminal.ladder import ladder_json, ladder_table
+from hanamikoji_cli.terminal.ladder import ladder_table
 from hanamikoji_cli.terminal.output import note, print_json, progress, stdout
-from hanamikoji_cli.terminal.standings import standings_json, standings_table
+from hanamikoji_cli.terminal.tournaments import standings_table
 
 GAMES_PER_PAIRING = 20
 # `search` thinks for a share of the move time and never touches the bank. So the first sets how
@@ -35,9 +37,9 @@ def demo(*, json: JsonFlag = False) -> None:
         note(f"Playing {games} games between {', '.join(HOUSE_BOTS)}.")
     with running_bots(), local_arena("demo") as arena:
         _play(arena, games)
-        standings, ladder = arena.standings(), _ladder_after(arena, games)
+        standings, ladder = standings_document(arena.standings()), _ladder_after(arena, games)
     if json:
-        print_json({"standings": standings_json(standings), "ladder": ladder_json(ladder)})
+        print_json({"standings": standings, "ladder": ladder})
         return
     for title, table in ("Standings", standings_table(standings)), ("Ladder", ladder_table(ladder)):
         stdout.print(f"\n{title}", style="bold")
@@ -64,12 +66,12 @@ def _play(arena: LocalArena, games: int) -> None:
             update(played)
 
 
-def _ladder_after(arena: LocalArena, games: int) -> list[LadderEntry]:
+def _ladder_after(arena: LocalArena, games: int) -> list[Document]:
     """The server fits the ladder in the background, so it may be a moment behind."""
     deadline = time.monotonic() + _SECONDS_FOR_THE_LADDER
     while time.monotonic() < deadline:
-        ladder = arena.ladder()
-        if sum(row["games"] for row in ladder_json(ladder)) == 2 * games:
+        ladder = ladder_document(arena.ladder())
+        if sum(row["games"] for row in ladder) == 2 * games:
             return ladder
         time.sleep(POLL_SECONDS)
     raise Failure("The ladder did not catch up with the games. Try again on a less busy machine.")

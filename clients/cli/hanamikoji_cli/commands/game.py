@@ -4,9 +4,8 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import nullcontext
-from itertools import islice
 from json import dumps
-from typing import Annotated, Any
+from typing import Annotated
 
 from cyclopts import Parameter
 
@@ -19,12 +18,12 @@ from hanamikoji_cli.commands.options import (
     ServerOption,
     TournamentFilter,
 )
-from hanamikoji_cli.documents.values import enum_name, local_time, utc_time
+from hanamikoji_cli.documents.games import game_document
 from hanamikoji_cli.errors import Failure
-from hanamikoji_cli.remote.calls import Remote, Unreachable, pages
+from hanamikoji_cli.remote.calls import Remote, Unreachable, listed
 from hanamikoji_cli.remote.streams import resumed
-from hanamikoji_cli.terminal.grid import Grid
-from hanamikoji_cli.terminal.output import note, print_json, progress, stdout
+from hanamikoji_cli.terminal.games import games_table
+from hanamikoji_cli.terminal.output import note, print_json, print_result, progress, stdout
 
 # A broken export waits about 30 seconds for its server to come back.
 EXPORT_TRIES = 16
@@ -45,20 +44,11 @@ def list_games(
     wanted = pb.GameFilter(tournament=tournament, bot=bot, include_voided=voided)
     with Remote(server) as remote:
         # One more than is shown tells whether there are more.
-        found = pages(remote.games.ListGames, pb.ListGamesRequest(filter=wanted), limit + 1)
-        games = list(islice((game for page in found for game in page.games), limit + 1))
-    shown = [_summary(game) for game in games[:limit]]
-    if json:
-        print_json({"games": shown})
-        return
-    table = Grid(">Id", "Tournament", "Seat 0", ">Score", "Seat 1", "Ending", ">Time")
-    for game, summary in zip(games, shown, strict=False):
-        first, second = summary["players"]
-        ending = "void" if game.voided else summary["termination"].replace("_", " ")
-        cells = (game.id, game.tournament or "(ladder)", first, _score(game), second)
-        table.add_row(*cells, ending, local_time(game.end_time))
-    stdout.print(table if games else "There are no such games yet.")
-    if len(games) > limit:
+        request = pb.ListGamesRequest(filter=wanted)
+        games = list(listed(remote.games.ListGames, request, "games", limit + 1))
+    shown = [game_document(game) for game in games[:limit]]
+    print_result(json, {"games": shown}, lambda: games_table(shown))
+    if len(games) > limit and not json:
         note(f"These are the newest {limit:,}. --limit N lists more.")
 
 
@@ -127,22 +117,3 @@ def exported_games(
             raise
         fix = f"the export is not whole: add the rest with --after {last_id}"
         raise Failure(f"{error}; {fix}") from None
-
-
-def _summary(game: pb.Game) -> dict[str, Any]:
-    return {
-        "id": game.id,
-        "tournament": game.tournament or None,
-        "players": [player.name for player in game.players],
-        "winner": game.winner if game.HasField("winner") else None,
-        "termination": enum_name(game, "termination").replace("-", "_"),
-        "rated": game.rated,
-        "voided": game.voided,
-        "end_time": utc_time(game.end_time),
-    }
-
-
-def _score(game: pb.Game) -> str:
-    if game.HasField("winner"):
-        return "0-1" if game.winner else "1-0"
-    return "0-0" if enum_name(game, "termination") == "no-show" else "draw"

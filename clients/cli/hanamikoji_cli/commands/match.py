@@ -16,12 +16,13 @@ from hanamikoji.v1.records_pb2 import Game
 from hanamikoji.wire.records import record_json
 from hanamikoji_cli.commands.options import Duration, JsonFlag
 from hanamikoji_cli.commands.running_bots import BotArgument, Concurrency, running_bots
+from hanamikoji_cli.documents.match import MatchScore
 from hanamikoji_cli.errors import UsageError
 from hanamikoji_cli.runner.bot_process import bot_process
 from hanamikoji_cli.runner.children import cores
 from hanamikoji_cli.runner.local_arena import local_arena
 from hanamikoji_cli.runner.spec import BotSpec, Kind, parse_spec
-from hanamikoji_cli.terminal.match import MatchScore
+from hanamikoji_cli.terminal.match import score_in_brief, score_in_words
 from hanamikoji_cli.terminal.output import note, print_json, progress, say
 
 MOST_GAMES = 100_000
@@ -97,9 +98,9 @@ def match(
                 bot.wait(_SECONDS_FOR_LAST_NOTICES)
 
     if json:
-        print_json(score.as_json())
+        print_json(score.document())
         return
-    for line in score.in_words():
+    for line in score_in_words(score):
         say(line)
     if save:
         note(f"The records are in {save}.")
@@ -120,7 +121,7 @@ def _count(
             return
         if update and score.games and time.monotonic() > next_update:
             next_update = time.monotonic() + _SECONDS_BETWEEN_UPDATES
-            update(score.games, score.in_brief())
+            update(score.games, score_in_brief(score))
 
 
 def _named_apart(first: BotSpec, second: BotSpec) -> dict[str, BotSpec]:

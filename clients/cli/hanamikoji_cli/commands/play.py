@@ -11,13 +11,13 @@ from hanamikoji.game.view import Side
 from hanamikoji.v1 import tournaments_pb2
 from hanamikoji_cli.commands.options import ServerOption
 from hanamikoji_cli.commands.running_bots import BotArgument, Concurrency, running_bots
+from hanamikoji_cli.documents.tournaments import is_over, tournament_document
 from hanamikoji_cli.remote.calls import Remote, Unreachable, server_addresses
 from hanamikoji_cli.remote.tokens import token_for
 from hanamikoji_cli.runner.bot_process import bot_process
 from hanamikoji_cli.runner.loading import load_bot
 from hanamikoji_cli.runner.spec import BotSpec, Kind, parse_spec
 from hanamikoji_cli.terminal.output import note, say
-from hanamikoji_cli.terminal.standings import is_over
 from hanamikoji_cli.terminal.text import counted
 from hanamikoji_client.assignment import Assignment
 from hanamikoji_client.notices import GameOver
@@ -123,5 +123,5 @@ def _run_program(spec: BotSpec, assignment: Assignment) -> None:
 def _has_ended(remote: Remote, tournament: str) -> bool:
     with suppress(Unreachable):  # The program reconnects by itself.
         request = tournaments_pb2.GetTournamentRequest(tournament=tournament)
-        return is_over(remote.tournaments.GetTournament(request).tournament)
+        return is_over(tournament_document(remote.tournaments.GetTournament(request).tournament))
     return False

@@ -5,8 +5,9 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from hanamikoji_cli.commands.options import BotName, JsonFlag, ServerOption
-from hanamikoji_cli.remote.tokens import home, register_and_save
-from hanamikoji_cli.terminal.output import note, print_json, say
+from hanamikoji_cli.remote.token_files import home
+from hanamikoji_cli.remote.tokens import register_and_save
+from hanamikoji_cli.terminal.output import confirm, note
 
 
 def register(
@@ -25,8 +26,6 @@ def register(
         The invitation code that the organiser gave you.
     """
     token = register_and_save(server, name, invite)
-    if json:
-        print_json({"name": name, "token": token})
-    else:
-        say(token)
+    confirm(json, {"name": name, "token": token}, token)
+    if not json:
         note(f"Registered {name}. Its token is saved under {home()}; keep it secret.")

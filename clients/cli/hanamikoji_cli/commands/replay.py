@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import nullcontext, redirect_stdout
 from pathlib import Path
-from typing import Annotated, Any, Literal, NamedTuple
+from typing import Annotated, Literal, NamedTuple
 
 from cyclopts import Parameter
 
@@ -18,14 +18,15 @@ from hanamikoji.v1.records_pb2 import GetGameRequest
 from hanamikoji.wire.records import record_json
 from hanamikoji_cli.commands.options import Duration, JsonFlag, ServerOption, at_most_one
 from hanamikoji_cli.commands.running_bots import running_bots
+from hanamikoji_cli.documents.values import Document
 from hanamikoji_cli.errors import Failure, UsageError
 from hanamikoji_cli.inputs.record_files import record_texts, source_name
 from hanamikoji_cli.remote.calls import Remote
 from hanamikoji_cli.runner.loading import load_bot
 from hanamikoji_cli.runner.playback import Comparison, play_back
 from hanamikoji_cli.runner.spec import parse_spec
-from hanamikoji_cli.terminal.output import new_table, print_json, say, stdout
-from hanamikoji_cli.terminal.text import counted
+from hanamikoji_cli.terminal.games import print_differences
+from hanamikoji_cli.terminal.output import print_json
 
 # For a record that states none.
 _USUAL_TIME_CONTROL = TimeControl(move_time_ms=1000, bank_ms=10_000)
@@ -83,7 +84,7 @@ def replay(
                 comparisons = play_back(player, record, steps, taken, control)
                 results.append(_result(line, record, taken, comparisons))
                 if not json:
-                    _print_result(results[-1])
+                    print_differences(results[-1])
     if not results:
         wanted = (f" with the id {id!r}" if id else "") + (f" played by {name!r}" if name else "")
         raise Failure(f"there is no game{wanted} to replay in {source_name(game)}")
@@ -124,9 +125,7 @@ def _seats(record: Record, seat: int | None, name: str | None, own_name: str) ->
     return named if named or name is not None else [0, 1]
 
 
-def _result(
-    line: int | None, record: Record, seat: int, comparisons: list[Comparison]
-) -> dict[str, Any]:
+def _result(line: int | None, record: Record, seat: int, comparisons: list[Comparison]) -> Document:
     return {
         "id": record.id,
         "line": line,
@@ -146,26 +145,3 @@ def _result(
             if chosen is not recorded
         ],
     }
-
-
-def _print_result(result: dict[str, Any]) -> None:
-    game = f"Game {result['id']}" if result["id"] else f"The game on line {result['line']}"
-    player = f" ({result['name']})" if result["name"] else ""
-    differences = result["differences"]
-    say(
-        f"{game}, seat {result['seat']}{player}: "
-        f"differs in {len(differences)} of {counted(result['decisions'], 'decision')}."
-    )
-    if differences:
-        table = new_table(">Round", ">Move", "Hand", "Offer", "Recorded", "Now")
-        for row in differences:
-            table.add_row(
-                str(row["round"]),
-                str(row["move"]),
-                row["hand"],
-                (row["offer"] or "").rpartition(" ")[2],
-                row["recorded"] or "(no move)",
-                row["chosen"],
-            )
-        stdout.print(table)
-        stdout.print()

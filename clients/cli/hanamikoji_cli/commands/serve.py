@@ -19,7 +19,8 @@ from hanamikoji.v1.admin_pb2 import CreateInvitationsRequest, Invitation, Replac
 from hanamikoji.v1.bots_pb2 import GetBotRequest
 from hanamikoji_cli.errors import Failure, UsageError
 from hanamikoji_cli.remote.calls import Refused, Remote
-from hanamikoji_cli.remote.tokens import home, register_bot, save_admin_token
+from hanamikoji_cli.remote.token_files import home
+from hanamikoji_cli.remote.tokens import register_bot, save_admin_token
 from hanamikoji_cli.runner.house import house_bots
 from hanamikoji_cli.runner.spec import HOUSE_BOTS
 

@@ -1,13 +1,15 @@
-"""The schema's enums and times, as the command line spells them."""
+"""The schema's enums and times, as documents spell them."""
 
 from __future__ import annotations
 
 from datetime import UTC
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from google.protobuf.message import Message
     from google.protobuf.timestamp_pb2 import Timestamp
+
+Document = dict[str, Any]
 
 
 def enum_name(message: Message, field: str) -> str:
@@ -22,10 +24,4 @@ def enum_name(message: Message, field: str) -> str:
 
 
 def utc_time(time: Timestamp) -> str:
-    """For JSON."""
     return time.ToDatetime(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
-
-
-def local_time(time: Timestamp) -> str:
-    """For people."""
-    return time.ToDatetime(UTC).astimezone().strftime("%Y-%m-%d %H:%M")

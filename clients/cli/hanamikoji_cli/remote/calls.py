@@ -5,6 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import islice
 from typing import TYPE_CHECKING, Any, Protocol, Self, TypeVar, cast
 
 import grpc
@@ -115,25 +116,22 @@ class _PageRequest(Protocol):
     page_token: str
 
 
-class _Page(Protocol):
-    next_page_token: str
-
-
 Request = TypeVar("Request", bound=_PageRequest)
-Page = TypeVar("Page", bound=_Page)
 
 
-def pages(
-    call: Callable[[Request], Page], request: Request, wanted: int | None = None
-) -> Iterator[Page]:
-    """Fetch each page as it is needed. `wanted` keeps a page small when few rows will be read."""
-    request.page_size = min(wanted or PAGE_SIZE, PAGE_SIZE)
-    while True:
-        page = call(request)
-        yield page
-        if not page.next_page_token:
-            return
-        request.page_token = page.next_page_token
+def listed(
+    call: Callable[[Request], Any], request: Request, field: str, most: int | None = None
+) -> Iterator[Any]:
+    """The items in that field of each page. A page is fetched when it is needed."""
+
+    def pages() -> Iterator[Any]:
+        request.page_size = min(most or PAGE_SIZE, PAGE_SIZE)
+        yield (page := call(request))
+        while page.next_page_token:
+            request.page_token = page.next_page_token
+            yield (page := call(request))
+
+    return islice((item for page in pages() for item in getattr(page, field)), most)
 
 
 class _Failover:

@@ -12,19 +12,7 @@ from hanamikoji.v1.bots_pb2 import GetBotRequest, RegisterBotRequest
 from hanamikoji_cli.errors import Failure
 from hanamikoji_cli.remote import token_files
 from hanamikoji_cli.remote.calls import Refused, Remote, server_addresses
-from hanamikoji_cli.remote.token_files import ADMIN_FILE, bot_file, home
-
-__all__ = [
-    "admin_remote",
-    "admin_token",
-    "home",
-    "register_and_save",
-    "register_bot",
-    "save_admin_token",
-    "saved_token",
-    "token_for",
-    "update_saved_token",
-]
+from hanamikoji_cli.remote.token_files import ADMIN_FILE, bot_file
 
 
 def save_admin_token(server: str | None, token: str) -> None:

@@ -8,30 +8,29 @@ from rich.columns import Columns
 from rich.console import Group, RenderableType
 from rich.text import Text
 
-from hanamikoji.v1.tournaments_pb2 import Pairing
-from hanamikoji_cli.terminal.output import drawable, safe
-from hanamikoji_cli.terminal.pairings import games_left, points
-from hanamikoji_cli.terminal.standings import figure
-from hanamikoji_cli.terminal.text import counted
+from hanamikoji_cli.documents.tournaments import games_left, points
+from hanamikoji_cli.documents.values import Document
+from hanamikoji_cli.terminal.output import drawable
+from hanamikoji_cli.terminal.text import counted, figure, safe
 
 MOST_ROUNDS_DRAWN = 4
 NARROWEST_COLUMN = 4
 
 # A match is a pairing, followed by its play-offs.
-Match = list[Pairing]
+Match = list[Document]
 
 
-def bracket(pairings: Sequence[Pairing], rounds: int, champion: str, width: int) -> RenderableType:
+def bracket(pairings: Sequence[Document], rounds: int, champion: str, width: int) -> RenderableType:
     """`champion` is empty until there is one."""
     matches = defaultdict[int, dict[str, Match]](dict)
     for pairing in pairings:
-        matches[pairing.round].setdefault(pairing.first, []).append(pairing)
+        matches[pairing["round"]].setdefault(pairing["players"][0], []).append(pairing)
     rounds = max(rounds, *matches)
     # Where a bot began fixes its place in every round, even if other branches are left empty.
     opening = {
         name: place
         for place, match in enumerate(matches[1].values())
-        for name in (match[0].first, match[0].second)
+        for name in match[0]["players"]
     }
 
     tree: list[str] = []
@@ -53,7 +52,7 @@ def bracket(pairings: Sequence[Pairing], rounds: int, champion: str, width: int)
     if tree:
         parts += [Text(f"From round {first_drawn}", "bold")] if first_drawn > 1 else []
         parts.append(Text("\n".join(tree)))
-    if any(pairing.playoff for pairing in pairings):
+    if any(pairing["playoff"] for pairing in pairings):
         parts.append(
             Text("Play-off points follow a +. After three ties, the better seed goes on.", "dim")
         )
@@ -71,7 +70,7 @@ def _listed(number: int, matches: list[Match]) -> list[RenderableType]:
     results = [
         Text(" v ".join(f"{safe(name)} {_score(match, name)}" for name in points(match[0])))
         for match in matches
-        if match[0].second
+        if points(match[0])
     ]
     byes = len(matches) - len(results)
     heading = f"Round {number}" + (f" ({counted(byes, 'bye')})" if byes else "")
@@ -82,7 +81,7 @@ def _column(matches: list[Match], opening: dict[str, int], number: int, rounds: 
     """Each line of the bracket in one round, from the top: a bot and its score, or blank."""
     cells = [""] * 2 ** (rounds - number + 1)
     for match in matches:
-        first, second = match[0].first, match[0].second
+        first, second = match[0]["players"]
         if number == 1:
             top = 2 * opening[first]
             lines = {first: top, second: top + 1}

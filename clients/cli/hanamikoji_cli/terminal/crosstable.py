@@ -5,10 +5,9 @@ from collections.abc import Sequence
 from rich.cells import cell_len, set_cell_size
 from rich.text import Text
 
-from hanamikoji.v1.tournaments_pb2 import Pairing
-from hanamikoji_cli.terminal.output import safe
-from hanamikoji_cli.terminal.pairings import games_left, points
-from hanamikoji_cli.terminal.standings import figure
+from hanamikoji_cli.documents.tournaments import games_left, points
+from hanamikoji_cli.documents.values import Document
+from hanamikoji_cli.terminal.text import figure, safe
 
 # A column is its heading and then a cell for each bot.
 Column = list[str]
@@ -16,12 +15,12 @@ Column = list[str]
 SEE_ALL = "--pairings lists every result."
 
 
-def round_robin_crosstable(names: Sequence[str], pairings: Sequence[Pairing], width: int) -> Text:
+def round_robin_crosstable(names: Sequence[str], pairings: Sequence[Document], width: int) -> Text:
     """A square of all the bots, or of as many leaders as fit."""
     cells = {}
     for pairing in pairings:
-        cells[pairing.first, pairing.second] = _score(pairing, pairing.first)
-        cells[pairing.second, pairing.first] = _score(pairing, pairing.second)
+        first, second = pairing["players"]
+        cells[first, second], cells[second, first] = _score(pairing, first), _score(pairing, second)
 
     def square(size: int) -> list[str]:
         leaders = names[:size]
@@ -40,17 +39,18 @@ def round_robin_crosstable(names: Sequence[str], pairings: Sequence[Pairing], wi
     return _picture(square(size), legend)
 
 
-def swiss_crosstable(names: Sequence[str], pairings: Sequence[Pairing], width: int) -> Text:
+def swiss_crosstable(names: Sequence[str], pairings: Sequence[Document], width: int) -> Text:
     """A column for each round, or for as many of the latest as fit."""
     numbers = {name: number for number, name in enumerate(names, 1)}
     cells = {}
     for pairing in pairings:
-        if not pairing.second:
-            cells[pairing.round, pairing.first] = "bye"
+        first, second = pairing["players"]
+        if not second:
+            cells[pairing["round"], first] = "bye"
             continue
-        for name, opponent in (pairing.first, pairing.second), (pairing.second, pairing.first):
-            cells[pairing.round, name] = f"{_score(pairing, name)}v{numbers[opponent]}"
-    rounds = pairings[-1].round
+        for name, opponent in (first, second), (second, first):
+            cells[pairing["round"], name] = f"{_score(pairing, name)}v{numbers[opponent]}"
+    rounds = pairings[-1]["round"]
     columns = [
         [f"R{number}", *(cells.get((number, name), "-") for name in names)]
         for number in range(1, rounds + 1)
@@ -64,7 +64,7 @@ def swiss_crosstable(names: Sequence[str], pairings: Sequence[Pairing], width: i
     return _picture(_grid(names, columns), legend)
 
 
-def _score(pairing: Pairing, name: str) -> str:
+def _score(pairing: Document, name: str) -> str:
     return figure(points(pairing).get(name, 0)) + ("*" if games_left(pairing) else "")
 
 

@@ -3,19 +3,20 @@
 from collections.abc import Iterator
 
 from rich.cells import cell_len
-from rich.console import Console, ConsoleOptions, RenderResult
+from rich.console import Console, ConsoleOptions, JustifyMethod, RenderResult
 from rich.segment import Segment
 from rich.style import Style
 from rich.table import Table
 from rich.text import Text
 
-from hanamikoji_cli.terminal.output import new_table, safe
+from hanamikoji_cli.terminal.text import safe
 
 GAP = "  "
 
 
 class Grid:
-    """Headings are as for `new_table`. Every cell is made safe to show.
+    """A table. A heading that begins with ">" or "<" has a column that is aligned to that side,
+    and never folded. Every cell is made safe to show.
 
     rich's own table takes most of a second for 1,000 rows, so it is used only to fold long cells.
     """
@@ -62,7 +63,11 @@ class Grid:
             yield GAP.join(cells).rstrip()
 
     def _folded(self) -> Table:
-        table = new_table(*self._headings)
+        table = Table(box=None, pad_edge=False, padding=(0, 1), header_style="bold")
+        for heading, right in zip(self._headings, self._aligned_right, strict=True):
+            justify: JustifyMethod = "right" if right else "left"
+            whole = heading.startswith(("<", ">"))
+            table.add_column(heading.lstrip("<>"), justify=justify, no_wrap=whole, overflow="fold")
         for row in self._rows[1:]:
             table.add_row(*map(Text, row))
         return table

@@ -1,89 +1,65 @@
-"""The ladder as a table and as JSON."""
+"""The ladder as a table, and as lines."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from rich.console import Group, RenderableType
 from rich.text import Text
 
-from hanamikoji.v1.ladder_pb2 import LadderEntry, Rating
+from hanamikoji_cli.documents.values import Document
 from hanamikoji_cli.terminal.grid import GAP, Grid
 from hanamikoji_cli.terminal.output import drawable, stdout
 
-RATING_KEYS = ("rating", "low", "high", "games", "wins", "losses", "draws", "provisional", "group")
-LADDER_KEYS = ("rank", "name", "version", *RATING_KEYS)
 NARROWEST_BAR = 12
 WIDEST_BAR = 40
+_EMPTY = "No rated games have been played yet."
 
 
-def rating_json(rating: Rating) -> dict[str, Any]:
-    return {
-        "rating": round(rating.elo, 1),
-        "low": round(rating.low, 1),
-        "high": round(rating.high, 1),
-        "games": _games(rating),
-        "wins": rating.wins,
-        "losses": rating.losses,
-        "draws": rating.draws,
-        "provisional": rating.provisional,
-        "group": rating.group,
-    }
-
-
-def ladder_json(entries: Sequence[LadderEntry]) -> list[dict[str, Any]]:
-    return [
-        {"rank": entry.rank, "name": entry.name, "version": entry.version}
-        | rating_json(entry.rating)
-        for entry in entries
-    ]
-
-
-def rating_in_words(rating: Rating) -> str:
-    marks = [f"{rating.low:.0f} to {rating.high:.0f}"]
-    if rating.provisional:
+def rating_in_words(rating: Document) -> str:
+    marks = [f"{rating['low']:.0f} to {rating['high']:.0f}"]
+    if rating["provisional"]:
         marks.append("provisional")
-    if rating.group:
-        marks.append(f"group {rating.group}, not comparable")
-    return f"{rating.elo:.0f} ({', '.join(marks)})"
+    if rating["group"]:
+        marks.append(f"group {rating['group']}, not comparable")
+    return f"{rating['rating']:.0f} ({', '.join(marks)})"
 
 
-def ladder_table(entries: Sequence[LadderEntry]) -> RenderableType:
-    if not entries:
-        return Text("No rated games have been played yet.")
-    ratings = [entry.rating for entry in entries]
+def ladder_lines(rows: Sequence[Document]) -> list[str]:
+    lines = [f"{r['rank']}. {r['name']} {r['version']}: {rating_in_words(r)}" for r in rows]
+    return lines or [_EMPTY]
+
+
+def ladder_table(rows: Sequence[Document]) -> RenderableType:
+    if not rows:
+        return Text(_EMPTY)
     columns = {
-        ">Rank": [str(entry.rank) for entry in entries],
-        "Bot": [entry.name for entry in entries],
-        "Version": [entry.version for entry in entries],
-        ">Rating": [f"{r.elo:.0f}{'?' if r.provisional else ' '}" for r in ratings],
-        ">+/-": [f"{(rating.high - rating.low) / 2:.0f}" for rating in ratings],
-        ">Games": [f"{_games(rating):,}" for rating in ratings],
+        ">Rank": [str(row["rank"]) for row in rows],
+        "Bot": [row["name"] for row in rows],
+        "Version": [row["version"] for row in rows],
+        ">Rating": [f"{row['rating']:.0f}{'?' if row['provisional'] else ' '}" for row in rows],
+        ">+/-": [f"{(row['high'] - row['low']) / 2:.0f}" for row in rows],
+        ">Games": [f"{row['games']:,}" for row in rows],
     }
     legend = []
-    if any(rating.provisional for rating in ratings):
+    if any(row["provisional"] for row in rows):
         legend.append("? marks a provisional rating: its interval is still wide.")
-    if any(rating.group for rating in ratings):
-        columns[">Group"] = [str(rating.group) for rating in ratings]
+    if any(row["group"] for row in rows):
+        columns[">Group"] = [str(row["group"]) for row in rows]
         legend.append("Ratings in different groups are not comparable: no games link them.")
 
     room = stdout.width - Grid.of_columns(columns).width - len(GAP)
     width = max(NARROWEST_BAR, min(WIDEST_BAR, room))
-    low, high = min(r.low for r in ratings), max(r.high for r in ratings)
-    columns["<95% interval"] = [interval_bar(rating, low, high, width) for rating in ratings]
+    low, high = min(row["low"] for row in rows), max(row["high"] for row in rows)
+    columns["<95% interval"] = [interval_bar(row, low, high, width) for row in rows]
     return Group(Grid.of_columns(columns), *(Text(line, "dim") for line in legend))
 
 
-def interval_bar(rating: Rating, low: float, high: float, width: int) -> str:
+def interval_bar(rating: Document, low: float, high: float, width: int) -> str:
     """Draw the interval, with a dot at the estimate, on a scale from `low` to `high`."""
     left, line, dot, right = drawable("├─●┤", "|-o|")
     start, middle, end = (
-        round((elo - low) / (high - low or 1) * (width - 1))
-        for elo in (rating.low, rating.elo, rating.high)
+        round((rating[key] - low) / (high - low or 1) * (width - 1))
+        for key in ("low", "rating", "high")
     )
     cells = [" "] * start + [line] * (end - start + 1)
     cells[start], cells[end], cells[middle] = left, right, dot
     return "".join(cells)
-
-
-def _games(rating: Rating) -> int:
-    return rating.wins + rating.losses + rating.draws

@@ -11,22 +11,9 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TextIO
 
-from rich.console import Console
-from rich.table import Table
+from rich.console import Console, RenderableType
 
 from hanamikoji_cli.terminal.text import safe
-
-__all__ = [
-    "drawable",
-    "new_table",
-    "note",
-    "print_json",
-    "progress",
-    "safe",
-    "say",
-    "stderr",
-    "stdout",
-]
 
 PIPED_WIDTH = 160
 
@@ -62,25 +49,25 @@ def print_json(document: object) -> None:
     print(json.dumps(document, indent=2, allow_nan=False))
 
 
+def print_result(json: bool, document: object, draw: Callable[[], RenderableType]) -> None:
+    """Print the document for `--json`, and otherwise a drawing of it."""
+    if json:
+        print_json(document)
+    else:
+        stdout.print(draw())
+
+
+def confirm(json: bool, document: object, line: str) -> None:
+    """Print the document for `--json`, and otherwise one line."""
+    if json:
+        print_json(document)
+    else:
+        say(line)
+
+
 def drawable(characters: str, fallback: str) -> list[str]:
     """Give the characters if standard output can encode them all."""
     return list(characters if safe(characters) == characters else fallback)
-
-
-def new_table(*headers: str) -> Table:
-    """Start a table in the house style.
-
-    A header that begins with ">" or "<" has a column that is never folded, aligned to that side.
-    """
-    table = Table(box=None, pad_edge=False, padding=(0, 1), header_style="bold")
-    for header in headers:
-        if header.startswith(">"):
-            table.add_column(header[1:], justify="right", no_wrap=True, overflow="fold")
-        elif header.startswith("<"):
-            table.add_column(header[1:], no_wrap=True, overflow="fold")
-        else:
-            table.add_column(header, overflow="fold")
-    return table
 
 
 @contextmanager

@@ -1,56 +1,44 @@
-"""Pairings as a list and as JSON."""
+"""A tournament's results: in the picture that suits its format, or as a list."""
 
 from collections.abc import Sequence
-from typing import Any
 
-from hanamikoji.v1.tournaments_pb2 import Pairing
+from rich.console import RenderableType
+
+from hanamikoji_cli.documents.tournaments import games_left, points
+from hanamikoji_cli.documents.values import Document
+from hanamikoji_cli.terminal.bracket import bracket
+from hanamikoji_cli.terminal.crosstable import round_robin_crosstable, swiss_crosstable
 from hanamikoji_cli.terminal.grid import Grid
-from hanamikoji_cli.terminal.standings import figure
+from hanamikoji_cli.terminal.text import figure
 
 
-def points(pairing: Pairing) -> dict[str, float]:
-    """What each bot has scored. A bye has no score to show."""
-    if not pairing.second:
-        return {}
-    return {
-        pairing.first: pairing.first_wins + pairing.draws / 2,
-        pairing.second: pairing.second_wins + pairing.draws / 2,
-    }
+def results_picture(
+    tournament: Document, pairings: Sequence[Document], width: int
+) -> RenderableType:
+    if not pairings:
+        return "No pairings have been made."
+    names = [row["name"] for row in tournament["standings"]]
+    match tournament["format"]:
+        case "round-robin":
+            return round_robin_crosstable(names, pairings, width)
+        case "swiss":
+            return swiss_crosstable(names, pairings, width)
+        case "knockout":
+            won = tournament["state"] == "finished" and not tournament["standings"][0]["withdrawn"]
+            return bracket(pairings, tournament["rounds"], names[0] if won else "", width)
+    return pairings_table(pairings)
 
 
-def games_left(pairing: Pairing) -> int:
-    if not pairing.second:
-        return 0
-    played = pairing.first_wins + pairing.second_wins + pairing.draws + pairing.double_losses
-    return pairing.games - played - pairing.voided
-
-
-def pairing_json(pairing: Pairing) -> dict[str, Any]:
-    return {
-        "round": pairing.round,
-        "playoff": pairing.playoff,
-        "players": [pairing.first, pairing.second or None],
-        "games": pairing.games,
-        "wins": [pairing.first_wins, pairing.second_wins],
-        "draws": pairing.draws,
-        "double_losses": pairing.double_losses,
-        "voided": pairing.voided,
-    }
-
-
-def pairings_table(pairings: Sequence[Pairing]) -> Grid:
+def pairings_table(pairings: Sequence[Document]) -> Grid:
     table = Grid(">Round", "Bot", ">Score", "Opponent", "")
     for pairing in pairings:
         remarks = {
-            "play-off": pairing.playoff,
+            "play-off": pairing["playoff"],
             f"{games_left(pairing)} left": games_left(pairing),
-            f"{pairing.voided} void": pairing.voided,
+            f"{pairing['voided']} void": pairing["voided"],
         }
-        table.add_row(
-            str(pairing.round),
-            pairing.first,
-            "-".join(map(figure, points(pairing).values())) or "bye",
-            pairing.second,
-            ", ".join(remark for remark, applies in remarks.items() if applies),
-        )
+        first, second = pairing["players"]
+        score = "-".join(map(figure, points(pairing).values())) or "bye"
+        remark = ", ".join(remark for remark, applies in remarks.items() if applies)
+        table.add_row(str(pairing["round"]), first, score, second or "", remark)
     return table

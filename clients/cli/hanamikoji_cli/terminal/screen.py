@@ -3,7 +3,6 @@
 from typing import Self
 
 from rich.console import Group, RenderableType
-from rich.live import Live
 from rich.text import Text
 
 from hanamikoji_cli.terminal.output import note, say, stdout
@@ -13,6 +12,8 @@ class Screen:
     """A picture that is redrawn in place on a terminal, or plain lines for a pipe."""
 
     def __init__(self) -> None:
+        from rich.live import Live  # Only here, so that `ladder` without --watch starts fast.
+
         self._live = Live(console=stdout, auto_refresh=False, vertical_overflow="crop")
         self._picture: RenderableType = ""
         self._lines: set[str] = set()
@@ -39,8 +40,8 @@ class Screen:
                 say(line)
         self._lines = set(lines)
 
-    def warn_of_lost_server(self) -> None:
-        """The warning stays until the next update."""
+    def warn(self) -> None:
+        """Say that the server is lost, until the next update."""
         message = "Lost the server; trying again."
         if self._live.is_started:
             self._live.update(Group(self._picture, Text(message, "yellow")), refresh=True)

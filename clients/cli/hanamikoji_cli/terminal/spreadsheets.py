@@ -5,6 +5,8 @@ import io
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 
+from hanamikoji_cli.terminal.output import note
+
 _FORMULA_STARTS = ("=", "+", "-", "@", "\uff1d", "\uff0b", "\uff0d", "\uff20")
 
 
@@ -15,6 +17,18 @@ def print_csv(columns: Sequence[str], rows: Iterable[Mapping[str, object]]) -> N
     writer = csv.writer(sys.stdout, lineterminator="\n")
     writer.writerow(columns)
     writer.writerows([_cell(row[column]) for column in columns] for row in rows)
+
+
+def print_labelled_csv(
+    columns: Sequence[str], rows: Sequence[Mapping[str, object]], labels: Sequence[str]
+) -> None:
+    """Print the rows, with a last column of private labels if there are any."""
+    if not any(labels):
+        print_csv(columns, rows)
+        return
+    labelled = ({**row, "label": label} for row, label in zip(rows, labels, strict=True))
+    print_csv([*columns, "label"], labelled)
+    note("This export has private labels. Add --no-labels for a copy to publish.")
 
 
 def _cell(value: object) -> object:

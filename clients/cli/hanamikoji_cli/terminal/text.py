@@ -2,6 +2,7 @@
 
 import sys
 import unicodedata
+from datetime import datetime
 
 # Control codes, line separators, surrogates, and format marks such as those that reverse text.
 _INVISIBLE = {"Cc", "Cf", "Cs", "Zl", "Zp"}
@@ -26,6 +27,15 @@ def one_line(text: str) -> str:
 def counted(count: int, noun: str) -> str:
     """Write "1 game" or "1,200 games"."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def figure(points: float) -> str:
+    """Write 7 and 7.5, with no needless zeros."""
+    return f"{points:.2f}".rstrip("0").rstrip(".")
+
+
+def local_time(utc_time: str) -> str:
+    return datetime.fromisoformat(utc_time).astimezone().strftime("%Y-%m-%d %H:%M")
 
 
 def some_of(names: list[str], limit: int = 8) -> str:

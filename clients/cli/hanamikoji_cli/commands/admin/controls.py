@@ -1,6 +1,5 @@
 """`hanamikoji admin replace-token`, `ban`, `unban`, `void` and `log`."""
 
-from itertools import islice
 from typing import Annotated
 
 from cyclopts import Parameter
@@ -14,13 +13,13 @@ from hanamikoji_cli.commands.options import (
     ServerOption,
     TournamentFilter,
 )
-from hanamikoji_cli.documents.values import local_time, utc_time
+from hanamikoji_cli.documents.values import utc_time
 from hanamikoji_cli.errors import UsageError
-from hanamikoji_cli.remote.calls import pages
+from hanamikoji_cli.remote.calls import listed
 from hanamikoji_cli.remote.tokens import admin_remote, update_saved_token
 from hanamikoji_cli.terminal.grid import Grid
-from hanamikoji_cli.terminal.output import note, print_json, say, stdout
-from hanamikoji_cli.terminal.text import counted
+from hanamikoji_cli.terminal.output import confirm, note, print_result
+from hanamikoji_cli.terminal.text import counted, local_time
 
 # A bot may have millions of games.
 VOID_SECONDS = 600
@@ -32,10 +31,8 @@ def replace_token(name: BotName, /, *, json: JsonFlag = False, server: ServerOpt
     """Give a bot a new token, and print it. The old one stops working at once."""
     with admin_remote(server) as remote:
         token = remote.admin.ReplaceToken(pb.ReplaceTokenRequest(bot=name)).token
-    if json:
-        print_json({"name": name, "token": token})
-    else:
-        say(token)
+    confirm(json, {"name": name, "token": token}, token)
+    if not json:
         note(f"Give this to the author of {name}, to set as HANAMIKOJI_TOKEN.")
     update_saved_token(server, name, token)
 
@@ -46,20 +43,18 @@ def ban(
     """Disconnect a bot, withdraw it from everything, and refuse its token."""
     with admin_remote(server) as remote:
         remote.admin.BanBot(pb.BanBotRequest(bot=name, reason=reason))
-    if json:
-        print_json({"name": name, "banned": True})
-    else:
-        say(f"Banned {name}. Its results stand unless you void them.")
+    confirm(
+        json,
+        {"name": name, "banned": True},
+        f"Banned {name}. Its results stand unless you void them.",
+    )
 
 
 def unban(name: BotName, /, *, json: JsonFlag = False, server: ServerOption = None) -> None:
     """Lift a ban."""
     with admin_remote(server) as remote:
         remote.admin.UnbanBot(pb.UnbanBotRequest(bot=name))
-    if json:
-        print_json({"name": name, "banned": False})
-    else:
-        say(f"{name} may play again.")
+    confirm(json, {"name": name, "banned": False}, f"{name} may play again.")
 
 
 def void(
@@ -84,25 +79,20 @@ def void(
     request = pb.VoidGamesRequest(game_ids=game_ids, bot=bot, tournament=tournament, reason=reason)
     with admin_remote(server) as remote:
         voided = remote.admin.VoidGames(request, timeout=VOID_SECONDS).voided
-    if json:
-        print_json({"voided": voided})
-    else:
-        say(f"Made {counted(voided, 'game')} void.")
+    confirm(json, {"voided": voided}, f"Made {counted(voided, 'game')} void.")
 
 
 def log(*, limit: Limit | None = None, json: JsonFlag = False, server: ServerOption = None) -> None:
     """List what the admin has done, newest first."""
     with admin_remote(server) as remote:
-        found = pages(remote.admin.ListAuditEntries, pb.ListAuditEntriesRequest(), limit)
-        entries = list(islice((entry for page in found for entry in page.entries), limit))
-    if json:
-        rows = [
+        request = pb.ListAuditEntriesRequest()
+        entries = [
             {"time": utc_time(entry.time), "action": entry.action, "details": entry.details}
-            for entry in entries
+            for entry in listed(remote.admin.ListAuditEntries, request, "entries", limit)
         ]
-        print_json({"log": rows})
-        return
     table = Grid(">Time", "Action", "Details")
     for entry in entries:
-        table.add_row(local_time(entry.time), entry.action, entry.details)
-    stdout.print(table if entries else "The admin has done nothing yet.")
+        table.add_row(local_time(entry["time"]), entry["action"], entry["details"])
+    print_result(
+        json, {"log": entries}, lambda: table if entries else "The admin has done nothing yet."
+    )

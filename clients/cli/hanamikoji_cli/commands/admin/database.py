@@ -9,7 +9,7 @@ from hanamikoji_cli.commands.options import JsonFlag, ServerOption
 from hanamikoji_cli.errors import Failure
 from hanamikoji_cli.remote.tokens import admin_remote
 from hanamikoji_cli.terminal.grid import Grid
-from hanamikoji_cli.terminal.output import print_json, progress, say, stdout
+from hanamikoji_cli.terminal.output import confirm, print_result, progress
 
 
 def backup(file: Path, /, *, json: JsonFlag = False, server: ServerOption = None) -> None:
@@ -35,10 +35,7 @@ def backup(file: Path, /, *, json: JsonFlag = False, server: ServerOption = None
             Path(partial).replace(file)
         finally:
             Path(partial).unlink(missing_ok=True)
-    if json:
-        print_json({"file": str(file), "bytes": size})
-    else:
-        say(f"Saved {size:,} bytes to {file}.")
+    confirm(json, {"file": str(file), "bytes": size}, f"Saved {size:,} bytes to {file}.")
 
 
 def copy_database(data_dir: Path, postgres_url: str, /, *, json: JsonFlag = False) -> None:
@@ -59,13 +56,10 @@ def copy_database(data_dir: Path, postgres_url: str, /, *, json: JsonFlag = Fals
             rows = copy_arena(data_dir, postgres_url)
     except StartupError as error:
         raise Failure(str(error)) from None
-    if json:
-        print_json({"rows": rows})
-        return
     table = Grid("Table", ">Rows copied")
     for name, count in rows.items():
         table.add_row(name, f"{count:,}")
-    stdout.print(table)
+    print_result(json, {"rows": rows}, lambda: table)
 
 
 def _check_destination(file: Path) -> None:

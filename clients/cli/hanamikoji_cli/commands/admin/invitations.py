@@ -11,7 +11,7 @@ from hanamikoji.v1 import admin_pb2 as pb
 from hanamikoji_cli.commands.options import JsonFlag, ServerOption
 from hanamikoji_cli.errors import UsageError
 from hanamikoji_cli.inputs.roster import Invitee, Roster, read_roster
-from hanamikoji_cli.remote.calls import Remote, pages
+from hanamikoji_cli.remote.calls import Remote, listed
 from hanamikoji_cli.remote.tokens import admin_remote
 from hanamikoji_cli.terminal.output import note, print_json
 from hanamikoji_cli.terminal.spreadsheets import print_csv
@@ -64,8 +64,7 @@ def invite(
 def invitations(*, json: JsonFlag = False, server: ServerOption = None) -> None:
     """List the invitations as CSV, with their private labels and the bots that used them."""
     with admin_remote(server) as remote:
-        found = pages(remote.admin.ListInvitations, pb.ListInvitationsRequest())
-        every = (invitation for page in found for invitation in page.invitations)
+        every = listed(remote.admin.ListInvitations, pb.ListInvitationsRequest(), "invitations")
         _print(("label", "owner", "bot"), every, json)
 
 

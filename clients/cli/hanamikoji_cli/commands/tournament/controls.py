@@ -7,10 +7,12 @@ from cyclopts import Parameter
 
 from hanamikoji.v1 import tournaments_pb2 as pb
 from hanamikoji_cli.commands.options import JsonFlag, ServerOption, TournamentName
-from hanamikoji_cli.commands.tournament.viewing import print_status
+from hanamikoji_cli.documents.tournaments import tournament_document
 from hanamikoji_cli.errors import Failure, UsageError
 from hanamikoji_cli.remote.calls import Remote
 from hanamikoji_cli.remote.tokens import admin_remote, admin_token, saved_token
+from hanamikoji_cli.terminal.output import confirm
+from hanamikoji_cli.terminal.tournaments import headline
 
 BotOption = Annotated[
     str | None,
@@ -34,7 +36,7 @@ def enter(
     """Enter a bot. `hanamikoji play BOT --tournament NAME` does this by itself."""
     request = pb.EnterTournamentRequest(tournament=tournament, bot=bot or "")
     with _acting_for(bot, server) as remote:
-        print_status(remote.tournaments.EnterTournament(request).tournament, json)
+        _confirm(remote.tournaments.EnterTournament(request).tournament, json)
 
 
 def withdraw(
@@ -48,35 +50,40 @@ def withdraw(
     """Withdraw a bot. After the start it keeps its results, and loses its scheduled games."""
     request = pb.WithdrawFromTournamentRequest(tournament=tournament, bot=bot or "")
     with _acting_for(bot, server) as remote:
-        print_status(remote.tournaments.WithdrawFromTournament(request).tournament, json)
+        _confirm(remote.tournaments.WithdrawFromTournament(request).tournament, json)
 
 
 def start(name: TournamentName, /, *, json: JsonFlag = False, server: ServerOption = None) -> None:
     """Close the entries and start play."""
     request = pb.StartTournamentRequest(tournament=name)
     with admin_remote(server) as remote:
-        print_status(remote.tournaments.StartTournament(request).tournament, json)
+        _confirm(remote.tournaments.StartTournament(request).tournament, json)
 
 
 def pause(name: TournamentName, /, *, json: JsonFlag = False, server: ServerOption = None) -> None:
     """Stop dealing new games. Those in play are finished."""
     request = pb.PauseTournamentRequest(tournament=name)
     with admin_remote(server) as remote:
-        print_status(remote.tournaments.PauseTournament(request).tournament, json)
+        _confirm(remote.tournaments.PauseTournament(request).tournament, json)
 
 
 def resume(name: TournamentName, /, *, json: JsonFlag = False, server: ServerOption = None) -> None:
     """Go on after a pause."""
     request = pb.ResumeTournamentRequest(tournament=name)
     with admin_remote(server) as remote:
-        print_status(remote.tournaments.ResumeTournament(request).tournament, json)
+        _confirm(remote.tournaments.ResumeTournament(request).tournament, json)
 
 
 def cancel(name: TournamentName, /, *, json: JsonFlag = False, server: ServerOption = None) -> None:
     """End a tournament early, for good. Games in play are dropped; results stand."""
     request = pb.CancelTournamentRequest(tournament=name)
     with admin_remote(server) as remote:
-        print_status(remote.tournaments.CancelTournament(request).tournament, json)
+        _confirm(remote.tournaments.CancelTournament(request).tournament, json)
+
+
+def _confirm(changed: pb.Tournament, json: bool) -> None:
+    tournament = tournament_document(changed)
+    confirm(json, tournament, headline(tournament))
 
 
 def _acting_for(bot: str | None, server: str | None) -> Remote:

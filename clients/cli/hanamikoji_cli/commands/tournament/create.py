@@ -9,12 +9,12 @@ from cyclopts import Parameter
 
 from hanamikoji.v1.tournaments_pb2 import CreateTournamentRequest
 from hanamikoji_cli.commands.options import Duration, JsonFlag, ServerOption
-from hanamikoji_cli.commands.tournament.viewing import print_status
+from hanamikoji_cli.documents.tournaments import tournament_document
 from hanamikoji_cli.errors import UsageError
 from hanamikoji_cli.inputs.tournament_options import FORMATS, TournamentOptions, read_options
 from hanamikoji_cli.remote.tokens import admin_remote
-from hanamikoji_cli.terminal.output import note, say
-from hanamikoji_cli.terminal.standings import conditions, outlook
+from hanamikoji_cli.terminal.output import confirm, note, say
+from hanamikoji_cli.terminal.tournaments import conditions, headline, outlook
 
 Count = Annotated[int | None, Parameter(metavar="N")]
 FormatOption = Annotated[
@@ -94,10 +94,10 @@ def create(
         name=options.name, settings=options.settings(), request_id=str(uuid4())
     )
     with admin_remote(server) as remote:
-        tournament = remote.tournaments.CreateTournament(request).tournament
-    print_status(tournament, json)
+        tournament = tournament_document(remote.tournaments.CreateTournament(request).tournament)
+    confirm(json, tournament, headline(tournament))
     if not json:
-        for line in (conditions(tournament), *outlook(tournament, [])):
+        for line in (conditions(tournament), *outlook(tournament)):
             say(line)
     if options.start_at and options.start_at < datetime.now(UTC):
         note("The start time has passed, so it starts as soon as two bots have entered.")

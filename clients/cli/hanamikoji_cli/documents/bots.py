@@ -1,0 +1,36 @@
+"""Registered bots."""
+
+from hanamikoji.v1.bots_pb2 import Bot, GetBotResponse
+from hanamikoji_cli.documents.ladder import rating_document
+from hanamikoji_cli.documents.values import Document, utc_time
+
+_FORFEITS = ("timeout", "illegal_action", "resigned", "abandoned", "no_show")
+
+
+def bot_document(bot: Bot) -> Document:
+    return {
+        "name": bot.name,
+        "version": bot.version or None,
+        "banned": bot.banned,
+        "create_time": utc_time(bot.create_time),
+    }
+
+
+def profile_document(profile: GetBotResponse) -> Document:
+    return bot_document(profile.bot) | {
+        "versions": [
+            {
+                "version": version.version,
+                "create_time": utc_time(version.create_time),
+                "rating": rating_document(version.rating) if version.HasField("rating") else None,
+            }
+            for version in profile.versions
+        ],
+        "opponents": [
+            {"name": each.opponent, "wins": each.wins, "losses": each.losses, "draws": each.draws}
+            for each in profile.opponents
+        ],
+        "forfeits": {cause: getattr(profile.forfeits, cause) for cause in _FORFEITS},
+        "moves": profile.moves,
+        "time_used_ms": profile.time_used_ms,
+    }

@@ -1,0 +1,88 @@
+"""Tournaments, their standings and their pairings."""
+
+from collections.abc import Sequence
+
+from hanamikoji.v1 import tournaments_pb2 as pb
+from hanamikoji_cli.documents.values import Document, enum_name, utc_time
+
+
+def tournament_document(tournament: pb.Tournament) -> Document:
+    settings = tournament.settings
+    return {
+        "name": tournament.name,
+        "format": enum_name(settings, "format"),
+        "state": enum_name(tournament, "state"),
+        "entrants": tournament.entrants,
+        "round": tournament.round,
+        "rounds": tournament.rounds,
+        "games_played": tournament.games_played,
+        "games_scheduled": tournament.games_scheduled,
+        "settings": {
+            "games": settings.games_per_pairing,
+            "players": settings.players or None,
+            "rounds": settings.swiss_rounds or None,
+            "move_time_ms": settings.move_time_ms,
+            "bank_ms": settings.bank_ms,
+            "no_show_ms": settings.no_show_ms,
+            "max_rounds": settings.max_rounds,
+            "unrated": settings.unrated,
+            "only": list(settings.allowed_bots),
+            "start_at": utc_time(settings.start_time) if settings.HasField("start_time") else None,
+            "challenger": settings.challenger or None,
+        },
+    }
+
+
+def standings_document(standings: Sequence[pb.Standing]) -> list[Document]:
+    return [
+        {
+            "rank": standing.rank,
+            "name": standing.name,
+            "points": standing.points,
+            "wins": standing.wins,
+            "losses": standing.losses,
+            "draws": standing.draws,
+            "byes": standing.byes,
+            "tiebreaks": {tiebreak.name: tiebreak.value for tiebreak in standing.tiebreaks},
+            "seed": standing.seed,
+            "withdrawn": standing.withdrawn,
+            "connected": standing.connected,
+            "games_left": standing.games_left,
+        }
+        for standing in standings
+    ]
+
+
+def with_standings(reply: pb.GetTournamentResponse | pb.WatchTournamentResponse) -> Document:
+    standings = standings_document(reply.standings)
+    return tournament_document(reply.tournament) | {"standings": standings}
+
+
+def pairing_document(pairing: pb.Pairing) -> Document:
+    return {
+        "round": pairing.round,
+        "playoff": pairing.playoff,
+        "players": [pairing.first, pairing.second or None],
+        "games": pairing.games,
+        "wins": [pairing.first_wins, pairing.second_wins],
+        "draws": pairing.draws,
+        "double_losses": pairing.double_losses,
+        "voided": pairing.voided,
+    }
+
+
+def is_over(tournament: Document) -> bool:
+    return tournament["state"] in ("finished", "cancelled")
+
+
+def points(pairing: Document) -> dict[str, float]:
+    """What each bot has scored. A bye has no score to show."""
+    if None in pairing["players"]:
+        return {}
+    wins = zip(pairing["players"], pairing["wins"], strict=True)
+    return {name: won + pairing["draws"] / 2 for name, won in wins}
+
+
+def games_left(pairing: Document) -> int:
+    played = sum(pairing["wins"]) + pairing["draws"] + pairing["double_losses"] + pairing["voided"]
+    return 0 if None in pairing["players"] else int(pairing["games"] - played)

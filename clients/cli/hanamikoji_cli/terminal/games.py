@@ -1,0 +1,45 @@
+"""The list of games, and where a bot differs from one. `board` draws a whole game."""
+
+from collections.abc import Sequence
+
+from rich.console import RenderableType
+
+from hanamikoji_cli.documents.values import Document
+from hanamikoji_cli.terminal.grid import Grid
+from hanamikoji_cli.terminal.output import say, stdout
+from hanamikoji_cli.terminal.text import counted, local_time
+
+
+def games_table(games: Sequence[Document]) -> RenderableType:
+    table = Grid(">Id", "Tournament", "Seat 0", ">Score", "Seat 1", "Ending", ">Time")
+    for game in games:
+        first, second = game["players"]
+        no_winner = "0-0" if game["termination"] == "no_show" else "draw"
+        score = {0: "1-0", 1: "0-1", None: no_winner}[game["winner"]]
+        ending = "void" if game["voided"] else game["termination"].replace("_", " ")
+        cells = game["id"], game["tournament"] or "(ladder)", first, score, second, ending
+        table.add_row(*cells, local_time(game["end_time"]))
+    return table if games else "There are no such games yet."
+
+
+def print_differences(result: Document) -> None:
+    game = f"Game {result['id']}" if result["id"] else f"The game on line {result['line']}"
+    player = f" ({result['name']})" if result["name"] else ""
+    differences = result["differences"]
+    say(
+        f"{game}, seat {result['seat']}{player}: "
+        f"differs in {len(differences)} of {counted(result['decisions'], 'decision')}."
+    )
+    if differences:
+        table = Grid(">Round", ">Move", "Hand", "Offer", "Recorded", "Now")
+        for row in differences:
+            table.add_row(
+                str(row["round"]),
+                str(row["move"]),
+                row["hand"],
+                (row["offer"] or "").rpartition(" ")[2],
+                row["recorded"] or "(no move)",
+                row["chosen"],
+            )
+        stdout.print(table)
+        stdout.print()

@@ -1,0 +1,133 @@
+"""Tournaments and their standings."""
+
+from collections.abc import Sequence
+
+from rich.console import Group, RenderableType
+from rich.text import Text
+
+from hanamikoji.durations import format_duration
+from hanamikoji_cli.documents.tournaments import is_over
+from hanamikoji_cli.documents.values import Document
+from hanamikoji_cli.terminal.grid import Grid
+from hanamikoji_cli.terminal.text import counted, figure, local_time, safe, some_of
+
+
+def tournaments_table(tournaments: Sequence[Document], created: Sequence[str]) -> RenderableType:
+    table = Grid("Name", "Format", "State", ">Entrants", ">Games", ">Created")
+    for each, time in zip(tournaments, created, strict=True):
+        counts = f"{each['entrants']:,}", f"{each['games_played']:,}"
+        table.add_row(each["name"], each["format"], each["state"], *counts, local_time(time))
+    return table if tournaments else "There are no tournaments yet."
+
+
+def overview(tournament: Document, most_rows: int | None = None) -> RenderableType:
+    """For a tournament with its standings."""
+    standings, footer = tournament["standings"], outlook(tournament)
+    shown = standings[:most_rows]
+    if len(shown) < len(standings):
+        footer.insert(0, f"... and {len(standings) - len(shown):,} more.")
+    return Group(
+        Text(safe(headline(tournament)), "bold"),
+        Text(safe(conditions(tournament))),
+        Text(),
+        standings_table(shown, in_play=not is_over(tournament)),
+        *(Text(safe(line)) for line in footer),
+    )
+
+
+def overview_lines(tournament: Document) -> list[str]:
+    line = headline(tournament)
+    if tournament["games_played"]:
+        scores = [f"{row['name']} {figure(row['points'])}" for row in tournament["standings"]]
+        line += f"; {some_of(scores, limit=3)}"
+    return [line, *outlook(tournament)]
+
+
+def headline(tournament: Document) -> str:
+    parts = ["{name}: {format}", "{state}", counted(tournament["entrants"], "entrant")]
+    if tournament["rounds"] > 1:
+        parts.append("round {round} of {rounds}")
+    if tournament["round"]:
+        parts.append("{games_played:,} of {games_scheduled:,} games")
+    return ", ".join(parts).format_map(tournament)
+
+
+def conditions(tournament: Document) -> str:
+    settings = tournament["settings"]
+    parts = [
+        f"{counted(settings['games'], 'game')} a pairing",
+        f"{format_duration(settings['move_time_ms'])} a move",
+        f"{format_duration(settings['bank_ms'])} bank" if settings["bank_ms"] else "no bank",
+        "unrated" if settings["unrated"] else "rated",
+    ]
+    if settings["challenger"]:
+        parts.append(f"challenger {settings['challenger']}")
+    if settings["only"]:
+        parts.append(f"only for {some_of(settings['only'])}")
+    return ", ".join(parts)
+
+
+def outlook(tournament: Document) -> list[str]:
+    """Say what the tournament is waiting for."""
+    if is_over(tournament):
+        return []
+    active = [row for row in tournament.get("standings", ()) if not row["withdrawn"]]
+    absent = [row["name"] for row in active if not row["connected"]]
+    lines = []
+    if active:
+        connected = f"{len(active) - len(absent):,} of {len(active):,} connected."
+        lines.append(f"{connected} Not connected: {some_of(absent)}." if absent else connected)
+    if tournament["state"] == "open":
+        lines.append(_when_it_starts(tournament))
+    elif waited_for := [row for row in active if row["games_left"]]:
+        # Those who hold the round up the most come first.
+        waited_for.sort(key=lambda row: (row["connected"], -row["games_left"], row["name"]))
+        lines.append(f"The round is waiting for {some_of([row['name'] for row in waited_for])}.")
+    return lines
+
+
+def standings_table(rows: Sequence[Document], in_play: bool = False) -> RenderableType:
+    """`in_play` adds who is connected, and the games that each has left."""
+    if not rows:
+        return Text("Nobody has entered.")
+    columns = {
+        ">Rank": [str(row["rank"]) for row in rows],
+        "Bot": [row["name"] for row in rows],
+        ">Points": [figure(row["points"]) for row in rows],
+        ">W-L-D": ["{wins}-{losses}-{draws}".format_map(row) for row in rows],
+    }
+    if any(row["byes"] for row in rows):
+        columns[">Byes"] = [str(row["byes"] or "") for row in rows]
+    legend, names = [], list(rows[0]["tiebreaks"])
+    for number, name in enumerate(names, 1):
+        # Several names in full would not fit in 80 columns.
+        heading = safe(name) if len(names) == 1 else f"TB{number}"
+        columns[f">{heading}"] = [figure(row["tiebreaks"][name]) for row in rows]
+        if len(names) > 1:
+            legend.append(f"{heading}: {safe(name)}")
+    if in_play:
+        columns[">Left"] = [str(row["games_left"]) for row in rows]
+    if in_play or any(row["withdrawn"] for row in rows):
+        columns["<Status"] = [_status(row, in_play) for row in rows]
+    table = Grid.of_columns(columns)
+    return Group(table, Text(", ".join(legend), "dim")) if legend else table
+
+
+def _status(row: Document, in_play: bool) -> str:
+    if row["withdrawn"]:
+        return "withdrawn"
+    if not in_play:
+        return ""
+    return "connected" if row["connected"] else "absent"
+
+
+def _when_it_starts(tournament: Document) -> str:
+    settings, name = tournament["settings"], tournament["name"]
+    triggers = []
+    if settings["players"]:
+        triggers.append(f"when {settings['players']:,} bots have entered")
+    if settings["start_at"]:
+        triggers.append(f"at {local_time(settings['start_at'])} (your time)")
+    if triggers:
+        return f"It starts {', or '.join(triggers)}."
+    return "It starts with: hanamikoji tournament start " + (f'"{name}"' if " " in name else name)
