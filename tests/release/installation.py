@@ -41,5 +41,7 @@ def install_release(folder):
     Path(paths["purelib"], "libraries.pth").write_text(sysconfig.get_path("purelib"))
     python = Path(paths["scripts"], "python")
     offline = ["--no-deps", "--no-index", "--no-build-isolation", "--ignore-installed"]
-    subprocess.run([python, "-m", "pip", "install", "--quiet", *offline, source], check=True)
+    # Not compiled ahead, since a checkout is not either, and their start-up times are compared.
+    install = [python, "-m", "pip", "install", "--quiet", "--no-compile", *offline, source]
+    subprocess.run(install, check=True)
     return Installation(source, python, [python.with_name("hanamikoji")])

@@ -20,7 +20,7 @@ _ADDRESS = re.compile(
 )
 
 _CHANNEL_OPTIONS = (
-    # A frozen or vanished server is noticed within 12 s. It allows a ping every 5 s.
+    # A frozen or vanished server is noticed within 12 s.
     ("grpc.keepalive_time_ms", 7_000),
     ("grpc.keepalive_timeout_ms", 5_000),
     ("grpc.http2.ping_timeout_ms", 5_000),
@@ -79,7 +79,7 @@ def _parse_address(text: str) -> Address:
 
 def open_channel(address: Address, tls_ca: str | Path | None = None) -> grpc.Channel:
     """A certificate to trust, given here or in HANAMIKOJI_TLS_CA, implies TLS. "" means none."""
-    # gRPC's own log lines would bury our one-line errors. It reads this when it is imported.
+    # gRPC's own log lines would hide our one-line errors. It reads this when it is imported.
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")
     import grpc
 

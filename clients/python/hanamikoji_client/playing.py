@@ -1,4 +1,4 @@
-"""The SDK's front door."""
+"""`play`, which connects a bot to a server."""
 
 import sys
 from pathlib import Path

@@ -30,7 +30,7 @@ class Greeting(_Message):
 
     draining: bool
     has_outage: bool = False
-    """It has just been frozen, or is out of touch with a node or, if it directs, the database."""
+    """It has just been frozen, or cannot reach a node or, if it directs, the database."""
 
 
 class Goodbye(_Message):
@@ -48,7 +48,7 @@ class Joined(_Message):
     carried_over: bool = False
     """The stream was admitted before, by an earlier director or before its host was lost."""
     outlived: str = ""
-    """Set in answer to Confirm."""
+    """In answer to Confirm: the rival stream, which had got in while this one was still open."""
 
 
 class Left(_Message):

@@ -22,7 +22,8 @@ from hanamikoji.store.database import StoreError
 
 _TICKS_PER_CLOCK_CHECK = 5
 _CHECK_INS_PER_LEASE = 10
-_OUT_OF_TOUCH_MS = 750
+# A node that has not answered for this long counts as an outage.
+_SILENCE_MS = 750
 # After a stall this long, bots may have given their connections up, and need time to come back.
 _FREEZE_MS = 3000
 _LAST_COMMIT_MS = 3000
@@ -107,8 +108,8 @@ class Node:
     def _reaches_director(self) -> bool:
         if self.director or self._term is None:
             return self.director is not None
-        # More patient than the director is, so that a busy moment does not turn callers away.
-        return self._transport.silences().get(self.host.director, 0) < 4 * _OUT_OF_TOUCH_MS
+        # Longer than the limit for an outage, so that a short delay does not refuse any caller.
+        return self._transport.silences().get(self.host.director, 0) < 4 * _SILENCE_MS
 
     def _has_drained(self) -> bool:
         if self.director:
@@ -149,7 +150,7 @@ class Node:
             for _ in range(_TICKS_PER_CLOCK_CHECK):
                 await asyncio.sleep(TICK_MS / 1000)
                 if self.resources.clock.tick() >= _FREEZE_MS:
-                    self._freeze_counts_until = self.resources.clock.now() + _OUT_OF_TOUCH_MS
+                    self._freeze_counts_until = self.resources.clock.now() + _SILENCE_MS
             with self._guard:
                 self._watch_peers()
                 self.host.check_clocks()
@@ -157,7 +158,7 @@ class Node:
     def _watch_peers(self) -> None:
         silences = self._transport.silences()
         was_frozen = self.resources.clock.now() < self._freeze_counts_until
-        has_outage = was_frozen or max(silences.values(), default=0) >= _OUT_OF_TOUCH_MS
+        has_outage = was_frozen or max(silences.values(), default=0) >= _SILENCE_MS
         if director := self.director:
             heard_from = {self.id, *(host.partition("-")[0] for host in silences)}
             has_outage = has_outage or self._database_away or not self._live_nodes <= heard_from

@@ -73,7 +73,7 @@ def pile_of(cards: Iterable[Geisha]) -> Pile:
 
 
 def holds(pile: Pile, part: Pile) -> bool:
-    # No count reaches 8, so a geisha's spare top bit is borrowed only if she is short of cards.
+    # No count reaches 8, so the subtraction clears a geisha's top bit only if she has too few.
     return ((pile | _SPARE_BITS) - part) & _SPARE_BITS == _SPARE_BITS
 
 

@@ -144,7 +144,7 @@ def _text(value: object) -> str:
 
 
 def _whole_number(value: object) -> int:
-    # Some languages write every number as a float. A bool is an int only to Python.
+    # Some languages write every number as a float. Python takes a bool for an int; we do not.
     if isinstance(value, int | float) and not isinstance(value, bool) and _is_countable(value):
         return int(value)
     raise _expected(f"a whole number from 0 to {_LARGEST_NUMBER}", value)

@@ -95,7 +95,7 @@ def _round_limit(record: Record) -> int:
         return record.max_rounds
     if record.termination is Termination.ROUND_LIMIT:
         return len(record.rounds)
-    # With no limit stated, the game was played under none that it reached.
+    # If the record states no limit on rounds, use one that this game does not reach.
     return max(DEFAULT_MAX_ROUNDS, len(record.rounds) + 1)
 
 

@@ -76,7 +76,7 @@ def _options(settings: Settings) -> list[tuple[str, int]]:
     return [
         # Otherwise a second server would silently share the port.
         ("grpc.so_reuseport", 0),
-        # Bots send so little that probing the bandwidth would only add a ping to many a reply.
+        # Bots send so little that probing the bandwidth would only add pings.
         ("grpc.http2.bdp_probe", 0),
         ("grpc.enable_channelz", 0),
         ("grpc.max_receive_message_length", MAX_MESSAGE_BYTES),

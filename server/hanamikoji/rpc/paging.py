@@ -16,14 +16,6 @@ class PagedRequest(Protocol):
     page_token: str
 
 
-def page_size(asked: int) -> int:
-    if not 0 <= asked <= MAX_PAGE_SIZE:
-        raise RefusalError(
-            Code.INVALID_ARGUMENT, f"a page may have up to {MAX_PAGE_SIZE:,} items, not {asked:,}"
-        )
-    return asked or DEFAULT_PAGE_SIZE
-
-
 class Page:
     def __init__(self, request: PagedRequest, largest_key: int = 2**31 - 1) -> None:
         token = request.page_token
@@ -33,8 +25,13 @@ class Page:
             raise RefusalError(
                 Code.INVALID_ARGUMENT, "page_token must be empty, or a response's next_page_token"
             )
+        if not 0 <= request.page_size <= MAX_PAGE_SIZE:
+            raise RefusalError(
+                Code.INVALID_ARGUMENT,
+                f"a page may have up to {MAX_PAGE_SIZE:,} items, not {request.page_size:,}",
+            )
         self.last_key = int(token) if token else None
-        self.size = page_size(request.page_size)
+        self.size = request.page_size or DEFAULT_PAGE_SIZE
 
     @property
     def query(self) -> tuple[int | None, int]:
@@ -43,7 +40,5 @@ class Page:
 
     def cut(self, keyed: Sequence[tuple[int, T]]) -> tuple[list[T], str]:
         """The page's items, and the token for the next."""
-        more = len(keyed) > self.size
-        return [item for _, item in keyed[: self.size]], str(
-            keyed[self.size - 1][0]
-        ) if more else ""
+        token = str(keyed[self.size - 1][0]) if len(keyed) > self.size else ""
+        return [item for _, item in keyed[: self.size]], token

@@ -137,7 +137,7 @@ class _Connection:
             self._count_useless(useless)
 
     def _count_useless(self, useless: int) -> None:
-        # Each reply that was awaited excuses one that was not, so a bot may say everything twice.
+        # Each useful reply allows one useless event, so a bot may send every reply twice.
         excused = min(useless, self._useful_events, USELESS_EVENTS_BURST)
         self._useful_events = min(self._useful_events - excused, USELESS_EVENTS_BURST)
         if not self._useless_allowed.take(self._clock.real(), useless - excused):

@@ -71,7 +71,7 @@ def matching(
         query = query.where(games.c.id.in_(selection.ids))
     if selection.bot_id is None:
         return connection.execute(query).all()
-    # One walk for each seat, since with OR the database would sort all of the bot's games. They
+    # One query for each seat, since with OR the database would sort all of the bot's games. They
     # are one statement so that both see the same moment.
     seats = [query.where(seat == selection.bot_id) for seat in (games.c.bot_0, games.c.bot_1)]
     rows = connection.execute(select(seats[0].subquery()).union_all(select(seats[1].subquery())))

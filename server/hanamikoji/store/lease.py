@@ -19,7 +19,7 @@ class SupersededError(Exception):
 
 
 class Term(NamedTuple):
-    """One node's spell as director."""
+    """The time for which one node is the director."""
 
     arena: str
     holder: str

@@ -161,8 +161,8 @@ _NUMBERS_BELOW = (
 def _unplayed(
     connection: Connection, tournament_id: int, position: int, pairing: Pairing, highest: int
 ) -> Unplayed:
-    # The gaps are games that were in play, so they lie near the top: read down only until as many
-    # numbers are left as results, and a restart does not get slower as the games pile up.
+    # The gaps are games that were in play, so they have high numbers. Read downwards, and stop when
+    # the unread results must fill all lower numbers. So a restart need not read every game.
     unplayed, below = Unplayed(highest + 1, []), highest
     unread = pairing.games - pairing.games_left - 1
     while unread not in (0, below):

@@ -12,7 +12,7 @@ def next_pairings(
         return []
     bots = active_bots(entrants)
     return [
-        # A chequerboard over the crosstable makes every bot first in half of its pairings.
+        # Alternating by the sum of the places makes every bot first in half of its pairings.
         Pairing(1, bots[low], bots[high], settings.games)
         if (low + high) % 2
         else Pairing(1, bots[high], bots[low], settings.games)

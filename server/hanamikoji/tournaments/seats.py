@@ -19,7 +19,7 @@ def seat_fairly(new: Iterable[Pairing], earlier: Iterable[Pairing]) -> list[Pair
         first, second = pairing.first, pairing.second
         if second is not None and pairing.games % 2:
             lead = surplus[first] - surplus[second]
-            # Between equals, alternate down the boards, or the favourite would always be first.
+            # Between equals, alternate from pairing to pairing, or the favourite is always first.
             if lead > 0 or (lead == 0 and (board + pairing.round) % 2 == 0):
                 pairing = pairing._replace(first=second, second=first)
         seated.append(pairing)

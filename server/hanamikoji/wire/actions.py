@@ -51,7 +51,7 @@ def action_message(action: Action) -> game_pb2.Action:
             return game_pb2.Action(take=game_pb2.Take(cards=first))
 
 
-# Only what `action_bytes` has encoded gets in, so a peer cannot make this grow.
+# Only `action_bytes` adds to this cache, so a peer cannot make it grow.
 _ACTIONS_BY_BYTES: dict[bytes, Action] = {}
 
 

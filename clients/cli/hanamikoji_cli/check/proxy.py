@@ -17,8 +17,8 @@ from hanamikoji_client.stream.transport import PLAY_METHOD
 
 _OPTIONS = (
     ("grpc.so_reuseport", 0),
-    # As the real server, or a bot with keepalive would be dropped for pinging too often.
-    ("grpc.http2.min_ping_interval_without_data_ms", 4_000),
+    # Allows pings at any rate, as the real server does.
+    ("grpc.http2.max_ping_strikes", 0),
     ("grpc.keepalive_permit_without_calls", 1),
 )
 

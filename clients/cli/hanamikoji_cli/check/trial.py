@@ -38,7 +38,7 @@ def run_trial(spec: BotSpec, checker: Checker, move_time: int, bank: int) -> Bot
             if bot.exit_code is None:
                 raise
             return checker.fault or _why_it_ended(bot, spec, checker)
-        # Why a program is silent shows only a little after its clock has run out.
+        # An exec: bot's process finds out why it is silent a few seconds after its time is up.
         if fault and spec.kind is Kind.EXEC and bot.wait(SECONDS_PAST_CLOCK + 5) is not None:
             return bot.fault()
         return fault

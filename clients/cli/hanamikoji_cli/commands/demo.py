@@ -19,8 +19,8 @@ from hanamikoji_cli.terminal.output import note, print_json, progress, stdout
 from hanamikoji_cli.terminal.tournaments import standings_table
 
 GAMES_PER_PAIRING = 20
-# `search` thinks for a share of the move time and never touches the bank. So the first sets how
-# long the demo takes, and the second is there for a machine that is busy.
+# `search` thinks for a share of the move time and never touches the bank. So the move time
+# sets how long the demo takes. The large bank prevents forfeits on a busy machine.
 MOVE_TIME_MS = 55
 BANK_MS = 120_000
 _MOST_GAMES_AT_ONCE = 4

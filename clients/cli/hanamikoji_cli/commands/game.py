@@ -43,7 +43,7 @@ def list_games(
     """List finished games, newest first."""
     wanted = pb.GameFilter(tournament=tournament, bot=bot, include_voided=voided)
     with Remote(server) as remote:
-        # One more than is shown tells whether there are more.
+        # Ask for one extra game, to learn whether there are more.
         request = pb.ListGamesRequest(filter=wanted)
         games = list(listed(remote.games.ListGames, request, "games", limit + 1))
     shown = [game_document(game) for game in games[:limit]]
@@ -100,7 +100,7 @@ def exported_games(
     remote: Remote, request: pb.ExportGamesRequest, sleep: Callable[[float], None] = time.sleep
 ) -> Iterator[pb.Game]:
     """Yield each game once, going on from the last if the stream breaks."""
-    # Not kept in the request: a message holds on to every string that it was ever given.
+    # Setting `after_id` for every game would leak memory: protobuf keeps each old string.
     first_id = last_id = request.after_id
 
     def open_stream() -> Iterator[pb.ExportGamesResponse]:

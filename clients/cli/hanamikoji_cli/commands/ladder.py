@@ -8,11 +8,11 @@ from hanamikoji_cli.commands.options import (
     NoLabelsFlag,
     ServerOption,
     at_most_one,
+    token_for_labels,
 )
 from hanamikoji_cli.documents.ladder import LADDER_KEYS, ladder_document
 from hanamikoji_cli.remote.calls import PAGE_SIZE, Remote, listed
 from hanamikoji_cli.remote.streams import resumed
-from hanamikoji_cli.remote.tokens import admin_token
 from hanamikoji_cli.terminal.ladder import ladder_lines, ladder_table
 from hanamikoji_cli.terminal.output import print_result, stdout
 from hanamikoji_cli.terminal.screen import Screen, rows_that_fit
@@ -38,8 +38,7 @@ def ladder(
         Keep it up to date until Ctrl-C.
     """
     at_most_one(watch=watch, json=json, csv=csv)
-    # The server gives private labels only for the admin's token.
-    with Remote(server, admin_token(server) if csv and not no_labels else None) as remote:
+    with Remote(server, token_for_labels(server, csv, no_labels)) as remote:
         if watch:
             _watch(remote, all_versions)
             return

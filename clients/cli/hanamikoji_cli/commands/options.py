@@ -60,6 +60,15 @@ Limit = Annotated[
 Duration = Annotated[int, Parameter(converter=_milliseconds, metavar="TIME", show_default=_written)]
 
 
+def token_for_labels(server: str | None, csv: bool, no_labels: bool) -> str | None:
+    """Private labels go only into a CSV, and the server gives them only for the admin's token."""
+    if no_labels or not csv:
+        return None
+    from hanamikoji_cli.remote.tokens import admin_token  # Only now, to start quickly.
+
+    return admin_token(server)
+
+
 def at_most_one(**flags: object) -> None:
     """Refuse flags that exclude each other."""
     given = [f"--{name.replace('_', '-')}" for name, value in flags.items() if value]

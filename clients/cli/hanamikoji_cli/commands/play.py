@@ -23,7 +23,7 @@ from hanamikoji_client.assignment import Assignment
 from hanamikoji_client.notices import GameOver
 from hanamikoji_client.stream.player import play_on
 
-_SECONDS_BETWEEN_LOOKS = 1.0
+_POLL_SECONDS = 1.0
 _SECONDS_BETWEEN_NOTES = 5.0
 
 
@@ -65,13 +65,13 @@ def play(
             return
         # Loaded first, so that a bot that cannot run does not use up a name or an invitation.
         with load_bot(spec, given.concurrency) as player:
-            # Looking a token up shows that the server is there, however slow it is from then on.
+            # If we have had to look the token up, the server has answered, so keep waiting for it.
             link = _with_token(given, name or spec.name, invite).link(patient=not given.token)
             tally = _Tally()
             try:
                 play_on(link, player, given.tournaments, given.concurrency, tally.add)
             except KeyboardInterrupt:
-                note(f"Stopped after {tally}")  # Ladder play has no other end.
+                note(f"Stopped after {tally}")  # Ctrl-C is the normal end of ladder play.
                 raise
         say(f"Played {tally}")
 
@@ -99,7 +99,7 @@ class _Tally:
 
 
 def _run_program(spec: BotSpec, assignment: Assignment) -> None:
-    """Sees to the tournament, which a program that only knows its server and token would not."""
+    """Enters the tournament for the program and stops it at the end, in case it does neither."""
     with Remote(assignment.server, assignment.token, patient=True) as remote:
         remote.connect()
         name = assignment.tournament
@@ -109,9 +109,9 @@ def _run_program(spec: BotSpec, assignment: Assignment) -> None:
             )
         with bot_process(spec, assignment) as program:
             while True:
-                exit_code = program.wait(_SECONDS_BETWEEN_LOOKS)
+                exit_code = program.wait(_POLL_SECONDS)
                 if name and _has_ended(remote, name):
-                    program.wait(_SECONDS_BETWEEN_LOOKS)
+                    program.wait(_POLL_SECONDS)
                     note(f"Tournament {name} is over.")
                     return
                 if exit_code == 0 and not name:

@@ -28,7 +28,7 @@ from hanamikoji_cli.runner.spec import parse_spec
 from hanamikoji_cli.terminal.games import print_differences
 from hanamikoji_cli.terminal.output import print_json
 
-# For a record that states none.
+# For a record that does not give its own.
 _USUAL_TIME_CONTROL = TimeControl(move_time_ms=1000, bank_ms=10_000)
 
 

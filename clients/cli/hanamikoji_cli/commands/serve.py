@@ -90,7 +90,7 @@ async def _serve(settings: Settings) -> None:
             log.info("stopping; signal again to stop at once")
             if signalled.result() == signal.SIGTERM and settings.drain_time_ms:
                 await server.node.drain(settings.drain_time_ms)
-            # First, or the house bots would abandon their games as they leave.
+            # Before the house bots leave, so that their games are aborted and not lost.
             await server.node.stop()
             await asyncio.to_thread(house.close)
 
@@ -103,7 +103,7 @@ def _stop_signal() -> asyncio.Future[int]:
     def received(number: int) -> None:
         if not first.done():
             first.set_result(number)
-            # Not yet, because a wrapper may pass on a signal that we have had ourselves.
+            # After a delay, because a wrapper script may send us the same signal again.
             for either in _STOP_SIGNALS:
                 loop.call_later(0.5, signal.signal, either, signal.SIG_DFL)
 
@@ -131,7 +131,7 @@ def _share_admin_token(server: Server, settings: Settings) -> None:
 
 def _house_tokens(server: Server, names: tuple[str, ...]) -> dict[str, str]:
     """House bots get a new token at each start, so none has to be kept anywhere."""
-    os.environ.pop("HANAMIKOJI_TLS_CA", None)  # It would mean TLS, and their port has none.
+    os.environ.pop("HANAMIKOJI_TLS_CA", None)  # It turns TLS on, and their port is plain.
     with Remote(str(server.house_address), server.admin_token) as remote:
         return {name: _house_token(remote, name) for name in names}
 

@@ -9,7 +9,7 @@ from typing import BinaryIO, TextIO
 from hanamikoji.textfiles import open_text
 from hanamikoji_cli.errors import Failure
 
-# A game of 50 rounds takes about 15,000.
+# In characters. A game of 50 rounds takes about 15,000.
 LONGEST_RECORD = 1_000_000
 
 

@@ -30,7 +30,7 @@ RETRY_PAUSES = (0.0, 0.3, 1.0)
 PAGE_SIZE = 1000
 
 _SILENCE = "no answer"
-# A server that stops ends its calls with either.
+# A server that is stopping ends its open calls with one of these.
 _INTERRUPTED = (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.CANCELLED)
 
 
@@ -227,7 +227,7 @@ def _probe(channel: grpc.Channel, seconds: float) -> str | None:
         if error.code() == grpc.StatusCode.UNAVAILABLE:
             return error.details() or ""
         if error.code() == grpc.StatusCode.DEADLINE_EXCEEDED:
-            # A server that is only busy has at least taken the connection.
+            # If it has accepted the connection, the server is there, and only busy.
             ready = grpc.channel_ready_future(channel)
             try:
                 ready.result(timeout=seconds / 3)

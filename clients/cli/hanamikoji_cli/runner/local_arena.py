@@ -45,7 +45,7 @@ class LocalArena:
         """Everyone plays everyone, once all have entered. Times are in milliseconds."""
         settings = tournaments_pb2.TournamentSettings(players=players, unrated=not rated)
         if players == 2:
-            # The same games, but the first to enter starts, where a round robin would draw lots.
+            # In a gauntlet the first bot to enter gets seat 0 first. A round robin would draw lots.
             settings.format = tournaments_pb2.TOURNAMENT_FORMAT_GAUNTLET
         settings.no_show_ms = NO_SHOW_MS
         settings.games_per_pairing = games

@@ -26,7 +26,7 @@ def bracket(pairings: Sequence[Document], rounds: int, champion: str, width: int
     for pairing in pairings:
         matches[pairing["round"]].setdefault(pairing["players"][0], []).append(pairing)
     rounds = max(rounds, *matches)
-    # Where a bot began fixes its place in every round, even if other branches are left empty.
+    # A bot's first match fixes its line in every round, even if other branches are left empty.
     opening = {
         name: place
         for place, match in enumerate(matches[1].values())

@@ -19,11 +19,11 @@ PIPED_WIDTH = 160
 
 
 def _console(stream: TextIO) -> Console:
-    # A pipe has no edge, so a long name need not be folded to fit one.
-    has_edge = stream.isatty() or "COLUMNS" in os.environ
+    # A pipe has no width of its own, so it gets a wide one in which few cells are folded.
+    has_width = stream.isatty() or "COLUMNS" in os.environ
     return Console(
         stderr=stream is sys.stderr,
-        width=None if has_edge else PIPED_WIDTH,
+        width=None if has_width else PIPED_WIDTH,
         markup=False,
         emoji=False,
         highlight=False,

@@ -112,7 +112,7 @@ class Link:
             elif not has_answered and time.monotonic() + pause >= give_up_at:
                 if not self._timing.patient:
                     raise ArenaError(unreachable(self._nodes, ended.details))
-                if ended.code != "CANCELLED":  # That is our own deadline, on a busy machine.
+                if ended.code != "CANCELLED":  # We cancel a stream that gets no welcome in time.
                     log.error("Still trying, but %s", unreachable(self._nodes, ended.details))
                     give_up_at = float("inf")
             if self._closed.wait(pause):

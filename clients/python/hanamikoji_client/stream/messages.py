@@ -30,7 +30,7 @@ class ReceivedDecision(Decision):
         self.max_rounds = max_rounds
         self._move_deadline = arrived + message.move_time_left_ms / 1000
         self._bank = message.bank_left_ms / 1000
-        # The rules give the same actions as the message, far sooner than they could be decoded.
+        # Working the legal actions out from the view is much faster than decoding them.
         if view.drawn:
             self.legal_actions = _turn_actions(tuple(view.hand[:]), *view.my_unused_actions[:])
         else:

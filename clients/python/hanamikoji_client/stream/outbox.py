@@ -10,7 +10,7 @@ MAX_EVENTS_PER_FRAME = 2_048
 class Outbox:
     """Joins encoded events into frames.
 
-    A frame leaves on `flush`, so that a quick bot answers a frame with a frame. It also leaves
+    A frame leaves on `flush`, so that the replies to one frame can share one. It also leaves
     `linger` seconds after its first event, so that no reply waits behind a slow decision.
     """
 

@@ -45,7 +45,7 @@ class GrpcStream:
         self._call = play(requests, metadata=metadata)
 
     def frames(self) -> Iterator[play_pb2.PlayResponse]:
-        import grpc  # Not before `open_channel` has quietened it.
+        import grpc  # Only now, after `open_channel` has turned its log off.
 
         try:
             yield from self._call

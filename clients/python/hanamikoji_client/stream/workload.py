@@ -8,8 +8,8 @@ from threading import Condition, Event, Lock, Thread
 Task = Callable[[], None]
 
 # A call that takes longer than this holds other games up, and is worth another thread.
-_PATIENCE = 0.005
-# A wait without a timeout is deaf to Ctrl-C on Windows.
+_SLOW_CALL_SECONDS = 0.005
+# On Windows, Ctrl-C does not interrupt a wait that has no timeout.
 _WAKE_EVERY = 0.2
 
 
@@ -32,7 +32,7 @@ class Workload:
 
         self._unstarted_threads = threads - 1
         self._spare_threads = 0
-        self._lookout = Lock()
+        self._watching = Lock()
         self._work_added = Event()
         self._last_start = 0.0
         self._slow = False
@@ -93,7 +93,7 @@ class Workload:
                 task = self._tasks[game_id].popleft()
             self._last_start = started = time.monotonic()
             task()
-            self._slow = time.monotonic() - started > _PATIENCE
+            self._slow = time.monotonic() - started > _SLOW_CALL_SECONDS
         self._on_idle()
 
     def _keep_a_spare_thread(self) -> None:
@@ -118,7 +118,7 @@ class Workload:
             self.fail(error)
 
     def _wait_until_needed(self) -> bool:
-        with self._lookout:  # One spare thread watches, and the rest sleep here.
+        with self._watching:  # One spare thread watches, and the rest sleep here.
             while True:
                 self._work_added.clear()
                 if self._stopped:
@@ -129,6 +129,6 @@ class Workload:
                     return True
                 else:
                     seen = self._last_start
-                    time.sleep(_PATIENCE)
+                    time.sleep(_SLOW_CALL_SECONDS)
                     if self._waiting and self._last_start == seen:
                         return True

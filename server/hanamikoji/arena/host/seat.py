@@ -150,7 +150,7 @@ class LocalSeat:
     def check_time(self) -> None:
         if self._asked_at is None or self._time_left.covers(self._bot.now() - self._asked_at):
             return
-        # Only the second check calls time, so that a reply that has arrived is read first.
+        # Wait for a second check, so that a reply that has already arrived is read first.
         if self._overdue:
             connected = self._bot.stream is not None
             self.table.time_up(self._seat, self._decision_id, self._stop(), connected)

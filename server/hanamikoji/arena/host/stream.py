@@ -6,8 +6,8 @@ from hanamikoji.arena.messages import Joined
 from hanamikoji.errors import Code, RefusalError
 
 MAX_OUTBOX_BYTES = 8 << 20
-# Enough to make a frame's own cost vanish, and few enough that a bot can work on one frame while
-# the server works on its replies to the last.
+# Large enough that the cost of a frame hardly counts. Small enough that a bot can work on one frame
+# while the server handles its replies to the one before.
 EVENTS_PER_FRAME = 128
 
 

@@ -1,9 +1,8 @@
 """`hanamikoji admin backup` and `admin copy-database`."""
 
-import os
-import tempfile
 from pathlib import Path
 
+from hanamikoji.private_files import replacing_privately
 from hanamikoji.v1.admin_pb2 import BackupRequest
 from hanamikoji_cli.commands.options import JsonFlag, ServerOption
 from hanamikoji_cli.errors import Failure
@@ -22,19 +21,14 @@ def backup(file: Path, /, *, json: JsonFlag = False, server: ServerOption = None
     """
     _check_destination(file)
     size = 0
-    with admin_remote(server) as remote, progress("Bytes saved") as update:
-        # mkstemp makes a file that only its owner can read.
-        descriptor, partial = tempfile.mkstemp(".partial", f"{file.name}.", file.parent)
-        try:
-            with os.fdopen(descriptor, "wb") as copy:
-                for response in remote.admin.Backup(BackupRequest()):
-                    size += copy.write(response.chunk)
-                    update(size)
-                copy.flush()
-                os.fsync(descriptor)
-            Path(partial).replace(file)
-        finally:
-            Path(partial).unlink(missing_ok=True)
+    with (
+        admin_remote(server) as remote,
+        progress("Bytes saved") as update,
+        replacing_privately(file) as copy,
+    ):
+        for response in remote.admin.Backup(BackupRequest()):
+            size += copy.write(response.chunk)
+            update(size)
     confirm(json, {"file": str(file), "bytes": size}, f"Saved {size:,} bytes to {file}.")
 
 
@@ -67,6 +61,6 @@ def _check_destination(file: Path) -> None:
         raise Failure(f"{file} is not a plain file: give a file's name, such as backup.sqlite")
     if not file.parent.is_dir():
         raise Failure(f"the folder {file.parent} does not exist: create it first")
-    # Replacing the live database, by a slip of the hand, would lose every later result.
+    # Replacing the live database, by mistake, would lose every later result.
     if file.with_name(f"{file.name}-wal").exists():
         raise Failure(f"{file} is a database that is in use: give another name")

@@ -92,7 +92,7 @@ def _acting_for(bot: str | None, server: str | None) -> Remote:
         if not own_token:
             raise UsageError("say which bot: add --name BOT, or set HANAMIKOJI_TOKEN")
         return Remote(server, own_token)
-    # The environment comes before saved files; in each, the admin, who may act for any bot.
+    # A token in the environment comes before a saved one, and the admin's before the bot's.
     given = os.environ.get("HANAMIKOJI_ADMIN_TOKEN", "").strip() or own_token
     token = given or admin_token(server) or saved_token(server, bot)
     if not token:

@@ -13,6 +13,7 @@ from hanamikoji_cli.commands.options import (
     ServerOption,
     TournamentName,
     at_most_one,
+    token_for_labels,
 )
 from hanamikoji_cli.documents.tournaments import (
     is_over,
@@ -23,7 +24,6 @@ from hanamikoji_cli.documents.tournaments import (
 from hanamikoji_cli.documents.values import Document, utc_time
 from hanamikoji_cli.remote.calls import Remote, listed
 from hanamikoji_cli.remote.streams import resumed
-from hanamikoji_cli.remote.tokens import admin_token
 from hanamikoji_cli.terminal.crosstable import SEE_ALL
 from hanamikoji_cli.terminal.output import note, print_json, print_result, stdout
 from hanamikoji_cli.terminal.pairings import pairings_table, results_picture
@@ -66,8 +66,7 @@ def show(
     """
     at_most_one(json=json, csv=csv)
     at_most_one(pairings=pairings, csv=csv)
-    # The server gives private labels only for the admin's token.
-    with Remote(server, admin_token(server) if csv and not no_labels else None) as remote:
+    with Remote(server, token_for_labels(server, csv, no_labels)) as remote:
         reply = remote.tournaments.GetTournament(pb.GetTournamentRequest(tournament=name))
         tournament = with_standings(reply)
         if csv:

@@ -41,6 +41,8 @@ class BotGames:
 
 
 class Dealer:
+    """Holds the games in play and the pairings that are due, and starts each game."""
+
     def __init__(
         self, resources: NodeResources, connections: Connections, send: messages.Send, epoch: int
     ) -> None:
@@ -144,7 +146,7 @@ class Dealer:
         self.in_play[game.id] = game
         for seat, player in enumerate(players):
             self.games_of(player).in_play[game.id] = game
-            # From here and not from the table, so that a bot hears first how its last game ended.
+            # The director sends this, not the table, so that it follows the bot's last result.
             self._connections.notify(player, game.started(seat))
         serial = next(self._serials)
         if second.host != game.table_host:

@@ -7,6 +7,8 @@ from hanamikoji.game.termination import Termination
 
 
 class Outages:
+    """When the arena was last out of order, and which hosts still are."""
+
     def __init__(self, tournaments: TournamentIndex, clock: FairClock, grace_ms: int) -> None:
         self._tournaments = tournaments
         self._clock = clock
@@ -38,6 +40,6 @@ class Outages:
         self.record()
 
     def excuses(self, game: LiveGame, termination: Termination) -> bool:
-        # A timeout too, since a stream that has died unnoticed looks like a bot that is thinking.
+        # Timeouts count, because a stream that has died unnoticed looks like a bot that thinks.
         lost_on_time = termination in (Termination.ABANDONED, Termination.TIMEOUT)
         return lost_on_time and (self.is_ongoing or self._last_at > game.dealt_at)

@@ -94,7 +94,7 @@ def _sort_key(rating: Rating) -> tuple[int, float]:
 
 
 def _fit(tallies: Tallies, pinned_versions: list[int], pinned_rating: float) -> Ratings:
-    from hanamikoji.ratings.fit import fit  # Here, so that a worker waits for numpy to load.
+    from hanamikoji.ratings.fit import fit  # It loads numpy, which must not stop the games.
 
     players = {*tallies.firsts, *tallies.seconds} if pinned_versions else set()
     pinned = next((version for version in pinned_versions if version in players), None)
