@@ -3,7 +3,7 @@
 import hmac
 import ipaddress
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Hashable, Iterable
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
@@ -37,9 +37,7 @@ class Identity(NamedTuple):
 
 class _RateLimit:
     def __init__(self, burst: int, per_second: float, what: str, clock: FairClock) -> None:
-        self._new_bucket: Callable[[], TokenBucket] = lambda: TokenBucket(
-            burst, per_second, clock.real()
-        )
+        self._rate = burst, per_second
         self._buckets: dict[Hashable, TokenBucket] = {}
         self._what = what
         self._clock = clock
@@ -48,7 +46,7 @@ class _RateLimit:
         if key not in self._buckets:
             if len(self._buckets) >= _MOST_BUCKETS:
                 self._buckets.clear()
-            self._buckets[key] = self._new_bucket()
+            self._buckets[key] = TokenBucket(*self._rate, self._clock.real())
         return self._buckets[key]
 
     def take(self, key: Hashable) -> None:

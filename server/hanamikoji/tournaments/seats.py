@@ -15,12 +15,12 @@ def seat_fairly(new: Iterable[Pairing], earlier: Iterable[Pairing]) -> list[Pair
             surplus[pairing.second] -= 1
 
     seated = []
-    for board, pairing in enumerate(new):
+    for position, pairing in enumerate(new):
         first, second = pairing.first, pairing.second
         if second is not None and pairing.games % 2:
             lead = surplus[first] - surplus[second]
             # Between equals, alternate from pairing to pairing, or the favourite is always first.
-            if lead > 0 or (lead == 0 and (board + pairing.round) % 2 == 0):
+            if lead > 0 or (lead == 0 and (position + pairing.round) % 2 == 0):
                 pairing = pairing._replace(first=second, second=first)
         seated.append(pairing)
     return seated

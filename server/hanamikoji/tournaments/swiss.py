@@ -72,7 +72,7 @@ class _Field:
                 self._meetings[pairing.second][pairing.first] += 1
 
     def draft(self) -> list[int]:
-        """The ideal round, two bots to a board, with the bot due a bye at the end."""
+        """The ideal round, two bots to a pairing, with the bot due a bye at the end."""
         resting = self._bye_queue[:1] if len(self._ranked) % 2 else []
         playing = [bot for bot in self._ranked if bot not in resting]
         draft: list[int] = []
@@ -100,7 +100,7 @@ class _Field:
         return [(block[one], seats[other]) for one, other in sorted(map(sorted, matching))]
 
     def _costs(self, block: list[int]) -> list[tuple[int, int, int]]:
-        """The cost of each possible board, between places in the block."""
+        """The cost of each possible pairing, between places in the block."""
         # Each unit outweighs all that the lesser concerns can add up to over the whole block.
         size = len(block)
         score_gap_unit = size**2
@@ -110,11 +110,11 @@ class _Field:
         costs = []
         for (one, bot), (other, opponent) in combinations(enumerate(block), 2):
             score_gap = self._score_group[bot] - self._score_group[opponent]
-            boards_apart = other // 2 - one // 2
+            pairings_apart = other // 2 - one // 2
             cost = (
                 rematch_unit * self._meetings[bot][opponent]
                 + score_gap_unit * score_gap**2
-                + boards_apart
+                + pairings_apart
             )
             costs.append((one, other, cost))
         if size % 2:

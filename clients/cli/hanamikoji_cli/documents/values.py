@@ -1,13 +1,10 @@
 """The schema's enums and times, as documents spell them."""
 
-from __future__ import annotations
-
 from datetime import UTC
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-if TYPE_CHECKING:
-    from google.protobuf.message import Message
-    from google.protobuf.timestamp_pb2 import Timestamp
+from google.protobuf.message import Message
+from google.protobuf.timestamp_pb2 import Timestamp
 
 Document = dict[str, Any]
 

@@ -47,18 +47,21 @@ class Refused(Failure):
 
 
 class Remote:
-    """The stubs of one arena. Their calls raise Unreachable, Refused or UsageError.
+    """The stubs of one arena, and a stand-in for their channel that finds a node that answers.
 
-    A call that is cut off is sent again, so one that creates something needs a `request_id`.
-    A `patient` one gives a silent host a second, longer try, and says so.
-    Each stub is imported when it is first used, to start quickly.
+    Their calls raise Unreachable, Refused or UsageError. A call that is cut off is sent again, so
+    one that creates something needs a `request_id`. If `patient`, a silent host gets a second,
+    longer try. Each stub is imported when it is first used, to start quickly.
     """
 
     def __init__(
         self, server: str | None, token: str | None = None, *, patient: bool = False
     ) -> None:
-        self._failover = _Failover(server_addresses(server), token, patient)
-        self._channel = cast(grpc.Channel, self._failover)
+        self._nodes = server_addresses(server)
+        self._first_to_try = 0
+        self._metadata = bearer(token) if token else ()
+        self._patient = patient
+        self._channel: grpc.Channel | None = None
 
     def __enter__(self) -> Self:
         return self
@@ -66,83 +69,35 @@ class Remote:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def connect(self) -> None:
-        """Any call does this by itself."""
-        self._failover.connected()
-
-    def close(self) -> None:
-        self._failover.close()
-
     @property
     def admin(self) -> AdminServiceStub:
         from hanamikoji.v1.admin_pb2_grpc import AdminServiceStub
 
-        return AdminServiceStub(self._channel)
+        return AdminServiceStub(cast(grpc.Channel, self))
 
     @property
     def bots(self) -> BotServiceStub:
         from hanamikoji.v1.bots_pb2_grpc import BotServiceStub
 
-        return BotServiceStub(self._channel)
+        return BotServiceStub(cast(grpc.Channel, self))
 
     @property
     def games(self) -> GameServiceStub:
         from hanamikoji.v1.records_pb2_grpc import GameServiceStub
 
-        return GameServiceStub(self._channel)
+        return GameServiceStub(cast(grpc.Channel, self))
 
     @property
     def ladder(self) -> LadderServiceStub:
         from hanamikoji.v1.ladder_pb2_grpc import LadderServiceStub
 
-        return LadderServiceStub(self._channel)
+        return LadderServiceStub(cast(grpc.Channel, self))
 
     @property
     def tournaments(self) -> TournamentServiceStub:
         from hanamikoji.v1.tournaments_pb2_grpc import TournamentServiceStub
 
-        return TournamentServiceStub(self._channel)
-
-
-def server_addresses(server: str | None) -> list[Address]:
-    try:
-        return addresses(server)
-    except ArenaError as error:
-        raise UsageError(str(error)) from None
-
-
-class _PageRequest(Protocol):
-    page_size: int
-    page_token: str
-
-
-Request = TypeVar("Request", bound=_PageRequest)
-
-
-def listed(
-    call: Callable[[Request], Any], request: Request, field: str, most: int | None = None
-) -> Iterator[Any]:
-    """The items in that field of each page. A page is fetched when it is needed."""
-
-    def pages() -> Iterator[Any]:
-        request.page_size = min(most or PAGE_SIZE, PAGE_SIZE)
-        yield (page := call(request))
-        while page.next_page_token:
-            request.page_token = page.next_page_token
-            yield (page := call(request))
-
-    return islice((item for page in pages() for item in getattr(page, field)), most)
-
-
-class _Failover:
-    """A stand-in for a gRPC channel, which sends each call to whichever node answers."""
-
-    def __init__(self, nodes: list[Address], token: str | None, patient: bool) -> None:
-        self._nodes = nodes
-        self._first_to_try = 0
-        self._metadata = bearer(token) if token else ()
-        self._patient = patient
-        self._channel: grpc.Channel | None = None
+        return TournamentServiceStub(cast(grpc.Channel, self))
 
     def unary_unary(self, method: str, **codec: Any) -> Callable[..., Any]:
         return partial(self._call, method, codec)
@@ -160,7 +115,7 @@ class _Failover:
     ) -> Any:
         pauses = iter(RETRY_PAUSES)
         while True:
-            call = self.connected().unary_unary(method, **codec)
+            call = self.connect().unary_unary(method, **codec)
             try:
                 return call(request, timeout=timeout, metadata=self._metadata)
             except grpc.RpcError as error:
@@ -171,13 +126,14 @@ class _Failover:
 
     def _stream(self, method: str, codec: dict[str, Any], request: Any) -> Iterator[Any]:
         """Only the caller knows how to go on with a stream, so a broken one is not retried."""
-        call = self.connected().unary_stream(method, **codec)
+        call = self.connect().unary_stream(method, **codec)
         try:
             yield from call(request, metadata=self._metadata)
         except grpc.RpcError as error:
             raise self._failure(error) from None
 
-    def connected(self) -> grpc.Channel:
+    def connect(self) -> grpc.Channel:
+        """Any call does this by itself."""
         if self._channel:
             return self._channel
         causes = self._try_each_node(CONNECT_SECONDS)
@@ -216,6 +172,36 @@ class _Failover:
         if code == grpc.StatusCode.UNIMPLEMENTED:
             details = f"{node} is not a Hanamikoji server, or is too old for this command"
         return Refused(code, details)
+
+
+def server_addresses(server: str | None) -> list[Address]:
+    try:
+        return addresses(server)
+    except ArenaError as error:
+        raise UsageError(str(error)) from None
+
+
+class _PageRequest(Protocol):
+    page_size: int
+    page_token: str
+
+
+Request = TypeVar("Request", bound=_PageRequest)
+
+
+def listed(
+    call: Callable[[Request], Any], request: Request, field: str, most: int | None = None
+) -> Iterator[Any]:
+    """The items in that field of each page. A page is fetched when it is needed."""
+
+    def pages() -> Iterator[Any]:
+        request.page_size = min(most or PAGE_SIZE, PAGE_SIZE)
+        yield (page := call(request))
+        while page.next_page_token:
+            request.page_token = page.next_page_token
+            yield (page := call(request))
+
+    return islice((item for page in pages() for item in getattr(page, field)), most)
 
 
 def _probe(channel: grpc.Channel, seconds: float) -> str | None:

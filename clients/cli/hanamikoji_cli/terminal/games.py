@@ -33,13 +33,11 @@ def print_differences(result: Document) -> None:
     if differences:
         table = Grid(">Round", ">Move", "Hand", "Offer", "Recorded", "Now")
         for row in differences:
-            table.add_row(
-                str(row["round"]),
-                str(row["move"]),
-                row["hand"],
+            offer, recorded = (
                 (row["offer"] or "").rpartition(" ")[2],
                 row["recorded"] or "(no move)",
-                row["chosen"],
             )
+            place = str(row["round"]), str(row["move"])
+            table.add_row(*place, row["hand"], offer, recorded, row["chosen"])
         stdout.print(table)
         stdout.print()
