@@ -21,6 +21,7 @@ class Guard:
     def __init__(self, start_again: Callable[[], None]) -> None:
         self._start_again = start_again
         self._tasks: set[asyncio.Task[None]] = set()
+        self._stopped = False
 
     def __enter__(self) -> None:
         pass
@@ -37,13 +38,16 @@ class Guard:
     ) -> asyncio.Task[None]:
         async def guarded() -> None:
             with self:
-                await work(*args)
+                if not self._stopped:
+                    await work(*args)
 
         task = asyncio.create_task(guarded())
         self._tasks.add(task)
         task.add_done_callback(self._tasks.discard)
         return task
 
-    def cancel_tasks(self) -> None:
+    def stop(self) -> None:
+        """Cancels its tasks, and any that the code now running goes on to spawn."""
+        self._stopped = True
         for task in self._tasks:
             task.cancel()

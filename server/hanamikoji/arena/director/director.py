@@ -104,6 +104,8 @@ class Director:
         self._runner = TournamentRunner(
             resources, guard, writer, index, connections, dealer, ladder
         )
+        for tournament in index.live.values():
+            dealer.update_due(tournament.live_pairings)
         self._outages.record()  # There was no director until now.
         for work in (self._recorder.run, self._keep_ticking, self._matchmaker.keep_ratings_fresh):
             guard.spawn(work)
@@ -134,14 +136,19 @@ class Director:
 
     def stop(self) -> None:
         self.stop_dealing()
-        self._guard.cancel_tasks()
+        self._guard.stop()
 
     @property
     def status(self) -> Status:
         writer, dealer, recorder = self._writer, self._dealer, self._recorder
         return Status(
-            *(not writer.failing, writer.failures, len(dealer.in_play), dealer.games_aborted),
-            *(recorder.backlog, recorder.games_stored, recorder.moves_stored),
+            can_write=not writer.failing,
+            write_failures=writer.failures,
+            games_in_play=len(dealer.in_play),
+            games_aborted=dealer.games_aborted,
+            results_waiting=recorder.backlog,
+            games_stored=recorder.games_stored,
+            moves_stored=recorder.moves_stored,
         )
 
     # Commands. Each is one transaction, and raises RefusalError or StoreError if it fails.

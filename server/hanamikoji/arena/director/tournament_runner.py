@@ -2,6 +2,7 @@
 
 import asyncio
 from contextlib import suppress
+from dataclasses import dataclass, field
 from functools import partial
 
 import structlog
@@ -27,27 +28,18 @@ from hanamikoji.v1.play_pb2 import TournamentOver
 log = structlog.get_logger()
 
 
+@dataclass
 class TournamentRunner:
-    def __init__(
-        self,
-        resources: NodeResources,
-        guard: Guard,
-        writer: Writer,
-        index: TournamentIndex,
-        connections: Connections,
-        dealer: Dealer,
-        ladder: Ladder,
-    ) -> None:
-        self._resources = resources
-        self._guard = guard
-        self._writer = writer
-        self._index = index
-        self._connections = connections
-        self._dealer = dealer
-        self._ladder = ladder
-        self._advancing: dict[LiveTournament, asyncio.Task[None]] = {}
-        for tournament in index.live.values():
-            dealer.update_due(tournament.live_pairings)
+    """Writes a change to a tournament, and then has the dealer and the bots follow it."""
+
+    _resources: NodeResources
+    _guard: Guard
+    _writer: Writer
+    _index: TournamentIndex
+    _connections: Connections
+    _dealer: Dealer
+    _ladder: Ladder
+    _advancing: dict[LiveTournament, asyncio.Task[None]] = field(default_factory=dict)
 
     def change(
         self, transaction: Transaction, tournament: LiveTournament, change: Change | None

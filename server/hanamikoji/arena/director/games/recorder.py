@@ -3,6 +3,7 @@
 import asyncio
 from collections import Counter
 from collections.abc import Callable
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import structlog
@@ -39,29 +40,22 @@ class _Pending(NamedTuple):
     """None for a no-show."""
 
 
+@dataclass
 class Recorder:
     """The queue of results that are not stored yet. One that cannot be stored is tried again.
 
     Its game holds its bots' places meanwhile, so play stops by itself and the queue is bounded.
     """
 
-    def __init__(
-        self,
-        writer: Writer,
-        connections: Connections,
-        dealer: Dealer,
-        clock: FairClock,
-        on_stored: Callable[[Counts], None],
-    ) -> None:
-        self.games_stored: Counter[str] = Counter()
-        self.moves_stored = 0
-        self._writer = writer
-        self._connections = connections
-        self._dealer = dealer
-        self._clock = clock
-        self._on_stored = on_stored
-        self._queue: list[_Pending] = []
-        self._work = asyncio.Event()
+    _writer: Writer
+    _connections: Connections
+    _dealer: Dealer
+    _clock: FairClock
+    _on_stored: Callable[[Counts], None]
+    _queue: list[_Pending] = field(default_factory=list)
+    _work: asyncio.Event = field(default_factory=asyncio.Event)
+    games_stored: Counter[str] = field(default_factory=Counter)
+    moves_stored: int = 0
 
     @property
     def backlog(self) -> int:
