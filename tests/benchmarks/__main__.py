@@ -1,4 +1,4 @@
-"""Measures the real server against its targets. docs/performance.md gives the method."""
+"""Measures the real server against its targets. README.md, beside this file, is its manual."""
 
 import argparse
 import os

@@ -12,7 +12,11 @@ from hanamikoji.settings import Settings, load_settings
 from tests.peers import Client
 
 ROOT = Path(__file__).parents[2]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [
+    ROOT / "README.md",
+    *sorted((ROOT / "docs").glob("*.md")),
+    ROOT / "tests/benchmarks/README.md",
+]
 
 
 def blocks(page, language):
@@ -44,7 +48,7 @@ def test_the_readmes_bot_and_commands_work_as_written(server_process, tmp_path):
         assert anyone.ladder_rows() == ladder
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 def test_every_link_leads_somewhere(page):
     for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
         linked = page.parent / target if target else page

@@ -43,7 +43,7 @@ class PlayServiceStub:
     Play: _grpc.StreamStreamMultiCallable[_play_pb2.PlayRequest, _play_pb2.PlayResponse]
     """One stream carries all of a bot's games. Give it no deadline, and keep it open in both
     directions while you play: once you close your side, the server ends it with OK. To notice a
-    dead server, turn on your library's keepalive, with pings at least 5 seconds apart.
+    dead server, turn on your library's keepalive.
 
     If it ends with UNAVAILABLE, or the connection breaks, open a new one and say Hello again:
     your clocks keep running, and your open decisions are sent again. After RESOURCE_EXHAUSTED
@@ -66,7 +66,7 @@ class PlayServiceAsyncStub(PlayServiceStub):
     Play: _aio.StreamStreamMultiCallable[_play_pb2.PlayRequest, _play_pb2.PlayResponse]  # type: ignore[assignment]
     """One stream carries all of a bot's games. Give it no deadline, and keep it open in both
     directions while you play: once you close your side, the server ends it with OK. To notice a
-    dead server, turn on your library's keepalive, with pings at least 5 seconds apart.
+    dead server, turn on your library's keepalive.
 
     If it ends with UNAVAILABLE, or the connection breaks, open a new one and say Hello again:
     your clocks keep running, and your open decisions are sent again. After RESOURCE_EXHAUSTED
@@ -92,7 +92,7 @@ class PlayServiceServicer(metaclass=_abc_1.ABCMeta):
     ) -> _typing.Union[_abc.Iterator[_play_pb2.PlayResponse], _abc.AsyncIterator[_play_pb2.PlayResponse]]:
         """One stream carries all of a bot's games. Give it no deadline, and keep it open in both
         directions while you play: once you close your side, the server ends it with OK. To notice a
-        dead server, turn on your library's keepalive, with pings at least 5 seconds apart.
+        dead server, turn on your library's keepalive.
 
         If it ends with UNAVAILABLE, or the connection breaks, open a new one and say Hello again:
         your clocks keep running, and your open decisions are sent again. After RESOURCE_EXHAUSTED

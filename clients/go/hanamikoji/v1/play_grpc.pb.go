@@ -38,7 +38,7 @@ const (
 type PlayServiceClient interface {
 	// One stream carries all of a bot's games. Give it no deadline, and keep it open in both
 	// directions while you play: once you close your side, the server ends it with OK. To notice a
-	// dead server, turn on your library's keepalive, with pings at least 5 seconds apart.
+	// dead server, turn on your library's keepalive.
 	//
 	// If it ends with UNAVAILABLE, or the connection breaks, open a new one and say Hello again:
 	// your clocks keep running, and your open decisions are sent again. After RESOURCE_EXHAUSTED
@@ -84,7 +84,7 @@ type PlayService_PlayClient = grpc.BidiStreamingClient[PlayRequest, PlayResponse
 type PlayServiceServer interface {
 	// One stream carries all of a bot's games. Give it no deadline, and keep it open in both
 	// directions while you play: once you close your side, the server ends it with OK. To notice a
-	// dead server, turn on your library's keepalive, with pings at least 5 seconds apart.
+	// dead server, turn on your library's keepalive.
 	//
 	// If it ends with UNAVAILABLE, or the connection breaks, open a new one and say Hello again:
 	// your clocks keep running, and your open decisions are sent again. After RESOURCE_EXHAUSTED
