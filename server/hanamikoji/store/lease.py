@@ -46,6 +46,11 @@ def fence(connection: Connection, epoch: int, writes_made: int) -> None:
         raise SupersededError
 
 
+def renew(connection: Connection, epoch: int, lease_ms: int) -> bool:
+    renewal = update(lease).where(lease.c.epoch == epoch).values(expires_at=_NOW + lease_ms)
+    return bool(connection.execute(renewal).rowcount)
+
+
 def seize(connection: Connection, node: str) -> Membership:
     """Starts a new term without asking. For SQLite, where a file lock keeps others out."""
     connection.execute(update(lease).values(holder=node, epoch=lease.c.epoch + 1, writes=0))
@@ -63,8 +68,7 @@ def check_in(
         .on_conflict_do_update(index_elements=[nodes.c.id], set_={"expires_at": until})
     )
     if held_epoch is not None:
-        renewal = update(lease).where(lease.c.epoch == held_epoch).values(expires_at=until)
-        if connection.execute(renewal).rowcount:
+        if renew(connection, held_epoch, lease_ms):
             lapsed = select(nodes.c.id).where(nodes.c.expires_at < _NOW)
             connection.execute(
                 delete(nodes).where(nodes.c.id.in_(lapsed.with_for_update(skip_locked=True)))

@@ -91,7 +91,7 @@ class Director:
         self._send = send
         self._hosts: set[str] = set()
         self._guard = guard = Guard(step_down)
-        self._writer = writer = Writer(resources.database, clock, epoch, step_down)
+        self._writer = writer = Writer(resources, epoch, step_down)
         self._bots = Registry(resources, stored.bots, stored.versions)
         self._admission = Admission(send)
         self._connections = connections = Connections(clock, send)

@@ -8,9 +8,9 @@ from typing import Any, TypeVar, TypeVarTuple
 import structlog
 from sqlalchemy import Connection
 
-from hanamikoji.arena.fair_clock import FairClock
+from hanamikoji.arena.resources import NodeResources
 from hanamikoji.store import audit, lease
-from hanamikoji.store.database import Database, StoreError
+from hanamikoji.store.database import StoreError
 
 Arguments = TypeVarTuple("Arguments")
 T = TypeVar("T")
@@ -45,12 +45,13 @@ class Writer:
     """Makes changes one at a time, each in the database first and only then in memory."""
 
     def __init__(
-        self, database: Database, clock: FairClock, epoch: int, on_superseded: Callable[[], None]
+        self, resources: NodeResources, epoch: int, on_superseded: Callable[[], None]
     ) -> None:
         self.failing = False
         self.failures = 0
-        self._database = database
-        self._clock = clock
+        self._database = resources.database
+        self._clock = resources.clock
+        self._lease_ms = resources.settings.cluster.lease
         self._epoch = epoch
         self._on_superseded = on_superseded
         self._lock = asyncio.Lock()
@@ -87,7 +88,11 @@ class Writer:
     async def _commit(self, queries: list[Callable[[Connection], object]]) -> list[object]:
         def fenced(connection: Connection) -> list[object]:
             lease.fence(connection, self._epoch, self._writes_made)
-            return [query(connection) for query in queries]
+            written = [query(connection) for query in queries]
+            if not self._database.is_sqlite:
+                # The fence has locked the lease, so the node could not renew it meanwhile.
+                lease.renew(connection, self._epoch, self._lease_ms)
+            return written
 
         self._writing_since = self._clock.real()
         try:
