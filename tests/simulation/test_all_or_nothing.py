@@ -62,6 +62,14 @@ async def everything_known(world):
     )
 
 
+def memory_of(world):
+    director = world.directing.node.director
+    return (
+        [(bot.stored, bot.versions) for bot in director._bots.by_id.values()],
+        [(t.stored, t.stored_entrants, t.pairings) for t in director._tournaments.live.values()],
+    )
+
+
 @contextmanager
 def failing_statement(world, number):
     statements = count(1)
@@ -92,7 +100,13 @@ def check_is_all_or_nothing(attempt):
                 assert refusal.code is Code.UNAVAILABLE
             assert await everything_known(world) == before, f"statement {number} failed"
             await asyncio.sleep(1)
+        await asyncio.sleep(1)
         assert number > 2 and await everything_known(world) != before
+        remembered = memory_of(world)
+        world.machines[0].kill()
+        world.machines[0].boot()
+        await world.until(lambda: world.directing, "the restart")
+        assert memory_of(world) == remembered, "the command has changed only memory"
         for (name,) in world.storage.rows("SELECT name FROM tournaments WHERE state != 'finished'"):
             await world.call("CancelTournament", tournament=name)
 
@@ -113,6 +127,19 @@ def test_a_command_is_all_or_nothing(method, monkeypatch):
         await world.machines[0].node.call_director(method, request, Caller(is_admin=True))
 
     check_is_all_or_nothing(attempt)
+
+
+def test_a_bots_request_that_changes_nothing_costs_no_write():
+    async def story(world):
+        bot = await world.add_bot()
+        await world.add_tournament("cup", [bot])
+        request = request_type("EnterTournament")(tournament="cup").SerializeToString()
+        with failing_statement(world, 1):
+            await world.directing.node.call_director("EnterTournament", request, Caller(False, 1))
+        await world.call("CancelTournament", tournament="cup")
+        bot.connect()
+
+    World(seed=0).run(story)
 
 
 def test_a_hello_with_a_new_version_and_two_tournaments_is_all_or_nothing():

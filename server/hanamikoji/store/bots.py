@@ -51,11 +51,7 @@ def add(connection: Connection, bot: Bot, invitation_id: int | None) -> Bot:
 
 
 def save(connection: Connection, bot: Bot) -> Bot:
-    changes = {"token_hash": bot.token_hash, "request_hash": bot.request_hash}
-    connection.execute(
-        update(bots).where(bots.c.id == bot.id),
-        {**changes, "version": bot.version, "banned": bot.banned},
-    )
+    connection.execute(update(bots).where(bots.c.id == bot.id), bot._asdict())
     return bot
 
 
@@ -90,11 +86,8 @@ def page(connection: Connection, after: int | None, size: int) -> list[tuple[int
 def totals_of(connection: Connection, bot_id: int, most_opponents: int) -> Totals:
     mine = tallies.c.version_id.in_(select(versions.c.id).where(versions.c.bot_id == bot_id))
     sums = [func.coalesce(func.sum(tallies.c[name]), 0) for name in TALLY_COUNTS]
-    totals = dict(
-        zip(
-            TALLY_COUNTS, map(int, connection.execute(select(*sums).where(mine)).one()), strict=True
-        )
-    )
+    summed = connection.execute(select(*sums).where(mine)).one()
+    totals = dict(zip(TALLY_COUNTS, map(int, summed), strict=True))
     no_shows = select(bots.c.no_shows).where(bots.c.id == bot_id)
     totals["no_shows"] = connection.execute(no_shows).scalar_one()
     wins, losses, draws = sums[:3]

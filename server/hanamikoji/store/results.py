@@ -111,10 +111,11 @@ _COUNT_NO_SHOWS = (
 
 
 def add(connection: Connection, results: Sequence[Result]) -> Counts:
-    connection.execute(_ADD_GAMES, [result._asdict() for result in results])
     counts = Counts()
     for result in results:
         counts.add(result, +1)
+    if results:
+        connection.execute(_ADD_GAMES, [result._asdict() for result in results])
     _save(connection, counts)
     return counts
 

@@ -264,8 +264,7 @@ class Director:
     async def _admit(self, host: str, hello: messages.Joined) -> None:
         bot = self._bots.by_id[hello.bot_id]
         with self._admission.deciding(host, hello):
-            # A bot that needs no write gets back to its games even while the disk is full.
-            async with self._writer.transaction(skip_if_empty=True) as transaction:
+            async with self._writer.transaction() as transaction:
                 if not self._admission.check(bot, host, hello):
                     return
                 named = {await self._tournaments.named(name): name for name in hello.tournaments}

@@ -64,11 +64,11 @@ class Writer:
         return since is not None and self._clock.real() - since > _STUCK_MS
 
     @asynccontextmanager
-    async def transaction(self, *, skip_if_empty: bool = False) -> AsyncIterator[Transaction]:
+    async def transaction(self) -> AsyncIterator[Transaction]:
         """The block checks, and lists its writes. They are committed when it ends without error.
 
-        An empty transaction is committed too, since that fails if the block has checked against
-        memory that is out of date: see `store/lease.py`.
+        An admin's command with nothing to write is committed too, since that fails if it has
+        checked against memory that is out of date: see `store/lease.py`.
         """
         async with self._lock:
             transaction = Transaction()
@@ -80,7 +80,7 @@ class Writer:
                     audit.AuditEntry(self._clock.wall(), action, details),
                     then=lambda _: log.info("admin action", action=action, details=details),
                 )
-            if transaction.writes or not skip_if_empty:
+            if transaction.writes or transaction.admin_action:
                 written = await self._commit([query for query, _ in transaction.writes])
                 for (_, then), value in zip(transaction.writes, written, strict=True):
                     then(value)

@@ -97,8 +97,7 @@ class Recorder:
             # All that ends during one commit goes into the next, so a slow disk gets fewer syncs.
             taken = self._queue[:_MOST_PER_COMMIT]
             batch = [p for p in taken if not _is_cancelled(p.pairing)]
-            if batch:
-                transaction.write(results.add, [p.result for p in batch], then=self._on_stored)
+            transaction.write(results.add, [p.result for p in batch], then=self._on_stored)
         del self._queue[: len(taken)]
         for result, _, game in batch:
             self.games_stored[result.termination] += 1
