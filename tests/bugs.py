@@ -5,15 +5,15 @@ class PlantedBug(Exception):
     was_raised = False
 
 
-def plant_bug(monkeypatch, owner, method):
-    """The method's next call raises, and later calls work."""
+def plant_bug(monkeypatch, owner, method, lasting=False):
+    """The method's next call raises. Later calls work, unless the bug is a lasting one."""
     bug, working = PlantedBug(f"in {owner.__name__}.{method}"), getattr(owner, method)
 
-    def failing_once(*args, **kwargs):
-        if not bug.was_raised:
+    def failing(*args, **kwargs):
+        if lasting or not bug.was_raised:
             bug.was_raised = True
             raise bug
         return working(*args, **kwargs)
 
-    monkeypatch.setattr(owner, method, failing_once)
+    monkeypatch.setattr(owner, method, failing)
     return bug

@@ -12,10 +12,12 @@ from hanamikoji.arena.director.ladder.matchmaker import Matchmaker
 from hanamikoji.arena.director.tournaments.index import TournamentIndex
 from hanamikoji.arena.director.tournaments.live_tournament import LiveTournament
 from hanamikoji.arena.host.host import Host
-from hanamikoji.arena.host.seat import LocalSeat
+from hanamikoji.arena.host.seat import HostedBot, LocalSeat
 from hanamikoji.arena.host.table import Table
+from hanamikoji.arena.messages import Caller
+from hanamikoji.errors import Code, RefusalError
 from tests.bugs import plant_bug
-from tests.simulation.scenes import by_role, start_a_game, terminations
+from tests.simulation.scenes import by_role, start_a_game, tell, terminations
 from tests.simulation.world import World
 
 # One for each way into the director or the host.
@@ -24,11 +26,12 @@ PLACES = {
     "a closed stream": (Connections, "stream_closed"),
     "a hello": (Dealer, "bot_connected"),
     "a command, after its commit": (LiveTournament, "apply"),
-    "a question": (TournamentIndex, "standings"),
     "a stored result": (Recorder, "_announce"),
     "the dealing of a round": (Dealer, "deal_to_each"),
     "the director's tick": (Matchmaker, "deal"),
     "a reply": (Table, "_finish"),
+    "a stream that opens": (HostedBot, "begin_waiting"),
+    "a stream that closes": (Host, "_detach"),
     "a deal": (Host, "_open_seat"),
     "a stream that is let in": (LocalSeat, "repeat_decision"),
     "the check of the clocks": (Host, "check_clocks"),
@@ -44,11 +47,50 @@ def test_a_tournament_comes_through_a_bug_in(place, nodes, monkeypatch):
         bug = plant_bug(monkeypatch, *PLACES[place])
         bot.drop(machine=bot.connection.machine)
         await asyncio.sleep(0.1)
-        for method in ("GetTournament", "PauseTournament", "ResumeTournament"):
-            await world.call(method, tournament="cup")
+        try:
+            await world.call("PauseTournament", tournament="cup")
+        except RefusalError as refusal:
+            assert refusal.code is Code.INTERNAL and bug.was_raised
+        await world.call("ResumeTournament", tournament="cup")
         await world.until(lambda: world.state_of("cup") == "finished", "the end")
         assert bug.was_raised
         assert len(terminations(world)) == 8
 
     for seed in range(3):
         World(seed, nodes).run(story)
+
+
+def check_costs_no_game(call, code):
+    async def story(world):
+        await start_a_game(world)
+        director = world.directing.node.director
+        with pytest.raises(RefusalError) as refusal:
+            await call(world)
+        assert refusal.value.code == code
+        assert world.directing.node.director is director
+
+    tell(story)
+
+
+def test_a_lasting_bug_in_a_question_gives_nobody_a_way_to_abort_the_games(monkeypatch):
+    plant_bug(monkeypatch, TournamentIndex, "standings", lasting=True)
+    check_costs_no_game(lambda world: world.call("GetTournament", tournament="cup"), "INTERNAL")
+
+
+def test_a_call_that_only_a_newer_node_knows_is_refused_and_aborts_no_game():
+    def call(world):
+        return world.directing.node.call_director("Novelty", b"", Caller())
+
+    check_costs_no_game(call, "UNIMPLEMENTED")
+
+
+def test_a_command_that_meets_a_bug_says_so_and_not_that_it_should_be_repeated(monkeypatch):
+    async def story(world):
+        await start_a_game(world)
+        plant_bug(monkeypatch, LiveTournament, "apply")
+        with pytest.raises(RefusalError, match="its log has the cause"):
+            await world.call("CancelTournament", tournament="cup")
+        for bot in world.bots:
+            bot.drop()
+
+    tell(story)

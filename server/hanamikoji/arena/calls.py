@@ -54,11 +54,12 @@ class Calls:
 
     async def answer(self, director: Director, sender: str, call: messages.Call) -> None:
         try:
-            ended = messages.CallEnded(call.call_id, await self._answer(director, call))
-        except (RefusalError, StoreError) as error:  # Any other is for the director's guard.
+            self._send(sender, messages.CallEnded(call.call_id, await self._answer(director, call)))
+        except Exception as error:
             refusal = as_refusal(error)
-            ended = messages.CallEnded(call.call_id, b"", refusal.code, refusal.message)
-        self._send(sender, ended)
+            self._send(sender, messages.CallEnded(call.call_id, b"", refusal.code, refusal.message))
+            if not isinstance(error, RefusalError | StoreError):
+                raise  # To the director's guard.
 
     def ended(self, ended: messages.CallEnded) -> None:
         ending = self._open.get(ended.call_id)

@@ -11,6 +11,7 @@ from hanamikoji.arena.calls import as_refusal
 from hanamikoji.arena.director.director import Director
 from hanamikoji.arena.messages import Call
 from hanamikoji.arena.node import Node
+from hanamikoji.errors import Code, RefusalError
 from hanamikoji.rpc import admin, bots, ladder, play, records, tournaments
 from hanamikoji.rpc.access_control import AccessControl, Context
 from hanamikoji.rpc.routes import Route
@@ -27,8 +28,16 @@ Handler = Callable[[Any, Context], Awaitable[Any]]
 
 async def answer(director: Director, call: Call) -> bytes:
     """Runs on the director, for a call that any node has authorised."""
-    route = ROUTES[call.method]
-    response = await route.handler(director, route.parse(call.request), call.caller)
+    route = ROUTES.get(call.method)
+    if route is None:
+        raise RefusalError(Code.UNIMPLEMENTED, "the director's node is too old for this call")
+    try:
+        response = await route.handler(director, route.parse(call.request), call.caller)
+    except Exception as error:
+        # A question leaves nothing half made, and anybody may repeat it: do not step down for it.
+        if call.method.startswith("Get"):
+            raise as_refusal(error) from None
+        raise
     return bytes(response.SerializeToString())
 
 

@@ -41,13 +41,15 @@ class Host:
     def connect(self, stream: Stream, hello: messages.Joined) -> None:
         stream.hello = hello
         self.streams[hello.stream_id] = stream
-        self._bot(hello.bot_id).begin_waiting(stream)
-        self._send(self.director, hello)
+        with self._guard:
+            self._bot(hello.bot_id).begin_waiting(stream)
+            self._send(self.director, hello)
 
     def disconnect(self, stream: Stream) -> None:
         del self.streams[stream.hello.stream_id]
-        self._detach(stream)
-        self._send(self.director, messages.Left(stream.hello.stream_id, stream.hello.bot_id))
+        with self._guard:
+            self._detach(stream)
+            self._send(self.director, messages.Left(stream.hello.stream_id, stream.hello.bot_id))
 
     def reply(self, stream: Stream, reply: play_pb2.Reply) -> bool:
         """Says whether the reply was awaited."""
