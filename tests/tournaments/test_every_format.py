@@ -66,7 +66,7 @@ def test_no_bot_meets_itself_or_is_paired_after_withdrawing(format, count, games
         active = {entrant.bot for entrant in entrants if not entrant.withdrawn}
         assert all(pairing.first != pairing.second for pairing in new)
         assert all(bots_of(pairing) <= active for pairing in new)
-        if format in ("swiss", "knockout"):
+        if planned_rounds(FormatSettings(format, games), 65) > 1:
             boards = Counter((pairing.round, bot) for pairing in new for bot in bots_of(pairing))
             assert set(boards.values()) <= {1}
 

@@ -38,10 +38,10 @@ class Listener:
         check_can_listen(address)
         try:
             if credentials:
-                return address._replace(
-                    port=self._server.add_secure_port(str(address), credentials)
-                )
-            return address._replace(port=self._server.add_insecure_port(str(address)))
+                port = self._server.add_secure_port(str(address), credentials)
+            else:
+                port = self._server.add_insecure_port(str(address))
+            return address._replace(port=port)
         except RuntimeError:
             raise StartupError(f"cannot listen on {address}: choose another address") from None
 

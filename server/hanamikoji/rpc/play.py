@@ -2,6 +2,7 @@
 
 import asyncio
 from contextlib import suppress
+from typing import Any
 
 import grpc
 
@@ -61,11 +62,7 @@ class _Connection:
         reader, writer = asyncio.create_task(self._read()), asyncio.create_task(self._write())
         hello_timer = asyncio.get_running_loop().call_later(HELLO_SECONDS, self._give_up_waiting)
         try:
-            ends: list[asyncio.Future[RefusalError] | asyncio.Task[None]] = [
-                stream.ended,
-                reader,
-                writer,
-            ]
+            ends: list[asyncio.Future[Any]] = [stream.ended, reader, writer]
             await asyncio.wait(ends, return_when=asyncio.FIRST_COMPLETED)
             reader.cancel()
             self._disconnect()

@@ -14,7 +14,7 @@ from hanamikoji.rpc.routes import Access, Routes
 from hanamikoji.rpc.watching import changes
 from hanamikoji.store import tournaments
 from hanamikoji.tournaments.formats import FORMATS, planned_rounds
-from hanamikoji.tournaments.states import Event
+from hanamikoji.tournaments.states import Transition
 from hanamikoji.v1 import tournaments_pb2 as pb
 from hanamikoji.wire.times import timestamp
 from hanamikoji.wire.tournaments import FORMAT_NAMES, format_settings
@@ -58,16 +58,18 @@ async def start(
     return pb.StartTournamentResponse(tournament=_tournament_message(changed))
 
 
-def _route_state_change(method: str, event: Event, response: Callable[..., Message]) -> None:
+def _route_state_change(
+    method: str, transition: Transition, response: Callable[..., Message]
+) -> None:
     @routes.on_director(method, Access.ADMIN)
     async def change_state(director: Director, request: Any, caller: Caller) -> Message:
-        changed = await director.change_state(request.tournament, event)
+        changed = await director.change_state(request.tournament, transition)
         return response(tournament=_tournament_message(changed))
 
 
-_route_state_change("PauseTournament", Event.PAUSE, pb.PauseTournamentResponse)
-_route_state_change("ResumeTournament", Event.RESUME, pb.ResumeTournamentResponse)
-_route_state_change("CancelTournament", Event.CANCEL, pb.CancelTournamentResponse)
+_route_state_change("PauseTournament", Transition.PAUSE, pb.PauseTournamentResponse)
+_route_state_change("ResumeTournament", Transition.RESUME, pb.ResumeTournamentResponse)
+_route_state_change("CancelTournament", Transition.CANCEL, pb.CancelTournamentResponse)
 
 
 @routes.on_director("GetTournament")

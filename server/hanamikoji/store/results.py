@@ -57,7 +57,7 @@ class Counts:
 
     def add(self, result: Result, sign: int) -> None:
         """The sign is +1 for a new result, and -1 for one that is made void."""
-        self.games += sign
+        self.games += 1
         if result.tournament_id is not None and result.pairing is not None:
             in_pairing = self.pairings[result.tournament_id][result.pairing]
             in_pairing[result.pairing_count] += sign

@@ -12,7 +12,7 @@ MAX_ENTRANTS = 4096
 
 class Format(NamedTuple):
     scheduler: Callable[[FormatSettings, Sequence[Entrant], Sequence[Pairing]], list[Pairing]]
-    """See `next_pairings`."""
+    """It must do what `next_pairings`, below, promises."""
     tiebreaks: Sequence[str]
     """What ranks bots on equal points, in order: keys of TIEBREAKS."""
     rounds: Callable[[FormatSettings, int], int] = lambda _settings, _entrant_count: 1

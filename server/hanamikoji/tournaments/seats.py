@@ -7,7 +7,7 @@ from hanamikoji.tournaments.pairing import Pairing
 
 
 def seat_fairly(new: Iterable[Pairing], earlier: Iterable[Pairing]) -> list[Pairing]:
-    """Turn each new pairing round, where needed, to put first the bot that is owed it."""
+    """Swap the bots of each new pairing where needed, so that the one owed seat 0 is first."""
     surplus = Counter[int]()
     for pairing in earlier:
         if pairing.second is not None and pairing.games % 2:

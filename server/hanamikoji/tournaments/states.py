@@ -15,7 +15,7 @@ class State(StrEnum):
         return self in (State.FINISHED, State.CANCELLED)
 
 
-class Event(Enum):
+class Transition(Enum):
     """Something that happens to a tournament. The value ends the sentence that refuses it."""
 
     ENTER = "nobody can enter"
@@ -30,15 +30,20 @@ class Event(Enum):
 
 OPEN, RUNNING, PAUSED, FINISHED, CANCELLED = State
 
-# For each event, the states that allow it, and the state that follows. A command that has taken
+# The states that allow each transition, with the state that follows. A command that has taken
 # effect already is allowed again, so that a caller who lost the answer can repeat it.
 TRANSITIONS = {
-    Event.ENTER: {OPEN: OPEN},
-    Event.WITHDRAW: {OPEN: OPEN, RUNNING: RUNNING, PAUSED: PAUSED},
-    Event.START: {OPEN: RUNNING, RUNNING: RUNNING, FINISHED: FINISHED},
-    Event.PAIR: {RUNNING: RUNNING},
-    Event.PAUSE: {RUNNING: PAUSED, PAUSED: PAUSED},
-    Event.RESUME: {PAUSED: RUNNING, RUNNING: RUNNING},
-    Event.FINISH: {RUNNING: FINISHED},
-    Event.CANCEL: {OPEN: CANCELLED, RUNNING: CANCELLED, PAUSED: CANCELLED, CANCELLED: CANCELLED},
+    Transition.ENTER: {OPEN: OPEN},
+    Transition.WITHDRAW: {OPEN: OPEN, RUNNING: RUNNING, PAUSED: PAUSED},
+    Transition.START: {OPEN: RUNNING, RUNNING: RUNNING, FINISHED: FINISHED},
+    Transition.PAIR: {RUNNING: RUNNING},
+    Transition.PAUSE: {RUNNING: PAUSED, PAUSED: PAUSED},
+    Transition.RESUME: {PAUSED: RUNNING, RUNNING: RUNNING},
+    Transition.FINISH: {RUNNING: FINISHED},
+    Transition.CANCEL: {
+        OPEN: CANCELLED,
+        RUNNING: CANCELLED,
+        PAUSED: CANCELLED,
+        CANCELLED: CANCELLED,
+    },
 }

@@ -13,7 +13,7 @@ from hanamikoji.v1 import tournaments_pb2 as pb
 from hanamikoji_cli.errors import Failure, UsageError
 from hanamikoji_cli.inputs.dates import parse_moment
 
-FORMATS = {
+FORMAT_NUMBERS = {
     name.removeprefix("TOURNAMENT_FORMAT_").lower().replace("_", "-"): number
     for name, number in pb.TournamentFormat.items()
     if number
@@ -25,10 +25,10 @@ INT32_MAX = 2**31 - 1
 
 def _format(value: object) -> str:
     letters = re.sub(r"[\s_-]", "", str(value).lower())
-    for name in FORMATS:
+    for name in FORMAT_NUMBERS:
         if letters == name.replace("-", ""):
             return name
-    raise ValueError(f"'{value}' is not a format: choose from {', '.join(FORMATS)}")
+    raise ValueError(f"'{value}' is not a format: choose from {', '.join(FORMAT_NUMBERS)}")
 
 
 def _count(value: object) -> object:
@@ -94,7 +94,7 @@ class TournamentOptions(BaseModel):
 
     def settings(self) -> pb.TournamentSettings:
         settings = pb.TournamentSettings(
-            format=FORMATS[self.format],
+            format=FORMAT_NUMBERS[self.format],
             games_per_pairing=self.games,
             players=self.players,
             swiss_rounds=self.rounds,

@@ -35,7 +35,7 @@ from hanamikoji.ratings.tallies import Tallies
 from hanamikoji.store import bots, results, tournaments
 from hanamikoji.store.bots import Bot, Version
 from hanamikoji.store.tournaments import StoredTournament, Tournament
-from hanamikoji.tournaments.states import Event, State
+from hanamikoji.tournaments.states import State, Transition
 from hanamikoji.v1.play_pb2 import Welcome
 from hanamikoji.v1.tournaments_pb2 import TournamentSettings
 
@@ -97,7 +97,7 @@ class Director:
         self._connections = connections = Connections(clock, send)
         self._tournaments = index = TournamentIndex(resources, stored.tournaments, self._bots.by_id)
         self._dealer = dealer = Dealer(resources, connections, send, epoch)
-        self._recorder = Recorder(writer, connections, dealer, clock, self._count)
+        self._recorder = Recorder(writer, connections, dealer, clock, self._results_changed)
         self._outages = Outages(index, clock, resources.settings.recovery_grace_ms)
         self._ladder = ladder = Ladder(resources, stored.tallies, self._bots)
         self._matchmaker = Matchmaker(resources, connections, dealer, ladder)
@@ -195,10 +195,10 @@ class Director:
         async with self._writer.transaction() as transaction:
             transaction.audit("void", _with_reason(which, reason))
             transaction.write(results.void, selection, then=voided.append)
-        self._count(*voided)
+        self._results_changed(*voided)
         self._tournaments.games_voided()
         self._ladder.ratings.discard()
-        return -voided[0].games
+        return voided[0].games
 
     async def create_tournament(
         self, name: str, settings: TournamentSettings, request_id: str
@@ -233,12 +233,14 @@ class Director:
         await self._runner.start(tournament, by_admin=True)
         return await self._once_advanced(tournament)
 
-    async def change_state(self, name: str, event: Event) -> Tournament:
+    async def change_state(self, name: str, transition: Transition) -> Tournament:
         """Pauses, resumes or cancels a tournament."""
         async with self._writer.transaction() as transaction:
             tournament = await self._tournaments.named(name)
-            transaction.audit(f"tournament {event.name.lower()}", tournament.stored.name)
-            self._runner.change(transaction, tournament, lifecycle.change_state(tournament, event))
+            transaction.audit(f"tournament {transition.name.lower()}", tournament.stored.name)
+            self._runner.change(
+                transaction, tournament, lifecycle.change_state(tournament, transition)
+            )
         return tournament.stored
 
     # Questions.
@@ -252,7 +254,7 @@ class Director:
     async def profile(
         self, name: str, most: int
     ) -> tuple[Bot, list[tuple[Version, Rating | None]], bots.Totals]:
-        """A bot, its newest versions with their ratings, and its results."""
+        """A bot, its versions with their ratings, and its results. No list exceeds `most`."""
         bot = self._bots.named(name)
         ratings = await self._ladder.ratings.get()
         totals = await self._resources.database.read(bots.totals_of, bot.stored.id, most)
@@ -268,8 +270,9 @@ class Director:
                 if not self._admission.check(bot, host, hello):
                     return
                 named = {await self._tournaments.named(name): name for name in hello.tournaments}
-                for each in () if hello.carried_over else named:
-                    self._runner.change(transaction, each, lifecycle.enter(each, bot))
+                if not hello.carried_over:
+                    for each in named:
+                        self._runner.change(transaction, each, lifecycle.enter(each, bot))
                 self._bots.use_version(transaction, bot, hello.version)
             if self._admission.is_waiting(host, hello):
                 games, live = self._dealer.games_of(bot).in_play, self._tournaments.live
@@ -320,7 +323,7 @@ class Director:
         lost = [g for g in self._dealer.in_play.values() if host in g.hosts and not g.finished]
         self._dealer.abort(lost, "a node of the arena was lost")
 
-    def _count(self, counts: results.Counts) -> None:
+    def _results_changed(self, counts: results.Counts) -> None:
         self._ladder.count(counts)
         for tournament in self._tournaments.live.values():
             if tournament.stored.id in counts.tournaments:

@@ -11,14 +11,15 @@ from hanamikoji.v1.tournaments_pb2 import CreateTournamentRequest
 from hanamikoji_cli.commands.options import Duration, JsonFlag, ServerOption
 from hanamikoji_cli.documents.tournaments import tournament_document
 from hanamikoji_cli.errors import UsageError
-from hanamikoji_cli.inputs.tournament_options import FORMATS, TournamentOptions, read_options
+from hanamikoji_cli.inputs.tournament_options import FORMAT_NUMBERS, TournamentOptions, read_options
 from hanamikoji_cli.remote.tokens import admin_remote
 from hanamikoji_cli.terminal.output import confirm, note, say
 from hanamikoji_cli.terminal.tournaments import conditions, headline, outlook
 
 Count = Annotated[int | None, Parameter(metavar="N")]
 FormatOption = Annotated[
-    str | None, Parameter(metavar="FORMAT", help=f"{', '.join(FORMATS)}. Default: round-robin.")
+    str | None,
+    Parameter(metavar="FORMAT", help=f"{', '.join(FORMAT_NUMBERS)}. Default: round-robin."),
 ]
 
 

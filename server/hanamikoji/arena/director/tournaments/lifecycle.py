@@ -1,4 +1,4 @@
-"""What each event does to a tournament. Nothing here writes, or changes memory.
+"""What each transition does to a tournament. Nothing here writes, or changes memory.
 
 Each function raises RefusalError, or returns the change to make: None if it has been made already.
 """
@@ -11,7 +11,7 @@ from hanamikoji.arena.director.tournaments.live_tournament import LiveTournament
 from hanamikoji.errors import Code, RefusalError
 from hanamikoji.store.tournaments import Change, Tournament
 from hanamikoji.tournaments.pairing import Pairing
-from hanamikoji.tournaments.states import TRANSITIONS, Event, State
+from hanamikoji.tournaments.states import TRANSITIONS, State, Transition
 
 
 def enter(tournament: LiveTournament, bot: LiveBot) -> Change | None:
@@ -25,10 +25,11 @@ def enter(tournament: LiveTournament, bot: LiveBot) -> Change | None:
             Code.PERMISSION_DENIED,
             f"'{name}' is open to named bots only, and '{newcomer.name}' is not one of them",
         )
-    after = _after(tournament, Event.ENTER)
+    after = _after(tournament, Transition.ENTER)
     places = tournament.settings.players or tournament.format.max_entrants
-    kept_place = _lacks_challenger(tournament) and newcomer.name_key != tournament.challenger_key
-    if after.entrants + kept_place >= places:
+    # The last place is kept for a challenger that has yet to enter.
+    one_is_kept = _lacks_challenger(tournament) and newcomer.name_key != tournament.challenger_key
+    if after.entrants >= (places - 1 if one_is_kept else places):
         raise RefusalError(Code.FAILED_PRECONDITION, f"'{name}' is full: it has {places:,} places")
     return Change(after._replace(entrants=after.entrants + 1), entered=newcomer.id)
 
@@ -41,7 +42,7 @@ def withdraw(tournament: LiveTournament, bot: LiveBot) -> Change | None:
         )
     if entrant.stored.withdrawn:
         return None
-    after = _after(tournament, Event.WITHDRAW)
+    after = _after(tournament, Transition.WITHDRAW)
     if after.state is State.OPEN:
         return Change(after._replace(entrants=after.entrants - 1), removed=bot.stored.id)
     return Change(after, entrants=[entrant.stored._replace(withdrawn=True)])
@@ -51,7 +52,7 @@ def start(
     tournament: LiveTournament, rating_of: Callable[[LiveBot], float], rng: random.Random
 ) -> Change | None:
     """Seeds by rating, and by lot among equals: never by the order of entry."""
-    after = _after(tournament, Event.START)
+    after = _after(tournament, Transition.START)
     if after == tournament.stored:
         return None
     if missing := _missing_to_start(tournament):
@@ -68,15 +69,15 @@ def start(
 def add_round(tournament: LiveTournament, made: Sequence[Pairing]) -> Change:
     """Takes what the scheduler has returned. If that is nothing, the tournament is finished."""
     if not made:
-        return Change(_after(tournament, Event.FINISH))
-    after = _after(tournament, Event.PAIR)
+        return Change(_after(tournament, Transition.FINISH))
+    after = _after(tournament, Transition.PAIR)
     games = after.games_scheduled + sum(pairing.games_left for pairing in made)
     by_position = dict(enumerate(made, len(tournament.pairings)))
     return Change(after._replace(round=made[-1].round, games_scheduled=games), pairings=by_position)
 
 
-def change_state(tournament: LiveTournament, event: Event) -> Change | None:
-    after = _after(tournament, event)
+def change_state(tournament: LiveTournament, transition: Transition) -> Change | None:
+    after = _after(tournament, transition)
     return None if after == tournament.stored else Change(after)
 
 
@@ -87,13 +88,14 @@ def is_due_to_start(tournament: LiveTournament, wall_ms: int) -> bool:
     return stored.state is State.OPEN and (full or timed) and not _missing_to_start(tournament)
 
 
-def _after(tournament: LiveTournament, event: Event) -> Tournament:
-    """The tournament in the state that follows the event."""
+def _after(tournament: LiveTournament, transition: Transition) -> Tournament:
+    """The tournament in the state that follows the transition."""
     name, state = tournament.stored.name, tournament.stored.state
-    if state not in TRANSITIONS[event]:
-        fix = ": resume it" if (state, event) == (State.PAUSED, Event.START) else ""
-        raise RefusalError(Code.FAILED_PRECONDITION, f"'{name}' is {state}, so {event.value}{fix}")
-    return tournament.stored._replace(state=TRANSITIONS[event][state])
+    if state not in TRANSITIONS[transition]:
+        fix = ": resume it" if (state, transition) == (State.PAUSED, Transition.START) else ""
+        message = f"'{name}' is {state}, so {transition.value}{fix}"
+        raise RefusalError(Code.FAILED_PRECONDITION, message)
+    return tournament.stored._replace(state=TRANSITIONS[transition][state])
 
 
 def _missing_to_start(tournament: LiveTournament) -> str | None:

@@ -14,8 +14,9 @@ from hanamikoji.v1.tournaments_pb2 import TournamentSettings
 from hanamikoji.wire.tournaments import FORMAT_NAMES
 
 _Number = Literal["games_per_pairing", "move_time_ms", "bank_ms", "no_show_ms", "max_rounds"]
-# A refusal uses words, since the setting may have come from a flag, a file or a program.
-_WORDS_DEFAULT_LEAST_MOST: dict[_Number, tuple[str, int, int, int]] = {
+# Each setting's name in a refusal, its default, and its least and greatest values. The name is in
+# words, since the setting may have come from a flag, a file or a program.
+_NUMBERS: dict[_Number, tuple[str, int, int, int]] = {
     "games_per_pairing": ("the number of games in a pairing", 10, 1, 100_000),
     "move_time_ms": ("the move time", 1000, 0, DAY_MS),
     "bank_ms": ("the bank", 10_000, 0, DAY_MS),
@@ -33,10 +34,10 @@ def complete_settings(asked: TournamentSettings) -> TournamentSettings:
     _require(settings.format in FORMAT_NAMES, f"format must be one of {', '.join(FORMATS)}")
     format_name = FORMAT_NAMES[settings.format]
     format = FORMATS[format_name]
-    for name, (words, default, least, most) in _WORDS_DEFAULT_LEAST_MOST.items():
+    for name, (words, default, least, most) in _NUMBERS.items():
         if not settings.HasField(name):
             setattr(settings, name, default)
-        spell = format_duration if name.endswith("_ms") else _with_commas
+        spell = format_duration if name.endswith("_ms") else "{:,}".format
         _require_between(words, getattr(settings, name), least, most, spell)
     _require(settings.move_time_ms + settings.bank_ms > 0, "give a move time, a bank or both")
     if settings.HasField("players"):
@@ -75,12 +76,8 @@ def allowed_keys(settings: TournamentSettings) -> set[str]:
     return {name_key(name) for name in (*settings.allowed_bots, settings.challenger) if name}
 
 
-def _with_commas(number: int) -> str:
-    return f"{number:,}"
-
-
 def _require_between(
-    words: str, value: int, least: int, most: int, spell: Callable[[int], str] = _with_commas
+    words: str, value: int, least: int, most: int, spell: Callable[[int], str] = "{:,}".format
 ) -> None:
     _require(
         least <= value <= most,
