@@ -6,17 +6,12 @@ import random
 from collections.abc import Iterator
 from functools import lru_cache
 from itertools import islice
-from typing import TYPE_CHECKING
 
 from hanamikoji.game.actions import Action, ActionKind
 from hanamikoji.game.cards import ALL_CARDS, Cards, Geisha, cards_in, pile_of
 from hanamikoji.game.state import State
 from hanamikoji.game.view import RoundScore, Side, View, score_of, side_of, view_of
-
-if TYPE_CHECKING:
-    from hanamikoji_client.decision import Decision
-
-__all__ = ["GameState"]
+from hanamikoji_client.decision import Decision
 
 _FACE_DOWN_CARDS = {ActionKind.SECRET: 1, ActionKind.TRADEOFF: 2}
 

@@ -29,22 +29,12 @@ ServerOption = Annotated[
         "Default: `HANAMIKOJI_SERVER`, or else 127.0.0.1:50051.",
     ),
 ]
-JsonFlag = Annotated[
-    bool, Parameter(name="--json", show_default=False, help="Print one JSON document.")
-]
-CsvFlag = Annotated[
-    bool,
-    Parameter(
-        name="--csv",
-        show_default=False,
-        help="Print CSV, with private labels if the admin token is at hand.",
-    ),
-]
-NoLabelsFlag = Annotated[
-    bool,
-    Parameter(name="--no-labels", show_default=False, help="Leave private labels out of the CSV."),
-]
 Flag = Annotated[bool, Parameter(show_default=False)]
+JsonFlag = Annotated[Flag, Parameter(help="Print one JSON document.")]
+CsvFlag = Annotated[
+    Flag, Parameter(help="Print CSV, with private labels if the admin token is at hand.")
+]
+NoLabelsFlag = Annotated[Flag, Parameter(help="Leave private labels out of the CSV.")]
 BotName = Annotated[str, Parameter(help="The bot's name.")]
 TournamentName = Annotated[str, Parameter(help="The tournament's name.")]
 BotFilter = Annotated[

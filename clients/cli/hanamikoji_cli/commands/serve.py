@@ -131,8 +131,7 @@ def _share_admin_token(server: Server, settings: Settings) -> None:
 
 def _house_tokens(server: Server, names: tuple[str, ...]) -> dict[str, str]:
     """House bots get a new token at each start, so none has to be kept anywhere."""
-    os.environ.pop("HANAMIKOJI_TLS_CA", None)  # It turns TLS on, and their port is plain.
-    with Remote(str(server.house_address), server.admin_token) as remote:
+    with Remote(str(server.house_address), server.admin_token, tls_ca="") as remote:
         return {name: _house_token(remote, name) for name in names}
 
 

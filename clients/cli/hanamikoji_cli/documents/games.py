@@ -1,17 +1,11 @@
-"""Finished games, in a list. `hanamikoji.wire.records` gives a whole record."""
+"""Finished games, as a list gives them: the main keys of their records."""
 
 from hanamikoji.v1.records_pb2 import Game
-from hanamikoji_cli.documents.values import Document, enum_name, utc_time
+from hanamikoji.wire.records import record_json
+from hanamikoji_cli.documents.values import Document, utc_time
 
 
 def game_document(game: Game) -> Document:
-    return {
-        "id": game.id,
-        "tournament": game.tournament or None,
-        "players": [player.name for player in game.players],
-        "winner": game.winner if game.HasField("winner") else None,
-        "termination": enum_name(game, "termination").replace("-", "_"),
-        "rated": game.rated,
-        "voided": game.voided,
-        "end_time": utc_time(game.end_time),
-    }
+    record = record_json(game)
+    keys = "id", "tournament", "players", "winner", "termination", "rated", "voided"
+    return {key: record[key] for key in keys} | {"end_time": utc_time(game.end_time)}

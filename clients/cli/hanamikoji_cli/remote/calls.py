@@ -55,12 +55,18 @@ class Remote:
     """
 
     def __init__(
-        self, server: str | None, token: str | None = None, *, patient: bool = False
+        self,
+        server: str | None,
+        token: str | None = None,
+        *,
+        patient: bool = False,
+        tls_ca: str | None = None,
     ) -> None:
         self._nodes = server_addresses(server)
         self._first_to_try = 0
         self._metadata = bearer(token) if token else ()
         self._patient = patient
+        self._tls_ca = tls_ca
         self._channel: grpc.Channel | None = None
 
     def __enter__(self) -> Self:
@@ -148,7 +154,7 @@ class Remote:
         """Keep a channel to the first that answers, and say what was wrong with those before it."""
         causes = []
         for _ in self._nodes:
-            self._channel = open_channel(self._nodes[self._first_to_try])
+            self._channel = open_channel(self._nodes[self._first_to_try], self._tls_ca)
             cause = _probe(self._channel, seconds)
             if cause is None:
                 break

@@ -4,23 +4,13 @@ import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 
-import grpc
-
-from hanamikoji.v1 import (
-    bots_pb2,
-    bots_pb2_grpc,
-    ladder_pb2,
-    ladder_pb2_grpc,
-    records_pb2,
-    records_pb2_grpc,
-    tournaments_pb2,
-    tournaments_pb2_grpc,
-)
+from hanamikoji.v1 import ladder_pb2, records_pb2, tournaments_pb2
 from hanamikoji_cli.errors import UsageError
+from hanamikoji_cli.remote.calls import Remote
+from hanamikoji_cli.remote.tokens import register_bot
 from hanamikoji_cli.runner.bot_process import BotProcess
 from hanamikoji_cli.terminal.output import note
 from hanamikoji_client.assignment import Assignment
-from hanamikoji_client.connection import addresses, bearer, open_channel
 from hanamikoji_client.errors import BotError
 
 POLL_SECONDS = 0.1
@@ -31,14 +21,10 @@ NO_SHOW_MS = 3_600_000
 
 
 class LocalArena:
-    def __init__(self, address: str, admin_token: str, channel: grpc.Channel, name: str) -> None:
+    def __init__(self, address: str, admin: Remote, name: str) -> None:
         self.address = address
+        self._admin = admin
         self._name = name
-        self._admin = bearer(admin_token)
-        self._bots = bots_pb2_grpc.BotServiceStub(channel)
-        self._games = records_pb2_grpc.GameServiceStub(channel)
-        self._ladder = ladder_pb2_grpc.LadderServiceStub(channel)
-        self._tournaments = tournaments_pb2_grpc.TournamentServiceStub(channel)
         self._last_game = ""
 
     def create(self, *, players: int, games: int, move_time: int, bank: int, rated: bool) -> None:
@@ -54,24 +40,19 @@ class LocalArena:
         except ValueError:
             raise UsageError("That is too long for a clock. Give a shorter time.") from None
         request = tournaments_pb2.CreateTournamentRequest(name=self._name, settings=settings)
-        try:
-            self._tournaments.CreateTournament(request, metadata=self._admin)
-        except grpc.RpcError as error:
-            if error.code() is grpc.StatusCode.INVALID_ARGUMENT:
-                raise UsageError(error.details()) from None
-            raise
+        self._admin.tournaments.CreateTournament(request)
 
     def enter(self, name: str, version: str = "", concurrency: int = 1) -> Assignment:
         """Registers a bot and enters it, since a `grpc:` bot need not enter by itself."""
-        token = self._bots.RegisterBot(bots_pb2.RegisterBotRequest(name=name)).token
-        request = tournaments_pb2.EnterTournamentRequest(tournament=self._name)
-        self._tournaments.EnterTournament(request, metadata=bearer(token))
+        token = register_bot(self._admin, name)
+        request = tournaments_pb2.EnterTournamentRequest(tournament=self._name, bot=name)
+        self._admin.tournaments.EnterTournament(request)
         return Assignment(self.address, token, self._name, version, concurrency)
 
     def new_games(self) -> list[records_pb2.Game]:
         """The games that have ended since the last call."""
-        batches = self._games.ExportGames(records_pb2.ExportGamesRequest(after_id=self._last_game))
-        games = [game for batch in batches for game in batch.games]
+        request = records_pb2.ExportGamesRequest(after_id=self._last_game)
+        games = [game for batch in self._admin.games.ExportGames(request) for game in batch.games]
         if games:
             self._last_game = games[-1].id
         return games
@@ -102,10 +83,10 @@ class LocalArena:
 
     def standings(self) -> list[tournaments_pb2.Standing]:
         request = tournaments_pb2.GetTournamentRequest(tournament=self._name)
-        return list(self._tournaments.GetTournament(request).standings)
+        return list(self._admin.tournaments.GetTournament(request).standings)
 
     def ladder(self) -> list[ladder_pb2.LadderEntry]:
-        return list(self._ladder.GetLadder(ladder_pb2.GetLadderRequest()).entries)
+        return list(self._admin.ladder.GetLadder(ladder_pb2.GetLadderRequest()).entries)
 
 
 @contextmanager
@@ -115,7 +96,7 @@ def local_arena(name: str, seeds: Callable[[int], bytes] | None = None) -> Itera
 
     with (
         ThrowawayServer(seeds) as server,
-        open_channel(addresses(server.address)[0], tls_ca="") as channel,
+        Remote(server.address, server.admin_token, patient=True, tls_ca="") as admin,
     ):
         tune_process()
-        yield LocalArena(server.address, server.admin_token, channel, name)
+        yield LocalArena(server.address, admin, name)
