@@ -29,9 +29,12 @@ class Guard:
     def __exit__(self, _type: object, error: BaseException | None, _traceback: object) -> bool:
         if not isinstance(error, Exception):
             return False
+        self.fail(error)
+        return True
+
+    def fail(self, error: Exception) -> None:
         log.error("this node has failed, and starts again from the database", exc_info=error)
         self._start_again()
-        return True
 
     def spawn(
         self, work: Callable[[*Arguments], Awaitable[None]], *args: *Arguments

@@ -57,9 +57,11 @@ class Host:
         if seat is None:
             stream.send(stale_event(reply.game_id, reply.decision_id))
             return False
-        with self._guard:
+        try:  # This runs for every move, and unlike `with`, it costs nothing.
             return seat.reply(reply)
-        return False
+        except Exception as error:
+            self._guard.fail(error)
+            return False
 
     def resign(self, stream: Stream, game_id: str) -> bool:
         """Says whether the bot had such a game."""

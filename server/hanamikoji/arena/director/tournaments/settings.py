@@ -43,10 +43,10 @@ def complete_settings(asked: TournamentSettings) -> TournamentSettings:
     if settings.HasField("players"):
         _require_between("the number of players", settings.players, 2, format.max_entrants)
     if settings.HasField("swiss_rounds"):
-        _require(format.has_rounds_setting, f"a {format_name} has no number of rounds to set")
+        _require(format.has_rounds_setting, f"a {format_name} sets its own rounds: leave them out")
         _require_between("the number of rounds", settings.swiss_rounds, 1, 1000)
     if settings.challenger:
-        _require(format.has_challenger, f"a {format_name} has no challenger")
+        _require(format.has_challenger, f"a {format_name} has no challenger: leave it out")
         check_name(settings.challenger)
     start = settings.start_time
     _require(
