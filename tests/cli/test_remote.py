@@ -1,6 +1,7 @@
 """Failover against a real server, and broken calls against one that follows a script."""
 
 from concurrent.futures import ThreadPoolExecutor
+from itertools import islice
 
 import grpc
 import pytest
@@ -11,6 +12,7 @@ from hanamikoji.v1 import admin_pb2, admin_pb2_grpc, records_pb2, records_pb2_gr
 from hanamikoji_cli.commands.game import exported_games
 from hanamikoji_cli.errors import Failure
 from hanamikoji_cli.remote.calls import Remote
+from hanamikoji_cli.remote.streams import resumed
 from tests.cli.organiser import dead_address, refusal, run
 
 GAME_IDS = ["1-1", "1-2", "1-3"]
@@ -103,6 +105,12 @@ def test_an_export_that_gives_up_says_how_to_get_the_rest(flaky):
     flaky.gone_after = "1-2"
     with pytest.raises(Failure, match="--after 1-2"):
         export_without_pauses()
+
+
+def test_a_watch_goes_on_when_its_stream_ends_without_an_error():
+    streams = iter([["running"], ["finished"]])
+    updates = resumed(lambda: next(streams), sleep=lambda _: None)
+    assert list(islice(updates, 2)) == ["running", "finished"]
 
 
 def test_a_broken_backup_leaves_the_last_one_and_nothing_else(flaky, tmp_path):

@@ -67,7 +67,9 @@ def test_voiding_takes_back_every_count_and_keeps_the_games(connection, monkeypa
     taken_back = results.Counts()
     for each in MIXED:
         taken_back.add(each, -1)
-    assert vars(results.void(connection, Selection(bot_id=2))) == vars(taken_back)
+    voided = results.void(connection, Selection(bot_id=2))
+    assert vars(voided) == vars(taken_back)
+    assert (voided.games, voided.tournaments, voided.no_shows) == (6, {1: -6}, {1: -1, 2: -2})
 
     (stored,) = tournaments.load_live(connection)
     assert (stored.tournament.games_played, stored.tournament.games_scheduled) == (0, GAMES - 6)

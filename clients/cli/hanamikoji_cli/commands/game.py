@@ -43,8 +43,8 @@ def list_games(
     """List finished games, newest first."""
     wanted = pb.GameFilter(tournament=tournament, bot=bot, include_voided=voided)
     with Remote(server) as remote:
-        # Ask for one extra game, to learn whether there are more.
         request = pb.ListGamesRequest(filter=wanted)
+        # Ask for one extra game, to learn whether there are more.
         games = list(listed(remote.games.ListGames, request, "games", limit + 1))
     shown = [game_document(game) for game in games[:limit]]
     print_result(json, {"games": shown}, lambda: games_table(shown))

@@ -21,9 +21,10 @@ def resumed(
     on_break: Callable[[], None] = lambda: None,
     sleep: Callable[[float], None] = time.sleep,
 ) -> Iterator[T]:
-    """Opens the stream again whenever it breaks, with so many tries each time, or without end.
+    """Opens the stream again whenever it breaks, with so many tries each time.
 
-    Raises Unreachable when they are used up, and at once if the server has never answered.
+    Without `tries`, it goes on for as long as it is read, even if the server ends it.
+    Raises Unreachable when the tries are used up, and at once if the server has never answered.
     """
     waits: Iterator[float] = iter(())
     while True:
@@ -32,7 +33,9 @@ def resumed(
             for item in open_stream():
                 answered = True
                 yield item
-            return
+            if tries is not None:
+                return
+            raise Unreachable("the server has ended the stream")
         except Unreachable:
             if answered:
                 on_break()
