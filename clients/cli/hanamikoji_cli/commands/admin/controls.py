@@ -13,7 +13,7 @@ from hanamikoji_cli.commands.options import (
     ServerOption,
     TournamentFilter,
 )
-from hanamikoji_cli.documents.values import utc_time
+from hanamikoji_cli.documents.values import Document, utc_time
 from hanamikoji_cli.errors import UsageError
 from hanamikoji_cli.remote.calls import listed
 from hanamikoji_cli.remote.tokens import admin_remote, update_saved_token
@@ -90,9 +90,11 @@ def log(*, limit: Limit | None = None, json: JsonFlag = False, server: ServerOpt
             {"time": utc_time(entry.time), "action": entry.action, "details": entry.details}
             for entry in listed(remote.admin.ListAuditEntries, request, "entries", limit)
         ]
+    print_result(json, {"log": entries}, lambda: _log_table(entries))
+
+
+def _log_table(entries: list[Document]) -> Grid | str:
     table = Grid(">Time", "Action", "Details")
     for entry in entries:
         table.add_row(local_time(entry["time"]), entry["action"], entry["details"])
-    print_result(
-        json, {"log": entries}, lambda: table if entries else "The admin has done nothing yet."
-    )
+    return table if entries else "The admin has done nothing yet."

@@ -89,8 +89,10 @@ class TournamentIndex:
             now = tournament.stored, tournament.stored_entrants, list(tournament.pairings)
             return await self._resources.workers.run(_rank, tournament.format_settings, *now)
 
-        fresh = ThrottledCache(compute, lambda: tournament.revision, self._resources.clock)
-        stored, ranked = await self._standings.setdefault(tournament, fresh).get()
+        if tournament not in self._standings:
+            cache = ThrottledCache(compute, lambda: tournament.revision, self._resources.clock)
+            self._standings[tournament] = cache
+        stored, ranked = await self._standings[tournament].get()
         rows = ((row, self._bots[row[0].bot]) for row in ranked)
         return stored, [StandingsRow(*row, bot.stored, bool(bot.connection)) for row, bot in rows]
 
