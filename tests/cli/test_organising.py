@@ -70,6 +70,21 @@ def test_a_teacher_goes_from_a_roster_to_the_marks(tmp_path, monkeypatch):
         assert "label" not in teacher.do("tournament", "show", "league", "--csv")
 
 
+def test_the_standings_csv_has_a_column_for_each_tiebreak(organiser):
+    organiser.do("tournament", "create", "empty")
+    assert rows(organiser.do("tournament", "show", "empty", "--csv")) == []
+
+    organiser.hold("cup", ["ada", "bo", "cy"], "--games", 4)
+    standings = organiser.json("tournament", "show", "cup")["standings"]
+    marks = rows(organiser.do("tournament", "show", "cup", "--csv"))
+    for column, name in [
+        ("tiebreak_head_to_head", "Head-to-head"),
+        ("tiebreak_sonneborn_berger", "Sonneborn-Berger"),
+        ("tiebreak_wins", "Wins"),
+    ]:
+        assert [float(row[column]) for row in marks] == [s["tiebreaks"][name] for s in standings]
+
+
 def test_a_file_and_flags_reach_the_server(organiser, tmp_path):
     file = tmp_path / "cup.toml"
     file.write_text('name = "cup"\nformat = "gauntlet"\ngames = 4\nbank = "0s"\nunrated = true')

@@ -27,5 +27,5 @@ def encode_packet(sender: str, packet: Packet) -> bytes:
 
 
 def decode_packet(data: bytes) -> tuple[str, Packet]:
-    sender, *header = _HEADER.unpack_from(data)
-    return sender.rstrip(b"\0").decode(), Packet._make([*header, data[_HEADER.size :]])
+    sender, received, number, ends_batch = _HEADER.unpack_from(data)
+    return sender.rstrip(b"\0").decode(), Packet(received, number, ends_batch, data[_HEADER.size :])

@@ -73,8 +73,10 @@ def _day(written: str, today: date) -> date:
 
     known, found = parserinfo(), re.findall(r"\d+|[^\W\d]+", written)
     words = [word for word in found if not known.jump(word) and known.weekday(word) is None]
-    if words in (["today"], ["tomorrow"]):
-        return today + timedelta(days=words == ["tomorrow"])
+    if words == ["today"]:
+        return today
+    if words == ["tomorrow"]:
+        return today + timedelta(days=1)
     first, second, third = (known.month(word) or int(word) for word in words)
     day, other = (parse(" ".join(words), dayfirst=order).date() for order in (False, True))
     if sorted((first, second, third)) != sorted((day.year, day.month, day.day)):

@@ -199,15 +199,17 @@ def listed(
     call: Callable[[Request], Any], request: Request, field: str, most: int | None = None
 ) -> Iterator[Any]:
     """The items in that field of each page. A page is fetched when it is needed."""
+    request.page_size = min(most or PAGE_SIZE, PAGE_SIZE)
 
-    def pages() -> Iterator[Any]:
-        request.page_size = min(most or PAGE_SIZE, PAGE_SIZE)
-        yield (page := call(request))
-        while page.next_page_token:
+    def items() -> Iterator[Any]:
+        while True:
+            page = call(request)
+            yield from getattr(page, field)
+            if not page.next_page_token:
+                return
             request.page_token = page.next_page_token
-            yield (page := call(request))
 
-    return islice((item for page in pages() for item in getattr(page, field)), most)
+    return islice(items(), most)
 
 
 def _probe(channel: grpc.Channel, seconds: float) -> str | None:

@@ -33,10 +33,8 @@ def print_differences(result: Document) -> None:
     if differences:
         table = Grid(">Round", ">Move", "Hand", "Offer", "Recorded", "Now")
         for row in differences:
-            offer, recorded = (
-                (row["offer"] or "").rpartition(" ")[2],
-                row["recorded"] or "(no move)",
-            )
+            offer = (row["offer"] or "").rpartition(" ")[2]
+            recorded = row["recorded"] or "(no move)"
             place = str(row["round"]), str(row["move"])
             table.add_row(*place, row["hand"], offer, recorded, row["chosen"])
         stdout.print(table)

@@ -41,9 +41,10 @@ def list_tournaments(
 ) -> None:
     """List tournaments, newest first."""
     with Remote(server) as remote:
-        call, request = remote.tournaments.ListTournaments, pb.ListTournamentsRequest()
-        found = list(listed(call, request, "tournaments", limit))
-    rows, created = list(map(tournament_document, found)), [utc_time(t.create_time) for t in found]
+        request = pb.ListTournamentsRequest()
+        found = list(listed(remote.tournaments.ListTournaments, request, "tournaments", limit))
+    rows = list(map(tournament_document, found))
+    created = [utc_time(each.create_time) for each in found]
     print_result(json, {"tournaments": rows}, lambda: tournaments_table(rows, created))
 
 
@@ -114,13 +115,10 @@ def _print_results(remote: Remote, tournament: Document, as_list: bool) -> None:
 
 
 def _print_csv(tournament: Document, labels: Sequence[str]) -> None:
-    rows, tiebreaks = tournament["standings"], {}
-    for row in rows:
-        tiebreaks = {
-            re.sub(r"\W", "_", f"tiebreak_{name.lower()}"): value
-            for name, value in row["tiebreaks"].items()
-        }
-        row.update(tiebreaks)
-    print_labelled_csv([*CSV_COLUMNS, *tiebreaks], rows, labels)
+    standings = tournament["standings"]
+    names = standings[0]["tiebreaks"] if standings else ()
+    columns = {name: re.sub(r"\W", "_", f"tiebreak_{name.lower()}") for name in names}
+    rows = [row | {columns[name]: row["tiebreaks"][name] for name in names} for row in standings]
+    print_labelled_csv([*CSV_COLUMNS, *columns.values()], rows, labels)
     if not is_over(tournament):
         note(f"{tournament['name']} is not over, so these standings may still change.")
