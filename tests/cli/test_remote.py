@@ -1,5 +1,7 @@
 """Failover against a real server, and broken calls against one that follows a script."""
 
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
 
@@ -60,6 +62,27 @@ def export_without_pauses():
     with Remote(None) as remote:
         request = records_pb2.ExportGamesRequest()
         return [game.id for game in exported_games(remote, request, sleep=lambda _: None)]
+
+
+# gRPC has noted the call by then, and it is this thread that would finish it.
+CTRL_C_AS_A_THREAD_STARTS = """
+import gc, sys, threading
+from hanamikoji_cli import main
+start = threading.Thread.start
+def interrupted(thread):
+    threading.Thread.start = start
+    raise KeyboardInterrupt
+threading.Thread.start = interrupted
+code = main(sys.argv[1:])
+gc.collect()
+sys.exit(code)
+"""
+
+
+def test_ctrl_c_while_grpc_opens_a_stream_ends_the_command(server):
+    export = ["game", "export", "--server", server.address]
+    command = [sys.executable, "-c", CTRL_C_AS_A_THREAD_STARTS, *export]
+    assert subprocess.run(command, capture_output=True, timeout=30).returncode == 130
 
 
 def test_dead_and_silent_nodes_are_passed_over(server):

@@ -151,7 +151,10 @@ def test_a_match_that_is_stopped_leaves_no_process(tmp_path, monkeypatch, ending
         wait_for((tmp_path / "started").exists)
         family = psutil.Process(parent.pid).children(recursive=True)
         parent.send_signal(ending)
-        assert b"Traceback" not in parent.stderr.read()
+        try:
+            assert b"Traceback" not in parent.stderr.read()
+        finally:
+            parent.kill()  # If it hangs, this test fails at its timeout, and the others go on.
     wait_for(lambda: not any(map(is_alive, family)))
 
 

@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import islice
+from threading import Thread
 from typing import TYPE_CHECKING, Any, Protocol, Self, TypeVar, cast
 
 import grpc
@@ -29,6 +30,7 @@ CALL_SECONDS = 30.0
 RETRY_PAUSES = (0.0, 0.3, 1.0)
 PAGE_SIZE = 1000
 
+_CLOSE_SECONDS = 1.0
 _SILENCE = "no answer"
 # A server that is stopping ends its open calls with one of these.
 _INTERRUPTED = (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.CANCELLED)
@@ -113,7 +115,10 @@ class Remote:
 
     def close(self) -> None:
         if self._channel:
-            self._channel.close()
+            # Ctrl-C inside gRPC can leave a call half made, and closing then waits for ever.
+            closing = Thread(target=self._channel.close, daemon=True)
+            closing.start()
+            closing.join(_CLOSE_SECONDS)
             self._channel = None
 
     def _call(
