@@ -5,6 +5,7 @@ import asyncio
 import pytest
 from msgspec.structs import replace
 
+from hanamikoji.arena.director.games.dealer import Dealer
 from hanamikoji.arena.host.stream import Stream
 from hanamikoji.arena.messages import Caller
 from hanamikoji.errors import Code, RefusalError
@@ -205,4 +206,20 @@ def test_a_director_that_is_out_of_date_does_not_say_that_there_is_nothing_to_do
         assert world.state_of("cup") == "running"
         assert not world.storage.rows("SELECT 1 FROM bots WHERE banned")
 
+    tell(story)
+
+
+def test_a_first_round_is_dealt_in_one_pass_since_two_would_double_its_pace(monkeypatch):
+    passes, deal_to_each = [], Dealer.deal_to_each
+
+    async def counted(dealer, bots):
+        passes.append(bots)
+        await deal_to_each(dealer, bots)
+
+    async def story(world):
+        passes.clear()
+        await start_a_game(world)
+        assert len(passes) == 1
+
+    monkeypatch.setattr(Dealer, "deal_to_each", counted)
     tell(story)

@@ -22,7 +22,7 @@ from hanamikoji.store import tournaments
 from hanamikoji.store.database import StoreError
 from hanamikoji.store.tournaments import Change
 from hanamikoji.tournaments.formats import next_pairings
-from hanamikoji.tournaments.states import CANCELLED, OPEN, RUNNING
+from hanamikoji.tournaments.states import CANCELLED, OPEN, PAUSED, RUNNING
 from hanamikoji.v1.play_pb2 import TournamentOver
 
 log = structlog.get_logger()
@@ -92,6 +92,7 @@ class TournamentRunner:
             self._dealer.update_due(tournament.entrants[entrant.bot].pairings)
         if change.pairings or after.state is not before.state:
             self._dealer.update_due(tournament.live_pairings)
+        if change.pairings or (before.state, after.state) == (PAUSED, RUNNING):
             bots = [entrant.bot for entrant in tournament.entrants.values()]
             self._guard.spawn(self._dealer.deal_to_each, bots)
         if after.state is not before.state:
