@@ -8,7 +8,7 @@ class StartupError(Exception):
 
 
 class Code(StrEnum):
-    """The gRPC status codes that we refuse with, named here so that only `rpc` needs gRPC."""
+    """The gRPC status codes that we answer with, named here so that only `rpc` needs gRPC."""
 
     ABORTED = "ABORTED"
     ALREADY_EXISTS = "ALREADY_EXISTS"
@@ -16,6 +16,7 @@ class Code(StrEnum):
     INTERNAL = "INTERNAL"
     INVALID_ARGUMENT = "INVALID_ARGUMENT"
     NOT_FOUND = "NOT_FOUND"
+    OK = "OK"
     PERMISSION_DENIED = "PERMISSION_DENIED"
     RESOURCE_EXHAUSTED = "RESOURCE_EXHAUSTED"
     UNAUTHENTICATED = "UNAUTHENTICATED"

@@ -51,6 +51,14 @@ class Joined(_Message):
     """In answer to Confirm: the rival stream, which had got in while this one was still open."""
 
 
+class Leaving(_Message):
+    """The bot wants no more games. This follows the stream's Joined, also a repeated one."""
+
+    stream_id: int
+    bot_id: int
+    resign: bool
+
+
 class Left(_Message):
     stream_id: int
     bot_id: int
@@ -209,7 +217,7 @@ class CallEnded(_Message):
     message: str = ""
 
 
-ToDirector = Greeting | Goodbye | Joined | Left | Finished
+ToDirector = Greeting | Goodbye | Joined | Leaving | Left | Finished
 ToSeat = OpenSeat | Tell | Ask | Resume | Recall | CloseSeat
 ToTable = Replied | TimeUp | Resigned | Recalled
 ToStream = Admit | Confirm | Dismiss | Notify

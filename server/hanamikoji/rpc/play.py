@@ -29,7 +29,7 @@ _FLUSH_SECONDS = 0.5
 
 
 async def play(node: Node, access_control: AccessControl, context: Context) -> None:
-    """Returns when the bot closes its side. Raises RefusalError if the server ends the stream."""
+    """Returns when the bot closes its side. Raises RefusalError, even for OK, if we end it."""
     identity = await access_control.authorise(context, Access.TOKEN)
     if identity.caller.bot_id is None:
         raise RefusalError(Code.PERMISSION_DENIED, "the admin token cannot play: register a bot")
@@ -128,6 +128,8 @@ class _Connection:
                 useful += host.reply(stream, event.reply)
             elif kind == "resign":
                 useful += host.resign(stream, event.resign.game_id)
+            elif kind == "leave":
+                useful += host.leave(stream, event.leave.resign)
         self._useful_events += useful
         useless = max(len(events), 1, len(frame) // _BYTES_PER_EVENT) - useful
         if useless:

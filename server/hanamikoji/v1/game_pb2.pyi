@@ -54,7 +54,9 @@ class _GeishaEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Geisha.ValueTy
     """Charm 5. Written G."""
 
 class Geisha(_Geisha, metaclass=_GeishaEnumTypeWrapper):
-    """A geisha, named after her item. A card is given as the geisha whom it belongs to."""
+    """A geisha, named after her item. A card is given as the geisha whom it belongs to.
+    The geishas are numbered from 1 here, and from 0 in the Python SDK.
+    """
 
 GEISHA_UNSPECIFIED: Geisha.ValueType  # 0
 """Never sent, and never legal."""
@@ -157,7 +159,7 @@ class _TerminationEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Terminati
     TERMINATION_RESIGNED: _Termination.ValueType  # 5
     """The loser resigned."""
     TERMINATION_ABANDONED: _Termination.ValueType  # 6
-    """The loser ran out of time while disconnected."""
+    """The loser ran out of time while disconnected; or, in `hanamikoji match`, it crashed."""
     TERMINATION_NO_SHOW: _Termination.ValueType  # 7
     """The loser was absent or had withdrawn, so no cards were dealt. With no winner, both were."""
 
@@ -177,7 +179,7 @@ TERMINATION_ILLEGAL_ACTION: Termination.ValueType  # 4
 TERMINATION_RESIGNED: Termination.ValueType  # 5
 """The loser resigned."""
 TERMINATION_ABANDONED: Termination.ValueType  # 6
-"""The loser ran out of time while disconnected."""
+"""The loser ran out of time while disconnected; or, in `hanamikoji match`, it crashed."""
 TERMINATION_NO_SHOW: Termination.ValueType  # 7
 """The loser was absent or had withdrawn, so no cards were dealt. With no winner, both were."""
 Global___Termination: _TypeAlias = Termination  # noqa: Y015
@@ -306,7 +308,9 @@ Global___Gift: _TypeAlias = Gift  # noqa: Y015
 
 @_typing.final
 class Competition(_message.Message):
-    """Offer two pairs. The opponent takes one pair, and you get the other."""
+    """Offer two pairs. The opponent takes one pair, and you get the other. The pairs arrive sorted,
+    the lower first, whichever way they were offered.
+    """
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -456,7 +460,7 @@ class View(_message.Message):
     my_secret: Global___Geisha.ValueType
     """My Secret. Absent until I use that action."""
     opponent_hand_size: _builtins.int
-    """How many cards the opponent holds."""
+    """How many cards the opponent holds. Those of an offer have already left the hand."""
     draw_pile_size: _builtins.int
     """How many cards are left to draw."""
     @_builtins.property

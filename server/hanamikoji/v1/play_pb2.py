@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from hanamikoji.v1 import game_pb2 as hanamikoji_dot_v1_dot_game__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18hanamikoji/v1/play.proto\x12\rhanamikoji.v1\x1a\x18hanamikoji/v1/game.proto\"6\n\x0bPlayRequest\x12\'\n\x06\x65vents\x18\x01 \x03(\x0b\x32\x17.hanamikoji.v1.BotEvent\":\n\x0cPlayResponse\x12*\n\x06\x65vents\x18\x01 \x03(\x0b\x32\x1a.hanamikoji.v1.ServerEvent\"\x8a\x01\n\x08\x42otEvent\x12%\n\x05hello\x18\x01 \x01(\x0b\x32\x14.hanamikoji.v1.HelloH\x00\x12%\n\x05reply\x18\x02 \x01(\x0b\x32\x14.hanamikoji.v1.ReplyH\x00\x12\'\n\x06resign\x18\x03 \x01(\x0b\x32\x15.hanamikoji.v1.ResignH\x00\x42\x07\n\x05\x65vent\"\xaa\x03\n\x0bServerEvent\x12)\n\x07welcome\x18\x01 \x01(\x0b\x32\x16.hanamikoji.v1.WelcomeH\x00\x12+\n\x08\x64\x65\x63ision\x18\x02 \x01(\x0b\x32\x17.hanamikoji.v1.DecisionH\x00\x12\x32\n\x0cgame_started\x18\x03 \x01(\x0b\x32\x1a.hanamikoji.v1.GameStartedH\x00\x12\x32\n\x0cround_scored\x18\x04 \x01(\x0b\x32\x1a.hanamikoji.v1.RoundScoredH\x00\x12,\n\tgame_over\x18\x05 \x01(\x0b\x32\x17.hanamikoji.v1.GameOverH\x00\x12\x32\n\x0cgame_aborted\x18\x06 \x01(\x0b\x32\x1a.hanamikoji.v1.GameAbortedH\x00\x12\x36\n\x0ereply_rejected\x18\x07 \x01(\x0b\x32\x1c.hanamikoji.v1.ReplyRejectedH\x00\x12\x38\n\x0ftournament_over\x18\x08 \x01(\x0b\x32\x1d.hanamikoji.v1.TournamentOverH\x00\x42\x07\n\x05\x65vent\"[\n\x05Hello\x12\x0f\n\x07version\x18\x01 \x01(\t\x12\x1c\n\x14max_concurrent_games\x18\x02 \x01(\x05\x12\x13\n\x0btournaments\x18\x03 \x03(\t\x12\x0e\n\x06ladder\x18\x04 \x01(\x08\"\xac\x01\n\x07Welcome\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0f\n\x07version\x18\x02 \x01(\t\x12.\n\nlive_games\x18\x03 \x03(\x0b\x32\x1a.hanamikoji.v1.GameStarted\x12\x18\n\x10live_tournaments\x18\x04 \x03(\t\x12\x38\n\x11\x65nded_tournaments\x18\x05 \x03(\x0b\x32\x1d.hanamikoji.v1.TournamentOver\"\xc6\x01\n\x08\x44\x65\x63ision\x12\x0f\n\x07game_id\x18\x01 \x01(\t\x12\x13\n\x0b\x64\x65\x63ision_id\x18\x02 \x01(\x05\x12!\n\x04view\x18\x03 \x01(\x0b\x32\x13.hanamikoji.v1.View\x12,\n\rlegal_actions\x18\x04 \x03(\x0b\x32\x15.hanamikoji.v1.Action\x12\x19\n\x11move_time_left_ms\x18\x05 \x01(\x05\x12\x14\n\x0c\x62\x61nk_left_ms\x18\x06 \x01(\x05\x12\x12\n\nmax_rounds\x18\x07 \x01(\x05\"x\n\x05Reply\x12\x0f\n\x07game_id\x18\x01 \x01(\t\x12\x13\n\x0b\x64\x65\x63ision_id\x18\x02 \x01(\x05\x12\x16\n\x0c\x61\x63tion_index\x18\x03 \x01(\x05H\x00\x12\'\n\x06\x61\x63tion\x18\x04 \x01(\x0b\x32\x15.hanamikoji.v1.ActionH\x00\x42\x08\n\x06\x63hoice\"\x19\n\x06Resign\x12\x0f\n\x07game_id\x18\x01 \x01(\t\"\xc5\x01\n\x0bGameStarted\x12\x0f\n\x07game_id\x18\x01 \x01(\t\x12\x12\n\ntournament\x18\x02 \x01(\t\x12\x0c\n\x04seat\x18\x03 \x01(\x05\x12\x10\n\x08opponent\x18\x04 \x01(\t\x12\x18\n\x10opponent_version\x18\x05 \x01(\t\x12\x30\n\x0ctime_control\x18\x06 \x01(\x0b\x32\x1a.hanamikoji.v1.TimeControl\x12\x12\n\nmax_rounds\x18\x07 \x01(\x05\x12\x11\n\tseed_hash\x18\x08 \x01(\x0c\"\xb3\x01\n\x0bRoundScored\x12\x0f\n\x07game_id\x18\x01 \x01(\t\x12\r\n\x05round\x18\x02 \x01(\x05\x12(\n\tmy_secret\x18\x03 \x01(\x0e\x32\x15.hanamikoji.v1.Geisha\x12.\n\x0fopponent_secret\x18\x04 \x01(\x0e\x32\x15.hanamikoji.v1.Geisha\x12*\n\x07geishas\x18\x05 \x03(\x0b\x32\x19.hanamikoji.v1.GeishaView\"\x7f\n\x08GameOver\x12\x0f\n\x07game_id\x18\x01 \x01(\t\x12#\n\x06winner\x18\x02 \x01(\x0e\x32\x13.hanamikoji.v1.Side\x12/\n\x0btermination\x18\x03 \x01(\x0e\x32\x1a.hanamikoji.v1.Termination\x12\x0c\n\x04seed\x18\x04 \x01(\x0c\"/\n\x0bGameAborted\x12\x0f\n\x07game_id\x18\x01 \x01(\t\x12\x0f\n\x07message\x18\x02 \x01(\t\"\x8d\x01\n\rReplyRejected\x12\x0f\n\x07game_id\x18\x01 \x01(\t\x12\x13\n\x0b\x64\x65\x63ision_id\x18\x02 \x01(\x05\x12.\n\x06reason\x18\x03 \x01(\x0e\x32\x1e.hanamikoji.v1.RejectionReason\x12\x0f\n\x07message\x18\x04 \x01(\t\x12\x15\n\rattempts_left\x18\x05 \x01(\x05\"7\n\x0eTournamentOver\x12\x12\n\ntournament\x18\x01 \x01(\t\x12\x11\n\tcancelled\x18\x02 \x01(\x08*\xd7\x02\n\x0fRejectionReason\x12 \n\x1cREJECTION_REASON_UNSPECIFIED\x10\x00\x12\x1a\n\x16REJECTION_REASON_STALE\x10\x01\x12\x1a\n\x16REJECTION_REASON_EMPTY\x10\x02\x12\'\n#REJECTION_REASON_INDEX_OUT_OF_RANGE\x10\x03\x12%\n!REJECTION_REASON_MALFORMED_ACTION\x10\x04\x12&\n\"REJECTION_REASON_CARDS_NOT_IN_HAND\x10\x05\x12(\n$REJECTION_REASON_ACTION_ALREADY_USED\x10\x06\x12%\n!REJECTION_REASON_OFFER_UNANSWERED\x10\x07\x12!\n\x1dREJECTION_REASON_NOT_ON_OFFER\x10\x08\x32R\n\x0bPlayService\x12\x43\n\x04Play\x12\x1a.hanamikoji.v1.PlayRequest\x1a\x1b.hanamikoji.v1.PlayResponse(\x01\x30\x01\x42\x38\n\rhanamikoji.v1B\tPlayProtoP\x01Z\x1ahanamikoji/v1;hanamikojiv1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18hanamikoji/v1/play.proto\x12\rhanamikoji.v1\x1a\x18hanamikoji/v1/game.proto\"6\n\x0bPlayRequest\x12\'\n\x06\x65vents\x18\x01 \x03(\x0b\x32\x17.hanamikoji.v1.BotEvent\":\n\x0cPlayResponse\x12*\n\x06\x65vents\x18\x01 \x03(\x0b\x32\x1a.hanamikoji.v1.ServerEvent\"\xb1\x01\n\x08\x42otEvent\x12%\n\x05hello\x18\x01 \x01(\x0b\x32\x14.hanamikoji.v1.HelloH\x00\x12%\n\x05reply\x18\x02 \x01(\x0b\x32\x14.hanamikoji.v1.ReplyH\x00\x12\'\n\x06resign\x18\x03 \x01(\x0b\x32\x15.hanamikoji.v1.ResignH\x00\x12%\n\x05leave\x18\x04 \x01(\x0b\x32\x14.hanamikoji.v1.LeaveH\x00\x42\x07\n\x05\x65vent\"\xde\x03\n\x0bServerEvent\x12)\n\x07welcome\x18\x01 \x01(\x0b\x32\x16.hanamikoji.v1.WelcomeH\x00\x12+\n\x08\x64\x65\x63ision\x18\x02 \x01(\x0b\x32\x17.hanamikoji.v1.DecisionH\x00\x12\x32\n\x0cgame_started\x18\x03 \x01(\x0b\x32\x1a.hanamikoji.v1.GameStartedH\x00\x12\x32\n\x0cround_scored\x18\x04 \x01(\x0b\x32\x1a.hanamikoji.v1.RoundScoredH\x00\x12,\n\tgame_over\x18\x05 \x01(\x0b\x32\x17.hanamikoji.v1.GameOverH\x00\x12\x32\n\x0cgame_aborted\x18\x06 \x01(\x0b\x32\x1a.hanamikoji.v1.GameAbortedH\x00\x12\x36\n\x0ereply_rejected\x18\x07 \x01(\x0b\x32\x1c.hanamikoji.v1.ReplyRejectedH\x00\x12\x38\n\x0ftournament_over\x18\x08 \x01(\x0b\x32\x1d.hanamikoji.v1.TournamentOverH\x00\x12\x32\n\x0cladder_paced\x18\t \x01(\x0b\x32\x1a.hanamikoji.v1.LadderPacedH\x00\x42\x07\n\x05\x65vent\"[\n\x05Hello\x12\x0f\n\x07version\x18\x01 \x01(\t\x12\x1c\n\x14max_concurrent_games\x18\x02 \x01(\x05\x12\x13\n\x0btournaments\x18\x03 \x03(\t\x12\x0e\n\x06ladder\x18\x04 \x01(\x08\"\xac\x01\n\x07Welcome\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0f\n\x07version\x18\x02 \x01(\t\x12.\n\nlive_games\x18\x03 \x03(\x0b\x32\x1a.hanamikoji.v1.GameStarted\x12\x18\n\x10live_tournaments\x18\x04 \x03(\t\x12\x38\n\x11\x65nded_tournaments\x18\x05 \x03(\x0b\x32\x1d.hanamikoji.v1.TournamentOver\"\xc6\x01\n\x08\x44\x65\x63ision\x12\x0f\n\x07game_id\x18\x01 \x01(\t\x12\x13\n\x0b\x64\x65\x63ision_id\x18\x02 \x01(\x05\x12!\n\x04view\x18\x03 \x01(\x0b\x32\x13.hanamikoji.v1.View\x12,\n\rlegal_actions\x18\x04 \x03(\x0b\x32\x15.hanamikoji.v1.Action\x12\x19\n\x11move_time_left_ms\x18\x05 \x01(\x05\x12\x14\n\x0c\x62\x61nk_left_ms\x18\x06 \x01(\x05\x12\x12\n\nmax_rounds\x18\x07 \x01(\x05\"x\n\x05Reply\x12\x0f\n\x07game_id\x18\x01 \x01(\t\x12\x13\n\x0b\x64\x65\x63ision_id\x18\x02 \x01(\x05\x12\x16\n\x0c\x61\x63tion_index\x18\x03 \x01(\x05H\x00\x12\'\n\x06\x61\x63tion\x18\x04 \x01(\x0b\x32\x15.hanamikoji.v1.ActionH\x00\x42\x08\n\x06\x63hoice\"\x19\n\x06Resign\x12\x0f\n\x07game_id\x18\x01 \x01(\t\"\x17\n\x05Leave\x12\x0e\n\x06resign\x18\x01 \x01(\x08\"\xc5\x01\n\x0bGameStarted\x12\x0f\n\x07game_id\x18\x01 \x01(\t\x12\x12\n\ntournament\x18\x02 \x01(\t\x12\x0c\n\x04seat\x18\x03 \x01(\x05\x12\x10\n\x08opponent\x18\x04 \x01(\t\x12\x18\n\x10opponent_version\x18\x05 \x01(\t\x12\x30\n\x0ctime_control\x18\x06 \x01(\x0b\x32\x1a.hanamikoji.v1.TimeControl\x12\x12\n\nmax_rounds\x18\x07 \x01(\x05\x12\x11\n\tseed_hash\x18\x08 \x01(\x0c\"\xb3\x01\n\x0bRoundScored\x12\x0f\n\x07game_id\x18\x01 \x01(\t\x12\r\n\x05round\x18\x02 \x01(\x05\x12(\n\tmy_secret\x18\x03 \x01(\x0e\x32\x15.hanamikoji.v1.Geisha\x12.\n\x0fopponent_secret\x18\x04 \x01(\x0e\x32\x15.hanamikoji.v1.Geisha\x12*\n\x07geishas\x18\x05 \x03(\x0b\x32\x19.hanamikoji.v1.GeishaView\"\x7f\n\x08GameOver\x12\x0f\n\x07game_id\x18\x01 \x01(\t\x12#\n\x06winner\x18\x02 \x01(\x0e\x32\x13.hanamikoji.v1.Side\x12/\n\x0btermination\x18\x03 \x01(\x0e\x32\x1a.hanamikoji.v1.Termination\x12\x0c\n\x04seed\x18\x04 \x01(\x0c\"/\n\x0bGameAborted\x12\x0f\n\x07game_id\x18\x01 \x01(\t\x12\x0f\n\x07message\x18\x02 \x01(\t\"\x8d\x01\n\rReplyRejected\x12\x0f\n\x07game_id\x18\x01 \x01(\t\x12\x13\n\x0b\x64\x65\x63ision_id\x18\x02 \x01(\x05\x12.\n\x06reason\x18\x03 \x01(\x0e\x32\x1e.hanamikoji.v1.RejectionReason\x12\x0f\n\x07message\x18\x04 \x01(\t\x12\x15\n\rattempts_left\x18\x05 \x01(\x05\"7\n\x0eTournamentOver\x12\x12\n\ntournament\x18\x01 \x01(\t\x12\x11\n\tcancelled\x18\x02 \x01(\x08\"\'\n\x0bLadderPaced\x12\x18\n\x10games_per_minute\x18\x01 \x01(\x01*\xd7\x02\n\x0fRejectionReason\x12 \n\x1cREJECTION_REASON_UNSPECIFIED\x10\x00\x12\x1a\n\x16REJECTION_REASON_STALE\x10\x01\x12\x1a\n\x16REJECTION_REASON_EMPTY\x10\x02\x12\'\n#REJECTION_REASON_INDEX_OUT_OF_RANGE\x10\x03\x12%\n!REJECTION_REASON_MALFORMED_ACTION\x10\x04\x12&\n\"REJECTION_REASON_CARDS_NOT_IN_HAND\x10\x05\x12(\n$REJECTION_REASON_ACTION_ALREADY_USED\x10\x06\x12%\n!REJECTION_REASON_OFFER_UNANSWERED\x10\x07\x12!\n\x1dREJECTION_REASON_NOT_ON_OFFER\x10\x08\x32R\n\x0bPlayService\x12\x43\n\x04Play\x12\x1a.hanamikoji.v1.PlayRequest\x1a\x1b.hanamikoji.v1.PlayResponse(\x01\x30\x01\x42\x38\n\rhanamikoji.v1B\tPlayProtoP\x01Z\x1ahanamikoji/v1;hanamikojiv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -33,38 +33,42 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'hanamikoji.v1.play_pb2', _g
 if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
   _globals['DESCRIPTOR']._serialized_options = b'\n\rhanamikoji.v1B\tPlayProtoP\001Z\032hanamikoji/v1;hanamikojiv1'
-  _globals['_REJECTIONREASON']._serialized_start=2135
-  _globals['_REJECTIONREASON']._serialized_end=2478
+  _globals['_REJECTIONREASON']._serialized_start=2292
+  _globals['_REJECTIONREASON']._serialized_end=2635
   _globals['_PLAYREQUEST']._serialized_start=69
   _globals['_PLAYREQUEST']._serialized_end=123
   _globals['_PLAYRESPONSE']._serialized_start=125
   _globals['_PLAYRESPONSE']._serialized_end=183
   _globals['_BOTEVENT']._serialized_start=186
-  _globals['_BOTEVENT']._serialized_end=324
-  _globals['_SERVEREVENT']._serialized_start=327
-  _globals['_SERVEREVENT']._serialized_end=753
-  _globals['_HELLO']._serialized_start=755
-  _globals['_HELLO']._serialized_end=846
-  _globals['_WELCOME']._serialized_start=849
-  _globals['_WELCOME']._serialized_end=1021
-  _globals['_DECISION']._serialized_start=1024
-  _globals['_DECISION']._serialized_end=1222
-  _globals['_REPLY']._serialized_start=1224
-  _globals['_REPLY']._serialized_end=1344
-  _globals['_RESIGN']._serialized_start=1346
-  _globals['_RESIGN']._serialized_end=1371
-  _globals['_GAMESTARTED']._serialized_start=1374
-  _globals['_GAMESTARTED']._serialized_end=1571
-  _globals['_ROUNDSCORED']._serialized_start=1574
-  _globals['_ROUNDSCORED']._serialized_end=1753
-  _globals['_GAMEOVER']._serialized_start=1755
-  _globals['_GAMEOVER']._serialized_end=1882
-  _globals['_GAMEABORTED']._serialized_start=1884
-  _globals['_GAMEABORTED']._serialized_end=1931
-  _globals['_REPLYREJECTED']._serialized_start=1934
-  _globals['_REPLYREJECTED']._serialized_end=2075
-  _globals['_TOURNAMENTOVER']._serialized_start=2077
-  _globals['_TOURNAMENTOVER']._serialized_end=2132
-  _globals['_PLAYSERVICE']._serialized_start=2480
-  _globals['_PLAYSERVICE']._serialized_end=2562
+  _globals['_BOTEVENT']._serialized_end=363
+  _globals['_SERVEREVENT']._serialized_start=366
+  _globals['_SERVEREVENT']._serialized_end=844
+  _globals['_HELLO']._serialized_start=846
+  _globals['_HELLO']._serialized_end=937
+  _globals['_WELCOME']._serialized_start=940
+  _globals['_WELCOME']._serialized_end=1112
+  _globals['_DECISION']._serialized_start=1115
+  _globals['_DECISION']._serialized_end=1313
+  _globals['_REPLY']._serialized_start=1315
+  _globals['_REPLY']._serialized_end=1435
+  _globals['_RESIGN']._serialized_start=1437
+  _globals['_RESIGN']._serialized_end=1462
+  _globals['_LEAVE']._serialized_start=1464
+  _globals['_LEAVE']._serialized_end=1487
+  _globals['_GAMESTARTED']._serialized_start=1490
+  _globals['_GAMESTARTED']._serialized_end=1687
+  _globals['_ROUNDSCORED']._serialized_start=1690
+  _globals['_ROUNDSCORED']._serialized_end=1869
+  _globals['_GAMEOVER']._serialized_start=1871
+  _globals['_GAMEOVER']._serialized_end=1998
+  _globals['_GAMEABORTED']._serialized_start=2000
+  _globals['_GAMEABORTED']._serialized_end=2047
+  _globals['_REPLYREJECTED']._serialized_start=2050
+  _globals['_REPLYREJECTED']._serialized_end=2191
+  _globals['_TOURNAMENTOVER']._serialized_start=2193
+  _globals['_TOURNAMENTOVER']._serialized_end=2248
+  _globals['_LADDERPACED']._serialized_start=2250
+  _globals['_LADDERPACED']._serialized_end=2289
+  _globals['_PLAYSERVICE']._serialized_start=2637
+  _globals['_PLAYSERVICE']._serialized_end=2719
 # @@protoc_insertion_point(module_scope)

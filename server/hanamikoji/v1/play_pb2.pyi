@@ -8,6 +8,7 @@ All that a playing bot needs. Start here; game.proto has the rules.
 3. Send a Hello that names a tournament or asks for ladder games.
 4. Answer each Decision with a Reply. Every other event may be ignored, and so must kinds of
    event that your copy of this file does not have.
+5. To stop without losing the games in play, send a Leave.
 """
 
 from collections import abc as _abc
@@ -138,6 +139,7 @@ class BotEvent(_message.Message):
     HELLO_FIELD_NUMBER: _builtins.int
     REPLY_FIELD_NUMBER: _builtins.int
     RESIGN_FIELD_NUMBER: _builtins.int
+    LEAVE_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def hello(self) -> Global___Hello:
         """The first event on every stream, and only the first. Send it within 20 seconds."""
@@ -150,18 +152,23 @@ class BotEvent(_message.Message):
     def resign(self) -> Global___Resign:
         """Gives up a game."""
 
+    @_builtins.property
+    def leave(self) -> Global___Leave:
+        """Asks for no more games."""
+
     def __init__(
         self,
         *,
         hello: Global___Hello | None = ...,
         reply: Global___Reply | None = ...,
         resign: Global___Resign | None = ...,
+        leave: Global___Leave | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["event", b"event", "hello", b"hello", "reply", b"reply", "resign", b"resign"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["event", b"event", "hello", b"hello", "leave", b"leave", "reply", b"reply", "resign", b"resign"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["event", b"event", "hello", b"hello", "reply", b"reply", "resign", b"resign"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["event", b"event", "hello", b"hello", "leave", b"leave", "reply", b"reply", "resign", b"resign"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_event: _TypeAlias = _typing.Literal["hello", "reply", "resign"]  # noqa: Y015
+    _WhichOneofReturnType_event: _TypeAlias = _typing.Literal["hello", "reply", "resign", "leave"]  # noqa: Y015
     _WhichOneofArgType_event: _TypeAlias = _typing.Literal["event", b"event"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_event) -> _WhichOneofReturnType_event | None: ...
 
@@ -181,6 +188,7 @@ class ServerEvent(_message.Message):
     GAME_ABORTED_FIELD_NUMBER: _builtins.int
     REPLY_REJECTED_FIELD_NUMBER: _builtins.int
     TOURNAMENT_OVER_FIELD_NUMBER: _builtins.int
+    LADDER_PACED_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def welcome(self) -> Global___Welcome:
         """The answer to the Hello. A Reply or a Resign sent before it comes is stale."""
@@ -213,6 +221,10 @@ class ServerEvent(_message.Message):
     def tournament_over(self) -> Global___TournamentOver:
         """A tournament that you entered, or named in the Hello, has ended."""
 
+    @_builtins.property
+    def ladder_paced(self) -> Global___LadderPaced:
+        """Your ladder games now come at the arena's pace."""
+
     def __init__(
         self,
         *,
@@ -224,12 +236,13 @@ class ServerEvent(_message.Message):
         game_aborted: Global___GameAborted | None = ...,
         reply_rejected: Global___ReplyRejected | None = ...,
         tournament_over: Global___TournamentOver | None = ...,
+        ladder_paced: Global___LadderPaced | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["decision", b"decision", "event", b"event", "game_aborted", b"game_aborted", "game_over", b"game_over", "game_started", b"game_started", "reply_rejected", b"reply_rejected", "round_scored", b"round_scored", "tournament_over", b"tournament_over", "welcome", b"welcome"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["decision", b"decision", "event", b"event", "game_aborted", b"game_aborted", "game_over", b"game_over", "game_started", b"game_started", "ladder_paced", b"ladder_paced", "reply_rejected", b"reply_rejected", "round_scored", b"round_scored", "tournament_over", b"tournament_over", "welcome", b"welcome"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["decision", b"decision", "event", b"event", "game_aborted", b"game_aborted", "game_over", b"game_over", "game_started", b"game_started", "reply_rejected", b"reply_rejected", "round_scored", b"round_scored", "tournament_over", b"tournament_over", "welcome", b"welcome"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["decision", b"decision", "event", b"event", "game_aborted", b"game_aborted", "game_over", b"game_over", "game_started", b"game_started", "ladder_paced", b"ladder_paced", "reply_rejected", b"reply_rejected", "round_scored", b"round_scored", "tournament_over", b"tournament_over", "welcome", b"welcome"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_event: _TypeAlias = _typing.Literal["welcome", "decision", "game_started", "round_scored", "game_over", "game_aborted", "reply_rejected", "tournament_over"]  # noqa: Y015
+    _WhichOneofReturnType_event: _TypeAlias = _typing.Literal["welcome", "decision", "game_started", "round_scored", "game_over", "game_aborted", "reply_rejected", "tournament_over", "ladder_paced"]  # noqa: Y015
     _WhichOneofArgType_event: _TypeAlias = _typing.Literal["event", b"event"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_event) -> _WhichOneofReturnType_event | None: ...
 
@@ -434,6 +447,31 @@ class Resign(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Resign: _TypeAlias = Resign  # noqa: Y015
+
+@_typing.final
+class Leave(_message.Message):
+    """Asks for no more games on this stream. Keep answering: when your games in play have ended, the
+    server ends the stream with OK. You stay in your tournaments, as after any disconnection. On a
+    new stream, send it again, in the same frame as the Hello. A server of release 1.0 ignores it.
+    """
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    RESIGN_FIELD_NUMBER: _builtins.int
+    resign: _builtins.bool
+    """Also gives up every game in play, so that the stream ends at once. Each counts as a loss."""
+    def __init__(
+        self,
+        *,
+        resign: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["resign", b"resign"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Leave: _TypeAlias = Leave  # noqa: Y015
 
 @_typing.final
 class GameStarted(_message.Message):
@@ -652,3 +690,27 @@ class TournamentOver(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___TournamentOver: _TypeAlias = TournamentOver  # noqa: Y015
+
+@_typing.final
+class LadderPaced(_message.Message):
+    """Tells that this version of the bot has had its first burst of ladder games, and is now waiting
+    because of the organiser's limit. Sent at most once on a stream, unless the Welcome comes again.
+    """
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    GAMES_PER_MINUTE_FIELD_NUMBER: _builtins.int
+    games_per_minute: _builtins.float
+    """How many games it may call for in a minute. Other bots may call it to more."""
+    def __init__(
+        self,
+        *,
+        games_per_minute: _builtins.float = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["games_per_minute", b"games_per_minute"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___LadderPaced: _TypeAlias = LadderPaced  # noqa: Y015

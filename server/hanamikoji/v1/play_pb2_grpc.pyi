@@ -8,6 +8,7 @@ All that a playing bot needs. Start here; game.proto has the rules.
 3. Send a Hello that names a tournament or asks for ladder games.
 4. Answer each Decision with a Reply. Every other event may be ignored, and so must kinds of
    event that your copy of this file does not have.
+5. To stop without losing the games in play, send a Leave.
 """
 
 from collections import abc as _abc

@@ -16,6 +16,7 @@ Notice = (
     | play_pb2.GameAborted
     | play_pb2.ReplyRejected
     | play_pb2.TournamentOver
+    | play_pb2.LadderPaced
 )
 
 _EVENTS = play_pb2.PlayResponse.EVENTS_FIELD_NUMBER

@@ -34,6 +34,7 @@ const (
 )
 
 // A geisha, named after her item. A card is given as the geisha whom it belongs to.
+// The geishas are numbered from 1 here, and from 0 in the Python SDK.
 type Geisha int32
 
 const (
@@ -244,7 +245,7 @@ const (
 	Termination_TERMINATION_ILLEGAL_ACTION Termination = 4
 	// The loser resigned.
 	Termination_TERMINATION_RESIGNED Termination = 5
-	// The loser ran out of time while disconnected.
+	// The loser ran out of time while disconnected; or, in `hanamikoji match`, it crashed.
 	Termination_TERMINATION_ABANDONED Termination = 6
 	// The loser was absent or had withdrawn, so no cards were dealt. With no winner, both were.
 	Termination_TERMINATION_NO_SHOW Termination = 7
@@ -578,7 +579,8 @@ func (x *Gift) GetCards() []Geisha {
 	return nil
 }
 
-// Offer two pairs. The opponent takes one pair, and you get the other.
+// Offer two pairs. The opponent takes one pair, and you get the other. The pairs arrive sorted,
+// the lower first, whichever way they were offered.
 type Competition struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Two cards.
@@ -846,7 +848,7 @@ type View struct {
 	MyUnusedActions []ActionKind `protobuf:"varint,8,rep,packed,name=my_unused_actions,json=myUnusedActions,proto3,enum=hanamikoji.v1.ActionKind" json:"my_unused_actions,omitempty"`
 	// The actions that the opponent has yet to use this round.
 	OpponentUnusedActions []ActionKind `protobuf:"varint,9,rep,packed,name=opponent_unused_actions,json=opponentUnusedActions,proto3,enum=hanamikoji.v1.ActionKind" json:"opponent_unused_actions,omitempty"`
-	// How many cards the opponent holds.
+	// How many cards the opponent holds. Those of an offer have already left the hand.
 	OpponentHandSize int32 `protobuf:"varint,10,opt,name=opponent_hand_size,json=opponentHandSize,proto3" json:"opponent_hand_size,omitempty"`
 	// How many cards are left to draw.
 	DrawPileSize int32 `protobuf:"varint,11,opt,name=draw_pile_size,json=drawPileSize,proto3" json:"draw_pile_size,omitempty"`

@@ -13,6 +13,7 @@ from hanamikoji.arena import messages, tokens
 from hanamikoji.arena.director.bots.admission import Admission
 from hanamikoji.arena.director.bots.connections import Connections
 from hanamikoji.arena.director.bots.invitations import make_invitations
+from hanamikoji.arena.director.bots.live_bot import LiveBot
 from hanamikoji.arena.director.bots.registry import Registry
 from hanamikoji.arena.director.games.dealer import Dealer
 from hanamikoji.arena.director.games.outages import Outages
@@ -124,6 +125,9 @@ class Director:
                 case messages.Joined():
                     self._admission.waiting[host, message.stream_id] = message
                     self._guard.spawn(self._admit, host, message)
+                case messages.Leaving():
+                    self._admission.leaving[host, message.stream_id] = message
+                    self._begin_leaving(self._bots.by_id[message.bot_id])
                 case messages.Left():
                     self._stream_closed(host, message)
                 case messages.Greeting():
@@ -287,10 +291,18 @@ class Director:
                     ended_tournaments=[tournament_over(*each) for each in ended],
                 )
                 self._connections.admit(bot, host, hello, welcome)
+                self._begin_leaving(bot)
                 self._dealer.bot_connected(bot, host)
 
+    def _begin_leaving(self, bot: LiveBot) -> None:
+        """If the bot's present stream has asked to."""
+        if (current := bot.connection) and (
+            asked := self._admission.leaving.get((current.host, current.hello.stream_id))
+        ):
+            self._dealer.bot_leaving(bot, resign=asked.resign)
+
     def _stream_closed(self, host: str, left: messages.Left) -> None:
-        self._admission.waiting.pop((host, left.stream_id), None)
+        self._admission.stream_closed(host, left.stream_id)
         bot = self._bots.by_id[left.bot_id]
         if self._connections.stream_closed(bot, host, left.stream_id):
             games = len(self._dealer.games_of(bot).in_play)
@@ -310,7 +322,7 @@ class Director:
         # A draining host lets no bot reconnect, so for its bots that is an outage.
         self._outages.host_reports(host, has_outage=greeting.draining or greeting.has_outage)
         for bot in self._connections.host_draining(host) if greeting.draining else ():
-            self._dealer.dismiss_if_drained(bot)
+            self._dealer.dismiss_if_done(bot)
 
     def _host_lost(self, host: str) -> None:
         log.warning("a node has left the arena", node=host)

@@ -73,6 +73,15 @@ class Host:
             seat.resign()
         return True
 
+    def leave(self, stream: Stream, resign: bool) -> bool:
+        """Says whether this asks for more than the bot has asked already."""
+        if stream.leaving and (stream.leaving.resign or not resign):
+            return False
+        stream.leaving = messages.Leaving(stream.hello.stream_id, stream.hello.bot_id, resign)
+        with self._guard:
+            self._send(self.director, stream.leaving)
+        return True
+
     # What the node calls, inside the guard.
 
     def check_clocks(self) -> None:
@@ -94,6 +103,8 @@ class Host:
         for stream in self.streams.values():
             if not stream.ended.done():
                 self._send(self.director, replace(stream.hello, carried_over=stream.admitted))
+                if stream.leaving:
+                    self._send(self.director, stream.leaving)
 
     def receive(self, sender: str, message: messages.ToHost) -> None:
         match message:

@@ -2,7 +2,7 @@
 
 import asyncio
 
-from hanamikoji.arena.messages import Joined
+from hanamikoji.arena.messages import Joined, Leaving
 from hanamikoji.errors import Code, RefusalError
 
 MAX_OUTBOX_BYTES = 8 << 20
@@ -17,6 +17,7 @@ class Stream:
 
     def __init__(self) -> None:
         self.admitted = False
+        self.leaving: Leaving | None = None
         self.ended: asyncio.Future[RefusalError] = asyncio.get_running_loop().create_future()
         """Says why the server has ended the stream."""
         self._outbox: list[bytes] = []

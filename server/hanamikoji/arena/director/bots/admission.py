@@ -13,13 +13,20 @@ class Admission:
     def __init__(self, send: messages.Send) -> None:
         self.waiting: dict[tuple[str, int], messages.Joined] = {}
         """By host and stream id, the hello of each stream that has neither closed nor got in."""
+        self.leaving: dict[tuple[str, int], messages.Leaving] = {}
+        """The same for each open stream's Leave, which may come before the stream has got in."""
         self._send = send
 
     def is_waiting(self, host: str, hello: messages.Joined) -> bool:
         return self.waiting.get((host, hello.stream_id)) is hello
 
+    def stream_closed(self, host: str, stream_id: int) -> None:
+        self.waiting.pop((host, stream_id), None)
+        self.leaving.pop((host, stream_id), None)
+
     def host_lost(self, host: str) -> None:
         self.waiting = {key: hello for key, hello in self.waiting.items() if key[0] != host}
+        self.leaving = {key: asked for key, asked in self.leaving.items() if key[0] != host}
 
     @contextmanager
     def deciding(self, host: str, hello: messages.Joined) -> Iterator[None]:

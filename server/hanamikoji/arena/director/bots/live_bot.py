@@ -14,6 +14,9 @@ class BotConnection:
     version: Version
     draining: bool
     """Its host is about to stop, so the bot gets no new games there."""
+    leaving: bool = False
+    """The bot has asked for no new games."""
+    told_of_ladder_pace: bool = False
 
 
 @dataclass(slots=True, eq=False)

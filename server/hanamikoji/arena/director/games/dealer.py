@@ -36,7 +36,7 @@ class BotGames:
         return (
             connection is not None
             and len(self.in_play) < connection.hello.capacity
-            and not connection.draining
+            and not (connection.draining or connection.leaving)
         )
 
 
@@ -172,10 +172,22 @@ class Dealer:
                 game.hosts.add(host)
                 self._send(game.table_host, messages.Reseat(game.id, seat, host))
         self.deal_to(bot)
-        self.dismiss_if_drained(bot)
+        self.dismiss_if_done(bot)
 
-    def dismiss_if_drained(self, bot: LiveBot) -> None:
-        if bot.connection and bot.connection.draining and not self.games_of(bot).in_play:
+    def bot_leaving(self, bot: LiveBot, *, resign: bool) -> None:
+        assert bot.connection
+        bot.connection.leaving = True
+        for game in list(self.games_of(bot).in_play.values()) if resign else ():
+            self._send(game.table_host, messages.Resigned(game.id, game.players.index(bot)))
+        self.dismiss_if_done(bot)
+
+    def dismiss_if_done(self, bot: LiveBot) -> None:
+        """Ends the stream of a bot that has no game in play, and is to get no more."""
+        if not bot.connection or self.games_of(bot).in_play:
+            return
+        if bot.connection.leaving:
+            self._connections.dismiss(bot, Code.OK, "")
+        elif bot.connection.draining:
             self._connections.dismiss(bot, Code.UNAVAILABLE, "this node is stopping: connect again")
 
     def release(self, game: LiveGame) -> None:
@@ -186,7 +198,7 @@ class Dealer:
             game.pairing.time_spent_ms += self._resources.clock.now() - game.dealt_at
         for player in game.players:
             del self.games_of(player).in_play[game.id]
-            self.dismiss_if_drained(player)
+            self.dismiss_if_done(player)
 
     def abort(self, games: list[LiveGame], why: str) -> None:
         """The games count for nobody, and are dealt afresh if their tournaments go on."""

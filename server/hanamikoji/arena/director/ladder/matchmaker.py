@@ -11,6 +11,7 @@ from hanamikoji.arena.token_bucket import TokenBucket
 from hanamikoji.game.state import DEFAULT_MAX_ROUNDS
 from hanamikoji.ratings.matchmaking import choose_opponent
 from hanamikoji.ratings.rating import Rating
+from hanamikoji.v1.play_pb2 import LadderPaced
 
 _SHORTLIST = 64
 _MOST_PER_PASS = 50
@@ -64,6 +65,16 @@ class Matchmaker:
                 first, second = self._sample([caller, opponent], 2)
                 self._dealer.start((first.bot, second.bot), self._game)
                 self._dealt_since_fit = True
+        if len(available) > 1 and not callers:
+            self._tell_of_the_pace(available)
+
+    def _tell_of_the_pace(self, waiting: list[BotGames]) -> None:
+        paced = LadderPaced(games_per_minute=self._settings.games_per_minute)
+        for games in waiting:
+            connection = self._connections.by_bot[games.bot]
+            if not connection.told_of_ladder_pace:
+                connection.told_of_ladder_pace = True
+                self._connections.notify(games.bot, paced)
 
     def _sample(self, bots: list[BotGames], most: int) -> list[BotGames]:
         return self._rng.sample(bots, min(most, len(bots)))
