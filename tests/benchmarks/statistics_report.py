@@ -6,7 +6,8 @@ Run as `python -m tests.benchmarks.statistics_report`. All but the times are the
 import pickle
 import random
 import time
-from itertools import combinations
+from functools import partial
+from itertools import combinations, product
 
 from hanamikoji.ratings.fit import fit
 from hanamikoji.ratings.matchmaking import choose_opponent
@@ -37,6 +38,14 @@ def report_coverage():
         print(f"  ladder, {games_each} games each, spread {spread} Elo, {centre}: {coverage:.1%}")
     for games in (20, 200):
         print(f"  match of {games} games: {simulation.match_coverage(5000, games):.1%}")
+    for pairs, luck, widest_lead in [
+        (20, 0, 300),
+        (50, 0.65, 100),
+        (500, 0.65, 100),
+        (500, 0.9, 30),
+    ]:
+        coverage = simulation.paired_coverage(5000, pairs, luck, widest_lead)
+        print(f"  match of {pairs} pairs, {luck:.0%} decided by the deal: {coverage:.1%}")
 
 
 def report_matchmaking():
@@ -48,11 +57,16 @@ def report_matchmaking():
 
 def report_sprt():
     print("SPRT with alpha = beta = 5%")
-    for elo1 in (50, 100):
-        wrong_passes, games_at_elo0 = simulation.run_sprts(10_000, 0, 0, elo1)
-        right_passes, games_at_elo1 = simulation.run_sprts(10_000, elo1, 0, elo1)
+    kinds = {"games": simulation.run_sprts}
+    for luck in (0, 0.65):
+        kinds[f"pairs, {luck:.0%} decided by the deal"] = partial(
+            simulation.run_paired_sprts, luck=luck
+        )
+    for (kind, run), elo1 in product(kinds.items(), (50, 100)):
+        wrong_passes, games_at_elo0 = run(10_000, 0, 0, elo1)
+        right_passes, games_at_elo1 = run(10_000, elo1, 0, elo1)
         print(
-            f"  0,{elo1}: wrong pass {wrong_passes:.1%}, wrong fail {1 - right_passes:.1%},"
+            f"  0,{elo1}, {kind}: wrong pass {wrong_passes:.1%}, wrong fail {1 - right_passes:.1%},"
             f" {(games_at_elo0 + games_at_elo1) / 2:.0f} games on average"
         )
 

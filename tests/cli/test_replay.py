@@ -7,6 +7,7 @@ import pytest
 
 from hanamikoji_cli import main
 from tests.cli.organiser import Organiser, refusal
+from tests.client.programs import EXAMPLES, FIRST_ACTION, as_program, hanamikoji, written
 from tests.game.playing import DECK, MOVES, forfeited_record, record_of_rounds
 
 GAME = {"id": "1-1", "players": ["ann", "bob"], "winner": 0}
@@ -37,14 +38,13 @@ class Listener(Bot):
         print("scored", notice.round)
 
     def on_game_over(self, notice):
-        print("over", notice.winner.name, notice.termination)
+        print("over", notice.winner and notice.winner.name, notice.termination)
 """
 
 
 @pytest.fixture
 def replay(tmp_path, capsys, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(sys, "path", sys.path[:])
 
     def run(bot, *flags, games=(GAME,)):
         if "\n" in bot:
@@ -110,6 +110,41 @@ def test_a_program_can_be_replayed(replay):
     bot = f"exec:{shlex.join([sys.executable, '-c', f'exec({script!r})'])}"
     result = replay(bot, "--seat", "0", "--json", "--move-time", "1m")
     assert json.loads(result[1])["games"][0]["differences"][0]["chosen"] == "secret A"
+
+
+@pytest.mark.parametrize("game", [GAME, record_of_rounds(2)], ids=["no seed", "two rounds"])
+def test_a_grpc_bot_gets_all_that_its_file_would(tmp_path, game):
+    bot = written(
+        tmp_path, f"{LISTENER}\nimport hanamikoji_client\nhanamikoji_client.play(Listener)"
+    )
+    (tmp_path / "games.jsonl").write_text(json.dumps(game))
+    file, program = (
+        hanamikoji("replay", each, tmp_path / "games.jsonl", "--json")
+        for each in (bot, as_program("grpc", bot))
+    )
+    assert json.loads(program.stdout) == json.loads(file.stdout)
+    assert json.loads(file.stdout)["games"][1]["differences"]
+    kinds = [[line.split()[0] for line in done.stderr.splitlines()] for done in (file, program)]
+    assert kinds[0] == kinds[1]
+
+
+@pytest.mark.parametrize(
+    ("sound", "broken", "failure"),
+    [
+        ("random.randrange(len(", "int(len(", "gave an illegal reply"),
+        ("random.randrange(len(", "__import__('os')._exit(len(", "the program crashed"),
+    ],
+)
+def test_a_broken_grpc_bot_is_named_with_the_position(replay, tmp_path, sound, broken, failure):
+    source = (EXAMPLES / "bare_grpc_bot.py").read_text("utf-8").replace(sound, broken)
+    code, _, err = replay(as_program("grpc", written(tmp_path, source)))
+    assert (code, failure in err, "ABCDFFG" in err) == (1, True, True)
+
+
+def test_a_bot_that_changes_directory_still_gets_its_games(replay, tmp_path):
+    (tmp_path / "elsewhere").mkdir()
+    result = replay(f"import os\nos.chdir('elsewhere')\n{FIRST_ACTION}", "--json")
+    assert seats_taken(result) == [("1-1", 0), ("1-1", 1)]
 
 
 def test_a_crash_shows_the_authors_traceback_and_the_position(replay):

@@ -1,18 +1,29 @@
 """Bots written for one test, and running the command line on them."""
 
+import json
 import shlex
 import subprocess
 import sys
 import textwrap
+from contextlib import contextmanager
 from pathlib import Path
 
 import psutil
+
+from hanamikoji_cli.runner.children import Children
+from hanamikoji_cli.runner.copies.starting import start_copies
+from hanamikoji_cli.runner.spec import parse_spec
+from tests.processes import kill_tree
 
 EXAMPLES = Path(__file__).parents[2] / "clients/python/examples"
 HANAMIKOJI = [sys.executable, "-P", "-m", "hanamikoji_cli"]
 
 
+FIRST_ACTION = "def choose(decision):\n    return decision.legal_actions[0]\n"
+
+
 def written(folder, source, name="bot.py"):
+    (folder / name).parent.mkdir(parents=True, exist_ok=True)
     (folder / name).write_text(textwrap.dedent(source), encoding="utf-8")
     return folder / name
 
@@ -25,6 +36,36 @@ def as_program(kind, script):
 def hanamikoji(*arguments, **options):
     command = [*HANAMIKOJI, *map(str, arguments)]
     return subprocess.run(command, capture_output=True, text=True, timeout=170, **options)
+
+
+@contextmanager
+def started(*arguments, **options):
+    """The command in a process of its own, which a test may signal."""
+    command = [*HANAMIKOJI, *map(str, arguments)]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen(command, text=True, **pipes | options) as process:
+        try:
+            yield process
+        finally:
+            if process.poll() is None:
+                kill_tree(process)
+
+
+def match(*arguments, **options):
+    done = hanamikoji("match", *arguments, "--json", **options)
+    assert done.returncode == 0, done.stderr
+    return json.loads(done.stdout)
+
+
+def records(path):
+    return [json.loads(line) for line in path.read_text().splitlines()]
+
+
+@contextmanager
+def a_copy(bot, load_seconds=None):
+    with Children() as children:
+        (copy,) = start_copies(children, parse_spec(str(bot)), 1, load_seconds)
+        yield copy
 
 
 def is_alive(process):

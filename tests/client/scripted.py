@@ -25,9 +25,9 @@ def first_state(seed=SEED):
     return State(deck_for(seed, 1))
 
 
-def offline_decision(**clock):
+def offline_decision(game="g", **clock):
     state = first_state()
-    return Decision(view_of(state, 0), state.legal_actions(), game_id="g", **clock)
+    return Decision(view_of(state, 0), state.legal_actions(), game_id=game, **clock)
 
 
 def states_of_a_game(seed):
@@ -96,7 +96,8 @@ class Connection:
         return list(pb.PlayRequest.FromString(next(self._requests)).events)
 
     def frames(self):
-        self.hello = self.read()[0].hello
+        self.first_frame = self.read()
+        self.hello = self.first_frame[0].hello
         for events in self._script(self):
             yield pb.PlayResponse(events=events)
         self.cancelled.wait()

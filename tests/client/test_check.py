@@ -3,7 +3,7 @@ import json
 import pytest
 
 from hanamikoji_cli import main
-from tests.client.programs import EXAMPLES, as_program, written
+from tests.client.programs import EXAMPLES, as_program, hanamikoji, written
 
 KEYS = ["passed", "checks", "games", "decisions", "slowest_move_ms", "failure", "details"]
 CHECKS = "connection turn gift competition rounds concurrency rejection reconnection"
@@ -90,7 +90,12 @@ def test_the_slowest_move_is_reported(check, tmp_path):
     assert check(written(tmp_path, source))["slowest_move_ms"] >= 300
 
 
-def test_a_program_that_never_connects_fails(check, tmp_path, monkeypatch):
-    monkeypatch.setattr("hanamikoji_cli.check.trial.SECONDS_TO_CONNECT", 0)
+def test_a_program_that_never_connects_fails(check, tmp_path):
     bot = as_program("grpc", written(tmp_path, "import time; time.sleep(600)"))
-    assert "never said Hello" in check(bot)["failure"]
+    assert "never said Hello" in check(bot, "--load-time", "1ms")["failure"]
+
+
+def test_a_bot_is_told_that_its_reply_was_rejected_on_purpose():
+    done = hanamikoji("check", as_program("grpc", EXAMPLES / "sdk_bot.py"))
+    assert "a reply was rejected: check has spoiled this reply on purpose" in done.stderr
+    assert "passed    carries on after a reply that is rejected on purpose" in done.stdout

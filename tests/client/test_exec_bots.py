@@ -9,12 +9,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hanamikoji_cli.runner.exec_json import decision_line, read_answer
-from hanamikoji_cli.runner.loading import load_bot
-from hanamikoji_client import Resign
+from hanamikoji.game.view import view_of
+from hanamikoji_cli.runner.copies.exec_json import decision_line, read_answer
+from hanamikoji_cli.runner.online import loaded_bot
+from hanamikoji_cli.runner.spec import parse_spec
+from hanamikoji_client import Decision, Resign
 from hanamikoji_client.errors import BotError
-from tests.client.programs import as_program, is_alive, written
-from tests.client.scripted import offline_decision
+from tests.client.programs import a_copy, as_program, is_alive, written
+from tests.client.scripted import offline_decision, states_of_a_game
 from tests.processes import wait_for
 
 LEGAL = offline_decision().legal_actions
@@ -33,6 +35,15 @@ def test_a_decision_is_one_line_with_letters_and_the_notation():
     assert document["view"]["favors"] == dict.fromkeys("ABCDEFG", "neither")
 
 
+@settings(max_examples=10)
+@given(st.binary(min_size=32, max_size=32))
+def test_each_line_has_its_seat_and_the_spacing_of_the_release(seed):
+    for state in states_of_a_game(seed):
+        line = decision_line(Decision(view_of(state, state.mover), state.legal_actions())).decode()
+        assert json.loads(line)["seat"] == state.mover
+        assert line == json.dumps(json.loads(line)) + "\n"
+
+
 @pytest.mark.parametrize("answer", ["3", " 3\r", str(LEGAL[3]).upper(), f'"{LEGAL[3]}"'])
 def test_an_answer_is_an_index_or_the_notation(answer):
     assert read_answer(answer, LEGAL) is LEGAL[3]
@@ -43,13 +54,13 @@ def test_an_answer_is_an_index_or_the_notation(answer):
 def test_any_other_line_is_a_legal_action_or_a_message(line):
     try:
         assert read_answer(line, LEGAL) in LEGAL
-    except ValueError as error:
-        assert str(error).startswith(("printed", "answered"))
+    except BotError as error:
+        assert str(error).startswith(("the program printed", "the program answered"))
 
 
 def test_a_program_resigns_and_its_standard_error_reaches_its_author(tmp_path, capfd):
     source = "import sys; input(); print('hm', file=sys.stderr); print('resign')"
-    with load_bot(program(tmp_path, source)) as bot, pytest.raises(Resign):
+    with a_copy(program(tmp_path, source)) as bot, pytest.raises(Resign):
         bot.choose(offline_decision())
     assert capfd.readouterr() == ("", "hm\n")
 
@@ -66,7 +77,7 @@ def test_a_program_resigns_and_its_standard_error_reaches_its_author(tmp_path, c
     ],
 )
 def test_a_broken_program_is_told_what_it_did(tmp_path, source, message):
-    with load_bot(program(tmp_path, source)) as bot, pytest.raises(BotError) as caught:
+    with a_copy(program(tmp_path, source)) as bot, pytest.raises(BotError) as caught:
         bot.choose(offline_decision(bank_left=100))
     assert message in str(caught.value)
     assert "The position" in caught.value.details
@@ -75,14 +86,31 @@ def test_a_broken_program_is_told_what_it_did(tmp_path, source, message):
 @pytest.mark.parametrize(
     ("source", "message"),
     [
-        ("import time; time.sleep(600)", "hangs"),
+        ("import time; input(); time.sleep(600)", "hangs"),
         ("import sys\nfor line in sys.stdin: print(0)", "flush standard output"),
         ("import sys\nfor line in sys.stdin: pass", "printed no answer"),
     ],
 )
 def test_a_silent_program_is_told_why(tmp_path, source, message):
-    with load_bot(program(tmp_path, source)) as bot, pytest.raises(BotError, match=message):
+    with a_copy(program(tmp_path, source)) as bot, pytest.raises(BotError, match=message):
         bot.choose(offline_decision(move_time_left=0, bank_left=0))
+
+
+def test_a_program_that_never_reads_is_told_that_it_did_not_start(tmp_path):
+    bot = program(tmp_path, "import time; time.sleep(600)")
+    with a_copy(bot, 0.2) as copy, pytest.raises(BotError, match=r"did not start within 0\.2s"):
+        copy.choose(offline_decision())
+
+
+def test_a_crash_is_seen_though_a_child_of_the_program_keeps_its_output_open(tmp_path):
+    source = """
+        import subprocess, sys
+        subprocess.Popen([sys.executable, "-c", "import time; time.sleep(600)"])
+        input()
+        sys.exit(3)
+    """
+    with a_copy(program(tmp_path, source)) as copy, pytest.raises(BotError, match="code 3"):
+        copy.choose(offline_decision(bank_left=600))
 
 
 def test_copies_of_a_program_think_at_the_same_time(tmp_path):
@@ -95,8 +123,10 @@ def test_copies_of_a_program_think_at_the_same_time(tmp_path):
             time.sleep(0.01)
         print(0)
     """
-    with load_bot(program(tmp_path, source), 3) as bot, ThreadPoolExecutor(3) as threads:
-        answers = threads.map(bot.choose, [offline_decision(bank_left=60)] * 3)
+    decisions = [offline_decision(game, bank_left=60) for game in "abc"]
+    spec = parse_spec(program(tmp_path, source))
+    with loaded_bot(spec, 3, None) as (bot, _), ThreadPoolExecutor(3) as threads:
+        answers = threads.map(bot.choose, decisions)
         assert list(answers) == [LEGAL[0]] * 3
 
 
@@ -110,11 +140,11 @@ STUBBORN = """
 """
 PARENT = """
 import signal, sys
-from hanamikoji_cli.runner.loading import load_bot
-from hanamikoji_cli.runner.signals import unwind_on_sigterm
+from tests.client.programs import a_copy
+from hanamikoji_cli.runner.signals import unwind_on_termination
 from tests.client.scripted import offline_decision
 signal.signal(signal.SIGINT, signal.default_int_handler)
-with unwind_on_sigterm(), load_bot(sys.argv[1]) as bot:
+with unwind_on_termination(), a_copy(sys.argv[1]) as bot:
     print(bot.choose(offline_decision(bank_left=60)), flush=True)
     sys.stdin.read()
 """

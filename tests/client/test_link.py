@@ -4,7 +4,6 @@ from pathlib import Path
 
 import pytest
 
-from hanamikoji_cli.runner.pacing import Pacing
 from hanamikoji_client import ArenaError
 from hanamikoji_client.backoff import pauses
 from hanamikoji_client.connection import addresses, open_channel
@@ -84,30 +83,22 @@ def test_pauses_start_short_and_are_capped_and_jittered():
     assert len(set(drawn)) > 1000
 
 
-def test_a_change_of_concurrency_says_hello_again():
-    def first(_):
+def test_a_leave_is_repeated_beside_the_hello_of_a_new_stream_which_then_ends_for_good():
+    def dropped(bot):
+        yield [welcome("g")]
+        server.link.leave()
+        assert [event.WhichOneof("event") for event in bot.read()] == ["leave"]
+        raise StreamEnded("UNAVAILABLE", "")
+
+    def restored(_):
         yield [welcome()]
-        server.link.change_concurrency(64)
+        raise StreamEnded("OK", "")
 
-    server = ScriptedServer(first, already_over)
-    assert [each.hello.max_concurrent_games for each in server.play().connections] == [0, 64]
-
-
-@pytest.mark.parametrize(
-    ("times", "games"),
-    [
-        ([0.8, 0.8], 4),
-        ([0.00001] * 25, 833),
-        ([3.0] + [0.00001] * 24, 833),
-        ([0.002] * 25, 24),
-        ([0.00001] * 12 + [0.5], 4),
-    ],
-)
-def test_a_bot_gets_as_many_games_at_once_as_its_speed_allows(times, games):
-    asked = []
-    pacing = Pacing(move_time=1, cores=4, change=asked.append)
-    assert [pacing.note(seconds) for seconds in times] == [False] * (len(times) - 1) + [True]
-    assert asked == [games]
+    server = ScriptedServer(dropped, restored)
+    kinds = [
+        [e.WhichOneof("event") for e in each.first_frame] for each in server.play().connections
+    ]
+    assert kinds == [["hello"], ["hello", "leave"]]
 
 
 def test_addresses_are_a_list_with_optional_tls(monkeypatch):

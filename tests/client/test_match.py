@@ -12,25 +12,18 @@ from hanamikoji_cli import main
 from hanamikoji_cli.documents.match import MatchScore
 from tests.client.programs import (
     EXAMPLES,
+    FIRST_ACTION,
     HANAMIKOJI,
     as_program,
     hanamikoji,
     is_alive,
+    match,
+    records,
     written,
 )
 from tests.processes import wait_for
 
 KEYS = ["games", "wins", "draws", "forfeits", "elo", "low", "high"]
-
-
-def match(*arguments, **options):
-    done = hanamikoji("match", *arguments, "--json", **options)
-    assert done.returncode == 0, done.stderr
-    return json.loads(done.stdout)
-
-
-def records(path):
-    return [json.loads(line) for line in path.read_text().splitlines()]
 
 
 def test_the_stronger_bot_wins_and_the_saved_games_verify(tmp_path):
@@ -44,14 +37,72 @@ def test_the_stronger_bot_wins_and_the_saved_games_verify(tmp_path):
     assert main(["verify", str(saved)]) == 0
 
 
-def test_a_seed_gives_the_same_deals_again(tmp_path):
-    def decks(seed):
-        match("random", "random", "--games", 6, "--seed", seed, "--save", tmp_path / "games")
-        return [game["rounds"][0]["deck"] for game in records(tmp_path / "games")]
+def moves_of(path):
+    return [(game["winner"], [each["moves"] for each in game["rounds"]]) for game in records(path)]
 
-    first = decks("7")
-    assert decks("7") == first
-    assert len({*first, *decks("8")}) == 12
+
+def test_a_seed_gives_the_same_games_again_at_any_concurrency(tmp_path):
+    # It keeps a game's state in a module-level variable, as it could under `python bot.py`.
+    source = """
+        from hanamikoji_client import Bot
+
+        class Counting(Bot):
+            def on_game_started(self, notice):
+                global moves
+                moves = 0
+            def choose(self, decision):
+                global moves
+                moves += 1
+                return decision.legal_actions[moves % len(decision.legal_actions)]
+    """
+    bot, saved = written(tmp_path, source), tmp_path / "games"
+
+    def games(seed, concurrency):
+        match(
+            bot,
+            "random",
+            "--games",
+            40,
+            "--seed",
+            seed,
+            "--concurrency",
+            concurrency,
+            "--save",
+            saved,
+        )
+        return moves_of(saved)
+
+    first = games(7, 1)
+    assert games(7, 2) == games(7, 64) == first
+    assert len({str(game) for game in first + games(8, 2)}) == 80
+
+
+def test_a_grpc_bot_meets_the_same_deals_and_chances_as_its_file(tmp_path):
+    source = f"from hanamikoji_client import play\n{FIRST_ACTION}play(choose)"
+    bot = written(tmp_path, source)
+    flags = "--games", 6, "--seed", 1, "--paired", "--max-rounds", 1, "--save"
+    match("random", bot, *flags, tmp_path / "file")
+    match("random", as_program("grpc", bot), *flags, tmp_path / "grpc")
+    assert moves_of(tmp_path / "file") == moves_of(tmp_path / "grpc")
+    assert {len(game["rounds"]) for game in records(tmp_path / "grpc")} == {1}
+
+
+def test_paired_plays_each_deal_from_both_seats_and_takes_out_its_luck(tmp_path):
+    saved = tmp_path / "games"
+    result = match("a=greedy", "b=greedy", "--paired", "--save", saved)
+    games = records(saved)
+    assert [game["players"] for game in games] == [["a", "b"], ["b", "a"]] * 50
+    assert [game["seed"] for game in games[::2]] == [game["seed"] for game in games[1::2]]
+    assert len({game["seed"] for game in games}) == 50
+    assert list(result) == [*KEYS, "pairs"]
+    assert result["pairs"] == [0, 0, 50, 0, 0]
+    assert 0 < result["high"] < 20, "unpaired, it would be 68"
+
+
+def test_a_paired_sprt_stops_after_a_whole_pair():
+    result = match("greedy", "greedy", "--paired", "--sprt", "0,20")
+    assert (result["sprt"], result["games"]) == ("fail", 2 * result["pairs"][2])
+    assert result["games"] < 200
 
 
 def test_sprt_stops_once_the_answer_is_known():
@@ -61,16 +112,26 @@ def test_sprt_stops_once_the_answer_is_known():
     assert result["games"] < 200
 
 
-def test_short_games_that_end_first_wait_for_those_that_began_earlier():
-    def game(number, winner):
-        players = [{"name": "new"}, {"name": "old"}]
-        return Game(number=number, players=players, winner=winner, termination="TERMINATION_NORMAL")
+def game(number, winner):
+    players = [{"name": "new"}, {"name": "old"}]
+    return Game(number=number, players=players, winner=winner, termination="TERMINATION_NORMAL")
 
-    score = MatchScore(["new", "old"], Sprt(0, 100))
+
+def test_games_that_wait_for_one_that_never_ends_are_counted_at_the_end():
+    score = MatchScore(["new", "old"], paired=True)
+    for number in (0, 1, 3, 4, 5):
+        score.add(game(number, winner=0 if number else None))
+    assert [each.number for each in score.add_held_back()] == [3, 4, 5]
+    assert (score.games, score.wins, score.pairs) == (5, [4, 0], [0, 0, 0, 1, 1])
+
+
+def test_short_games_that_end_first_wait_for_those_that_began_earlier():
+    score = MatchScore(["new", "old"], sprt=Sprt(0, 100))
     for quick_win in range(100, 200):
         assert score.add(game(quick_win, winner=0)) == []
     for slow_loss in range(100):
         score.add(game(slow_loss, winner=1))
+    assert score.add_held_back() == []
     assert score.document()["sprt"] == "fail"
     assert score.document()["wins"] == [0, score.games]
 
@@ -134,6 +195,9 @@ def test_a_bot_that_dies_ends_the_match_with_its_error(tmp_path):
         "random random --sprt 5,0",
         "random random --move-time 0s --bank 0s",
         "random random --bank 9999h",
+        "random random --paired --games 3",
+        "random random --max-rounds 0",
+        "random random --load-time 0s",
     ],
 )
 def test_wrong_usage_gets_one_line(arguments, capsys):

@@ -1,7 +1,6 @@
 """The SDK, `play` and the examples, on a real server."""
 
 import ast
-import json
 import os
 import socket
 import subprocess
@@ -14,38 +13,15 @@ import trustme
 
 from hanamikoji.embedded import ThrowawayServer
 from hanamikoji_cli import main
-from hanamikoji_cli.runner.bot_process import bot_process
 from hanamikoji_cli.runner.house import house_bots
+from hanamikoji_cli.runner.online import running_bot
 from hanamikoji_cli.runner.spec import parse_spec
 from hanamikoji_client import ArenaError, Bot, play
 from hanamikoji_client.assignment import Assignment
 from hanamikoji_client.bots import greedy
+from tests.client.conftest import Organiser
 from tests.client.programs import EXAMPLES, as_program, hanamikoji, is_alive, written
 from tests.processes import wait_for
-
-
-class Organiser:
-    def __init__(self, server, monkeypatch, capsys):
-        monkeypatch.setenv("HANAMIKOJI_SERVER", server.address)
-        monkeypatch.setenv("HANAMIKOJI_ADMIN_TOKEN", server.admin_token)
-        self.address = server.address
-        self._capsys = capsys
-
-    def __call__(self, command):
-        self._capsys.readouterr()
-        assert main([*command.split(), "--json"]) == 0
-        return json.loads(self._capsys.readouterr().out)
-
-    def token(self, name):
-        return self(f"register {name}")["token"]
-
-    def forfeits(self, name):
-        return sum(self(f"bot show {name}")["forfeits"].values())
-
-
-@pytest.fixture
-def organiser(server, monkeypatch, capsys):
-    return Organiser(server, monkeypatch, capsys)
 
 
 def script(path, **variables):
@@ -173,7 +149,7 @@ def test_a_script_whose_server_is_down_prints_one_line(closed_port):
 def play_a_cup(organiser, **settings):
     organiser("tournament create cup --players 2 --games 4")
     opponent = Assignment.from_environment(token=organiser.token("random"))
-    with bot_process(parse_spec("random"), opponent):
+    with running_bot(parse_spec("random"), opponent):
         organiser("tournament enter cup --name random")
         play(greedy.choose, token=organiser.token("ada"), tournament="cup", **settings)
     assert organiser("tournament show cup")["games_played"] == 4

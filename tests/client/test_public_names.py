@@ -10,10 +10,8 @@ from pathlib import Path
 import pytest
 
 import hanamikoji_client as sdk
-from hanamikoji_cli.runner.exec_json import decision_line
-from hanamikoji_cli.runner.loading import load_bot
-from hanamikoji_client.faults import checked_choice
-from tests.client.programs import written
+from hanamikoji_cli.runner.copies.exec_json import decision_line
+from tests.client.programs import a_copy, written
 from tests.client.scripted import offline_decision
 
 DOCS = Path(__file__).parents[2] / "docs"
@@ -60,7 +58,7 @@ def test_a_public_name_keeps_its_members_and_is_documented(name):
 def test_the_keys_that_an_exec_bot_reads_are_frozen_and_documented():
     shown = re.search(r"```json\n(.*?)```", (DOCS / "bots.md").read_text("utf-8"), re.DOTALL)
     for document in json.loads(decision_line(offline_decision())), json.loads(shown[1]):
-        keys = "game_id legal_actions move_time_left_ms bank_left_ms max_rounds view"
+        keys = "game_id legal_actions move_time_left_ms bank_left_ms max_rounds view seat"
         assert " ".join(document) == keys
         assert " ".join(document["view"]) == VIEW
 
@@ -72,12 +70,11 @@ def test_importing_the_package_imports_nothing_heavy():
 
 
 @pytest.mark.parametrize(("page", "bots"), [("sdk.md", 3), ("bots.md", 1)])
-def test_the_python_bots_in_the_manual_choose_legally(tmp_path, monkeypatch, page, bots):
-    monkeypatch.setattr(sys, "path", sys.path[:])
+def test_the_python_bots_in_the_manual_choose_legally(tmp_path, page, bots):
     blocks = re.findall(r"```python\n(.*?)```", (DOCS / page).read_text("utf-8"), re.DOTALL)
     sources = [block for block in blocks if "def choose" in block]
     assert len(sources) == bots
     for source in sources:
-        with load_bot(str(written(tmp_path, source))) as bot:
-            bot.on_game_started(sdk.GameStarted("g", "", 0, "rival", "", 1, 10, 50))
-            assert checked_choice(bot, offline_decision()) in offline_decision().legal_actions
+        with a_copy(written(tmp_path, source)) as copy:
+            copy.tell(sdk.GameStarted("g", "", 0, "rival", "", 1, 10, 50))
+            assert copy.choose(offline_decision(bank_left=60)) in offline_decision().legal_actions

@@ -1,30 +1,32 @@
-import os
-import sys
-
 import pytest
 
-from hanamikoji_cli.runner.children import Children
-from hanamikoji_cli.runner.loading import load_bot
-from hanamikoji_cli.runner.python_bots import load_python_bot
-from hanamikoji_cli.runner.spec import BotSpecError, Kind, parse_spec
-from hanamikoji_cli.runner.workers import SpreadBot
+from hanamikoji_cli.runner.online import loaded_bot
+from hanamikoji_cli.runner.spec import parse_spec
 from hanamikoji_client import GameOver, GameStarted, Resign, Side
 from hanamikoji_client.errors import BotError
-from hanamikoji_client.faults import checked_choice
-from tests.client.programs import written
+from tests.client.programs import a_copy, written
 from tests.client.scripted import offline_decision
 
 LAST = "def choose(decision):\n    return decision.legal_actions[-1]\n"
+LEGAL = offline_decision().legal_actions
+TUNABLE = """
+    import sys
+    from hanamikoji_client import Bot, play
+
+    class Tunable(Bot):
+        def __init__(self, index{default}):
+            self.index = index
+        def choose(self, decision):
+            return decision.legal_actions[self.index]
+
+    if __name__ == "__main__":
+        play(Tunable(int(sys.argv[1]) if sys.argv[1:] else 5))
+"""
 
 
-@pytest.fixture(autouse=True)
-def path_is_restored(monkeypatch):
-    monkeypatch.setattr(sys, "path", sys.path[:])
-
-
-def choice_of(path):
-    with load_bot(str(path)) as bot:
-        return checked_choice(bot, offline_decision())
+def choice_of(bot):
+    with a_copy(bot) as copy:
+        return copy.choose(offline_decision(bank_left=60))
 
 
 def fault_of(path):
@@ -40,12 +42,12 @@ def test_a_bot_in_a_folder_with_spaces_imports_its_sibling(tmp_path, encoding):
     sibling = f"sibling_{encoding.replace('-', '_')}"
     written(folder, LAST, f"{sibling}.py")
     (folder / "bot.py").write_bytes(f"# é\r\nfrom {sibling} import choose\r\n".encode(encoding))
-    assert choice_of(folder / "bot.py") is offline_decision().legal_actions[-1]
+    assert choice_of(folder / "bot.py") is LEGAL[-1]
 
 
 def test_a_file_named_like_a_standard_module_does_not_replace_it(tmp_path):
     source = "import random\ndef choose(d):\n    return random.choice(d.legal_actions)"
-    assert choice_of(written(tmp_path, source, "random.py")) in offline_decision().legal_actions
+    assert choice_of(written(tmp_path, source, "random.py")) in LEGAL
 
 
 def test_the_class_form_is_found_even_beside_its_base_and_a_dataclass(tmp_path):
@@ -64,7 +66,7 @@ def test_the_class_form_is_found_even_beside_its_base_and_a_dataclass(tmp_path):
         class Mine(Base):
             index: int = 2
     """
-    assert choice_of(written(tmp_path, source)) is offline_decision().legal_actions[2]
+    assert choice_of(written(tmp_path, source)) is LEGAL[2]
 
 
 def test_an_exception_shows_only_the_authors_frames_and_the_position(tmp_path):
@@ -90,7 +92,7 @@ def test_an_exception_shows_only_the_authors_frames_and_the_position(tmp_path):
         ("def choose(d) pass", "raised SyntaxError while"),
         ("import no_such_thing", "raised ModuleNotFoundError while"),
         ("async def choose(d): pass", "is async"),
-        ("from hanamikoji_client import play; play(print)", "calls play() as it loads"),
+        (TUNABLE.format(default="").partition("if __name__")[0], "needs arguments"),
         ("def pick(d): pass", "has no bot"),
     ],
 )
@@ -98,46 +100,36 @@ def test_a_mistake_is_named(tmp_path, source, message):
     assert message in str(fault_of(written(tmp_path, source)))
 
 
-def test_a_files_name_and_version_come_from_the_file(tmp_path):
-    path = written(tmp_path, LAST, "_Émilie (2).py")
-    spec = parse_spec(str(path))
-    before = spec.version()
-    path.write_text(LAST + "# edited")
-    assert spec.name == "Émilie -2"
-    assert spec.version() != before
-    path.write_text(LAST)
-    assert spec.version() == before
-
-
-def test_a_command_is_split_as_by_a_shell_and_named_after_its_script(tmp_path):
-    script = written(tmp_path, "", "my bot.py")
-    spec = parse_spec(f"exec:'{sys.executable}' '{script}' #1 $HOME")
-    assert (spec.kind, spec.name) == (Kind.EXEC, "my bot")
-    assert spec.command[1:] == (str(script), "#1", "$HOME")
-
-
 @pytest.mark.parametrize(
-    ("text", "message"),
+    ("source", "arguments", "index"),
     [
-        ("gredy", "there is no bot 'gredy': did you mean 'greedy'"),
-        ("missing.py", "there is no file"),
-        (".", "is a folder"),
-        ("exec:", "needs a command"),
-        ("exec:'open", "cannot split"),
-        ("grpc:no-such-program-here", "no such program"),
-        ("x" * 5000, "there is no bot"),
+        ("import sys\ndef choose(d): return d.legal_actions[int(sys.argv[2])]", " 'a b' 4", 4),
+        ("from hanamikoji_client import play\nplay(lambda d: d.legal_actions[2])\n1 / 0", "", 2),
+        (TUNABLE.format(default=""), "", 5),
+        (TUNABLE.format(default="=1"), "", 1),
+        (TUNABLE.format(default="=1"), " 3", 3),
     ],
+    ids=["arguments", "no main block", "built in the main block", "needs none", "given arguments"],
 )
-def test_a_bot_that_cannot_be_run_is_refused(text, message):
-    with pytest.raises(BotSpecError, match=message):
-        parse_spec(text)
+def test_the_bot_is_found_however_a_script_makes_it(tmp_path, source, arguments, index):
+    assert choice_of(f"{written(tmp_path, source)}{arguments}") is LEGAL[index]
 
 
-def test_a_file_named_without_its_suffix_is_suggested(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    (tmp_path / "mine.py").touch()
-    with pytest.raises(BotSpecError, match=r"did you mean 'mine\.py'"):
-        parse_spec("mine")
+def test_a_bot_may_use_signals_and_processes_and_is_told_of_its_exit(tmp_path):
+    source = """
+        import atexit, multiprocessing, pathlib, signal
+        atexit.register(pathlib.Path(__file__).with_name("saved").touch)
+
+        def third(actions):
+            return actions[2]
+
+        def choose(decision):
+            signal.signal(signal.SIGINT, signal.SIG_IGN)  # Only the main thread may.
+            with multiprocessing.get_context("spawn").Pool(1) as pool:
+                return pool.apply(third, [decision.legal_actions])
+    """
+    assert choice_of(written(tmp_path, source)) is LEGAL[2]
+    assert (tmp_path / "saved").exists()
 
 
 WITNESS = """
@@ -161,40 +153,41 @@ WITNESS = """
 
 
 @pytest.fixture
-def spread(tmp_path):
-    text = str(written(tmp_path, WITNESS))
-    with Children() as children:
-        yield SpreadBot(children, text, load_python_bot(parse_spec(text)), processes=2, threads=2)
+def pool(tmp_path):
+    with loaded_bot(parse_spec(str(written(tmp_path, WITNESS))), 2, None) as (bot, _):
+        yield bot
 
 
 def start_and_choose(bot, game):
     bot.on_game_started(GameStarted(game, "", 0, "rival", "", 1, 10, 50))
-    decision = offline_decision()
-    decision.game_id = game
-    assert bot.choose(decision) is decision.legal_actions[1]
+    assert bot.choose(offline_decision(game, bank_left=60)) is LEGAL[1]
 
 
-def test_each_game_goes_whole_to_its_own_worker(spread, tmp_path):
-    start_and_choose(spread, "a")
-    start_and_choose(spread, "b")
-    a, b = ((tmp_path / game).read_text().split() for game in "ab")
+def test_each_game_goes_whole_to_a_copy_that_has_no_other(pool, tmp_path):
+    start_and_choose(pool, "a")
+    start_and_choose(pool, "b")
+    pool.on_game_over(GameOver("b", Side.ME, "normal"))
+    start_and_choose(pool, "c")
+    a, b, c = ((tmp_path / game).read_text().split() for game in "abc")
     assert a == [a[0]] * 2
-    assert b == [b[0]] * 2
-    assert len({a[0], b[0], str(os.getpid())}) == 3
+    assert b == c == [b[0]] * 2
+    assert a != b
 
 
-def test_a_bot_that_proves_quick_plays_in_this_process(spread, tmp_path):
-    for number in range(30):
-        start_and_choose(spread, f"game{number}")
-        spread.on_game_over(GameOver(f"game{number}", Side.ME, "normal"))
-    assert (tmp_path / "game29").read_text().split() == [str(os.getpid())] * 2
+def test_a_game_too_many_shares_a_copy(pool, tmp_path):
+    for game in "abc":
+        start_and_choose(pool, game)
+    assert (tmp_path / "c").read_text() == (tmp_path / "a").read_text()
 
 
-def test_a_worker_passes_on_a_resignation_a_traceback_and_its_own_death(spread):
-    with pytest.raises(Resign):
-        start_and_choose(spread, "resigns")
-    with pytest.raises(BotError, match="raised KeyError") as caught:
-        start_and_choose(spread, "raises")
-    assert 'raise KeyError("oops")' in caught.value.details
-    with pytest.raises(BotError, match="exited with code 7"):
-        start_and_choose(spread, "dies")
+@pytest.mark.parametrize(
+    ("game", "error", "words"),
+    [
+        ("resigns", Resign, None),
+        ("raises", BotError, "raised KeyError"),
+        ("dies", BotError, "code 7"),
+    ],
+)
+def test_a_copy_passes_on_a_resignation_a_traceback_and_its_own_death(pool, game, error, words):
+    with pytest.raises(error, match=words):
+        start_and_choose(pool, game)

@@ -2,10 +2,13 @@
 
 import math
 import random
+from functools import cache
+from itertools import product
 from statistics import fmean
+from types import SimpleNamespace
 
 from hanamikoji.ratings.fit import fit
-from hanamikoji.ratings.match import elo_difference
+from hanamikoji.ratings.match import GameResults, PairResults, elo_difference
 from hanamikoji.ratings.sprt import Sprt
 from hanamikoji.ratings.tallies import Tallies
 
@@ -55,7 +58,7 @@ def match_coverage(matches, games):
     for _ in range(matches):
         lead = rng.uniform(-400, 400)
         wins = sum(rng.random() < win_chance(lead) for _ in range(games))
-        estimate = elo_difference(wins, games - wins, 0)
+        estimate = elo_difference(GameResults(wins, games - wins, 0))
         covered.append(estimate.low <= lead <= estimate.high)
     return fmean(covered)
 
@@ -88,11 +91,53 @@ def run_sprts(runs, lead, elo0, elo1, draw_rate=0.0, **error_rates):
     """The share of tests that pass when the true lead is `lead`, and their mean length."""
     rng = random.Random(5)
     win_rate = win_chance(lead) - draw_rate / 2
-    tests = [Sprt(elo0, elo1, **error_rates) for _ in range(runs)]
-    for sprt in tests:
+    tests = [(Sprt(elo0, elo1, **error_rates), [0, 0, 0]) for _ in range(runs)]
+    for sprt, counts in tests:
         while sprt.verdict == "open":
             luck = rng.random()
-            sprt.add(
-                sprt.games, 1 if luck < win_rate else 0.5 if luck < win_rate + draw_rate else 0
-            )
-    return fmean(sprt.verdict == "pass" for sprt in tests), fmean(sprt.games for sprt in tests)
+            counts[0 if luck < win_rate else 2 if luck < win_rate + draw_rate else 1] += 1
+            sprt.update(GameResults(*counts))
+    return fmean(sprt.verdict == "pass" for sprt, _ in tests), fmean(sum(c) for _, c in tests)
+
+
+def odds_of_pairs(lead, luck, draw_rate=0.0):
+    """The odds of the five scores of a pair of games, between bots with this true lead.
+
+    In the share `luck` of pairs the deal decides, and each bot wins once.
+    """
+    win = 0.5 + (win_chance(lead) - 0.5) / (1 - luck) - draw_rate / 2
+    game = [1 - win - draw_rate, draw_rate, win]
+    assert min(game) >= 0, "so much luck does not allow such a lead"
+    odds = [0, 0, luck, 0, 0]
+    for first, second in product(range(3), repeat=2):
+        odds[first + second] += (1 - luck) * game[first] * game[second]
+    return odds
+
+
+def paired_coverage(matches, pairs, luck, widest_lead):
+    """The share of intervals over pairs that hold the true lead."""
+    rng = random.Random(6)
+    covered = []
+    for _ in range(matches):
+        lead = rng.uniform(-widest_lead, widest_lead)
+        scores = rng.choices(range(5), odds_of_pairs(lead, luck, draw_rate=0.02), k=pairs)
+        estimate = elo_difference(PairResults([scores.count(score) for score in range(5)]))
+        covered.append(estimate.low <= lead <= estimate.high)
+    return fmean(covered)
+
+
+def run_paired_sprts(runs, lead, elo0, elo1, luck):
+    """As `run_sprts`, and the length is in games too."""
+    rng, odds = random.Random(7), odds_of_pairs(lead, luck)
+    tests = [(Sprt.over_pairs(elo0, elo1), [0] * 5) for _ in range(runs)]
+    for sprt, counts in tests:
+        while sprt.verdict == "open":
+            counts[rng.choices(range(5), odds)[0]] += 1
+            sprt.update(_remembered(tuple(counts)))
+    return fmean(sprt.verdict == "pass" for sprt, _ in tests), fmean(2 * sum(c) for _, c in tests)
+
+
+@cache
+def _remembered(pairs):
+    """Most runs pass through the same counts, so each likelihood is worked out only once."""
+    return SimpleNamespace(log_likelihood=cache(PairResults(pairs).log_likelihood))

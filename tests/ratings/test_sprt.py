@@ -1,16 +1,16 @@
 import math
-import random
 
 import pytest
 
+from hanamikoji.ratings.match import GameResults, PairResults
 from hanamikoji.ratings.sprt import Sprt
-from tests.ratings.simulation import run_sprts, win_chance
+from tests.ratings.simulation import run_paired_sprts, run_sprts, win_chance
 
 
-def fed(results):
-    sprt = Sprt(0, 50)
-    for number, score in results:
-        sprt.add(number, score)
+def fed(*results, elo1=50):
+    sprt = Sprt(0, elo1)
+    for so_far in results:
+        sprt.update(so_far)
     return sprt
 
 
@@ -24,41 +24,32 @@ def test_both_error_rates_are_within_those_stated(alpha, beta, draw_rate):
     assert 0 < 1 - right_passes <= beta
 
 
+@pytest.mark.parametrize("luck", [0, 0.65])
+def test_both_error_rates_hold_over_pairs(luck):
+    wrong_passes, _ = run_paired_sprts(3000, 0, 0, 80, luck)
+    right_passes, _ = run_paired_sprts(3000, 80, 0, 80, luck)
+    assert 0 < wrong_passes <= 0.05
+    assert 0 < 1 - right_passes <= 0.05
+
+
 def test_the_llr_weighs_a_draw_as_half_a_win_and_half_a_loss():
     per_win, per_loss = math.log(win_chance(50) / 0.5), math.log(win_chance(-50) / 0.5)
-    assert fed(enumerate([1, 1, 0, 0.5])).llr == pytest.approx(2.5 * per_win + 1.5 * per_loss)
+    assert fed(GameResults(2, 1, 1)).llr == pytest.approx(2.5 * per_win + 1.5 * per_loss)
 
 
-def test_early_results_wait_for_the_games_that_began_before_them():
-    sprt = fed((number, 1) for number in range(1, 200, 2))
-    assert (sprt.verdict, sprt.games, sprt.llr) == ("open", 0, 0)
-    sprt.add(0, 0)
-    assert (sprt.wins, sprt.losses, sprt.draws) == (1, 1, 0)
+def test_a_bot_that_plays_its_own_copy_fails_once_enough_pairs_are_level():
+    assert fed(PairResults([0, 0, 5, 0, 0])).verdict == "open"
+    assert fed(PairResults([0, 0, 25, 0, 0])).verdict == "fail"
 
 
-def test_quick_wins_do_not_pass_an_equal_bot():
-    rng = random.Random(0)
-    as_begun = [(number, rng.choice([0, 1])) for number in range(2000)]
-    wins_first = sorted(as_begun, key=lambda result: -result[1])
-    late, prompt = fed(wins_first), fed(as_begun)
-    assert (late.verdict, late.wins, late.losses) == ("fail", prompt.wins, prompt.losses)
+def test_a_lead_too_large_for_a_float_still_gets_a_verdict():
+    assert fed(PairResults([0, 0, 1, 0, 0]), elo1=1e9).verdict == "fail"
 
 
 def test_a_verdict_is_final():
-    sprt = fed(enumerate([1] * 30 + [0] * 300))
-    assert (sprt.verdict, sprt.losses) == ("pass", 0)
+    sprt = fed(GameResults(30, 0, 0), GameResults(30, 300, 0))
+    assert sprt.verdict == "pass"
     assert sprt.llr >= sprt.bounds[1]
-
-
-@pytest.mark.parametrize("results", [[(0, 1), (0, 1)], [(3, 1), (3, 0)], [(-1, 1)]])
-def test_a_game_is_reported_once(results):
-    with pytest.raises(ValueError, match="not awaited"):
-        fed(results)
-
-
-def test_a_score_is_a_win_a_draw_or_a_loss():
-    with pytest.raises(ValueError, match="a score is"):
-        fed([(0, 2)])
 
 
 @pytest.mark.parametrize(

@@ -45,6 +45,24 @@ def test_the_release_runs_none_of_todays_code(release):
     assert files.count(str(release.python.parents[1])) == 2
 
 
+def test_a_match_gives_the_records_that_the_release_gave_for_that_seed(commands, tmp_path):
+    (tmp_path / "bot.py").write_text("def choose(decision): return decision.legal_actions[-1]")
+
+    def untimed_records(release):
+        flags = ["--games", "5", "--seed", "花見", "--save", "games.jsonl"]
+        subprocess.run(
+            [*commands[release], "match", "bot.py", "greedy", *flags], cwd=tmp_path, check=True
+        )
+        games = [json.loads(line) for line in (tmp_path / "games.jsonl").read_text().splitlines()]
+        for game in games:
+            del game["end_time"]
+            for played in game["rounds"]:
+                del played["time_used_ms"]
+        return games
+
+    assert untimed_records("today") == untimed_records("released")
+
+
 @pytest.mark.parametrize(("client", "server"), BOTH_WAYS)
 def test_a_client_holds_a_tournament_on_the_other_releases_server(
     commands, tmp_path, client, server

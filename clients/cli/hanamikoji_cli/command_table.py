@@ -5,7 +5,7 @@ COMMANDS = {
     "demo": ("demo:demo", "Play a tournament of house bots on a throw-away server."),
     "new": ("new:new", "Write a working starter bot."),
     "check": ("check:check", "Test a bot before it enters anything."),
-    "match": ("match:match", "Compare two bots on a throw-away server."),
+    "match": ("match:match", "Compare two bots on this machine."),
     "replay": ("replay:replay", "See where a bot now differs from a recorded game."),
     "verify": ("verify:verify", "Check game records offline."),
     "serve": ("serve:serve", "Run the server."),

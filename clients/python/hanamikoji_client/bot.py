@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from contextvars import ContextVar
+from typing import NoReturn
 
 from hanamikoji.game.actions import Action
 from hanamikoji_client.decision import Decision
@@ -10,8 +11,8 @@ from hanamikoji_client.notices import GameOver, GameStarted, RoundScored
 
 Choose = Callable[[Decision], Action]
 
-# Set while a command loads an author's file, which must not start to play by itself.
-file_being_loaded: ContextVar[str] = ContextVar("file_being_loaded", default="")
+# Set while a command loads an author's file. There `play` gives its bot to this, and never returns.
+take_over_play: ContextVar[Callable[["Bot"], NoReturn]] = ContextVar("take_over_play")
 
 
 class Resign(Exception):

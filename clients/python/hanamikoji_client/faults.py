@@ -4,7 +4,8 @@ import reprlib
 import traceback
 from bdb import BdbQuit
 from collections.abc import Callable, Iterable
-from types import TracebackType
+from itertools import dropwhile
+from types import FrameType, TracebackType
 from typing import TypeVar
 
 from hanamikoji.game.actions import Action
@@ -72,9 +73,21 @@ def crash(error: BaseException, where: str, decision: Decision | None = None) ->
 
 
 def _authors_frames(frames: TracebackType | None) -> TracebackType | None:
-    while frames and frames.tb_frame.f_globals.get("__name__", "").startswith(_OUR_MODULES):
+    while frames and _is_ours(frames.tb_frame):
         frames = frames.tb_next
     return frames
+
+
+def stack_of(frame: FrameType | None) -> str:
+    """Where a bot is, from the first of its author's frames."""
+    frames = list(traceback.walk_stack(frame))[::-1]
+    entered = dropwhile(lambda each: not _is_ours(each[0]), frames)
+    authors = traceback.StackSummary.extract(dropwhile(lambda each: _is_ours(each[0]), entered))
+    return "".join(["The bot is stuck here (most recent call last):\n", *authors.format()]).rstrip()
+
+
+def _is_ours(frame: FrameType) -> bool:
+    return str(frame.f_globals.get("__name__")).startswith(_OUR_MODULES)
 
 
 def describe(decision: Decision) -> str:

@@ -10,7 +10,7 @@ from itertools import islice
 from hanamikoji.game.actions import Action, ActionKind
 from hanamikoji.game.cards import ALL_CARDS, Cards, Geisha, cards_in, pile_of
 from hanamikoji.game.state import State
-from hanamikoji.game.view import RoundScore, Side, View, score_of, side_of, view_of
+from hanamikoji.game.view import RoundScore, Side, View, score_of, seat_of, side_of, view_of
 from hanamikoji_client.decision import Decision
 
 _FACE_DOWN_CARDS = {ActionKind.SECRET: 1, ActionKind.TRADEOFF: 2}
@@ -32,8 +32,7 @@ class GameState:
     def sample(cls, decision: Decision, rng: random.Random | None = None) -> GameState:
         """Deals the cards that the bot has not seen at random to the places hidden from it."""
         view = decision.view
-        starting_seat = (view.round - 1) % 2
-        my_seat = starting_seat if view.starter is Side.ME else 1 - starting_seat
+        my_seat = seat_of(view)
         unseen = list(_unseen_cards(view))
         (rng or random).shuffle(unseen)
         deck, actions = _imagine_round(view, iter(unseen))
@@ -85,7 +84,7 @@ class GameState:
 
     def view(self, side: Side) -> View:
         """What that side can see, as it would be given in a decision: in it, that side is ME."""
-        return view_of(self._state, self._seat_of(side))
+        return view_of(self._state, self._seat_for(side))
 
     def score(self) -> RoundScore:
         """How the round was scored, from the side of ME. Raises ValueError before it is over."""
@@ -103,7 +102,7 @@ class GameState:
         (rng or random).shuffle(deck)
         self._state.next_round(deck)
 
-    def _seat_of(self, side: Side) -> int:
+    def _seat_for(self, side: Side) -> int:
         if side is Side.ME:
             return self._my_seat
         if side is Side.OPPONENT:

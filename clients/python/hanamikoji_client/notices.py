@@ -43,3 +43,13 @@ class GameOver(NamedTuple):
     """Side.NEITHER for a draw. None if the game was aborted, or its result was missed."""
     termination: str
     """As in the game record; or "aborted"; or "unknown" if it ended while disconnected."""
+
+
+Notice = GameStarted | RoundScored | GameOver
+
+METHODS: dict[type[Notice], str] = {
+    GameStarted: "on_game_started",
+    RoundScored: "on_round_scored",
+    GameOver: "on_game_over",
+}
+"""The method of a `Bot` that gets each kind of notice."""

@@ -5,7 +5,7 @@ from pathlib import Path
 from types import TracebackType
 
 from hanamikoji_client.assignment import Assignment
-from hanamikoji_client.bot import Bot, Choose, as_bot, file_being_loaded
+from hanamikoji_client.bot import Bot, Choose, as_bot, take_over_play
 from hanamikoji_client.errors import ArenaError, BotError
 from hanamikoji_client.stream.player import play_on
 
@@ -27,11 +27,12 @@ def play(
     With a concurrency above 1, the bot may be called from that many threads at once.
 
     It reconnects by itself, and raises ArenaError only when that cannot help. An exception in
-    the bot comes through as it is, with the position as a note.
+    the bot comes through as it is, with the position as a note. After Ctrl-C it finishes the games
+    in play, or after a second resigns them, and then raises KeyboardInterrupt.
     """
-    if file := file_being_loaded.get():
-        raise BotError(f'{file} calls play() as it loads: do that under if __name__ == "__main__":')
     player = as_bot(bot)
+    if take_over := take_over_play.get(None):
+        take_over(player)
     try:
         given = Assignment.from_environment(server, token, tournament, version, concurrency, tls_ca)
         play_on(given.link(), player, given.tournaments, given.concurrency)

@@ -1,6 +1,7 @@
-"""The Elo difference between two bots, from the games of one match."""
+"""The Elo difference between two bots, from the results of one match."""
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from hanamikoji.ratings.scale import (
@@ -14,7 +15,52 @@ from hanamikoji.ratings.scale import (
 # The lead is the difference of two strengths, each under the ladder's prior.
 _PRIOR_VARIANCE = 2 * PRIOR_DEVIATION**2
 _FURTHEST_LEAD = 50.0
-_HALVINGS = 50
+_HALVINGS = 30
+_SMALL_STEP = 1e-4
+
+
+class GameResults(NamedTuple):
+    """The first bot's results in games that each had a deal of their own."""
+
+    wins: int
+    losses: int
+    draws: int
+
+    def log_likelihood(self, lead: float) -> float:
+        """A draw weighs as half a win and half a loss."""
+        scored, conceded = self.wins + self.draws / 2, self.losses + self.draws / 2
+        return scored * log_expected_score(lead) + conceded * log_expected_score(-lead)
+
+
+class PairResults(NamedTuple):
+    """The first bot's results in pairs of games, which share a deal and so are not independent."""
+
+    pairs: Sequence[int]
+    """In how many pairs it scored 0, 0.5, 1, 1.5 and 2 points."""
+
+    def log_likelihood(self, lead: float) -> float:
+        """That of the likeliest odds for the five scores, among those that give this lead.
+
+        This is the empirical likelihood of a mean. In its dual form it has one unknown, `mix`.
+        It allows for scores that have not come up, so level pairs alone give no false certainty.
+        """
+        lead = max(-_FURTHEST_LEAD, min(lead, _FURTHEST_LEAD))
+        for_first, for_second = expected_score(lead), expected_score(-lead)
+        # For each score seen: how often, and each bot's share against what the lead would give it.
+        seen = [
+            (count, half_points / 4 / for_first, (4 - half_points) / 4 / for_second)
+            for half_points, count in enumerate(self.pairs)
+            if count
+        ]
+
+        def rising(mix: float) -> bool:
+            return sum(n * (a - b) / (mix * a + (1 - mix) * b) for n, a, b in seen) > 0
+
+        mix = _boundary(rising, 0, 1)
+        return -sum(n * math.log(mix * a + (1 - mix) * b) for n, a, b in seen)
+
+
+Results = GameResults | PairResults
 
 
 class EloEstimate(NamedTuple):
@@ -24,20 +70,18 @@ class EloEstimate(NamedTuple):
     high: float
 
 
-def elo_difference(wins: int, losses: int, draws: int) -> EloEstimate:
+def elo_difference(results: Results) -> EloEstimate:
     """How far the bot with these results is ahead of its opponent.
 
     The interval is a likelihood-ratio one, so it can be lopsided: 20-0 says much about how small
     the lead can be, and little about how large.
     """
-    scored, conceded = wins + draws / 2, losses + draws / 2
 
     def log_posterior(lead: float) -> float:
-        evidence = scored * log_expected_score(lead) + conceded * log_expected_score(-lead)
-        return evidence - lead**2 / (2 * _PRIOR_VARIANCE)
+        return results.log_likelihood(lead) - lead**2 / (2 * _PRIOR_VARIANCE)
 
     def rising(lead: float) -> bool:
-        return scored - (scored + conceded) * expected_score(lead) > lead / _PRIOR_VARIANCE
+        return log_posterior(lead + _SMALL_STEP) > log_posterior(lead - _SMALL_STEP)
 
     best = _boundary(rising, -_FURTHEST_LEAD, _FURTHEST_LEAD)
     cutoff = log_posterior(best) - DEVIATIONS_95**2 / 2
@@ -52,11 +96,11 @@ def elo_difference(wins: int, losses: int, draws: int) -> EloEstimate:
 
 
 def _boundary(holds: Callable[[float], bool], inside: float, outside: float) -> float:
-    """Bisect for the point at which a condition stops holding."""
+    """Bisect for the point at which a condition stops holding. It is never one of the two ends."""
     for _ in range(_HALVINGS):
         middle = (inside + outside) / 2
         if holds(middle):
             inside = middle
         else:
             outside = middle
-    return inside
+    return (inside + outside) / 2

@@ -1,9 +1,10 @@
 """A sequential probability ratio test: stop a match as soon as its answer is known."""
 
 import math
-from typing import Literal
+from typing import Literal, Self
 
-from hanamikoji.ratings.scale import ELO_PER_LOGIT, log_expected_score
+from hanamikoji.ratings.match import Results
+from hanamikoji.ratings.scale import ELO_PER_LOGIT
 
 Verdict = Literal["pass", "fail", "open"]
 
@@ -21,51 +22,24 @@ class Sprt:
             raise ValueError(f"alpha and beta must lie between 0 and 1; got {alpha} and {beta}")
         # Wald's usual bounds only approximate the error rates. These, 2% wider, guarantee them.
         self.bounds = (math.log(beta), -math.log(alpha))
-        self.wins = 0
-        self.losses = 0
-        self.draws = 0
-        lead0, lead1 = elo0 / ELO_PER_LOGIT, elo1 / ELO_PER_LOGIT
-        self._per_win = log_expected_score(lead1) - log_expected_score(lead0)
-        self._per_loss = log_expected_score(-lead1) - log_expected_score(-lead0)
-        self._held_back: dict[int, float] = {}
+        self.llr = 0.0
+        """The log-likelihood ratio."""
+        self._leads = (elo0 / ELO_PER_LOGIT, elo1 / ELO_PER_LOGIT)
 
-    @property
-    def games(self) -> int:
-        """The games counted, which leaves out any held back or that came after the verdict."""
-        return self.wins + self.losses + self.draws
-
-    @property
-    def llr(self) -> float:
-        """The log-likelihood ratio. A draw weighs as half a win and half a loss."""
-        half = self.draws / 2
-        return (self.wins + half) * self._per_win + (self.losses + half) * self._per_loss
+    @classmethod
+    def over_pairs(cls, elo0: float, elo1: float) -> Self:
+        """Over pairs, bounds for 5% erred up to 5.3% of the time in simulation. So aim lower."""
+        return cls(elo0, elo1, alpha=0.04, beta=0.04)
 
     @property
     def verdict(self) -> Verdict:
         lower, upper = self.bounds
-        llr = self.llr
-        if llr >= upper:
+        if self.llr >= upper:
             return "pass"
-        return "fail" if llr <= lower else "open"
+        return "fail" if self.llr <= lower else "open"
 
-    def add(self, number: int, score: float) -> None:
-        """Report a score of 1, 0.5 or 0 for a game. Games are numbered from 0 as they begin.
-
-        A result waits for all earlier ones. Otherwise short games would be counted first, and a
-        bot that wins fast but loses slowly would pass on a biased sample.
-        """
-        if score not in (0, 0.5, 1):
-            raise ValueError(f"a score is 1, 0.5 or 0; got {score}")
-        if number < self.games or number in self._held_back:
-            raise ValueError(f"game {number} is not awaited")
-        self._held_back[number] = score
-        while self.games in self._held_back and self.verdict == "open":
-            self._count(self._held_back.pop(self.games))
-
-    def _count(self, score: float) -> None:
-        if score == 1:
-            self.wins += 1
-        elif score == 0:
-            self.losses += 1
-        else:
-            self.draws += 1
+    def update(self, results: Results) -> None:
+        """Takes all the results so far, after each game or pair. A verdict is final."""
+        if self.verdict == "open":
+            lower, higher = self._leads
+            self.llr = results.log_likelihood(higher) - results.log_likelihood(lower)

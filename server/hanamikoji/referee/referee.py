@@ -94,9 +94,9 @@ class Referee:
         if not self.attempts_left:
             self._forfeit(Termination.ILLEGAL_ACTION)
 
-    def resign(self, seat: int) -> Outcome:
+    def resign(self, seat: int, termination: Termination = Termination.RESIGNED) -> Outcome:
         self._close_round(None)
-        self.outcome = Outcome(1 - seat, Termination.RESIGNED)
+        self.outcome = Outcome(1 - seat, termination)
         return self.outcome
 
     def _charged_ms(self) -> int:

@@ -18,8 +18,8 @@ CHECKS = {
     "competition": "answers a competition",
     "rounds": "plays a game of several rounds",
     "concurrency": "plays two games at once",
-    "rejection": "carries on after a rejected reply",
-    "reconnection": "reconnects after a dropped connection",
+    "rejection": "carries on after a reply that is rejected on purpose",
+    "reconnection": "reconnects after a connection that is dropped on purpose",
 }
 
 # Each fault is caused after this many normal replies, and counts as survived after as many more.
@@ -65,7 +65,10 @@ class Checker:
         return play_pb2.PlayRequest(events=events)
 
     def to_bot(self, frame: play_pb2.PlayResponse) -> bool:
-        """Whether to drop the connection after this frame. It is, once, after a decision."""
+        """Whether to drop the connection after this frame. It is, once, after a decision.
+
+        The rejection that we have caused is reworded in place.
+        """
         for event in frame.events:
             match event.WhichOneof("event"):
                 case "welcome":
@@ -157,6 +160,7 @@ class Checker:
     def _note_rejection(self, rejected: play_pb2.ReplyRejected) -> None:
         if self._spoiled == (rejected.game_id, rejected.decision_id):
             self._spoiled = None
+            rejected.message = "check has spoiled this reply on purpose: your bot did nothing wrong"
         elif rejected.reason != play_pb2.REJECTION_REASON_STALE:
             self._fail(f"the bot gave an illegal reply: {rejected.message}", rejected.game_id)
 

@@ -11,16 +11,10 @@ from google.protobuf.message import DecodeError
 
 from hanamikoji.v1 import play_pb2
 from hanamikoji_cli.check.checker import Checker
+from hanamikoji_cli.runner.grpc_program import LOOPBACK_SERVER_OPTIONS
 from hanamikoji_client.connection import addresses, open_channel
 from hanamikoji_client.stream.link import FATAL_CODES
 from hanamikoji_client.stream.transport import PLAY_METHOD
-
-_OPTIONS = (
-    ("grpc.so_reuseport", 0),
-    # Allows pings at any rate, as the real server does.
-    ("grpc.http2.max_ping_strikes", 0),
-    ("grpc.keepalive_permit_without_calls", 1),
-)
 
 
 class _Proxy(grpc.GenericRpcHandler):
@@ -46,7 +40,10 @@ class _Proxy(grpc.GenericRpcHandler):
         context.add_callback(call.cancel)  # type: ignore[arg-type]
         try:
             for response in call:
-                if playing and self._is_last(response):
+                is_last = False
+                if playing:
+                    response, is_last = self._checked_response(response)
+                if is_last:
                     call.cancel()  # First, so that the reply to this frame is lost.
                     yield response
                     context.abort(
@@ -70,9 +67,12 @@ class _Proxy(grpc.GenericRpcHandler):
                     frame = self._checker.to_server(frame)
                 yield frame.SerializeToString()
 
-    def _is_last(self, response: bytes) -> bool:
+    def _checked_response(self, response: bytes) -> tuple[bytes, bool]:
+        """The frame to pass on, and whether to drop the stream after it."""
+        frame = play_pb2.PlayResponse.FromString(response)
         with self._lock:
-            return self._checker.to_bot(play_pb2.PlayResponse.FromString(response))
+            is_last = self._checker.to_bot(frame)
+        return frame.SerializeToString(), is_last
 
 
 @contextmanager
@@ -82,7 +82,7 @@ def proxy(server: str, checker: Checker) -> Iterator[str]:
         ThreadPoolExecutor(max_workers=16) as threads,
         open_channel(addresses(server)[0], tls_ca="") as upstream,
     ):
-        front = grpc.server(threads, [_Proxy(upstream, checker)], options=_OPTIONS)
+        front = grpc.server(threads, [_Proxy(upstream, checker)], options=LOOPBACK_SERVER_OPTIONS)
         port = front.add_insecure_port("127.0.0.1:0")
         front.start()
         try:

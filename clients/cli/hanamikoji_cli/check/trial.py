@@ -8,9 +8,11 @@ from hanamikoji.names import folded
 from hanamikoji.v1.records_pb2 import Game
 from hanamikoji_cli.check.checker import Checker
 from hanamikoji_cli.check.proxy import proxy
-from hanamikoji_cli.runner.bot_process import BotProcess, bot_process
-from hanamikoji_cli.runner.exec_bot import SECONDS_PAST_CLOCK
+from hanamikoji_cli.runner.build import built
+from hanamikoji_cli.runner.copies.copy import SECONDS_FOR_LAST_WORDS, SECONDS_PAST_CLOCK
+from hanamikoji_cli.runner.grpc_program import SECONDS_TO_CONNECT
 from hanamikoji_cli.runner.local_arena import local_arena
+from hanamikoji_cli.runner.online import RunningBot, running_bot
 from hanamikoji_cli.runner.spec import BotSpec, Kind, parse_spec
 from hanamikoji_cli.terminal.output import progress
 from hanamikoji_client.errors import BotError
@@ -19,33 +21,40 @@ from hanamikoji_client.errors import BotError
 ENOUGH_GAMES = 50
 ENOUGH_SECONDS = 5.0
 MOST_GAMES = 200
-SECONDS_TO_CONNECT = 900.0
+
+_SECONDS_TO_FIND_OUT = SECONDS_PAST_CLOCK + SECONDS_FOR_LAST_WORDS + 1
 
 
-def run_trial(spec: BotSpec, checker: Checker, move_time: int, bank: int) -> BotError | None:
+def run_trial(
+    spec: BotSpec, checker: Checker, move_time: int, bank: int, load_seconds: float | None
+) -> BotError | None:
     opponent = "opponent" if folded(spec.name) != "opponent" else "other"
     with ExitStack() as stack:
         arena = stack.enter_context(local_arena("check"))
         arena.create(players=2, games=MOST_GAMES, move_time=move_time, bank=bank, rated=False)
-        assignment = arena.enter(spec.name, spec.version(), concurrency=2)
+        assignment = arena.enter(spec.name, concurrency=2)
         assignment = assignment._replace(server=stack.enter_context(proxy(arena.address, checker)))
-        bot = stack.enter_context(bot_process(spec, assignment))
-        other = bot_process(parse_spec("random"), arena.enter(opponent, concurrency=2))
-        bots = {spec.name: bot, opponent: stack.enter_context(other)}
         try:
-            fault = _watch(arena.follow(MOST_GAMES, bots), spec.name, checker)
-        except BotError:
-            if bot.exit_code is None:
-                raise
-            return checker.fault or _why_it_ended(bot, spec, checker)
-        # An exec: bot's process finds out why it is silent a few seconds after its time is up.
-        if fault and spec.kind is Kind.EXEC and bot.wait(SECONDS_PAST_CLOCK + 5) is not None:
+            bot = stack.enter_context(running_bot(built(spec), assignment, load_seconds))
+        except BotError as fault:
+            return fault
+        other = running_bot(parse_spec("random"), arena.enter(opponent, concurrency=2))
+        bots = {spec.name: bot, opponent: stack.enter_context(other)}
+        games = arena.follow(MOST_GAMES, bots, load_seconds or SECONDS_TO_CONNECT)
+        try:
+            failure = _watch(games, spec.name, checker)
+        except BotError as fault:
+            return checker.fault or (
+                _why_it_ended(bot, spec, checker) if bot.has_ended() else fault
+            )
+        # A copy finds out why it is silent only a few seconds after its time is up.
+        if checker.fault and spec.kind is not Kind.GRPC and bot.has_ended(_SECONDS_TO_FIND_OUT):
             return bot.fault()
-        return fault
+        return failure
 
 
 def _watch(games: Iterator[Game | None], name: str, checker: Checker) -> BotError | None:
-    started = connected = time.monotonic()
+    connected = time.monotonic()
     with progress("Checking") as update:
         for game in games:
             if game is not None:
@@ -56,11 +65,6 @@ def _watch(games: Iterator[Game | None], name: str, checker: Checker) -> BotErro
             now = time.monotonic()
             if checker.outcomes["connection"] != "passed":
                 connected = now
-            if connected - started > SECONDS_TO_CONNECT:
-                return BotError(
-                    "the bot never said Hello: open PlayService.Play at HANAMIKOJI_SERVER, "
-                    "with HANAMIKOJI_TOKEN as the bearer token, and send a Hello"
-                )
             enough_games = 1 if now - connected > ENOUGH_SECONDS else ENOUGH_GAMES
             if checker.games >= enough_games and not checker.untested():
                 return None
@@ -68,8 +72,8 @@ def _watch(games: Iterator[Game | None], name: str, checker: Checker) -> BotErro
     return BotError(f"{MOST_GAMES} games never showed that the bot {missed}: does it resign?")
 
 
-def _why_it_ended(bot: BotProcess, spec: BotSpec, checker: Checker) -> BotError:
+def _why_it_ended(bot: RunningBot, spec: BotSpec, checker: Checker) -> BotError:
     fault = bot.fault()
     if spec.kind is not Kind.GRPC:
-        return BotError(str(fault), fault.details or checker.open_position())
+        return fault
     return BotError(f"{fault}{checker.advice()}", checker.open_position())

@@ -3,7 +3,7 @@
 from hanamikoji_cli.check.checker import CHECKS, Checker
 from hanamikoji_cli.check.trial import run_trial
 from hanamikoji_cli.commands.options import Duration, JsonFlag
-from hanamikoji_cli.commands.running_bots import BotArgument, running_bots
+from hanamikoji_cli.commands.running_bots import BotArgument, LoadTime, check_clock, running_bots
 from hanamikoji_cli.errors import UsageError
 from hanamikoji_cli.runner.spec import parse_spec
 from hanamikoji_cli.terminal.output import print_json, say
@@ -17,12 +17,14 @@ def check(
     *,
     move_time: Duration = 1_000,
     bank: Duration = 10_000,
+    load_time: LoadTime = None,
     json: JsonFlag = False,
 ) -> None:
     """Test a bot before it enters anything.
 
     Plays it on a throw-away server through every kind of decision, games of several rounds, two
-    games at once, a rejected reply and a dropped connection. The exit code is 1 if it fails.
+    games at once, and two faults that it causes on purpose: a rejected reply and a dropped
+    connection. The exit code is 1 if the bot fails.
 
     Parameters
     ----------
@@ -37,8 +39,9 @@ def check(
             raise UsageError(
                 "There is nothing to check in human. Try: hanamikoji match human greedy"
             )
+        check_clock(move_time, bank)
         checker = Checker()
-        fault = run_trial(spec, checker, move_time, bank)
+        fault = run_trial(spec, checker, move_time, bank, load_time)
         if json:
             print_json(_document(checker, fault))
         else:

@@ -10,9 +10,9 @@ from hanamikoji_cli.documents.ladder import ladder_document
 from hanamikoji_cli.documents.tournaments import standings_document
 from hanamikoji_cli.documents.values import Document
 from hanamikoji_cli.errors import Failure
-from hanamikoji_cli.runner.bot_process import bot_process
 from hanamikoji_cli.runner.children import cores
 from hanamikoji_cli.runner.local_arena import POLL_SECONDS, LocalArena, local_arena
+from hanamikoji_cli.runner.online import running_bot
 from hanamikoji_cli.runner.spec import HOUSE_BOTS, parse_spec
 from hanamikoji_cli.terminal.ladder import ladder_table
 from hanamikoji_cli.terminal.output import note, print_json, progress, stdout
@@ -30,7 +30,7 @@ _SECONDS_FOR_THE_LADDER = 30
 def demo(*, json: JsonFlag = False) -> None:
     """Play a tournament of house bots on a throw-away server.
 
-    Each bot runs in its own process and talks to the server over gRPC, as yours would.
+    The bots run in processes of their own and play over gRPC, as yours would.
     """
     games = GAMES_PER_PAIRING * math.comb(len(HOUSE_BOTS), 2)
     if not json:
@@ -58,7 +58,7 @@ def _play(arena: LocalArena, games: int) -> None:
     with ExitStack() as stack, progress("Playing", games) as update:
         bots = {
             name: stack.enter_context(
-                bot_process(parse_spec(name), arena.enter(name, concurrency=at_once))
+                running_bot(parse_spec(name), arena.enter(name, concurrency=at_once))
             )
             for name in HOUSE_BOTS
         }

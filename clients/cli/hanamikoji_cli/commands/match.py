@@ -1,36 +1,47 @@
 """`hanamikoji match`."""
 
-import json as json_lines
+import secrets
 import time
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, nullcontext
-from hashlib import sha256
+from collections.abc import Generator, Iterator
+from contextlib import closing, nullcontext
 from pathlib import Path
-from typing import Annotated, TextIO
+from typing import Annotated
 
 from cyclopts import Parameter, validators
 
-from hanamikoji.names import folded
+from hanamikoji.game.state import DEFAULT_MAX_ROUNDS
+from hanamikoji.names import MAX_NAME, folded
 from hanamikoji.ratings.sprt import Sprt
 from hanamikoji.v1.records_pb2 import Game
-from hanamikoji.wire.records import record_json
-from hanamikoji_cli.commands.options import Duration, JsonFlag
-from hanamikoji_cli.commands.running_bots import BotArgument, Concurrency, running_bots
+from hanamikoji_cli.commands.options import Duration, Flag, JsonFlag
+from hanamikoji_cli.commands.running_bots import (
+    BotArgument,
+    Concurrency,
+    LoadTime,
+    check_clock,
+    note_details,
+    running_bots,
+)
 from hanamikoji_cli.documents.match import MatchScore
 from hanamikoji_cli.errors import UsageError
-from hanamikoji_cli.runner.bot_process import bot_process
+from hanamikoji_cli.runner.build import built
 from hanamikoji_cli.runner.children import cores
-from hanamikoji_cli.runner.local_arena import local_arena
+from hanamikoji_cli.runner.match.record_file import RecordFile
+from hanamikoji_cli.runner.match.settings import Fault, MatchEvent, MatchSettings
+from hanamikoji_cli.runner.match.tables import play_at_tables
+from hanamikoji_cli.runner.signals import signals_held_back
 from hanamikoji_cli.runner.spec import BotSpec, Kind, parse_spec
 from hanamikoji_cli.terminal.match import score_in_brief, score_in_words
 from hanamikoji_cli.terminal.output import note, print_json, progress, say
+from hanamikoji_client.errors import BotError, faults_of
 
 MOST_GAMES = 100_000
 _HUMAN_MOVE_TIME_MS = 600_000
-_SECONDS_FOR_LAST_NOTICES = 2
 _SECONDS_BETWEEN_UPDATES = 0.25
+_MOST_FAULTS_SHOWN = 10
 
 Games = Annotated[int, Parameter(metavar="N", validator=validators.Number(gte=1, lte=MOST_GAMES))]
+Rounds = Annotated[int, Parameter(metavar="N", validator=validators.Number(gte=1, lte=1000))]
 
 
 def match(
@@ -43,13 +54,18 @@ def match(
     bank: Duration = 10_000,
     seed: Annotated[str | None, Parameter(metavar="S", allow_leading_hyphen=True)] = None,
     sprt: Annotated[str | None, Parameter(metavar="ELO0,ELO1", allow_leading_hyphen=True)] = None,
+    paired: Flag = False,
+    recover: Flag = False,
+    max_rounds: Rounds = DEFAULT_MAX_ROUNDS,
     concurrency: Concurrency | None = None,
+    load_time: LoadTime = None,
     save: Annotated[Path | None, Parameter(metavar="FILE")] = None,
     json: JsonFlag = False,
 ) -> None:
-    """Compare two bots on a throw-away server.
+    """Compare two bots on this machine.
 
-    Seats alternate. The Elo difference is the first bot's lead over the second.
+    Seats alternate. The Elo difference is the first bot's lead over the second. However the match
+    ends, by a crash or Ctrl-C too, it gives the score so far.
 
     Parameters
     ----------
@@ -60,87 +76,145 @@ def match(
     bank
         Time for a whole game that overruns draw on.
     seed
-        Any text. The same seed gives the same deals again.
+        Any text. The same seed gives the same deals again, and the same chances to house bots.
     sprt
         Stop as soon as the first bot is shown to lead by at most ELO0 (fail) or by at least
         ELO1 (pass), such as 0,20. Each verdict is wrong at most 5% of the time.
+    paired
+        Play each deal from both seats, which takes out much of the luck. Not for a bot that
+        remembers deals.
+    recover
+        Count a crash or a hang as a lost game, restart the bot and go on.
+    max_rounds
+        The most rounds that one game may have.
     concurrency
-        Games at once. Default: one for each core, and more between bots that answer at once.
+        The most games at once. Default and limit: one for each core. With a `grpc:` bot, the
+        default is 1.
     save
         Write the games' records to this file, as JSON Lines.
     """
-    with running_bots(), ExitStack() as stack:
-        specs = _named_apart(parse_spec(first), parse_spec(second))
-        with_human = any(spec.is_human for spec in specs.values())
-        score = MatchScore(list(specs), None if sprt is None else _read_sprt(sprt))
-        games = games or (1 if with_human else MOST_GAMES if sprt else 100)
+    with running_bots():
+        bots = _named_apart(parse_spec(first), parse_spec(second))
+        with_human = any(spec.is_human for spec in bots)
+        games = games or (1 + paired if with_human else MOST_GAMES if sprt else 100)
+        if paired and games % 2:
+            raise UsageError(
+                f"--paired plays each deal twice: give an even --games, as {games + 1}"
+            )
         if move_time is None:
             move_time = _HUMAN_MOVE_TIME_MS if with_human else 1_000
-        if with_human:
-            concurrency = 1
+        check_clock(move_time, bank)
+        test = None if sprt is None else _read_sprt(sprt, paired)
+        score = MatchScore([spec.name for spec in bots], paired, test)
+        records = RecordFile(save)
+        settings = MatchSettings(
+            bots=(built(bots[0]._replace(seed=seed)), built(bots[1]._replace(seed=seed))),
+            games=games,
+            games_at_once=min(_games_at_once(bots, concurrency), games),
+            move_time_ms=move_time,
+            bank_ms=bank,
+            max_rounds=max_rounds,
+            seed=secrets.token_hex() if seed is None else seed,
+            paired=paired,
+            recover=recover,
+            load_seconds=load_time,
+        )
+        failure = None
+        try:
+            with closing(records), closing(_events(settings)) as events:
+                _count(events, settings, score, records)
+        except BotError as fault:
+            failure = fault
+            raise
+        finally:
+            _print_score(score, failure, json)
+            if records.count and not json:
+                note(f"The records are in {save}.")
 
-        arena = stack.enter_context(local_arena("match", None if seed is None else _seeds(seed)))
-        arena.create(players=2, games=games, move_time=move_time, bank=bank, rated=False)
-        records = stack.enter_context(save.open("w", encoding="utf-8")) if save else None
-        bots = {}
-        for name, spec in specs.items():
-            assignment = arena.enter(name, spec.version(), concurrency or cores())
-            paced_for_ms = None if concurrency else move_time
-            bots[name] = stack.enter_context(
-                bot_process(spec, assignment, paced_for_ms=paced_for_ms)
-            )
 
-        # A progress bar would draw over the human's board.
-        with nullcontext(None) if with_human else progress("Playing", games) as update:
-            _count(arena.follow(games, bots), score, records, update)
-        for name, bot in bots.items():
-            if score.games == games and specs[name].kind is not Kind.GRPC:
-                bot.wait(_SECONDS_FOR_LAST_NOTICES)
+def _games_at_once(bots: tuple[BotSpec, BotSpec], asked: int | None) -> int:
+    if any(spec.is_human for spec in bots):
+        return 1
+    # A grpc: bot is one process, in which games might wait behind each other on the clock.
+    usual = 1 if any(spec.kind is Kind.GRPC for spec in bots) else cores()
+    if all(spec.kind is Kind.GRPC for spec in bots):
+        return asked or usual
+    return min(asked or usual, cores())
 
-    if json:
-        print_json(score.document())
-        return
-    for line in score_in_words(score):
-        say(line)
-    if save:
-        note(f"The records are in {save}.")
+
+def _events(settings: MatchSettings) -> Generator[MatchEvent | None, None, None]:
+    if all(spec.kind is not Kind.GRPC for spec in settings.bots):
+        return play_at_tables(settings)
+    from hanamikoji_cli.runner.match.on_a_server import play_on_a_server  # Slow to import.
+
+    return play_on_a_server(settings)
 
 
 def _count(
-    games: Iterator[Game | None],
+    events: Iterator[MatchEvent | None],
+    settings: MatchSettings,
     score: MatchScore,
-    records: TextIO | None,
-    update: Callable[..., None] | None,
+    records: RecordFile,
 ) -> None:
+    """However this ends, each game that has a result is in the score and in the records."""
+    # A progress bar would draw over the human's board.
+    with_human = any(spec.is_human for spec in settings.bots)
+    bar = nullcontext(None) if with_human else progress("Playing", settings.games)
+    shown: set[str] = set()
     next_update = 0.0
-    for game in games:
-        for counted in score.add(game) if game else ():
-            if records:
-                records.write(json_lines.dumps(record_json(counted)) + "\n")
-        if score.is_decided:
-            return
-        if update and score.games and time.monotonic() > next_update:
-            next_update = time.monotonic() + _SECONDS_BETWEEN_UPDATES
-            update(score.games, score_in_brief(score))
+    try:
+        with bar as update:
+            for event in events:
+                if isinstance(event, Game):
+                    with signals_held_back():
+                        records.write(score.add(event))
+                elif event:
+                    _raise_or_show(event, settings.recover, shown)
+                if score.is_decided:
+                    return
+                if update and score.games and time.monotonic() > next_update:
+                    next_update = time.monotonic() + _SECONDS_BETWEEN_UPDATES
+                    update(score.games, score_in_brief(score))
+    finally:
+        records.write(score.add_held_back())
 
 
-def _named_apart(first: BotSpec, second: BotSpec) -> dict[str, BotSpec]:
+def _raise_or_show(fault: Fault, recover: bool, shown: set[str]) -> None:
+    if not recover:
+        with faults_of(fault.bot):
+            raise fault.error
+    line = f"Restarting {fault.bot}, because {fault.error}"
+    if line not in shown and len(shown) < _MOST_FAULTS_SHOWN:
+        shown.add(line)
+        note_details(fault.error)
+        note(line)
+
+
+def _print_score(score: MatchScore, failure: BotError | None, json: bool) -> None:
+    if json:
+        failed = {"failure": str(failure), "details": failure.details} if failure else {}
+        print_json(score.document() | failed)
+    elif score.games:
+        for line in score_in_words(score):
+            say(line)
+
+
+def _named_apart(first: BotSpec, second: BotSpec) -> tuple[BotSpec, BotSpec]:
     if first.is_human and second.is_human:
         raise UsageError("Only one side can be human: both hands would show in this terminal.")
     if folded(first.name) != folded(second.name):
-        return {first.name: first, second.name: second}
-    return {f"{first.name[:38]}-1": first, f"{second.name[:38]}-2": second}
+        return first, second
+    room = MAX_NAME - 2
+    return first._replace(name=f"{first.name[:room]}-1"), second._replace(
+        name=f"{second.name[:room]}-2"
+    )
 
 
-def _read_sprt(bounds: str) -> Sprt:
+def _read_sprt(bounds: str, paired: bool) -> Sprt:
     try:
         elo0, elo1 = map(float, bounds.split(","))
-        return Sprt(elo0, elo1)
+        return Sprt.over_pairs(elo0, elo1) if paired else Sprt(elo0, elo1)
     except ValueError:
         raise UsageError(
             f"--sprt takes two Elo differences, the lower first, as in 0,20; not {bounds[:40]!r}."
         ) from None
-
-
-def _seeds(seed: str) -> Callable[[int], bytes]:
-    return lambda number: sha256(f"{seed}/{number}".encode(errors="backslashreplace")).digest()

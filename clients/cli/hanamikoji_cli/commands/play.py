@@ -1,5 +1,6 @@
 """`hanamikoji play`."""
 
+import logging
 import time
 from collections import Counter
 from contextlib import suppress
@@ -10,16 +11,27 @@ from cyclopts import Parameter
 from hanamikoji.game.view import Side
 from hanamikoji.v1 import tournaments_pb2
 from hanamikoji_cli.commands.options import ServerOption
-from hanamikoji_cli.commands.running_bots import BotArgument, Concurrency, running_bots
+from hanamikoji_cli.commands.running_bots import (
+    BotArgument,
+    Concurrency,
+    LoadTime,
+    note_details,
+    running_bots,
+)
 from hanamikoji_cli.documents.tournaments import is_over, tournament_document
+from hanamikoji_cli.errors import Failure, UsageError
 from hanamikoji_cli.remote.calls import Remote, Unreachable, server_addresses
 from hanamikoji_cli.remote.tokens import token_for
-from hanamikoji_cli.runner.bot_process import bot_process
-from hanamikoji_cli.runner.loading import load_bot
+from hanamikoji_cli.runner.build import built
+from hanamikoji_cli.runner.copies.copy import Copy, HangError
+from hanamikoji_cli.runner.grpc_program import GrpcProgram, grpc_program
+from hanamikoji_cli.runner.online import loaded_bot
 from hanamikoji_cli.runner.spec import BotSpec, Kind, parse_spec
+from hanamikoji_cli.runner.versions import version_of
 from hanamikoji_cli.terminal.output import note, say
 from hanamikoji_cli.terminal.text import counted
 from hanamikoji_client.assignment import Assignment
+from hanamikoji_client.errors import BotError, ReplacedError
 from hanamikoji_client.notices import GameOver
 from hanamikoji_client.stream.player import play_on
 
@@ -36,18 +48,21 @@ def play(
     tournament: Annotated[str | None, Parameter(metavar="NAME")] = None,
     concurrency: Concurrency | None = None,
     invite: Annotated[str | None, Parameter(metavar="CODE", allow_leading_hyphen=True)] = None,
+    load_time: LoadTime = None,
     server: ServerOption = None,
 ) -> None:
     """Connect a bot to a server, registering it on first use.
 
-    It reconnects by itself, and carries on after a restart of the server.
+    It reconnects by itself, and carries on after a restart of the server. Ctrl-C finishes the
+    games in play, and a second Ctrl-C resigns them.
 
     Parameters
     ----------
     name
-        The name to play under. Default: that of its file. `HANAMIKOJI_TOKEN` overrides both.
+        The name to play under. Default: the BOT's own. `HANAMIKOJI_TOKEN` overrides both.
     bot_version
-        Each version is rated on its own. Default: for a Python file, a hash of its contents.
+        Each version is rated on its own. Default: for a Python file or a folder, a hash of its
+        files.
     tournament
         Enter it, play it, and exit when it is over. Without it, play ladder games until Ctrl-C.
     concurrency
@@ -55,25 +70,48 @@ def play(
     invite
         The invitation code that the organiser gave you.
     """
-    with running_bots():
+    with running_bots(logging.INFO):
         spec = parse_spec(bot)
         server_addresses(server)  # Refuses a malformed address as wrong usage.
         given = Assignment.from_environment(server, None, tournament, bot_version, concurrency)
-        given = given._replace(version=given.version or spec.version())
+        if spec.is_human and given.concurrency > 1:
+            raise UsageError("human plays one game at a time: leave out --concurrency")
+        spec = built(spec._replace(name=name or spec.name))
         if spec.kind is Kind.GRPC:
-            _run_program(spec, _with_token(given, name or spec.name, invite))
-            return
-        # Loaded first, so that a bot that cannot run does not use up a name or an invitation.
-        with load_bot(spec, given.concurrency) as player:
-            # If we have had to look the token up, the server has answered, so keep waiting for it.
-            link = _with_token(given, name or spec.name, invite).link(patient=not given.token)
-            tally = _Tally()
-            try:
-                play_on(link, player, given.tournaments, given.concurrency, tally.add)
-            except KeyboardInterrupt:
-                note(f"Stopped after {tally}")  # Ctrl-C is the normal end of ladder play.
-                raise
-        say(f"Played {tally}")
+            given = given._replace(version=given.version or version_of(spec))
+            _run_program(spec, _with_token(given, spec.name, invite))
+        else:
+            _run_copies(spec, given, invite, load_time)
+
+
+def _run_copies(
+    spec: BotSpec, given: Assignment, invite: str | None, load_seconds: float | None
+) -> None:
+    # Loaded first, so that a bot that cannot run does not use up a name or an invitation.
+    with loaded_bot(spec, given.concurrency, load_seconds, _restart_after_a_hang) as (bot, files):
+        given = given._replace(version=given.version or version_of(spec, files))
+        # If we have had to look the token up, the server has answered, so keep waiting for it.
+        link = _with_token(given, spec.name, invite).link(patient=not given.token)
+        tally = _Tally()
+        try:
+            play_on(link, bot, given.tournaments, given.concurrency, tally.add)
+        except ReplacedError as error:
+            fix = "a token of its own" if given.token else "a name of its own with --name NAME"
+            raise Failure(f"{error}: to run two bots at once, give each {fix}") from None
+        except BaseException as error:
+            if tally.games or isinstance(error, KeyboardInterrupt):
+                note(f"Stopped after {tally}")
+            raise
+    say(f"Played {tally}")
+
+
+def _restart_after_a_hang(copy: Copy, fault: BotError) -> bool:
+    """One long thought should cost one game, but a bot that never answers would lose them all."""
+    if not (isinstance(fault, HangError) and copy.has_answered):
+        return False
+    note_details(fault)
+    note(f"Restarting, because {fault}.")
+    return True
 
 
 def _with_token(assignment: Assignment, name: str, invite: str | None) -> Assignment:
@@ -86,6 +124,10 @@ class _Tally:
     def __init__(self) -> None:
         self._winners: Counter[Side | None] = Counter()
         self._next_note = 0.0
+
+    @property
+    def games(self) -> int:
+        return self._winners.total()
 
     def add(self, result: GameOver) -> None:
         self._winners[result.winner] += 1
@@ -107,17 +149,36 @@ def _run_program(spec: BotSpec, assignment: Assignment) -> None:
             remote.tournaments.EnterTournament(
                 tournaments_pb2.EnterTournamentRequest(tournament=name)
             )
-        with bot_process(spec, assignment) as program:
-            while True:
-                exit_code = program.wait(_POLL_SECONDS)
-                if name and _has_ended(remote, name):
-                    program.wait(_POLL_SECONDS)
-                    note(f"Tournament {name} is over.")
-                    return
-                if exit_code == 0 and not name:
-                    return
-                if exit_code is not None:
-                    raise program.fault()
+        with grpc_program(spec, assignment) as program:
+            try:
+                _follow(program, remote, name)
+            except KeyboardInterrupt:
+                _let_it_leave(program)
+                raise
+
+
+def _follow(program: GrpcProgram, remote: Remote, tournament: str) -> None:
+    while True:
+        has_ended = program.has_ended(within=_POLL_SECONDS)
+        if tournament and _has_ended(remote, tournament):
+            program.has_ended(within=_POLL_SECONDS)
+            note(f"Tournament {tournament} is over.")
+            return
+        if has_ended and (tournament or program.exit_code):
+            raise program.fault()
+        if has_ended:
+            return
+
+
+def _let_it_leave(program: GrpcProgram) -> None:
+    """Passes on Ctrl-C. A starter finishes its games after the first, and resigns at the second."""
+    try:
+        program.interrupt()
+        while not program.has_ended(within=_POLL_SECONDS):
+            pass
+    except KeyboardInterrupt:
+        program.interrupt()
+        program.has_ended(within=2 * _POLL_SECONDS)
 
 
 def _has_ended(remote: Remote, tournament: str) -> bool:

@@ -3,7 +3,8 @@
 import re
 import sys
 from collections.abc import Iterator
-from contextlib import nullcontext, redirect_stdout
+from contextlib import ExitStack, nullcontext, redirect_stdout
+from itertools import chain, islice
 from pathlib import Path
 from typing import Annotated, Literal, NamedTuple
 
@@ -17,13 +18,13 @@ from hanamikoji.names import folded
 from hanamikoji.v1.records_pb2 import GetGameRequest
 from hanamikoji.wire.records import record_json
 from hanamikoji_cli.commands.options import Duration, JsonFlag, ServerOption, at_most_one
-from hanamikoji_cli.commands.running_bots import running_bots
+from hanamikoji_cli.commands.running_bots import BotArgument, LoadTime, running_bots
 from hanamikoji_cli.documents.values import Document
 from hanamikoji_cli.errors import Failure, UsageError
 from hanamikoji_cli.inputs.record_files import record_texts, source_name
 from hanamikoji_cli.remote.calls import Remote
-from hanamikoji_cli.runner.loading import load_bot
-from hanamikoji_cli.runner.playback import Comparison, play_back
+from hanamikoji_cli.runner.build import built
+from hanamikoji_cli.runner.playback import Comparison, play_back, player_for_playback
 from hanamikoji_cli.runner.spec import parse_spec
 from hanamikoji_cli.terminal.games import print_differences
 from hanamikoji_cli.terminal.output import print_json
@@ -39,7 +40,7 @@ class _Game(NamedTuple):
 
 
 def replay(
-    bot: str,
+    bot: BotArgument,
     game: Annotated[str, Parameter(allow_leading_hyphen=True)],
     /,
     *,
@@ -47,6 +48,7 @@ def replay(
     name: Annotated[str | None, Parameter(metavar="NAME")] = None,
     id: Annotated[str | None, Parameter(metavar="ID")] = None,
     move_time: Annotated[Duration | None, Parameter(show_default=False)] = None,
+    load_time: LoadTime = None,
     json: JsonFlag = False,
     server: ServerOption = None,
 ) -> None:
@@ -58,8 +60,6 @@ def replay(
 
     Parameters
     ----------
-    bot
-        A house bot, a Python file, or exec:COMMAND.
     game
         A game's id on the server, or a file of records, or - for standard input.
     seat
@@ -75,8 +75,12 @@ def replay(
     results = []
     # What the bot prints must not get into the JSON.
     quiet = redirect_stdout(sys.stderr) if json else nullcontext()
-    with running_bots(), quiet, load_bot(spec := parse_spec(bot)) as player:
-        for line, record, steps in _games(game, id, server):
+    with running_bots(), quiet, ExitStack() as stack:
+        spec = parse_spec(bot)
+        games = _games(game, id, server)
+        first = list(islice(games, 1))  # Opens the file now, since the bot may change directory.
+        player = stack.enter_context(player_for_playback(built(spec), load_time))
+        for line, record, steps in chain(first, games):
             control = record.time_control or _USUAL_TIME_CONTROL
             if move_time is not None:
                 control = control._replace(move_time_ms=move_time)

@@ -1,14 +1,15 @@
 """What the commands that run a BOT have in common."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Annotated
 
-from cyclopts import Parameter, validators
+from cyclopts import Parameter, Token, validators
 
+from hanamikoji.durations import parse_duration
 from hanamikoji_cli.errors import UsageError
-from hanamikoji_cli.runner.signals import unwind_on_sigterm
+from hanamikoji_cli.runner.signals import unwind_on_termination
 from hanamikoji_cli.runner.spec import BotSpecError
 from hanamikoji_cli.terminal.output import note
 from hanamikoji_client.assignment import MAX_CONCURRENCY
@@ -17,12 +18,44 @@ from hanamikoji_client.errors import BotError
 BotArgument = Annotated[
     str,
     Parameter(
-        help="A Python file; `exec:COMMAND`; `grpc:COMMAND`; or random, greedy, search or human."
+        help="A Python file, perhaps with arguments; a folder; `exec:COMMAND`; `grpc:COMMAND`; or "
+        "random, greedy, search or human. `NAME=BOT` gives it a name."
     ),
 ]
 Concurrency = Annotated[
     int, Parameter(metavar="N", validator=validators.Number(gte=1, lte=MAX_CONCURRENCY))
 ]
+
+
+def _load_seconds(_: object, tokens: Sequence[Token]) -> float:
+    if milliseconds := parse_duration(tokens[0].value):
+        return milliseconds / 1000
+    raise ValueError("a bot needs some time to start: give more than 0")
+
+
+LoadTime = Annotated[
+    float | None,
+    Parameter(
+        converter=_load_seconds,
+        metavar="TIME",
+        help="How long a bot may take to start. Default: 1m; for a `grpc:` bot, 15m.",
+    ),
+]
+
+_LONGEST_CLOCK_MS = 86_400_000
+
+
+def check_clock(move_time: int, bank: int) -> None:
+    """The limits are a tournament's."""
+    if max(move_time, bank) > _LONGEST_CLOCK_MS:
+        raise UsageError("the move time and the bank may each be at most 24h: give a shorter time")
+    if not (move_time or bank):
+        raise UsageError("give a move time, a bank or both")
+
+
+def note_details(fault: BotError) -> None:
+    for line in fault.details.splitlines():
+        note(line.expandtabs())
 
 
 class _Notes(logging.Handler):
@@ -31,21 +64,20 @@ class _Notes(logging.Handler):
 
 
 @contextmanager
-def running_bots() -> Iterator[None]:
+def running_bots(log_level: int = logging.ERROR) -> Iterator[None]:
     """Shows the SDK's log, and a failed bot's traceback and position above the one-line error."""
     log = logging.getLogger("hanamikoji_client")
     handler, level = _Notes(), log.level
     log.addHandler(handler)
-    log.setLevel(logging.INFO)
+    log.setLevel(log_level)
     log.propagate = False  # Or a bot that sets up logging would show each line twice.
     try:
-        with unwind_on_sigterm():
+        with unwind_on_termination():
             yield
     except BotSpecError as error:
         raise UsageError(str(error)) from None
     except BotError as error:
-        for line in error.details.splitlines():
-            note(line.expandtabs())
+        note_details(error)
         raise
     finally:
         log.removeHandler(handler)

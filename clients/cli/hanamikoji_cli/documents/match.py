@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from hanamikoji.ratings.match import EloEstimate, elo_difference
+from hanamikoji.ratings.match import EloEstimate, GameResults, PairResults, Results, elo_difference
 from hanamikoji.ratings.sprt import Sprt
 from hanamikoji.v1.records_pb2 import Game
 from hanamikoji.wire.actions import TERMINATIONS_BY_NUMBER
@@ -10,16 +10,23 @@ from hanamikoji_cli.documents.values import Document
 
 
 class MatchScore:
-    """The score so far. Games count in the order in which they began, as short ones end first."""
+    """The score so far.
 
-    def __init__(self, names: list[str], sprt: Sprt | None = None) -> None:
+    Games count in the order in which they began. Otherwise short games would count first, and a
+    bot that wins fast but loses slowly would pass an SPRT on a biased sample.
+    """
+
+    def __init__(self, names: list[str], paired: bool = False, sprt: Sprt | None = None) -> None:
         self.names = names
         self.sprt = sprt
-        self._held_back: dict[int, Game] = {}
+        self.games = 0
         self.wins = [0, 0]
         self.draws = 0
         self.forfeits: tuple[Counter[str], ...] = (Counter(), Counter())
-        self.games = 0
+        self.pairs = [0] * 5 if paired else None
+        """In how many whole pairs the first bot has scored 0, 0.5, 1, 1.5 and 2 points."""
+        self._held_back: dict[int, Game] = {}
+        self._half_points_in_open_pairs: dict[int, int] = {}
 
     @property
     def is_decided(self) -> bool:
@@ -27,7 +34,7 @@ class MatchScore:
 
     @property
     def estimate(self) -> EloEstimate:
-        return elo_difference(self.wins[0], self.wins[1], self.draws)
+        return elo_difference(self._results())
 
     def add(self, game: Game) -> list[Game]:
         """Gives the games that can be counted now that this one has ended."""
@@ -36,22 +43,44 @@ class MatchScore:
         while self.games in self._held_back and not self.is_decided:
             now_counted.append(self._held_back.pop(self.games))
             self._count(now_counted[-1])
+            if self.sprt and not self._half_points_in_open_pairs:
+                self.sprt.update(self._results())
         return now_counted
 
+    def add_held_back(self) -> list[Game]:
+        """For a match that is cut short: counts the games that wait for one that will never end.
+
+        They are no part of an SPRT, and do not count at all once it has its verdict.
+        """
+        games = [] if self.is_decided else [game for _, game in sorted(self._held_back.items())]
+        self._held_back.clear()
+        for game in games:
+            self._count(game)
+        return games
+
     def _count(self, game: Game) -> None:
+        self.games += 1
         if game.HasField("winner"):
             winner = self.names.index(game.players[game.winner].name)
             self.wins[winner] += 1
             termination = TERMINATIONS_BY_NUMBER[game.termination]
             if termination.is_forfeit:
                 self.forfeits[1 - winner][termination.replace("_", " ")] += 1
-            score = 1.0 - winner
+            half_points = 2 if winner == 0 else 0
         else:
             self.draws += 1
-            score = 0.5
-        if self.sprt is not None:
-            self.sprt.add(game.number, score)
-        self.games += 1
+            half_points = 1
+        if self.pairs is not None:
+            pair = game.number // 2
+            if pair in self._half_points_in_open_pairs:
+                self.pairs[self._half_points_in_open_pairs.pop(pair) + half_points] += 1
+            else:
+                self._half_points_in_open_pairs[pair] = half_points
+
+    def _results(self) -> Results:
+        if self.pairs is not None:
+            return PairResults(self.pairs)
+        return GameResults(self.wins[0], self.wins[1], self.draws)
 
     def document(self) -> Document:
         return {
@@ -61,4 +90,5 @@ class MatchScore:
             "forfeits": [forfeits.total() for forfeits in self.forfeits],
             **{key: round(value, 1) for key, value in self.estimate._asdict().items()},
             **({"sprt": self.sprt.verdict} if self.sprt else {}),
+            **({"pairs": self.pairs} if self.pairs else {}),
         }

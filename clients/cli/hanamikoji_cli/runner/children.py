@@ -7,103 +7,161 @@ import sys
 import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from typing import IO, Self
+from pathlib import Path
+from threading import Event, Lock
+from typing import IO, Any, Self
 
 from hanamikoji_cli.runner import reaper
 from hanamikoji_client.errors import BotError
 
 Process = subprocess.Popen[bytes]
 
-STDERR = 2
-_SECONDS_TO_EXIT = 2.0
+SECONDS_TO_FINISH = 3.0
+"""How long a child may take to exit by itself, once its input has been closed."""
+
+_SECONDS_AFTER_SIGTERM = 2.0
+_STDERR = 2
+_KEYBOARD_VARIABLE = "HANAMIKOJI_KEYBOARD_FD"
+
+
+class StoppedError(Exception):
+    """The children are being ended, so what was asked of one will not be done."""
 
 
 class Children:
     """Starts processes, and at exit ends them and all that they have started."""
 
-    def __init__(self) -> None:
+    def __init__(self, seconds_to_finish: float = SECONDS_TO_FINISH) -> None:
+        self.stopping = Event()
+        """Once this is set, a thread that waits for a child should raise StoppedError."""
+        self._seconds_to_finish = seconds_to_finish
         self._processes: list[Process] = []
         self._reaper: Process | None = None
+        self._lock = Lock()
 
     def __enter__(self) -> Self:
         return self
 
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self.stopping.set()
+            processes = self._processes[:]
+        try:
+            for process in processes:
+                close_input(process)
+            _wait_for([each for each in processes if each.stdin], self._seconds_to_finish)
+            for process in processes:
+                reaper.end_tree(process.pid, politely=True)
+            _wait_for(processes, _SECONDS_AFTER_SIGTERM)
+        finally:
+            for process in processes:
+                self.kill(process)
+            if self._reaper:
+                self._reaper.communicate()
+
     def start(
         self,
         command: Sequence[str],
+        folder: Path | None = None,
         *,
-        stdin: int | None = subprocess.DEVNULL,
-        stdout: int | IO[bytes] = STDERR,
+        stdin: int = subprocess.DEVNULL,
+        stdout: int = _STDERR,
         environment: Mapping[str, str] | None = None,
+        pass_fds: Sequence[int] = (),
     ) -> Process:
         """By default, what the child prints goes to standard error, and stays out of results."""
-        if self._reaper is None:
-            script = [sys.executable, "-I", "-S", reaper.__file__]
-            self._reaper = _in_own_group(script, subprocess.PIPE, subprocess.DEVNULL, None)
-        try:
-            process = _in_own_group(command, stdin, stdout, environment)
-        except OSError as error:
-            raise BotError(
-                f"cannot run {command[0]!r} ({error.strerror}): if it is a script, "
-                "check its #! line, or put its interpreter first"
-            ) from None
-        self._processes.append(process)
-        assert self._reaper.stdin
-        self._reaper.stdin.write(b"%d\n" % process.pid)
-        self._reaper.stdin.flush()
+        with self._lock:
+            if self.stopping.is_set():
+                raise StoppedError
+            if self._reaper is None:
+                script = [sys.executable, "-I", "-S", reaper.__file__]
+                self._reaper = _in_own_group(script, stdin=subprocess.PIPE, stdout=_STDERR)
+            try:
+                process = _in_own_group(
+                    command,
+                    cwd=folder,
+                    stdin=stdin,
+                    stdout=stdout,
+                    env=environment,
+                    pass_fds=pass_fds,
+                )
+            except OSError as error:
+                raise BotError(
+                    f"cannot run {command[0]!r} ({error.strerror}): if it is a script, "
+                    "check its #! line, or put its interpreter first"
+                ) from None
+            self._processes.append(process)
+            self._tell_reaper(process)
         return process
 
-    def __exit__(self, *_: object) -> None:
-        if self._reaper is None:
-            return
+    def start_module(self, module: str) -> Process:
+        """Runs a module of ours, with a pipe each way. It must first call `take_pipes`."""
+        keyboard = [] if sys.platform == "win32" or sys.__stdin__ is None else [os.dup(0)]
         try:
-            for process in self._processes:
-                reaper.end_tree(process.pid, politely=True)
-            deadline = time.monotonic() + _SECONDS_TO_EXIT
-            for process in self._processes:
-                with suppress(subprocess.TimeoutExpired):
-                    process.wait(max(0, deadline - time.monotonic()))
+            return self.start(
+                module_command(module),
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                environment=os.environ | {_KEYBOARD_VARIABLE: "".join(map(str, keyboard))},
+                pass_fds=keyboard,
+            )
         finally:
-            self._reaper.communicate()  # Closing its pipe has it kill whatever is left.
-            for process in self._processes:
-                process.kill()
-                process.wait()
-                if process.stdin:
-                    with suppress(OSError):
-                        process.stdin.close()
+            for fd in keyboard:
+                os.close(fd)
+
+    def kill(self, process: Process) -> None:
+        """Ends a child at once, with all that it has started."""
+        with self._lock:
+            if process not in self._processes:
+                return
+            reaper.end_tree(process.pid)
+            self._processes.remove(process)
+            self._tell_reaper(process)
+        process.kill()
+        process.wait()
+        close_input(process)
+
+    def _tell_reaper(self, process: Process) -> None:
+        assert self._reaper and self._reaper.stdin
+        self._reaper.stdin.write(b"%d\n" % process.pid)
+        self._reaper.stdin.flush()
 
 
-def _in_own_group(
-    command: Sequence[str],
-    stdin: int | None,
-    stdout: int | IO[bytes],
-    environment: Mapping[str, str] | None,
-) -> Process:
-    """So that one signal reaches all that it starts, and so that Ctrl-C reaches only us."""
-    flags = 0
-    if sys.platform == "win32":
-        flags = subprocess.CREATE_NEW_PROCESS_GROUP
-    return subprocess.Popen(
-        command,
-        stdin=stdin,
-        stdout=stdout,
-        env=environment,
-        start_new_session=True,
-        creationflags=flags,
-    )
+def module_command(module: str) -> tuple[str, ...]:
+    """With -P, a random.py in the working directory is harmless."""
+    return sys.executable, "-P", "-m", module
 
 
-def our_module(name: str) -> list[str]:
-    """The command that runs one of our modules. With -P, a random.py in the folder is harmless."""
-    return [sys.executable, "-P", "-m", f"{__package__}.{name}"]
+def take_pipes() -> tuple[IO[bytes], IO[bytes]]:
+    """For a module that `start_module` runs: the pipe from its parent, and the pipe to it.
 
-
-def take_stdout() -> IO[bytes]:
-    """For a child of ours: keeps standard output for its parent, and sends prints to stderr."""
-    private = os.fdopen(os.dup(1), "wb")
-    os.dup2(STDERR, 1)
+    Standard input is then the parent's own, and what is printed goes to standard error.
+    """
+    from_parent, to_parent = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    if passed := os.environ.pop(_KEYBOARD_VARIABLE, None):
+        keyboard = int(passed)
+    else:
+        try:
+            keyboard = os.open("CONIN$" if sys.platform == "win32" else os.devnull, os.O_RDONLY)
+        except OSError:  # Windows, with no console.
+            keyboard = os.open(os.devnull, os.O_RDONLY)
+    os.dup2(keyboard, 0)
+    os.close(keyboard)
+    os.dup2(_STDERR, 1)
     sys.stdout = sys.stderr
-    return private
+    return from_parent, to_parent
+
+
+def close_input(process: Process) -> None:
+    if process.stdin:
+        with suppress(OSError):
+            process.stdin.close()
+
+
+def has_exited(process: Process, within: float) -> bool:
+    with suppress(subprocess.TimeoutExpired):
+        process.wait(within)
+    return process.returncode is not None
 
 
 def how_it_ended(exit_code: int) -> str:
@@ -119,3 +177,16 @@ def cores() -> int:
     if sys.platform == "linux":
         return len(os.sched_getaffinity(0))
     return os.cpu_count() or 1
+
+
+def _in_own_group(command: Sequence[str], **options: Any) -> Process:
+    """So that one signal reaches all that it starts, and so that Ctrl-C reaches only us."""
+    if sys.platform == "win32":
+        options["creationflags"] = subprocess.CREATE_NEW_PROCESS_GROUP
+    return subprocess.Popen(command, start_new_session=True, **options)
+
+
+def _wait_for(processes: list[Process], seconds: float) -> None:
+    deadline = time.monotonic() + seconds
+    for process in processes:
+        has_exited(process, within=max(0, deadline - time.monotonic()))

@@ -1,12 +1,13 @@
 """House bots that stay online beside a server, so that a lone author has someone to play."""
 
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from threading import Event, Thread
 
-from hanamikoji_cli.runner.bot_process import bot_process
-from hanamikoji_cli.runner.spec import parse_spec
+from hanamikoji_cli.runner import house_main
+from hanamikoji_cli.runner.children import module_command
+from hanamikoji_cli.runner.grpc_program import grpc_program
+from hanamikoji_cli.runner.spec import BotSpec, Kind
 from hanamikoji_client.assignment import Assignment
 
 # `search` takes a core while it thinks, and the server needs the rest.
@@ -38,13 +39,12 @@ def house_bots(address: str, tokens: dict[str, str]) -> Iterator[None]:
 
 
 def _keep_online(name: str, assignment: Assignment, leaving: Event) -> None:
+    spec = BotSpec(Kind.GRPC, name, (*module_command(house_main.__name__), name))
     while not leaving.is_set():
-        with bot_process(parse_spec(name), assignment) as bot:
-            while (exit_code := bot.exit_code) is None:
+        with grpc_program(spec, assignment) as bot:
+            while not bot.has_ended():
                 if leaving.wait(_POLL_SECONDS):
                     return
-            # It exits with 1 when it is turned away: banned, say, or replaced by another node's.
-            if exit_code == 1:
-                print(f"The house bot {name} has stopped: {bot.fault()}", file=sys.stderr)
+            if bot.exit_code == house_main.TURNED_AWAY:
                 return
         leaving.wait(1)

@@ -1,47 +1,128 @@
-"""Loading a house bot or an author's Python file."""
+"""Loading a house bot or an author's Python file into this process."""
 
 import codecs
 import inspect
 import linecache
+import os
+import random
+import re
 import sys
+from collections.abc import Iterator, Sequence
+from contextlib import chdir, contextmanager
 from importlib import import_module
-from importlib.util import decode_source
+from importlib.util import decode_source, find_spec
 from pathlib import Path
 from types import ModuleType
+from typing import NamedTuple, NoReturn
 
+from hanamikoji.game.actions import Action
+from hanamikoji_cli.runner.files_loaded import noting_files
 from hanamikoji_cli.runner.spec import BotSpec, Kind
-from hanamikoji_client.bot import Bot, as_bot, file_being_loaded
+from hanamikoji_client.bot import Bot, as_bot, take_over_play
+from hanamikoji_client.decision import Decision
 from hanamikoji_client.errors import BotError
 from hanamikoji_client.faults import crash
+from hanamikoji_client.notices import GameStarted
 
 
-def load_python_bot(spec: BotSpec) -> Bot:
+class LoadedBot(NamedTuple):
+    bot: Bot
+    files: Sequence[Path]
+    """The author's files that it has read."""
+
+
+class _PlayCalled(BaseException):
+    """Carries the bot that a file has given to `play`, past any `except Exception` of the file."""
+
+
+class _NoSingleBotError(BotError):
+    pass
+
+
+class _SeededBot(Bot):
+    """Each game has chances of its own, whichever copy plays it and whatever that played before."""
+
+    def __init__(self, bot: Bot, seed: str) -> None:
+        self._bot = bot
+        self._seed = seed
+
+    def on_game_started(self, notice: GameStarted) -> None:
+        random.seed(f"{self._seed!a}/{notice.game_id}/{notice.seat}")
+
+    def choose(self, decision: Decision) -> Action:
+        return self._bot.choose(decision)
+
+
+def load_python_bot(spec: BotSpec) -> LoadedBot:
+    """Sets this process up as `python bot.py` would be, for good. Raises BotError."""
+    file, *arguments = spec.command
     if spec.kind is Kind.HOUSE:
-        return _bot_in(import_module(f"hanamikoji_client.bots.{spec.name}"), spec.text)
-    loading = file_being_loaded.set(spec.text)
+        bot = _bot_in(import_module(f"hanamikoji_client.bots.{file}"), file)
+        return LoadedBot(
+            bot if spec.seed is None or spec.is_human else _SeededBot(bot, spec.seed), []
+        )
+    if spec.folder:
+        os.chdir(spec.folder)
+    sys.argv = [file, *arguments]
+    path = Path(file).resolve()
+    loading = take_over_play.set(_stop_at_play)
     try:
-        return _bot_in(_run_file(Path(spec.text).resolve()), spec.text)
+        with noting_files(path, arguments) as files:
+            bot = _load_file(path, file, has_arguments=bool(arguments))
     except BotError:
         raise
     except (Exception, SystemExit) as error:
-        raise crash(error, f"while {spec.text} was loading") from error
+        raise crash(error, f"while {file} was loading") from error
     finally:
-        file_being_loaded.reset(loading)
+        take_over_play.reset(loading)
+    return LoadedBot(bot, files)
 
 
-def _run_file(path: Path) -> ModuleType:
-    # As for a script, its own folder comes first, so that it can import the files beside it.
-    if str(path.parent) not in sys.path:
-        sys.path.insert(0, str(path.parent))
-    # A file called random.py must not take the place of the module of that name.
-    name = path.stem
-    while name in sys.modules or name in sys.stdlib_module_names:
+@contextmanager
+def in_this_process(spec: BotSpec) -> Iterator[LoadedBot]:
+    """Loads the bot, and afterwards puts back what that has changed."""
+    before = sys.argv, sys.path[:], sys.modules["__main__"]
+    try:
+        with chdir(Path.cwd()):
+            yield load_python_bot(spec)
+    finally:
+        sys.argv, sys.path[:], sys.modules["__main__"] = before
+
+
+def _stop_at_play(bot: Bot) -> NoReturn:
+    raise _PlayCalled(bot)
+
+
+def _load_file(path: Path, label: str, *, has_arguments: bool) -> Bot:
+    """The file's main block is run only where it is needed to make the bot that `play` gets."""
+    source = _source_of(path)
+    calls_play = re.search(r"\bplay\(", source) is not None
+    name = path.stem.replace(".", "_")
+    if name in sys.modules or find_spec(name):
+        # A file called random.py must not take the place of the module of that name.
         name += "_"
-    module = sys.modules[name] = ModuleType(name)
+        sys.path.append(str(path.parent))
+    else:
+        sys.path.insert(0, str(path.parent))
+    if not (calls_play and has_arguments):
+        try:
+            return _run(source, path, name, label)
+        except _NoSingleBotError:
+            if not calls_play:
+                raise
+    return _run(source, path, "__main__", label)
+
+
+def _run(source: str, path: Path, name: str, label: str) -> Bot:
+    # It is also __main__, which is where a pickle that the file has written looks for its classes.
+    module = sys.modules[name] = sys.modules["__main__"] = ModuleType(name)
     module.__file__ = str(path)
-    # Not imported, since a cached .pyc can hide an edit that was made within the same second.
-    exec(compile(_source_of(path), str(path), "exec", dont_inherit=True), module.__dict__)
-    return module
+    try:
+        # Not imported, since a cached .pyc can hide an edit that was made within the same second.
+        exec(compile(source, str(path), "exec", dont_inherit=True), module.__dict__)
+    except _PlayCalled as called:
+        return as_bot(called.args[0])
+    return _bot_in(module, label)
 
 
 def _source_of(path: Path) -> str:
@@ -60,7 +141,7 @@ def _source_of(path: Path) -> str:
 def _bot_in(module: ModuleType, label: str) -> Bot:
     choose = getattr(module, "choose", None)
     if inspect.iscoroutinefunction(choose):
-        raise BotError(f"choose in {label} is async: make it a plain function")
+        raise _NoSingleBotError(f"choose in {label} is async: make it a plain function")
     if callable(choose):
         return as_bot(choose)
     classes = {
@@ -70,12 +151,18 @@ def _bot_in(module: ModuleType, label: str) -> Bot:
     }
     own = {each for each in classes if each.__module__ == module.__name__} or classes
     last = [each for each in own if not any(each in other.__mro__[1:] for other in own)]
-    if len(last) == 1:
-        return last[0]()
-    if last:
+    if len(last) > 1:
         names = " and ".join(sorted(each.__name__ for each in last))
-        raise BotError(f"{label} has several bots, {names}: keep one in that file")
-    raise BotError(
-        f"{label} has no bot: define a function choose(decision), "
-        "or a subclass of hanamikoji_client.Bot with a method choose(self, decision)"
-    )
+        raise _NoSingleBotError(f"{label} has several bots, {names}: pass one of them to play()")
+    if not last:
+        raise _NoSingleBotError(
+            f"{label} has no bot: define a function choose(decision), "
+            "or a subclass of hanamikoji_client.Bot with a method choose(self, decision)"
+        )
+    try:
+        inspect.signature(last[0]).bind()
+    except TypeError:
+        raise _NoSingleBotError(
+            f"{last[0].__name__} in {label} needs arguments: make one, and pass it to play()"
+        ) from None
+    return last[0]()

@@ -1,7 +1,7 @@
 """Ends a parent's children if it dies with no chance to, as by `kill -9`.
 
-The parent runs this file as a script, and writes each child's process id to it. However the
-parent ends, the system then closes the pipe.
+The parent runs this file as a script. It writes a child's process id to it once when the child
+starts, and again when it has ended. However the parent ends, the system then closes the pipe.
 """
 
 import os
@@ -23,5 +23,8 @@ def end_tree(pid: int, *, politely: bool = False) -> None:
 
 
 if __name__ == "__main__":
-    for line in sys.stdin.readlines():
-        end_tree(int(line))
+    running: set[int] = set()
+    for line in sys.stdin:
+        running ^= {int(line)}
+    for pid in running:
+        end_tree(pid)

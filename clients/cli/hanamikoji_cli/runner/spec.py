@@ -1,7 +1,7 @@
 """What a BOT argument names."""
 
-# Unlike Path's methods, `isfile` and `isdir` take a word that is too long for a path.
-# ruff: noqa: PTH112, PTH113
+# Unlike Path's methods, those of `os.path` take a word that is too long for a path.
+# ruff: noqa: PTH111, PTH112, PTH113
 
 import re
 import shlex
@@ -10,18 +10,23 @@ import sys
 import unicodedata
 from difflib import get_close_matches
 from enum import Enum, auto
-from hashlib import sha256
-from os.path import isdir, isfile
+from os.path import expanduser, isdir, isfile
 from pathlib import Path
 from typing import NamedTuple
 
+from hanamikoji.errors import RefusalError
+from hanamikoji.names import MAX_NAME, check_name
+from hanamikoji.textfiles import read_toml
 from hanamikoji_client.errors import ArenaError
 
 HOUSE_BOTS = ("random", "greedy", "search")
 HUMAN = "human"
 
-_KINDS_OF_BOT = f"{', '.join(HOUSE_BOTS)}, {HUMAN}, a Python file, exec:COMMAND or grpc:COMMAND"
-_LONGEST_NAME = 40
+_KINDS_OF_BOT = (
+    f"{', '.join(HOUSE_BOTS)}, {HUMAN}, a Python file, a folder, exec:COMMAND or grpc:COMMAND"
+)
+
+Command = tuple[str, ...]
 
 
 class BotSpecError(ArenaError):
@@ -36,44 +41,96 @@ class Kind(Enum):
 
 
 class BotSpec(NamedTuple):
-    text: str
-    """As it was typed."""
     kind: Kind
     name: str
-    """What to register it as, unless its author says otherwise."""
-    command: tuple[str, ...] = ()
+    """What to call it in results, and to register it as."""
+    command: Command
+    """The house bot, Python file or program, and then its arguments."""
+    folder: Path | None = None
+    """For a bot that was given as a folder. This is its working directory."""
+    build: tuple[Command, ...] = ()
+    seed: str | None = None
+    """Fixes a house bot's random choices."""
 
     @property
     def is_human(self) -> bool:
-        return self.kind is Kind.HOUSE and self.name == HUMAN
-
-    def version(self) -> str:
-        """A hash of the Python file, so that each edit is rated apart. Otherwise empty."""
-        if self.kind is not Kind.FILE:
-            return ""
-        return sha256(Path(self.text).read_bytes()).hexdigest()[:12]
+        return self.kind is Kind.HOUSE and self.command[0] == HUMAN
 
 
 def parse_spec(text: str) -> BotSpec:
-    """Raises BotSpecError unless there is such a bot to run."""
-    prefix, colon, rest = text.partition(":")
-    if colon and prefix.lower() in ("exec", "grpc"):
-        command = _split(prefix.lower(), rest)
-        return BotSpec(text, Kind[prefix.upper()], _name_of_command(command), command)
+    """Raises BotSpecError unless there is such a bot. Pass the result through `build.built`."""
+    name, equals, rest = text.partition("=")
+    # An equals sign may also be part of a path, of a command or of an argument.
+    first_word = re.sub(r"\s.*", "", text)
+    if not equals or re.search(r"[:/\\'\"]", name) or _exists(text) or _exists(first_word):
+        return _unnamed_spec(text)
+    name = unicodedata.normalize("NFC", name.strip())
+    try:
+        check_name(name)
+    except RefusalError as refusal:
+        raise BotSpecError(refusal.message) from None
+    return _unnamed_spec(rest.strip())._replace(name=name)
+
+
+def find_program(word: str, folder: Path | None = None) -> str:
+    """The path of the program that a command begins with. Raises BotSpecError."""
+    local = str(folder / word) if folder else word
+    # This also finds npm.cmd for "npm" on Windows, which starting it by name would not.
+    if program := shutil.which(word if Path(word).name == word else local):
+        return program
+    if isfile(local):
+        fix = "make it executable and give its path, as in ./bot, or put its interpreter first"
+    else:
+        fix = "there is no such program; install it, or give its path"
+    raise BotSpecError(f"cannot run {word!r}: {fix}")
+
+
+def _exists(text: str) -> bool:
+    return isfile(text) or isdir(text)
+
+
+def _unnamed_spec(text: str) -> BotSpec:
+    if program := _as_program(text):
+        kind, (word, *arguments) = program
+        command = (find_program(word), *arguments)
+        return BotSpec(kind, _name_of_command(command), command)
     if text.lower() in (*HOUSE_BOTS, HUMAN):
-        return BotSpec(text, Kind.HOUSE, text.lower())
+        return BotSpec(Kind.HOUSE, text.lower(), (text.lower(),))
+    path, *arguments = _path_and_arguments(text, Path())
+    if isdir(path):
+        spec = _folder_spec(Path(path))
+        return spec._replace(command=(*spec.command, *arguments))
+    _check_python_file(path)
+    return BotSpec(Kind.FILE, _as_name(Path(path).stem), (path, *arguments))
+
+
+def _as_program(text: str) -> tuple[Kind, Command] | None:
+    prefix, colon, rest = text.partition(":")
+    if not (colon and prefix.lower() in ("exec", "grpc")):
+        return None
+    if not rest.strip():
+        raise BotSpecError(f"{prefix}: needs a command, as in '{prefix}:node bot.js'")
+    return Kind[prefix.upper()], _split(rest)
+
+
+def _path_and_arguments(text: str, folder: Path) -> Command:
+    """All of the text is the path, unless only its first word is one."""
+    if len(text.split()) > 1 and not _exists(str(folder / text)):
+        first, *arguments = _split(text)
+        if _exists(str(folder / expanduser(first))):
+            return (expanduser(first), *arguments)
+    return (text if _exists(text) else expanduser(text),)
+
+
+def _check_python_file(text: str) -> None:
     path = Path(text)
     if not isfile(text):
-        if isdir(text):
-            example = path / "bot.py"
-            raise BotSpecError(f"{text!r} is a folder: name the bot's file, such as {example}")
         cause = "there is no file" if path.suffix else "there is no bot"
         raise BotSpecError(f"{cause} {text[:200]!r}: {_fix_for_missing(text)}")
     if path.suffix.lower() != ".py":
         raise BotSpecError(
             f"{text!r} is not a .py file: run a program as exec:COMMAND or grpc:COMMAND"
         )
-    return BotSpec(text, Kind.FILE, _as_name(path.stem))
 
 
 def _fix_for_missing(text: str) -> str:
@@ -84,30 +141,61 @@ def _fix_for_missing(text: str) -> str:
     return f"a BOT is {_KINDS_OF_BOT}"
 
 
-def _split(prefix: str, command: str) -> tuple[str, ...]:
+def _folder_spec(folder: Path) -> BotSpec:
+    settings = folder / "bot.toml"
+    if settings.exists():
+        build, run = _read_bot_toml(settings)
+    elif (folder / "bot.py").is_file():
+        build, run = [], "bot.py"
+    else:
+        raise BotSpecError(
+            f"the folder {str(folder)!r} has no bot.toml and no bot.py: name the bot's file, "
+            'or write a bot.toml with a line such as run = "exec:./bot"'
+        )
+    kind, command = _as_program(run) or (Kind.FILE, _path_and_arguments(run, folder))
+    if kind is Kind.FILE and not (
+        command[0].lower().endswith(".py") and isfile(folder / command[0])
+    ):
+        raise BotSpecError(
+            f"{settings}: run = {run[:200]!r} is no Python file in that folder: "
+            "run a program as exec:COMMAND or grpc:COMMAND"
+        )
+    folder = folder.resolve()
+    return BotSpec(kind, _as_name(folder.name), command, folder, tuple(map(_split, build)))
+
+
+def _read_bot_toml(path: Path) -> tuple[list[str], str]:
+    """The commands that build the bot, and the BOT that runs it."""
+    try:
+        settings = read_toml(path)
+    except ValueError as error:
+        raise BotSpecError(str(error)) from None
+    build, run = settings.pop("build", []), settings.pop("run", "bot.py")
+    build = [build] if isinstance(build, str) else build
+    if settings:
+        raise BotSpecError(
+            f"{path}: unknown key {min(settings)[:60]!r}: the keys are build and run"
+        )
+    if not (isinstance(build, list) and all(isinstance(each, str) for each in build)):
+        raise BotSpecError(f"{path}: build must be a command in quotes, or a list of them")
+    if not isinstance(run, str):
+        raise BotSpecError(f'{path}: run must be a BOT in quotes, as in run = "exec:./bot"')
+    return [command for command in build if command.strip()], run.strip()
+
+
+def _split(command: str) -> Command:
     lexer = shlex.shlex(command, posix=True)
     lexer.whitespace_split = True
     lexer.commenters = ""
     if sys.platform == "win32":
         lexer.escape = ""  # There a backslash parts folders.
     try:
-        words = list(lexer)
+        return tuple(lexer)
     except ValueError as error:
-        raise BotSpecError(f"cannot split the command {command!r}: {str(error).lower()}") from None
-    if not words:
-        raise BotSpecError(f"{prefix}: needs a command, as in '{prefix}:node bot.js'")
-    # This also finds npm.cmd for "npm" on Windows, which starting it by name would not.
-    program = shutil.which(words[0])
-    if program is None:
-        if isfile(words[0]):
-            fix = "make it executable and give its path, as in ./bot, or put its interpreter first"
-        else:
-            fix = "there is no such program; install it, or give its path"
-        raise BotSpecError(f"cannot run {words[0]!r}: {fix}")
-    return (program, *words[1:])
+        raise BotSpecError(f"cannot split {command[:200]!r}: {str(error).lower()}") from None
 
 
-def _name_of_command(command: tuple[str, ...]) -> str:
+def _name_of_command(command: Command) -> str:
     """The script or the local program that it runs; else, as for `cargo run`, the folder."""
     files = [word for word in command[1:] if re.search(r"\w\.\w+$", word) and isfile(word)]
     if files:
@@ -119,4 +207,4 @@ def _name_of_command(command: tuple[str, ...]) -> str:
 
 def _as_name(text: str) -> str:
     allowed = re.sub(r"[^\w. -]+", "-", " ".join(unicodedata.normalize("NFC", text).split()))
-    return allowed.lstrip("-_. ")[:_LONGEST_NAME].rstrip("- ") or "bot"
+    return allowed.lstrip("-_. ")[:MAX_NAME].rstrip("- ") or "bot"

@@ -23,6 +23,12 @@ def score_in_words(score: MatchScore) -> list[str]:
         f"drawn {score.draws:,}, in {counted(score.games, 'game')}",
         f"{first} scores {share:.1%}: {elo:+} Elo (95% interval {low:+} to {high:+})",
     ]
+    if score.pairs is not None:
+        lost, behind, level, ahead, won = score.pairs
+        lines.append(
+            f"Of {counted(sum(score.pairs), 'deal')} played from both seats, {first} took "
+            f"{won + ahead:,}, {second} took {lost + behind:,}, and {level:,} were level"
+        )
     for name, forfeits in zip(score.names, score.forfeits, strict=True):
         if forfeits:
             causes = ", ".join(f"{cause} {count:,}" for cause, count in forfeits.items())

@@ -35,7 +35,8 @@ USUAL_REGRET = 0.3
 
 def choose(decision: Decision, clock: Callable[[], float] = time.perf_counter) -> Action:
     allowed = decision.move_time_left * SHARE_OF_MOVE_TIME - SAFETY_MARGIN_SECONDS
-    return best_action(decision, min(allowed, MOST_SECONDS), clock, random.Random())
+    # Its chances come from the module's, which `hanamikoji match --seed` fixes.
+    return best_action(decision, min(allowed, MOST_SECONDS), clock, random.Random(random.random()))
 
 
 def best_action(

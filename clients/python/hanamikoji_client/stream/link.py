@@ -10,8 +10,8 @@ from typing import NamedTuple
 from hanamikoji.v1 import play_pb2
 from hanamikoji_client.backoff import pauses
 from hanamikoji_client.connection import Address, unreachable
-from hanamikoji_client.errors import ArenaError
-from hanamikoji_client.stream.messages import hello_bytes
+from hanamikoji_client.errors import ArenaError, ReplacedError
+from hanamikoji_client.stream.messages import hello_bytes, leave_bytes
 from hanamikoji_client.stream.outbox import Outbox
 from hanamikoji_client.stream.transport import Dial, Stream, StreamEnded
 
@@ -54,7 +54,7 @@ class Link:
         self._outbox = Outbox()
         self._stream: Stream | None = None
         self._closed = Event()
-        self._redialling = False
+        self._leave = b""
         self._welcome_deadline = timing.welcome
         self._welcomes = 0
 
@@ -65,22 +65,19 @@ class Link:
     def flush(self) -> None:
         self._outbox.flush()
 
-    def change_concurrency(self, games: int) -> None:
-        """Only a Hello can say so, so this takes a new stream."""
-        self._hello.max_concurrent_games = games
-        self._redialling = True
-        self._cancel_stream()
+    def leave(self, *, resign: bool = False) -> None:
+        """Asks for no more games, on this stream and on any later one."""
+        self._leave = leave_bytes(resign)
+        self.send(self._leave)
+        self.flush()
 
     def close(self) -> None:
         self._closed.set()
-        self._cancel_stream()
-
-    def _cancel_stream(self) -> None:
         if self._stream is not None:
             self._stream.cancel()
 
     def run(self, on_frame: Callable[[play_pb2.PlayResponse], None]) -> None:
-        """Returns after `close`. Raises ArenaError where trying again is of no use."""
+        """Returns once closed, or once it has left. Raises ArenaError if retrying is of no use."""
         give_up_at = time.monotonic() + self._timing.first_connection
         backoff = self._pauses()
         has_answered = False
@@ -89,13 +86,11 @@ class Link:
             node = self._nodes[(attempt - 1) % len(self._nodes)]
             welcomes = self._welcomes
             ended = self._read_one_stream(node, on_frame)
-            if self._closed.is_set():
+            if self._closed.is_set() or (self._leave and ended.code == "OK"):
                 return
             if ended.code in FATAL_CODES:
-                raise ArenaError(ended.details or f"the server at {node} answered {ended.code}")
-            if self._redialling:
-                self._redialling = False
-                continue
+                error = ReplacedError if ended.code == "ABORTED" else ArenaError
+                raise error(ended.details or f"the server at {node} answered {ended.code}")
             if self._welcomes > welcomes:
                 has_answered = True
                 backoff = self._pauses()
@@ -126,8 +121,10 @@ class Link:
     ) -> StreamEnded:
         outbox = Outbox(self._timing.linger)
         outbox.put(hello_bytes(self._hello))
-        outbox.flush()
         self._outbox = outbox
+        if self._leave:
+            outbox.put(self._leave)
+        outbox.flush()
         self._stream = stream = self._dial(node, outbox.frames())
         deadline = Timer(self._welcome_deadline, self._give_up_on, [stream])
         deadline.daemon = True

@@ -93,6 +93,11 @@ def resign_bytes(game_id: str) -> bytes:
     return play_pb2.PlayRequest(events=[event]).SerializeToString()
 
 
+def leave_bytes(resign: bool) -> bytes:
+    event = play_pb2.BotEvent(leave=play_pb2.Leave(resign=resign))
+    return play_pb2.PlayRequest(events=[event]).SerializeToString()
+
+
 def game_id_bytes(game_id: str) -> bytes:
     """The part that all replies in a game share."""
     return nested(play_pb2.Reply.GAME_ID_FIELD_NUMBER, game_id.encode())

@@ -1,8 +1,11 @@
 """Puts a bot, a session, a link and their threads together."""
 
+import logging
+import signal
 import time
-from collections.abc import Callable
-from threading import Thread
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from threading import Event, Thread, current_thread, main_thread
 
 from hanamikoji.v1 import play_pb2
 from hanamikoji_client.bot import Bot
@@ -11,6 +14,10 @@ from hanamikoji_client.stream.link import Link
 from hanamikoji_client.stream.session import Session
 from hanamikoji_client.stream.workload import Workload
 
+log = logging.getLogger("hanamikoji_client")
+
+_SECONDS_FOR_AN_ANSWER_TO_LEAVE = 1.0
+
 
 def play_on(
     link: Link,
@@ -18,11 +25,14 @@ def play_on(
     tournaments: list[str],
     threads: int,
     on_result: Callable[[GameOver], None] | None = None,
-    on_thought: Callable[[float], bool] | None = None,
 ) -> None:
-    """Calls the bot on this thread until its tournaments are over. Raises ArenaError."""
-    session = Session(bot, tournaments, link.send, on_result, on_thought)
+    """Calls the bot on this thread until its tournaments are over. Raises ArenaError.
+
+    Ctrl-C finishes the games in play, and a second resigns them. Both end in KeyboardInterrupt.
+    """
+    session = Session(bot, tournaments, link.send, on_result)
     workload = Workload(threads, on_idle=link.flush)
+    link_has_ended = Event()
 
     def on_frame(frame: play_pb2.PlayResponse) -> None:
         workload.add(session.receive(frame, time.monotonic()))
@@ -38,11 +48,50 @@ def play_on(
             workload.fail(error)
         else:
             workload.finish()
+        link_has_ended.set()
+
+    def leave() -> None:
+        link.leave()
+        if session.games:
+            log.warning("Finishing the games in play. Press Ctrl-C again to resign them.")
+        while not link_has_ended.wait(_SECONDS_FOR_AN_ANSWER_TO_LEAVE):
+            if not session.games:  # The server is away, or too old to know a Leave.
+                link.close()
 
     reader = Thread(target=read, name="stream", daemon=True)
-    reader.start()
+    leaver = Thread(target=leave, name="leave", daemon=True)
     try:
-        workload.run()
+        # On a thread, since a signal may strike while this one holds a lock that `leave` needs.
+        with _on_first_ctrl_c(leaver.start):
+            reader.start()
+            workload.run()
+    except KeyboardInterrupt:
+        if leaver.ident:
+            link.leave(resign=True)
+            link_has_ended.wait(_SECONDS_FOR_AN_ANSWER_TO_LEAVE)
+        raise
     finally:
         link.close()
-        reader.join()
+        if reader.is_alive():
+            reader.join()
+    if leaver.ident:
+        raise KeyboardInterrupt
+
+
+@contextmanager
+def _on_first_ctrl_c(action: Callable[[], None]) -> Iterator[None]:
+    """A program that handles or ignores Ctrl-C by itself is left to do so."""
+    usual = signal.default_int_handler
+    if current_thread() is not main_thread() or signal.getsignal(signal.SIGINT) is not usual:
+        yield
+        return
+
+    def handle(*_: object) -> None:
+        signal.signal(signal.SIGINT, usual)
+        action()
+
+    signal.signal(signal.SIGINT, handle)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, usual)

@@ -1,7 +1,6 @@
 """The protocol, with no sockets and no threads: frames in, tasks for the bot out."""
 
 import logging
-import time
 from collections.abc import Callable, Iterable
 from functools import partial
 from typing import TypeVar
@@ -44,10 +43,7 @@ class Session:
         tournaments: Iterable[str],
         send: Callable[[bytes], None],
         on_result: Callable[[GameOver], None] | None = None,
-        on_thought: Callable[[float], bool] | None = None,
     ) -> None:
-        """`on_thought` gets each decision's seconds before its reply, until it returns True."""
-        self._on_thought = on_thought
         self._bot = bot
         self._send = send
         self._on_result = on_result
@@ -84,7 +80,13 @@ class Session:
                 case "reply_rejected":
                     self._reply_again(event.reply_rejected)
                 case "tournament_over":
-                    self._leave(event.tournament_over)
+                    self._end_tournament(event.tournament_over)
+                case "ladder_paced":
+                    log.info(
+                        "Waiting for the ladder's pace: after a version's first games, "
+                        "this arena lets it call for %g a minute.",
+                        event.ladder_paced.games_per_minute,
+                    )
         return tasks
 
     def _catch_up(self, welcome: play_pb2.Welcome) -> None:
@@ -94,9 +96,9 @@ class Session:
         for started in live.values():
             self._start(started)
         for ended in welcome.ended_tournaments:
-            self._leave(ended)
+            self._end_tournament(ended)
 
-    def _leave(self, ended: play_pb2.TournamentOver) -> None:
+    def _end_tournament(self, ended: play_pb2.TournamentOver) -> None:
         self._unfinished.discard(folded(ended.tournament))
         log.info(
             "Tournament %s %s.", ended.tournament, "was cancelled" if ended.cancelled else "is over"
@@ -129,14 +131,11 @@ class Session:
     def _answer(self, game: _Game, decision_id: int, decision: messages.ReceivedDecision) -> None:
         if game.over:
             return
-        started = time.perf_counter()
         try:
             action = checked_choice(self._bot, decision)
             reply = messages.reply_bytes(game.id_bytes, decision_id, action)
         except Resign:
             reply = messages.resign_bytes(decision.game_id)
-        if self._on_thought is not None and self._on_thought(time.perf_counter() - started):
-            self._on_thought = None
         # Kept before it is sent: if this stream is dead, the next one will ask again.
         game.reply = (decision_id, reply)
         self._send(reply)

@@ -1,0 +1,78 @@
+"""The process of a Python bot's copy. It calls the bot on its main thread, until its input ends.
+
+It reads pickles: first the bot's spec, and then notices and encoded decisions. It answers each
+with a line: an action or "resign" for a decision, and a JSON object for all else and for a fault.
+Nothing that comes from the bot's process is ever unpickled.
+"""
+
+import json
+import os
+import pickle
+import signal
+import sys
+import time
+from contextlib import suppress
+from types import FrameType
+from typing import IO, Any
+
+from hanamikoji.v1 import play_pb2
+from hanamikoji_cli.runner.children import take_pipes
+from hanamikoji_cli.runner.python_bots import load_python_bot
+from hanamikoji_client.bot import Bot, Resign, listens_to
+from hanamikoji_client.errors import BotError
+from hanamikoji_client.faults import checked_choice, stack_of, tell
+from hanamikoji_client.notices import METHODS
+from hanamikoji_client.stream.messages import ReceivedDecision
+
+if sys.platform == "win32":
+    SHOW_STACK, _SHOW_STACK_ARRIVES_AS = signal.CTRL_BREAK_EVENT, signal.SIGBREAK
+else:
+    SHOW_STACK = _SHOW_STACK_ARRIVES_AS = signal.SIGQUIT
+
+
+def _main() -> None:
+    requests, answers = take_pipes()
+
+    def answer(line: str | dict[str, Any]) -> None:
+        with suppress(OSError):  # The parent has gone, so the input is about to end.
+            answers.write((line if isinstance(line, str) else json.dumps(line)).encode() + b"\n")
+            answers.flush()
+
+    def show_stack(_number: int, frame: FrameType | None) -> None:
+        answer({"stack": stack_of(frame)})
+        os._exit(1)
+
+    signal.signal(_SHOW_STACK_ARRIVES_AS, show_stack)
+    try:
+        bot, files = load_python_bot(_next(requests))
+        wanted = [kind.__name__ for kind, method in METHODS.items() if listens_to(bot, method)]
+        answer({"notices": wanted, "files": [*map(str, files)]})
+        while True:
+            answer(_handle(bot, _next(requests)))
+    except BotError as fault:
+        answer({"fault": str(fault), "details": fault.details})
+    except KeyboardInterrupt:
+        answer({"interrupted": True})
+
+
+def _next(requests: IO[bytes]) -> Any:
+    try:
+        return pickle.load(requests)
+    except EOFError:
+        sys.exit()
+
+
+def _handle(bot: Bot, request: Any) -> str:
+    if not isinstance(request, bytes):
+        tell(getattr(bot, METHODS[type(request)]), request)
+        return "{}"
+    message = play_pb2.Decision.FromString(request)
+    decision = ReceivedDecision(message, time.monotonic(), message.max_rounds)
+    try:
+        return str(checked_choice(bot, decision))
+    except Resign:
+        return "resign"
+
+
+if __name__ == "__main__":
+    _main()

@@ -1,0 +1,163 @@
+"""A `grpc:` program as a `Bot`, for `replay`. No real server would go on as a record says."""
+
+import time
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from queue import Empty, SimpleQueue
+from threading import Thread
+
+import grpc
+
+from hanamikoji.game.actions import Action
+from hanamikoji.game.deals import seed_hash
+from hanamikoji.game.state import MOVES_PER_ROUND
+from hanamikoji.game.termination import Termination
+from hanamikoji.game.view import RoundScore
+from hanamikoji.v1 import game_pb2, play_pb2, play_pb2_grpc
+from hanamikoji.wire import events
+from hanamikoji.wire.actions import TERMINATION_NUMBERS, read_action
+from hanamikoji_cli.runner.children import SECONDS_TO_FINISH
+from hanamikoji_cli.runner.copies.copy import SECONDS_PAST_CLOCK
+from hanamikoji_cli.runner.grpc_program import (
+    LOOPBACK_SERVER_OPTIONS,
+    SECONDS_TO_CONNECT,
+    GrpcProgram,
+    grpc_program,
+    never_connected,
+)
+from hanamikoji_cli.runner.spec import BotSpec
+from hanamikoji_client.assignment import Assignment
+from hanamikoji_client.bot import Bot, Resign
+from hanamikoji_client.decision import Decision
+from hanamikoji_client.errors import BotError
+from hanamikoji_client.faults import describe
+from hanamikoji_client.notices import GameOver, GameStarted, RoundScored
+
+_TOURNAMENT = "replay"
+_POLL_SECONDS = 0.1
+
+
+class _PlayService(play_pb2_grpc.PlayServiceServicer):
+    """Passes events each way, and does nothing else."""
+
+    def __init__(self) -> None:
+        self.to_bot: SimpleQueue[bytes | None] = SimpleQueue()
+        self.from_bot: SimpleQueue[play_pb2.BotEvent] = SimpleQueue()
+
+    def Play(
+        self, frames: Iterator[play_pb2.PlayRequest], _context: object
+    ) -> Iterator[play_pb2.PlayResponse]:
+        Thread(target=self._read, args=(frames,), name="replay", daemon=True).start()
+        return map(play_pb2.PlayResponse.FromString, iter(self.to_bot.get, None))
+
+    def _read(self, frames: Iterator[play_pb2.PlayRequest]) -> None:
+        with suppress(grpc.RpcError):  # The bot has hung up.
+            for frame in frames:
+                for event in frame.events:
+                    self.from_bot.put(event)
+
+
+class GrpcBot(Bot):
+    seed: bytes | None = None
+    """That of the game to be played next, if its record has one. The program may check it."""
+
+    def __init__(self, service: _PlayService, program: GrpcProgram) -> None:
+        self._service = service
+        self._program = program
+
+    def welcome(self, name: str, seconds_to_connect: float) -> None:
+        if self._next_event(time.monotonic() + seconds_to_connect) is None:
+            raise never_connected(seconds_to_connect)
+        self.send(play_pb2.Welcome(name=name, version="default", live_tournaments=[_TOURNAMENT]))
+
+    def send(self, notice: events.Notice) -> None:
+        self._service.to_bot.put(events.notice_event(notice))
+
+    def on_game_started(self, notice: GameStarted) -> None:
+        started = play_pb2.GameStarted(
+            game_id=notice.game_id,
+            tournament=notice.tournament,
+            seat=notice.seat,
+            opponent=notice.opponent,
+            opponent_version=notice.opponent_version,
+            max_rounds=notice.max_rounds,
+            seed_hash=seed_hash(self.seed) if self.seed else b"",
+        )
+        started.time_control.move_time_ms = round(notice.move_time * 1000)
+        started.time_control.bank_ms = round(notice.bank * 1000)
+        self.send(started)
+
+    def choose(self, decision: Decision) -> Action:
+        view, move_time, bank = decision.view, decision.move_time_left, decision.bank_left
+        number = (view.round - 1) * MOVES_PER_ROUND + len(view.moves) + 1
+        prefix = events.decision_prefix(decision.game_id, decision.max_rounds)
+        untimed = events.untimed_decision(prefix, number, view, decision.legal_actions)
+        self._service.to_bot.put(
+            events.decision_event(untimed, round(move_time * 1000), round(bank * 1000))
+        )
+        deadline = time.monotonic() + move_time + bank + SECONDS_PAST_CLOCK
+        try:
+            while (event := self._next_event(deadline)) is not None:
+                if event.HasField("resign"):
+                    raise Resign
+                if (event.reply.game_id, event.reply.decision_id) == (decision.game_id, number):
+                    return _action_of(event.reply, decision.legal_actions)
+            raise BotError("the program hangs: it gave no reply before the end of its clock")
+        except BotError as fault:
+            raise BotError(str(fault), describe(decision)) from None
+
+    def on_round_scored(self, notice: RoundScored) -> None:
+        score = RoundScore(*notice[1:])
+        self._service.to_bot.put(events.round_scored_event(notice.game_id, score))
+
+    def on_game_over(self, notice: GameOver) -> None:
+        if self.seed is None or notice.winner is None:
+            why = "the record has no seed, which a GameOver would need"
+            self.send(play_pb2.GameAborted(game_id=notice.game_id, message=why))
+            return
+        over = play_pb2.GameOver(
+            game_id=notice.game_id,
+            winner=game_pb2.Side.ValueType(notice.winner),
+            termination=TERMINATION_NUMBERS[Termination(notice.termination)],
+            seed=self.seed,
+        )
+        self.send(over)
+
+    def _next_event(self, deadline: float) -> play_pb2.BotEvent | None:
+        while time.monotonic() < deadline:
+            with suppress(Empty):
+                return self._service.from_bot.get(timeout=_POLL_SECONDS)
+            if self._program.has_ended():
+                raise self._program.fault()
+        return None
+
+
+def _action_of(reply: play_pb2.Reply, legal_actions: tuple[Action, ...]) -> Action:
+    if reply.HasField("action_index") and 0 <= reply.action_index < len(legal_actions):
+        return legal_actions[reply.action_index]
+    with suppress(ValueError):
+        if (action := read_action(reply.action)) in legal_actions:
+            return action
+    raise BotError("the program gave an illegal reply: choose one of the Decision's legal_actions")
+
+
+@contextmanager
+def grpc_bot(spec: BotSpec, load_seconds: float | None) -> Iterator[GrpcBot]:
+    service = _PlayService()
+    server = grpc.server(
+        ThreadPoolExecutor(1), options=LOOPBACK_SERVER_OPTIONS, maximum_concurrent_rpcs=1
+    )
+    play_pb2_grpc.add_PlayServiceServicer_to_server(service, server)
+    address = f"127.0.0.1:{server.add_insecure_port('127.0.0.1:0')}"
+    server.start()
+    try:
+        with grpc_program(spec, Assignment(address, "unused", _TOURNAMENT)) as program:
+            bot = GrpcBot(service, program)
+            bot.welcome(spec.name, load_seconds or SECONDS_TO_CONNECT)
+            yield bot
+            bot.send(play_pb2.TournamentOver(tournament=_TOURNAMENT))
+            program.has_ended(within=SECONDS_TO_FINISH)
+    finally:
+        service.to_bot.put(None)
+        server.stop(grace=None).wait()

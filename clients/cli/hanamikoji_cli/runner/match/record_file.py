@@ -1,0 +1,41 @@
+"""The file of `match --save`."""
+
+import json
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TextIO
+
+from hanamikoji.v1.records_pb2 import Game
+from hanamikoji.wire.records import record_json
+from hanamikoji_cli.errors import Failure
+
+
+class RecordFile:
+    """It is emptied only when there is a game to write, and each game is written out at once."""
+
+    def __init__(self, path: Path | None) -> None:
+        """Refuses a path that cannot be written, before any game is played for nothing."""
+        self.count = 0
+        self._path = path
+        self._file: TextIO | None = None
+        if path is None:
+            return
+        if path.is_dir():
+            raise Failure(f"{path} is a folder: give --save the name of a file")
+        if not os.access(path if path.exists() else path.parent, os.W_OK):
+            raise Failure(
+                f"cannot write {path}: give --save a file in a folder that you may write to"
+            )
+
+    def write(self, games: Iterable[Game]) -> None:
+        if self._path is None:
+            return
+        for game in games:
+            self._file = self._file or self._path.open("w", encoding="utf-8", buffering=1)
+            self._file.write(json.dumps(record_json(game)) + "\n")
+            self.count += 1
+
+    def close(self) -> None:
+        if self._file:
+            self._file.close()
