@@ -1,5 +1,6 @@
 import json
 import shutil
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -36,8 +37,17 @@ def test_a_new_project_has_the_function_to_edit_the_schema_and_a_readme(language
     assert main(["new", language, str(project)]) == 0
     assert "choose(" in (project / starter.file_to_edit).read_text("utf-8")
     assert contents(project / "proto" / "hanamikoji") == contents(CHECKOUT / "proto" / "hanamikoji")
-    assert f"`{starter.command}`" in (project / "README.md").read_text("utf-8")
-    assert (project / ".gitignore").is_file()
+    assert starter.file_to_edit in (project / "README.md").read_text("utf-8")
+
+
+@pytest.mark.parametrize("language", STARTERS)
+def test_a_new_project_says_how_to_build_and_run_it(language, tmp_path):
+    main(["new", language, str(tmp_path)])
+    settings = tomllib.loads((tmp_path / "bot.toml").read_text("utf-8"))
+    assert settings.pop("run")
+    if build_tool := STARTERS[language].build_tool:
+        assert f"{build_tool} " in str(settings.pop("build"))
+    assert not settings
 
 
 @pytest.mark.parametrize("language", STARTERS)
@@ -46,7 +56,11 @@ def test_the_next_commands_are_those_of_the_readme(language, tmp_path, capsys):
     lines = capsys.readouterr().out.splitlines()
     commands = [line.partition("#")[0].strip() for line in lines if line.startswith("  hanamikoji")]
     readme = (tmp_path / "bot" / "README.md").read_text("utf-8")
-    assert [command.split()[1] for command in commands] == ["check", "match", "play"]
+    assert commands == [
+        "hanamikoji check .",
+        "hanamikoji match . greedy",
+        "hanamikoji play . --name NAME",
+    ]
     assert all(command in readme for command in commands)
 
 
@@ -60,9 +74,10 @@ def test_the_next_commands_are_those_of_the_readme(language, tmp_path, capsys):
         ("typescript", "dist/main.js"),
         ("rust", "target/release/bot"),
         ("java", "target/classes/bot/Bot.class"),
+        *[(language, "games.jsonl") for language in STARTERS],
     ],
 )
-def test_build_output_is_not_copied(language, output, installed, tmp_path):
+def test_build_output_and_saved_games_are_not_copied(language, output, installed, tmp_path):
     main(["new", language, str(tmp_path / "clean")])
     litter = installed / "starters" / language / output
     litter.parent.mkdir(parents=True, exist_ok=True)

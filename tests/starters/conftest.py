@@ -7,8 +7,11 @@ from itertools import count
 
 import pytest
 
-from hanamikoji_cli.commands.new import STARTERS
+from hanamikoji_cli import main
+from tests.starters.commands import build_commands, run_command
 from tests.starters.programs import Program
+from tests.starters.scripted_server import scripted_server
+from tests.starters.slow_game import edit_choose
 
 BUILD_PATIENCE_S = 900
 
@@ -37,23 +40,42 @@ def dead_address():
 
 
 @pytest.fixture(scope="session")
-def project(tmp_path_factory, dead_address):
-    """Gives a language's project, written by `new` and built by its own command."""
+def build(tmp_path_factory, dead_address):
+    """Gives `build(directory)`, which runs the build commands of its bot.toml."""
 
-    @cache
-    def build(language):
-        folder = tmp_path_factory.mktemp(language)
-        # A space in the path trips build tools that an author's home folder would trip.
-        directory = folder / "my bot"
-        with runner(folder, dead_address) as run:
-            run("hanamikoji", "new", language, str(directory)).succeed()
-            # Without a token it builds, starts, and says how to get one.
-            bot = run(*STARTERS[language].command.split(), cwd=directory)
-            assert bot.exit_code(BUILD_PATIENCE_S) != 0
-            assert "hanamikoji register NAME" in bot.output, bot.output
-        return directory
+    def build(directory):
+        with runner(tmp_path_factory.mktemp("build"), dead_address) as run:
+            for words in build_commands(directory):
+                run(*words, cwd=directory).succeed(BUILD_PATIENCE_S)
 
     return build
+
+
+@pytest.fixture(scope="session")
+def project(tmp_path_factory, build):
+    """Gives a language's project, written by `new` and built."""
+
+    @cache
+    def project(language):
+        # A space in the path trips build tools that an author's home folder would trip.
+        directory = tmp_path_factory.mktemp(language) / "my bot"
+        assert main(["new", language, str(directory)]) == 0
+        build(directory)
+        return directory
+
+    return project
+
+
+@pytest.fixture(scope="session")
+def add_slow_game(project, build):
+    """Edits and rebuilds a language's project: see slow_game.py. Other games go as before."""
+
+    @cache
+    def add_slow_game(language):
+        edit_choose(language, project(language))
+        build(project(language))
+
+    return add_slow_game
 
 
 @pytest.fixture
@@ -65,6 +87,12 @@ def run(tmp_path, dead_address):
 @pytest.fixture
 def start_bot(run, project):
     def start(language, **settings):
-        return run(*STARTERS[language].command.split(), cwd=project(language), **settings)
+        return run(*run_command(project(language)), cwd=project(language), **settings)
 
     return start
+
+
+@pytest.fixture
+def script():
+    with scripted_server() as script:
+        yield script

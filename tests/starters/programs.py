@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import signal
 import subprocess
 import sys
 from contextlib import suppress
@@ -19,12 +20,14 @@ class Program:
     """Keyword arguments are HANAMIKOJI_ variables; none is inherited."""
 
     def __init__(self, words, folder, log, **settings):
-        program = shutil.which(words[0], path=PATH)
+        program = folder / words[0] if "/" in words[0] else shutil.which(words[0], path=PATH)
         assert program, f"'make starters' needs {words[0]} on the PATH"
         environment = {
             **{name: text for name, text in os.environ.items() if "HANAMIKOJI" not in name},
             **{f"HANAMIKOJI_{name.upper()}": str(value) for name, value in settings.items()},
             "PATH": PATH,
+            # npm's default, under which it writes the registry's address into a lock file.
+            "npm_config_omit_lockfile_registry_resolved": "false",
         }
         self._stdout, self._stderr = log.with_suffix(".out"), log.with_suffix(".err")
         with self._stdout.open("wb") as stdout, self._stderr.open("wb") as stderr:
@@ -35,6 +38,7 @@ class Program:
                 stdin=subprocess.DEVNULL,
                 stdout=stdout,
                 stderr=stderr,
+                start_new_session=True,
             )
 
     @property
@@ -64,6 +68,12 @@ class Program:
             wait_for(lambda: not self.running or re.search(pattern, self.output), PATIENCE_S)
         assert re.search(pattern, self.output), self.output
 
+    def press_ctrl_c(self):
+        """As a terminal does, this signals the program and all that it has started."""
+        os.killpg(self._process.pid, signal.SIGINT)
+
     def kill(self):
         if self.running:
             kill_tree(self._process)
+        with suppress(ProcessLookupError):  # A bot can outlive the tool that started it.
+            os.killpg(self._process.pid, signal.SIGKILL)

@@ -35,9 +35,9 @@ class Arena:
         return {language: self.command(f"register {language}") for language in STARTERS}
 
     def create_cup(self, games=GAMES):
-        # The clocks are long because five runtimes start at once on a machine that may be busy.
+        # The clocks are long because all the runtimes start at once on a machine that may be busy.
         clocks = "--move-time 10s --bank 60s --no-show 2m"
-        self.command(f"tournament create Cup --players 5 --games {games} {clocks}")
+        self.command(f"tournament create Cup --players {len(STARTERS)} --games {games} {clocks}")
 
     def records(self):
         lines = self.command("game export --tournament cup").splitlines()
@@ -54,26 +54,48 @@ def forfeits(records):
 
 
 @pytest.mark.parametrize("language", STARTERS)
-def test_a_new_starter_passes_check(language, project, run):
-    check = run("hanamikoji", "check", STARTERS[language].bot_argument, cwd=project(language))
-    assert check.exit_code() == 0, check.output
+def test_a_new_starter_passes_check_as_a_folder(language, project, run):
+    run("hanamikoji", "check", ".", cwd=project(language)).succeed()
 
 
-def test_the_five_play_a_tournament_and_a_second_run_ends_at_once(arena, start_bot):
+def test_a_starter_passes_check_as_a_command(project, run):
+    run("hanamikoji", "check", "grpc:go run .", cwd=project("go")).succeed()
+
+
+@pytest.mark.parametrize("language", STARTERS)
+def test_a_folder_plays_a_match_and_keeps_its_version_when_built_again(language, project, run):
+    folder = project(language)
+
+    def version_in_a_match():
+        # Saved inside the folder, where they must not count as a change to the bot.
+        saved = folder / "games.jsonl"
+        match = ["match", f"./{folder.name}", "greedy", "--games", "4", "--json", "--save", saved]
+        json.loads(run("hanamikoji", *match, cwd=folder.parent).succeed())
+        records = [json.loads(line) for line in saved.read_text("utf-8").splitlines()]
+        assert len(records) == 4
+        assert not forfeits(records)
+        (version,) = {game["versions"][game["players"].index(folder.name)] for game in records}
+        return version
+
+    assert version_in_a_match() == version_in_a_match() != "default"
+
+
+def test_they_all_play_a_tournament_and_a_second_run_ends_at_once(arena, start_bot):
     arena.server.start()
     tokens = arena.register_all()
     arena.create_cup()
     settings = {"server": arena.address, "tournament": "cup", "bot_version": "v7"}
     for _ in range(2):
         bots = [start_bot(name, token=token, **settings) for name, token in tokens.items()]
-        assert [bot.exit_code() for bot in bots] == [0] * 5, [bot.output for bot in bots]
+        for bot in bots:
+            bot.succeed()
     records = arena.records()
     assert len(records) == ALL_GAMES
     assert not forfeits(records)
     assert {version for game in records for version in game["versions"]} == {"v7"}
 
 
-def test_the_five_finish_over_tls_though_the_server_is_killed(arena, start_bot, dead_address):
+def test_they_all_finish_over_tls_though_the_server_is_killed(arena, start_bot, dead_address):
     arena.start_with_tls()
     tokens = arena.register_all()
     arena.create_cup(games=10 * GAMES)

@@ -3,10 +3,10 @@ from contextlib import ExitStack
 import pytest
 from grpc import StatusCode
 
-from hanamikoji.game.cards import GEISHAS
-from hanamikoji.v1 import game_pb2, play_pb2
+from hanamikoji.v1 import play_pb2
 from hanamikoji.v1.play_pb2 import ServerEvent
 from hanamikoji_cli.commands.new import STARTERS
+from tests.starters.events import FROM_THE_FUTURE, WELCOME, answered, gift_to_answer, rejection
 from tests.starters.scripted_server import scripted_server
 
 FATAL = [
@@ -17,64 +17,6 @@ FATAL = [
     StatusCode.FAILED_PRECONDITION,
     StatusCode.INVALID_ARGUMENT,
 ]
-LIVE_GAME = {"game_id": "1-1", "tournament": "Cup"}
-WELCOME = ServerEvent(welcome={"name": "ada", "live_games": [LIVE_GAME]})
-# Field 99, an empty message: a kind of event that no schema has yet.
-FROM_THE_FUTURE = ServerEvent.FromString(b"\x9a\x06\x00")
-FLUTE, TEA_SET, HAIRPIN = game_pb2.GEISHA_FLUTE, game_pb2.GEISHA_TEA_SET, game_pb2.GEISHA_HAIRPIN
-
-
-def take(card):
-    return game_pb2.Action(take={"cards": [card]})
-
-
-def gift_to_answer(decision_id):
-    """The hairpins are lost already, so the tea set is the card to take."""
-    geishas = [
-        game_pb2.GeishaView(geisha=geisha + 1, charm=geisha.charm, favor=game_pb2.SIDE_NEITHER)
-        for geisha in GEISHAS
-    ]
-    geishas[-1].opponent_cards = 3
-    cards = [FLUTE, TEA_SET, HAIRPIN]
-    view = {
-        "round": 1,
-        "starter": game_pb2.SIDE_OPPONENT,
-        "geishas": geishas,
-        "offer": {"gift": {"cards": cards}},
-    }
-    decision = play_pb2.Decision(
-        game_id="1-1",
-        decision_id=decision_id,
-        view=view,
-        legal_actions=map(take, cards),
-        move_time_left_ms=60_000,
-    )
-    return ServerEvent(decision=decision)
-
-
-def rejection(reason, attempts_left):
-    return ServerEvent(
-        reply_rejected={
-            "game_id": "1-1",
-            "decision_id": 1,
-            "reason": reason,
-            "message": "Refused.",
-            "attempts_left": attempts_left,
-        }
-    )
-
-
-def answered(stream):
-    """The id of the next reply's decision. The reply must take the tea set."""
-    reply = stream.receive().reply
-    assert reply.action == take(TEA_SET) or reply.action_index == 1
-    return reply.decision_id
-
-
-@pytest.fixture
-def script():
-    with scripted_server() as script:
-        yield script
 
 
 @pytest.mark.parametrize("language", STARTERS)
@@ -129,12 +71,14 @@ def test_each_asks_for_ladder_games_and_gives_up_when_refused(code, start_bot):
 @pytest.mark.parametrize(
     ("setting", "value", "named"),
     [
+        ("token", "", "hanamikoji register NAME"),
         ("server", "no port", "no port"),
         ("concurrency", "many", "1024"),
         ("tls_ca", "no.pem", "no.pem"),
     ],
 )
 def test_each_names_a_bad_setting(setting, value, named, start_bot):
-    for bot in [start_bot(language, token="secret", **{setting: value}) for language in STARTERS]:
+    settings = {"token": "secret", setting: value}
+    for bot in [start_bot(language, **settings) for language in STARTERS]:
         assert bot.exit_code() != 0
         assert named in bot.output

@@ -3,7 +3,9 @@ from pathlib import Path
 
 import pytest
 
+from hanamikoji_cli import main
 from hanamikoji_cli.commands.new import STARTERS
+from tests.starters.commands import README_COMMANDS
 
 CHECKOUT = Path(__file__).parents[2]
 
@@ -20,13 +22,22 @@ def test_the_generated_go_code_is_current(tmp_path):
     assert is_current, "The Go starter's generated code is out of date: run 'make generate'."
 
 
-@pytest.mark.parametrize(
-    ("language", "lock_file"),
-    [("go", "go.sum"), ("typescript", "package-lock.json"), ("rust", "Cargo.lock")],
-)
-def test_building_keeps_the_locked_versions(language, lock_file, project):
-    def versions(folder):
-        lines = (folder / lock_file).read_text("utf-8").splitlines()
-        return [line for line in lines if '"resolved"' not in line]
+@pytest.mark.parametrize("language", STARTERS)
+def test_a_build_changes_only_what_git_ignores(language, project, tmp_path):
+    def git(*words, folder):
+        command = ["git", "--git-dir", tmp_path / "git", "--work-tree", folder, *words]
+        return subprocess.run(command, check=True, capture_output=True, text=True).stdout
 
-    assert versions(project(language)) == versions(CHECKOUT / STARTERS[language].folder)
+    fresh = tmp_path / "fresh"
+    main(["new", language, str(fresh)])
+    git("init", folder=fresh)
+    git("add", "--all", folder=fresh)
+    changed = git("ls-files", "-mo", "--exclude-standard", folder=project(language)).splitlines()
+    # Other tests edit that one.
+    assert set(changed) <= {STARTERS[language].file_to_edit}
+
+
+@pytest.mark.parametrize("language", STARTERS)
+def test_the_readme_gives_the_command_that_is_tested(language):
+    readme = (CHECKOUT / STARTERS[language].folder / "README.md").read_text("utf-8")
+    assert f"`{README_COMMANDS[language]}`" in readme

@@ -5,6 +5,7 @@ import re
 import shlex
 import shutil
 from collections.abc import Iterator
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,25 +18,25 @@ class Starter(NamedTuple):
     folder: str
     """Where a checkout keeps it."""
     file_to_edit: str
-    command: str
-    """Builds and runs it."""
+    build_tool: str | None = None
+    """The program that its bot.toml builds with."""
     toolchain: str | None = None
-    """What to install if the command's program is missing. None for a bot on the SDK."""
-
-    @property
-    def bot_argument(self) -> str:
-        return f"grpc:{self.command}" if self.toolchain else self.file_to_edit
+    """What to install if that is missing."""
 
 
 STARTERS = {
-    "python": Starter("clients/python/starter", "bot.py", "python bot.py"),
-    "go": Starter("clients/go", "bot.go", "go run .", "Go"),
-    "typescript": Starter("clients/typescript", "src/bot.ts", "npm start", "Node.js"),
-    "rust": Starter("clients/rust", "src/bot.rs", "cargo run -q --release", "Rust"),
-    "java": Starter(
-        "clients/java", "src/main/java/bot/Bot.java", "mvn -q compile exec:java", "a JDK and Maven"
-    ),
+    "python": Starter("clients/python/starter", "bot.py"),
+    "go": Starter("clients/go", "bot.go", "go", "Go"),
+    "typescript": Starter("clients/typescript", "src/bot.ts", "npm", "Node.js"),
+    "rust": Starter("clients/rust", "src/bot.rs", "cargo", "Rust"),
+    "java": Starter("clients/java", "src/main/java/bot/Bot.java", "mvn", "a JDK and Maven"),
 }
+
+_NEXT_STEPS = (
+    "hanamikoji check .              # test it",
+    "hanamikoji match . greedy       # measure it",
+    "hanamikoji play . --name NAME   # play on a server",
+)
 
 _PACKAGE = Path(hanamikoji_client.__file__).parent
 
@@ -82,7 +83,7 @@ def _originals(name: str) -> tuple[Path, Path]:
 
 
 def _build_output(starter: Path) -> set[str]:
-    """A starter's .gitignore holds only plain names."""
+    """A starter's .gitignore holds only patterns for one name, such as `dist/` or `*.jsonl`."""
     return {line.strip("/") for line in (starter / ".gitignore").read_text("utf-8").split()}
 
 
@@ -96,27 +97,19 @@ def _copy(source: Path, target: Path, skip: set[str]) -> None:
 
 def _files_in(folder: Path, skip: set[str]) -> Iterator[Path]:
     for entry in folder.iterdir():
-        if entry.name not in skip:
+        if not any(fnmatchcase(entry.name, pattern) for pattern in skip):
             yield from _files_in(entry, skip) if entry.is_dir() else [entry]
 
 
 def _print_next_steps(name: str, directory: Path) -> None:
     starter = STARTERS[name]
-    bot = f'"{starter.bot_argument}"' if starter.toolchain else starter.bot_argument
-    steps = {
-        f"hanamikoji check {bot}": "test it",
-        f"hanamikoji match {bot} greedy": "measure it",
-        f"hanamikoji play {bot} --name NAME": "play on a server",
-    }
     say(f"Wrote a {name} bot. Its choose function is in {directory / starter.file_to_edit}. Next:")
     if directory.resolve() != Path.cwd():
         say(f"  cd {_quoted(directory)}")
-    width = max(map(len, steps))
-    for command, purpose in steps.items():
-        say(f"  {command:{width}}  # {purpose}")
-    program = starter.command.split()[0]
-    if starter.toolchain and not shutil.which(program):
-        note(f"Install {starter.toolchain} first: '{program}' is not on your PATH.")
+    for step in _NEXT_STEPS:
+        say(f"  {step}")
+    if starter.build_tool and not shutil.which(starter.build_tool):
+        note(f"Install {starter.toolchain} first: '{starter.build_tool}' is not on your PATH.")
 
 
 def _quoted(path: Path) -> str:

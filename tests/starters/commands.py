@@ -1,0 +1,27 @@
+"""The commands that build and run a starter."""
+
+import shlex
+import tomllib
+
+# What each README gives under "Without the `hanamikoji` command".
+README_COMMANDS = {
+    "python": "python bot.py",
+    "go": "go run .",
+    "typescript": "npm start",
+    "rust": "cargo run -q --release",
+    "java": "mvn -q compile exec:java",
+}
+
+
+def build_commands(project):
+    build = _bot_toml(project).get("build", [])
+    return [shlex.split(command) for command in ([build] if isinstance(build, str) else build)]
+
+
+def run_command(project):
+    bot = _bot_toml(project)["run"]
+    return shlex.split(bot.removeprefix("grpc:")) if bot.startswith("grpc:") else ["python", bot]
+
+
+def _bot_toml(project):
+    return tomllib.loads((project / "bot.toml").read_text("utf-8"))
