@@ -4,8 +4,8 @@ from hanamikoji.game.cards import GEISHAS
 from hanamikoji.v1 import game_pb2, play_pb2
 from hanamikoji.v1.play_pb2 import ServerEvent
 
-LIVE_GAMES = [{"game_id": game_id, "tournament": "Cup"} for game_id in ("1-1", "slow")]
-WELCOME = ServerEvent(welcome={"name": "ada", "live_games": LIVE_GAMES})
+LIVE_GAME = {"game_id": "1-1", "tournament": "Cup"}
+WELCOME = ServerEvent(welcome={"name": "ada", "live_games": [LIVE_GAME]})
 # Field 99, an empty message: a kind of event that no schema has yet.
 FROM_THE_FUTURE = ServerEvent.FromString(b"\x9a\x06\x00")
 FLUTE, TEA_SET, HAIRPIN = game_pb2.GEISHA_FLUTE, game_pb2.GEISHA_TEA_SET, game_pb2.GEISHA_HAIRPIN

@@ -26,8 +26,6 @@ class Program:
             **{name: text for name, text in os.environ.items() if "HANAMIKOJI" not in name},
             **{f"HANAMIKOJI_{name.upper()}": str(value) for name, value in settings.items()},
             "PATH": PATH,
-            # npm's default, under which it writes the registry's address into a lock file.
-            "npm_config_omit_lockfile_registry_resolved": "false",
         }
         self._stdout, self._stderr = log.with_suffix(".out"), log.with_suffix(".err")
         with self._stdout.open("wb") as stdout, self._stderr.open("wb") as stderr:

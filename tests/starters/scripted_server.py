@@ -18,7 +18,9 @@ class Stream:
         self.outbox = SimpleQueue()
 
     def receive(self):
-        return self.inbox.get(timeout=PATIENCE_S)
+        event = self.inbox.get(timeout=PATIENCE_S)
+        assert event is not None, "the stream has ended"
+        return event
 
     def send(self, *events):
         self.outbox.put(play_pb2.PlayResponse(events=events))
@@ -54,13 +56,22 @@ def _read(frames, inbox):
                 inbox.put(event)
     except grpc.RpcError:
         pass  # The bot has gone.
+    inbox.put(None)
 
 
 @contextmanager
-def scripted_server():
+def scripted_server(ping_timeout_ms=None):
+    """Given a timeout, it pings all the time, and drops a bot that does not answer within it."""
     script = ScriptedServer()
+    pings = {
+        "grpc.keepalive_time_ms": 100,
+        "grpc.keepalive_timeout_ms": ping_timeout_ms,
+        "grpc.http2.ping_timeout_ms": ping_timeout_ms,
+        "grpc.http2.max_pings_without_data": 0,
+        "grpc.http2.max_ping_strikes": 0,
+    }
     with ThreadPoolExecutor(4) as threads:
-        server = grpc.server(threads)
+        server = grpc.server(threads, options=list(pings.items()) if ping_timeout_ms else None)
         play_pb2_grpc.add_PlayServiceServicer_to_server(script, server)
         script.address = f"127.0.0.1:{server.add_insecure_port('127.0.0.1:0')}"
         server.start()

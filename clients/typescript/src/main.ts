@@ -6,11 +6,12 @@ import { isIP } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 import { checkServerIdentity } from "node:tls";
 import { fileURLToPath } from "node:url";
+import { Worker } from "node:worker_threads";
 
 import * as grpc from "@grpc/grpc-js";
 import { loadSync } from "@grpc/proto-loader";
 
-import { choose } from "./bot.js";
+import type { Action } from "./generated/hanamikoji/v1/Action.js";
 import type { BotEventInit } from "./generated/hanamikoji/v1/BotEvent.js";
 import type { Decision } from "./generated/hanamikoji/v1/Decision.js";
 import type { GameOver } from "./generated/hanamikoji/v1/GameOver.js";
@@ -20,6 +21,11 @@ import type { ProtoGrpcType } from "./generated/play.js";
 
 const FIRST_WAIT_MS = 100;
 const LONGEST_WAIT_MS = 5_000;
+const RESIGN_WAIT_MS = 1_000;
+/** npm passes on a Ctrl-C that we get too, so signals this close together are one press. */
+const SAME_PRESS_MS = 250;
+/** The usual exit code after Ctrl-C. */
+const INTERRUPTED = 130;
 
 /** play.proto says why connecting again cannot help after these. */
 const FATAL = [
@@ -30,6 +36,8 @@ const FATAL = [
   grpc.status.FAILED_PRECONDITION,
   grpc.status.INVALID_ARGUMENT,
 ];
+
+type Send = (event: BotEventInit) => void;
 
 interface Server {
   address: string;
@@ -54,8 +62,35 @@ const schema = loadSync("hanamikoji/v1/play.proto", {
 const packages = grpc.loadPackageDefinition(schema) as unknown as ProtoGrpcType;
 const { PlayService } = packages.hanamikoji.v1;
 
-await stayConnected(readSettings());
-console.error("The tournament is over.");
+/** Unset unless the bot has been welcomed on an open stream. */
+let connected: Send | undefined;
+let leavingSince: number | undefined;
+
+const settings = readSettings();
+const worker = new Worker(new URL("worker.js", import.meta.url));
+worker.on("error", console.error);
+worker.on("exit", process.exit);
+await fromWorker(); // No clock runs while bot.ts loads.
+process.on("SIGINT", leave);
+await stayConnected(settings);
+quit(0, "The tournament is over.");
+
+function fromWorker<Message>(): Promise<Message> {
+  return new Promise((resolve) => worker.once("message", resolve));
+}
+
+/** The first Ctrl-C finishes the games in play, and the second resigns them. */
+function leave(): void {
+  if (!connected) process.exit(INTERRUPTED);
+  if (leavingSince === undefined) {
+    leavingSince = performance.now();
+    console.error("Finishing the games in play. Press Ctrl-C again to resign them.");
+    connected({ leave: {} });
+  } else if (performance.now() - leavingSince > SAME_PRESS_MS) {
+    connected({ leave: { resign: true } });
+    setTimeout(() => process.exit(INTERRUPTED), RESIGN_WAIT_MS);
+  }
+}
 
 /** Tries each server in turn, until the tournament is over or the bot is refused. */
 async function stayConnected(settings: Settings): Promise<void> {
@@ -63,6 +98,8 @@ async function stayConnected(settings: Settings): Promise<void> {
   for (let attempt = 0; ; attempt++) {
     const server = settings.servers[attempt % settings.servers.length];
     const failure = await play(server, settings, () => (waitMs = FIRST_WAIT_MS));
+    connected = undefined;
+    if (leavingSince !== undefined) process.exit(INTERRUPTED);
     if (!failure) return;
     if (FATAL.includes(failure.code)) quit(1, failure.details);
     if (failure.code === grpc.status.RESOURCE_EXHAUSTED) waitMs = LONGEST_WAIT_MS;
@@ -86,40 +123,36 @@ async function play(
   const ended = new Promise<grpc.StatusObject>((resolve) => stream.on("status", resolve));
   let streamError: Error | undefined;
   stream.on("error", (error) => (streamError = error));
-
-  // Waiting lets one reply leave before the next decision takes up the thread.
-  const send = (event: BotEventInit) =>
-    new Promise<void>((resolve) => {
-      const done = () => {
-        stream.off("status", done);
-        resolve();
-      };
-      stream.on("status", done).write({ events: [event] }, done);
-    });
+  const send: Send = (event) => stream.write({ events: [event] });
 
   // Each game's latest decision, since a rejection does not repeat it.
   const decisions = new Map<string, Decision>();
   try {
-    await send({ hello: settings.hello });
+    send({ hello: settings.hello });
     for await (const frame of stream as AsyncIterable<PlayResponse>) {
       for (const event of frame.events) {
-        const { welcome, decision, replyRejected, gameOver, gameAborted, tournamentOver } = event;
+        const { welcome, decision, replyRejected, gameOver, gameAborted } = event;
+        const { ladderPaced, tournamentOver } = event;
         if (welcome) {
           if (welcome.endedTournaments.length > 0) return;
+          connected = send;
           console.error(`Connected as ${welcome.name}.`);
           onWelcome();
         } else if (decision) {
           decisions.set(decision.gameId, decision);
-          await send(answer(decision));
+          send(await answer(decision));
         } else if (replyRejected && replyRejected.attemptsLeft > 0) {
           console.error(`Game ${replyRejected.gameId}: ${replyRejected.message}`);
           const open = decisions.get(replyRejected.gameId);
-          if (open) await send(answer(open));
+          if (open) send(await answer(open));
         } else if (gameOver) {
           decisions.delete(gameOver.gameId);
           report(gameOver);
         } else if (gameAborted) {
           decisions.delete(gameAborted.gameId);
+        } else if (ladderPaced) {
+          const pace = `about ${ladderPaced.gamesPerMinute} a minute`;
+          console.error(`The arena now paces this version's ladder games: ${pace}.`);
         } else if (tournamentOver?.tournament.toLowerCase() === settings.tournament.toLowerCase()) {
           return;
         }
@@ -127,7 +160,7 @@ async function play(
     }
     return await ended;
   } catch (error) {
-    if (error !== streamError) throw error; // It came from the bot, not from the stream.
+    if (error !== streamError) throw error; // A bug, and not the end of the stream.
     return await ended;
   } finally {
     stream.cancel();
@@ -135,9 +168,10 @@ async function play(
   }
 }
 
-function answer(decision: Decision): BotEventInit {
+async function answer(decision: Decision): Promise<BotEventInit> {
   const { gameId, decisionId } = decision;
-  return { reply: { gameId, decisionId, action: choose(decision) } };
+  worker.postMessage(decision);
+  return { reply: { gameId, decisionId, action: await fromWorker<Action>() } };
 }
 
 function report({ gameId, winner, termination }: GameOver): void {
