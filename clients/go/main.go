@@ -11,9 +11,12 @@ import (
 	"log"
 	"math/rand/v2"
 	"os"
+	"os/signal"
 	"regexp"
 	"strconv"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"google.golang.org/grpc"
@@ -30,12 +33,33 @@ import (
 const (
 	firstWait   = 100 * time.Millisecond
 	longestWait = 5 * time.Second
+	resignWait  = time.Second
+	interrupted = 130 // The usual exit code after Ctrl-C.
 )
 
 var (
 	addressForm = regexp.MustCompile(`^(tls://)?([\w.-]+|\[[\da-fA-F:.]+\]):(\d+)$`)
 	tokenForm   = regexp.MustCompile(`^[!-~]+$`)
 )
+
+// What Ctrl-C shares with the goroutine that plays.
+var (
+	connected atomic.Pointer[outbox] // nil unless the bot has been welcomed on an open stream.
+	leaving   atomic.Bool
+)
+
+// outbox lets several goroutines send on one stream.
+type outbox struct {
+	lock   sync.Mutex
+	stream pb.PlayService_PlayClient
+}
+
+func (out *outbox) send(event *pb.BotEvent) {
+	out.lock.Lock()
+	defer out.lock.Unlock()
+	// If the stream has ended, reading it says why.
+	_ = out.stream.Send(&pb.PlayRequest{Events: []*pb.BotEvent{event}})
+}
 
 type server struct {
 	address     string
@@ -56,10 +80,31 @@ func main() {
 		log.Printf("Set %v.", err)
 		os.Exit(2)
 	}
+	go leaveOnCtrlC()
 	if err := stayConnected(config); err != nil {
 		log.Fatal(status.Convert(err).Message())
 	}
 	log.Print("The tournament is over.")
+}
+
+// leaveOnCtrlC has a goroutine of its own, so that it works while choose is busy.
+func leaveOnCtrlC() {
+	presses := make(chan os.Signal, 1)
+	signal.Notify(presses, os.Interrupt)
+
+	<-presses
+	leaving.Store(true)
+	out := connected.Load()
+	if out == nil {
+		os.Exit(interrupted)
+	}
+	log.Print("Finishing the games in play. Press Ctrl-C again to resign them.")
+	out.send(&pb.BotEvent{Event: &pb.BotEvent_Leave{Leave: &pb.Leave{}}})
+
+	<-presses
+	out.send(&pb.BotEvent{Event: &pb.BotEvent_Leave{Leave: &pb.Leave{Resign: true}}})
+	time.Sleep(resignWait)
+	os.Exit(interrupted)
 }
 
 // stayConnected tries each server in turn, until the tournament is over or the bot is refused.
@@ -68,6 +113,10 @@ func stayConnected(config settings) error {
 	for attempt := 0; ; attempt++ {
 		server := config.servers[attempt%len(config.servers)]
 		err := play(server, config, func() { wait = firstWait })
+		connected.Store(nil)
+		if leaving.Load() {
+			os.Exit(interrupted)
+		}
 		switch status.Code(err) {
 		case codes.OK:
 			return nil
@@ -102,11 +151,8 @@ func play(server server, config settings, onWelcome func()) error {
 	if err != nil {
 		return err
 	}
-	send := func(event *pb.BotEvent) {
-		// If the stream has ended, reading it says why.
-		_ = stream.Send(&pb.PlayRequest{Events: []*pb.BotEvent{event}})
-	}
-	send(&pb.BotEvent{Event: &pb.BotEvent_Hello{Hello: config.hello}})
+	out := &outbox{stream: stream}
+	out.send(&pb.BotEvent{Event: &pb.BotEvent_Hello{Hello: config.hello}})
 
 	// Each game's latest decision, since a rejection does not repeat it.
 	decisions := map[string]*pb.Decision{}
@@ -121,22 +167,26 @@ func play(server server, config settings, onWelcome func()) error {
 				if len(event.Welcome.EndedTournaments) > 0 {
 					return nil
 				}
+				connected.Store(out)
 				log.Printf("Connected as %s.", event.Welcome.Name)
 				onWelcome()
 			case *pb.ServerEvent_Decision:
 				decisions[event.Decision.GameId] = event.Decision
-				send(answer(event.Decision))
+				out.send(answer(event.Decision))
 			case *pb.ServerEvent_ReplyRejected:
 				rejected := event.ReplyRejected
 				if decision, ok := decisions[rejected.GameId]; ok && rejected.AttemptsLeft > 0 {
 					log.Printf("Game %s: %s", rejected.GameId, rejected.Message)
-					send(answer(decision))
+					out.send(answer(decision))
 				}
 			case *pb.ServerEvent_GameOver:
 				delete(decisions, event.GameOver.GameId)
 				report(event.GameOver)
 			case *pb.ServerEvent_GameAborted:
 				delete(decisions, event.GameAborted.GameId)
+			case *pb.ServerEvent_LadderPaced:
+				log.Printf("The arena now paces this version's ladder games: about %g a minute.",
+					event.LadderPaced.GamesPerMinute)
 			case *pb.ServerEvent_TournamentOver:
 				if strings.EqualFold(event.TournamentOver.Tournament, config.tournament) {
 					return nil

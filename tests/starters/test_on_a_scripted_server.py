@@ -1,3 +1,4 @@
+import re
 from contextlib import ExitStack
 
 import pytest
@@ -48,6 +49,16 @@ def test_it_keeps_playing_until_its_own_tournament_is_over(language, script, sta
     stream.send(ServerEvent(game_aborted={"game_id": "1-1"}))
     stream.send(ServerEvent(tournament_over={"tournament": "Cup"}))
     assert bot.exit_code() == 0, bot.output
+
+
+@pytest.mark.parametrize("language", STARTERS)
+def test_it_tells_of_the_ladders_pace(language, script, start_bot):
+    bot = start_bot(language, server=script.address, token="secret")
+    stream = script.accept()
+    stream.receive()
+    stream.send(WELCOME, ServerEvent(ladder_paced={"games_per_minute": 37}), gift_to_answer(1))
+    assert answered(stream) == 1
+    assert re.search(r"\b37 .*minute", bot.output), bot.output
 
 
 @pytest.mark.parametrize("code", FATAL, ids=lambda code: code.name)

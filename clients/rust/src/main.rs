@@ -9,9 +9,12 @@ pub mod pb {
 
 use std::collections::HashMap;
 use std::error::Error;
-use std::process::ExitCode;
+use std::process::{ExitCode, exit};
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
+use tokio::signal::ctrl_c;
 use tokio::sync::mpsc;
 use tokio_stream::wrappers::UnboundedReceiverStream;
 use tonic::metadata::AsciiMetadataValue;
@@ -19,11 +22,14 @@ use tonic::transport::{Certificate, ClientTlsConfig, Endpoint};
 use tonic::{Code, Request, Status};
 
 use pb::play_service_client::PlayServiceClient;
-use pb::{BotEvent, Decision, GameOver, Hello, PlayRequest, Reply, Side};
+use pb::{BotEvent, Decision, GameOver, Hello, Leave, PlayRequest, Reply, Side};
 use pb::{bot_event, reply::Choice, server_event::Event};
 
 const FIRST_WAIT: Duration = Duration::from_millis(100);
 const LONGEST_WAIT: Duration = Duration::from_secs(5);
+const RESIGN_WAIT: Duration = Duration::from_secs(1);
+/// The usual exit code after Ctrl-C.
+const INTERRUPTED: i32 = 130;
 
 /// play.proto says why connecting again cannot help after these.
 const FATAL: [Code; 6] = [
@@ -34,6 +40,22 @@ const FATAL: [Code; 6] = [
     Code::FailedPrecondition,
     Code::InvalidArgument,
 ];
+
+/// `None` unless the bot has been welcomed on an open stream.
+static CONNECTED: Mutex<Option<Outbox>> = Mutex::new(None);
+static LEAVING: AtomicBool = AtomicBool::new(false);
+
+/// The bot's side of one stream.
+#[derive(Clone)]
+struct Outbox(mpsc::UnboundedSender<PlayRequest>);
+
+impl Outbox {
+    fn send(&self, event: bot_event::Event) {
+        let events = vec![BotEvent { event: Some(event) }];
+        // If the stream has ended, reading it says why.
+        let _ = self.0.send(PlayRequest { events });
+    }
+}
 
 struct Settings {
     servers: Vec<(String, Endpoint)>,
@@ -50,6 +72,7 @@ async fn main() -> ExitCode {
             return ExitCode::from(2);
         }
     };
+    tokio::spawn(leave_on_ctrl_c());
     match stay_connected(&settings).await {
         Ok(()) => {
             eprintln!("The tournament is over.");
@@ -62,11 +85,32 @@ async fn main() -> ExitCode {
     }
 }
 
+/// Runs on another thread than `choose`, so that it works while that is busy.
+async fn leave_on_ctrl_c() -> std::io::Result<()> {
+    ctrl_c().await?;
+    LEAVING.store(true, Ordering::SeqCst);
+    let Some(outbox) = CONNECTED.lock().unwrap().clone() else {
+        exit(INTERRUPTED);
+    };
+    eprintln!("Finishing the games in play. Press Ctrl-C again to resign them.");
+    outbox.send(bot_event::Event::Leave(Leave { resign: false }));
+
+    ctrl_c().await?;
+    outbox.send(bot_event::Event::Leave(Leave { resign: true }));
+    tokio::time::sleep(RESIGN_WAIT).await;
+    exit(INTERRUPTED);
+}
+
 /// Tries each server in turn, until the tournament is over or the bot is refused.
 async fn stay_connected(settings: &Settings) -> Result<(), Status> {
     let mut wait = FIRST_WAIT;
     for (address, endpoint) in settings.servers.iter().cycle() {
-        let status = match play(endpoint, settings, || wait = FIRST_WAIT).await {
+        let outcome = play(endpoint, settings, || wait = FIRST_WAIT).await;
+        *CONNECTED.lock().unwrap() = None;
+        if LEAVING.load(Ordering::SeqCst) {
+            exit(INTERRUPTED);
+        }
+        let status = match outcome {
             Err(status) if !FATAL.contains(&status.code()) => status,
             outcome => return outcome,
         };
@@ -87,13 +131,9 @@ async fn play(
     settings: &Settings,
     mut on_welcome: impl FnMut(),
 ) -> Result<(), Status> {
-    let (outbox, frames) = mpsc::unbounded_channel();
-    let send = |event| {
-        let events = vec![BotEvent { event: Some(event) }];
-        // If the stream has ended, reading it says why.
-        let _ = outbox.send(PlayRequest { events });
-    };
-    send(bot_event::Event::Hello(settings.hello.clone()));
+    let (sender, frames) = mpsc::unbounded_channel();
+    let outbox = Outbox(sender);
+    outbox.send(bot_event::Event::Hello(settings.hello.clone()));
 
     let mut request = Request::new(UnboundedReceiverStream::new(frames));
     let metadata = request.metadata_mut();
@@ -112,17 +152,18 @@ async fn play(
                     if !welcome.ended_tournaments.is_empty() {
                         return Ok(());
                     }
+                    *CONNECTED.lock().unwrap() = Some(outbox.clone());
                     eprintln!("Connected as {}.", welcome.name);
                     on_welcome();
                 }
                 Event::Decision(decision) => {
-                    send(answer(&decision));
+                    outbox.send(answer(&decision));
                     decisions.insert(decision.game_id.clone(), decision);
                 }
                 Event::ReplyRejected(rejected) if rejected.attempts_left > 0 => {
                     eprintln!("Game {}: {}", rejected.game_id, rejected.message);
                     if let Some(decision) = decisions.get(&rejected.game_id) {
-                        send(answer(decision));
+                        outbox.send(answer(decision));
                     }
                 }
                 Event::GameOver(over) => {
@@ -132,6 +173,10 @@ async fn play(
                 Event::GameAborted(aborted) => {
                     decisions.remove(&aborted.game_id);
                 }
+                Event::LadderPaced(paced) => eprintln!(
+                    "The arena now paces this version's ladder games: about {} a minute.",
+                    paced.games_per_minute
+                ),
                 Event::TournamentOver(over) => {
                     let name = over.tournament.to_lowercase();
                     let mut entered = settings.hello.tournaments.iter();

@@ -4,6 +4,7 @@ import hanamikoji.v1.BotEvent;
 import hanamikoji.v1.Decision;
 import hanamikoji.v1.GameOver;
 import hanamikoji.v1.Hello;
+import hanamikoji.v1.Leave;
 import hanamikoji.v1.PlayRequest;
 import hanamikoji.v1.PlayResponse;
 import hanamikoji.v1.PlayServiceGrpc;
@@ -26,23 +27,30 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.cert.CertificateException;
 import java.security.cert.CertificateFactory;
+import java.text.NumberFormat;
 import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.Semaphore;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import sun.misc.Signal;
 
 /** Connects the bot in Bot.java to an arena, and keeps it connected. */
 public final class Main {
   private static final long FIRST_WAIT_MS = 100;
   private static final long LONGEST_WAIT_MS = 5_000;
+  private static final long RESIGN_WAIT_MS = 1_000;
   private static final Pattern ADDRESS =
       Pattern.compile("(?<tls>tls://)?(?<host>[\\w.-]+|\\[[\\da-fA-F:.]+\\]):(?<port>\\d{1,5})");
+
+  /** The usual exit code after Ctrl-C. */
+  private static final int INTERRUPTED = 130;
 
   /** play.proto says why connecting again cannot help after these. */
   private static final Set<Status.Code> FATAL =
@@ -66,10 +74,17 @@ public final class Main {
   private BlockingClientCall<PlayRequest, PlayResponse> stream;
   private long waitMs = FIRST_WAIT_MS;
 
+  /** Whether the bot has been welcomed on a stream that is still open. */
+  private volatile boolean connected;
+
+  private volatile boolean leaving;
+
   public static void main(String[] arguments) throws InterruptedException {
     // Exiting here spares Maven a wait for gRPC's idle threads, and keeps a failure short.
     try {
-      new Main().stayConnected();
+      Main main = new Main();
+      new Thread(main::leaveOnCtrlC).start();
+      main.stayConnected();
       quit(0, "The tournament is over.");
     } catch (StatusException refusal) {
       quit(1, describe(refusal.getStatus()));
@@ -81,14 +96,38 @@ public final class Main {
     }
   }
 
+  /** Has a thread of its own, so that it works while choose is busy. */
+  private void leaveOnCtrlC() {
+    Semaphore presses = new Semaphore(0);
+    // A shutdown hook, Java's only other way, would not hear of the second press.
+    Signal.handle(new Signal("INT"), signal -> presses.release());
+    try {
+      presses.acquire();
+      leaving = true;
+      if (connected) {
+        System.err.println("Finishing the games in play. Press Ctrl-C again to resign them.");
+        send(BotEvent.newBuilder().setLeave(Leave.newBuilder()));
+
+        presses.acquire();
+        send(BotEvent.newBuilder().setLeave(Leave.newBuilder().setResign(true)));
+        Thread.sleep(RESIGN_WAIT_MS);
+      }
+    } catch (InterruptedException | StatusException ended) {
+      // Without a stream there is nothing to wait for.
+    }
+    System.exit(INTERRUPTED);
+  }
+
   /** Tries each server in turn, until the tournament is over or the bot is refused. */
   private void stayConnected() throws InterruptedException, StatusException {
     for (int turn = 0; ; turn = (turn + 1) % servers.size()) {
       Server server = servers.get(turn);
       try {
         play(server);
+        exitIfLeaving();
         return;
       } catch (StatusException failure) {
+        exitIfLeaving();
         Status status = failure.getStatus();
         if (FATAL.contains(status.getCode())) {
           throw failure;
@@ -101,6 +140,12 @@ public final class Main {
       // The jitter keeps a restarted server's bots from all coming back at once.
       Thread.sleep(ThreadLocalRandom.current().nextLong(waitMs / 2, waitMs));
       waitMs = Math.min(2 * waitMs, LONGEST_WAIT_MS);
+    }
+  }
+
+  private void exitIfLeaving() {
+    if (leaving) {
+      System.exit(INTERRUPTED);
     }
   }
 
@@ -125,6 +170,7 @@ public final class Main {
       }
       throw Status.UNAVAILABLE.withDescription("the server closed the stream").asException();
     } finally {
+      connected = false;
       channel.shutdownNow();
       decisions.clear();
     }
@@ -139,6 +185,7 @@ public final class Main {
   private void handle(ServerEvent event) throws InterruptedException, StatusException {
     switch (event.getEventCase()) {
       case WELCOME -> {
+        connected = true;
         System.err.printf("Connected as %s.%n", event.getWelcome().getName());
         waitMs = FIRST_WAIT_MS;
       }
@@ -155,6 +202,10 @@ public final class Main {
         report(event.getGameOver());
       }
       case GAME_ABORTED -> decisions.remove(event.getGameAborted().getGameId());
+      case LADDER_PACED ->
+          System.err.printf(
+              "The arena now paces this version's ladder games: about %s a minute.%n",
+              NumberFormat.getInstance().format(event.getLadderPaced().getGamesPerMinute()));
       default -> {}
     }
   }
@@ -169,7 +220,8 @@ public final class Main {
     send(BotEvent.newBuilder().setReply(reply));
   }
 
-  private void send(BotEvent.Builder event) throws InterruptedException, StatusException {
+  private synchronized void send(BotEvent.Builder event)
+      throws InterruptedException, StatusException {
     stream.write(PlayRequest.newBuilder().addEvents(event).build());
   }
 
