@@ -50,7 +50,8 @@ generate-go: .venv/installed-dev
 		--plugin="$$(go -C clients/go tool -n protoc-gen-go-grpc)" --go-grpc_out="$(GO_OUT)" \
 		hanamikoji/v1/game.proto hanamikoji/v1/play.proto
 
-# Also needs Go, Node.js, Rust, a JDK and Maven. A first build may take minutes.
+# Also needs Go, Node.js, Rust, a JDK, Maven, and the packages in clients/cpp/README.md.
+# A first build may take minutes.
 starters: .venv/installed-dev
 	$(BIN)/pytest tests/starters --timeout=1200
 

@@ -22,7 +22,7 @@ def installed(tmp_path, monkeypatch):
     """A package laid out as in the wheel, whose starters a test may litter."""
     package = tmp_path / "site-packages" / "hanamikoji_client"
     for language, starter in STARTERS.items():
-        leftovers = shutil.ignore_patterns("node_modules", "target")
+        leftovers = shutil.ignore_patterns("build", "node_modules", "target")
         shutil.copytree(
             CHECKOUT / starter.folder, package / "starters" / language, ignore=leftovers
         )
@@ -74,6 +74,7 @@ def test_the_next_commands_are_those_of_the_readme(language, tmp_path, capsys):
         ("typescript", "dist/main.js"),
         ("rust", "target/release/bot"),
         ("java", "target/classes/bot/Bot.class"),
+        ("cpp", "build/CMakeCache.txt"),
         *[(language, "games.jsonl") for language in STARTERS],
     ],
 )
@@ -129,9 +130,14 @@ def test_a_directory_with_a_space_is_quoted(tmp_path, monkeypatch, capsys):
     assert "  cd 'my bot'\n" in capsys.readouterr().out.replace('"', "'")
 
 
+def test_cpp_can_be_spelled_with_pluses(tmp_path):
+    assert main(["new", "C++", str(tmp_path)]) == 0
+    assert (tmp_path / "src" / "bot.cpp").is_file()
+
+
 def test_an_unknown_language_is_wrong_usage_and_lists_the_known(tmp_path, capsys):
     assert main(["new", "cobol", str(tmp_path / "bot")]) == 2
-    assert "python, go, typescript, rust, java" in capsys.readouterr().err
+    assert "python, go, typescript, rust, java, cpp" in capsys.readouterr().err
     assert not (tmp_path / "bot").exists()
 
 

@@ -19,6 +19,7 @@ def test_the_wheel_carries_all_that_new_and_check_need(tmp_path):
             "hanamikoji/store/migrations/env.py",
             "hanamikoji_client/py.typed",
             "hanamikoji_client/proto/hanamikoji/v1/play.proto",
+            "hanamikoji_client/starters/cpp/CMakeLists.txt",
             "hanamikoji_client/starters/go/.gitignore",
             "hanamikoji_client/starters/go/bot.toml",
             "hanamikoji_client/starters/go/go.mod",

@@ -10,6 +10,7 @@ README_COMMANDS = {
     "typescript": "npm start",
     "rust": "cargo run -q --release",
     "java": "mvn -q compile exec:java",
+    "cpp": "./build/bot",
 }
 
 

@@ -13,7 +13,7 @@ INSERTIONS = {
     if decision.game_id == "slow":
         import time
         print("Thinking", flush=True)
-        time.sleep(decision.bank_left_ms / 1000)""",
+        time.sleep(decision.bank_left)""",
     },
     "go": {
         '"slices"': '; "time"',
@@ -49,6 +49,14 @@ INSERTIONS = {
                 try {
                     Thread.sleep(decision.getBankLeftMs());
                 } catch (InterruptedException ignored) {}
+            }""",
+    },
+    "cpp": {
+        "#include <cstdlib>": "\n#include <iostream>\n#include <thread>",
+        "Action choose(const Decision& decision) {": """
+            if (decision.game_id() == "slow") {
+                std::cerr << "Thinking" << std::endl;
+                std::this_thread::sleep_for(std::chrono::milliseconds(decision.bank_left_ms()));
             }""",
     },
 }

@@ -30,6 +30,7 @@ STARTERS = {
     "typescript": Starter("clients/typescript", "src/bot.ts", "npm", "Node.js"),
     "rust": Starter("clients/rust", "src/bot.rs", "cargo", "Rust"),
     "java": Starter("clients/java", "src/main/java/bot/Bot.java", "mvn", "a JDK and Maven"),
+    "cpp": Starter("clients/cpp", "src/bot.cpp", "cmake", "CMake, a C++ compiler and gRPC"),
 }
 
 _NEXT_STEPS = (
@@ -47,11 +48,11 @@ def new(language: str, directory: Path, /) -> None:
     Parameters
     ----------
     language
-        One of python, go, typescript, rust and java.
+        One of python, go, typescript, rust, java and cpp (or c++).
     directory
         Where to write it. It must be new or empty.
     """
-    name = language.lower()
+    name = "cpp" if language.lower() == "c++" else language.lower()
     if name not in STARTERS:
         raise UsageError(
             f"there is no starter for '{language}': choose from {', '.join(STARTERS)}; "

@@ -1,0 +1,351 @@
+// Connects the bot in bot.cpp to an arena, and keeps it connected.
+
+#include <grpcpp/grpcpp.h>
+#include <signal.h>
+#include <strings.h>
+
+#include <algorithm>
+#include <atomic>
+#include <charconv>
+#include <chrono>
+#include <condition_variable>
+#include <cstdio>
+#include <cstdlib>
+#include <fstream>
+#include <iostream>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <queue>
+#include <random>
+#include <set>
+#include <sstream>
+#include <string>
+#include <thread>
+#include <vector>
+
+#include "hanamikoji/v1/play.grpc.pb.h"
+
+using namespace hanamikoji::v1;
+using namespace std::chrono_literals;
+
+Action choose(const Decision& decision);  // In bot.cpp.
+
+namespace {
+
+constexpr std::chrono::milliseconds kFirstWait = 100ms;
+constexpr std::chrono::milliseconds kLongestWait = 5s;
+constexpr std::chrono::milliseconds kResignWait = 1s;
+constexpr int kInterrupted = 130;  // The usual exit code after Ctrl-C.
+
+// play.proto says why connecting again cannot help after these.
+const std::set<grpc::StatusCode> kFatal = {
+    grpc::ABORTED,   grpc::UNAUTHENTICATED,     grpc::PERMISSION_DENIED,
+    grpc::NOT_FOUND, grpc::FAILED_PRECONDITION, grpc::INVALID_ARGUMENT,
+};
+
+struct Server {
+  std::string address;
+  std::shared_ptr<grpc::ChannelCredentials> credentials;
+  grpc::ChannelArguments options;
+};
+
+struct Settings {
+  std::vector<Server> servers;
+  std::string token;
+  std::string tournament;
+  Hello hello;
+};
+
+// One Play call. gRPC answers the server's pings promptly only while a thread waits on it, so a
+// thread of its own keeps reading while choose is busy.
+class Stream {
+ public:
+  Stream(const Server& server, const std::string& token) {
+    context_.AddMetadata("authorization", "Bearer " + token);
+    auto channel = grpc::CreateCustomChannel(server.address, server.credentials, server.options);
+    call_ = PlayService::NewStub(channel)->Play(&context_);
+    reader_ = std::thread([this] {
+      for (PlayResponse frame; call_->Read(&frame);) {
+        for (const ServerEvent& event : frame.events()) deliver(event);
+      }
+      deliver(std::nullopt);
+    });
+  }
+
+  // Any thread may call this.
+  void send(const BotEvent& event) {
+    PlayRequest frame;
+    *frame.add_events() = event;
+    std::lock_guard lock(send_mutex_);
+    if (!finished_) call_->Write(frame);  // If the stream has ended, finish() says why.
+  }
+
+  // Waits for the next event. Gives nothing when the stream has ended.
+  std::optional<ServerEvent> receive() {
+    std::unique_lock lock(inbox_mutex_);
+    delivered_.wait(lock, [this] { return !inbox_.empty(); });
+    std::optional<ServerEvent> event = std::move(inbox_.front());
+    inbox_.pop();
+    return event;
+  }
+
+  void cancel() { context_.TryCancel(); }
+
+  // Says why the stream has ended.
+  grpc::Status finish() {
+    reader_.join();
+    std::lock_guard lock(send_mutex_);
+    finished_ = true;
+    return call_->Finish();
+  }
+
+ private:
+  void deliver(std::optional<ServerEvent> event) {
+    std::lock_guard lock(inbox_mutex_);
+    inbox_.push(std::move(event));
+    delivered_.notify_one();
+  }
+
+  grpc::ClientContext context_;
+  std::unique_ptr<grpc::ClientReaderWriter<PlayRequest, PlayResponse>> call_;
+  std::thread reader_;
+
+  std::mutex send_mutex_;
+  bool finished_ = false;
+
+  std::mutex inbox_mutex_;
+  std::condition_variable delivered_;
+  std::queue<std::optional<ServerEvent>> inbox_;
+};
+
+// What Ctrl-C shares with the thread that plays.
+std::mutex connected_mutex;
+std::shared_ptr<Stream> connected;  // Null unless the bot has been welcomed on an open stream.
+std::atomic<bool> leaving = false;
+
+void set_connected(std::shared_ptr<Stream> stream) {
+  std::lock_guard lock(connected_mutex);
+  connected = std::move(stream);
+}
+
+std::shared_ptr<Stream> get_connected() {
+  std::lock_guard lock(connected_mutex);
+  return connected;
+}
+
+[[noreturn]] void quit(int exit_code, const std::string& message = "") {
+  if (!message.empty()) std::cerr << message << '\n';
+  std::fflush(nullptr);
+  std::_Exit(exit_code);  // std::exit would destroy globals that other threads still use.
+}
+
+BotEvent leave(bool resign) {
+  BotEvent event;
+  event.mutable_leave()->set_resign(resign);
+  return event;
+}
+
+// Has a thread of its own, so that it works while choose is busy.
+void leave_on_ctrl_c(sigset_t ctrl_c) {
+  int signal_number;
+  sigwait(&ctrl_c, &signal_number);
+  leaving = true;
+  std::shared_ptr<Stream> stream = get_connected();
+  if (!stream) quit(kInterrupted);
+  std::cerr << "Finishing the games in play. Press Ctrl-C again to resign them.\n";
+  stream->send(leave(/*resign=*/false));
+
+  sigwait(&ctrl_c, &signal_number);
+  stream->send(leave(/*resign=*/true));
+  std::this_thread::sleep_for(kResignWait);
+  quit(kInterrupted);
+}
+
+// Must come before any other thread starts, so that they all leave the signal to this one.
+void watch_for_ctrl_c() {
+  sigset_t ctrl_c;
+  sigemptyset(&ctrl_c);
+  sigaddset(&ctrl_c, SIGINT);
+  pthread_sigmask(SIG_BLOCK, &ctrl_c, nullptr);
+  std::thread(leave_on_ctrl_c, ctrl_c).detach();
+}
+
+BotEvent answer(const Decision& decision) {
+  BotEvent event;
+  Reply& reply = *event.mutable_reply();
+  reply.set_game_id(decision.game_id());
+  reply.set_decision_id(decision.decision_id());
+  *reply.mutable_action() = choose(decision);
+  return event;
+}
+
+void report(const GameOver& over) {
+  const char* result = over.winner() == SIDE_ME         ? "won"
+                       : over.winner() == SIDE_OPPONENT ? "lost"
+                                                        : "drawn";
+  std::cout << "Game " << over.game_id() << ": " << result << " ("
+            << Termination_Name(over.termination()) << ")" << std::endl;
+}
+
+bool ends_tournament(const ServerEvent& event, const std::string& tournament) {
+  if (event.has_tournament_over()) {
+    return strcasecmp(event.tournament_over().tournament().c_str(), tournament.c_str()) == 0;
+  }
+  return event.welcome().ended_tournaments_size() > 0;
+}
+
+// Plays over one stream. OK means that the tournament is over.
+grpc::Status play(const Server& server, const Settings& settings, auto on_welcome) {
+  auto stream = std::make_shared<Stream>(server, settings.token);
+  BotEvent hello;
+  *hello.mutable_hello() = settings.hello;
+  stream->send(hello);
+
+  // Each game's latest decision, since a rejection does not repeat it.
+  std::map<std::string, Decision> decisions;
+  while (std::optional<ServerEvent> event = stream->receive()) {
+    if (ends_tournament(*event, settings.tournament)) {
+      stream->cancel();
+      stream->finish();
+      return grpc::Status::OK;
+    }
+    if (event->has_welcome()) {
+      set_connected(stream);
+      std::cerr << "Connected as " << event->welcome().name() << ".\n";
+      on_welcome();
+    } else if (event->has_decision()) {
+      decisions[event->decision().game_id()] = event->decision();
+      stream->send(answer(event->decision()));
+    } else if (event->has_reply_rejected()) {
+      const ReplyRejected& rejected = event->reply_rejected();
+      if (rejected.attempts_left() > 0 && decisions.contains(rejected.game_id())) {
+        std::cerr << "Game " << rejected.game_id() << ": " << rejected.message() << '\n';
+        stream->send(answer(decisions[rejected.game_id()]));
+      }
+    } else if (event->has_game_over()) {
+      decisions.erase(event->game_over().game_id());
+      report(event->game_over());
+    } else if (event->has_game_aborted()) {
+      decisions.erase(event->game_aborted().game_id());
+    } else if (event->has_ladder_paced()) {
+      std::cerr << "The arena now paces this version's ladder games: about "
+                << event->ladder_paced().games_per_minute() << " a minute.\n";
+    }
+  }
+  grpc::Status status = stream->finish();
+  return status.ok() ? grpc::Status(grpc::UNAVAILABLE, "the server closed the stream") : status;
+}
+
+// Tries each server in turn, until the tournament is over or the bot is refused.
+grpc::Status stay_connected(const Settings& settings) {
+  std::random_device random;
+  auto wait = kFirstWait;
+  for (size_t attempt = 0;; attempt++) {
+    const Server& server = settings.servers[attempt % settings.servers.size()];
+    grpc::Status status = play(server, settings, [&] { wait = kFirstWait; });
+    set_connected(nullptr);
+    if (leaving) quit(kInterrupted);
+    if (status.ok() || kFatal.contains(status.error_code())) return status;
+    if (status.error_code() == grpc::RESOURCE_EXHAUSTED) wait = kLongestWait;
+    std::cerr << server.address << ": " << status.error_message() << " (trying again)\n";
+    // The jitter keeps a restarted server's bots from all coming back at once.
+    std::this_thread::sleep_for(wait * std::uniform_real_distribution(0.5, 1.0)(random));
+    wait = std::min(2 * wait, kLongestWait);
+  }
+}
+
+std::string trimmed(std::string text) {
+  text.erase(text.find_last_not_of(" \t\r\n") + 1);
+  return text.erase(0, text.find_first_not_of(" \t\r\n"));
+}
+
+// An empty variable counts as unset.
+std::string env(const char* name, const std::string& fallback = "") {
+  const char* value = std::getenv(name);
+  std::string text = trimmed(value ? value : "");
+  return text.empty() ? fallback : text;
+}
+
+bool is_one_word(const std::string& text) {
+  return !text.empty() && std::ranges::all_of(text, [](char c) { return '!' <= c && c <= '~'; });
+}
+
+bool is_number(const std::string& text, int least, int most) {
+  int number = 0;
+  auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  return error == std::errc() && *end == '\0' && least <= number && number <= most;
+}
+
+// Empty stands for the certificates that gRPC trusts by default.
+std::string read_authority(const std::string& path) {
+  if (path.empty()) return "";
+  std::ostringstream pem;
+  pem << std::ifstream(path).rdbuf();
+  if (pem.str().find("BEGIN CERTIFICATE") == std::string::npos) {
+    quit(2, "Set HANAMIKOJI_TLS_CA to a PEM file: cannot read a certificate from " + path + ".");
+  }
+  return pem.str();
+}
+
+Server parse_server(const std::string& text, const std::string& authority) {
+  const std::string scheme = "tls://";
+  const std::string address = text.starts_with(scheme) ? text.substr(scheme.size()) : text;
+  const size_t colon = address.rfind(':');
+  const std::string host = address.substr(0, colon);
+  if (colon == std::string::npos || !is_one_word(host) || host.find('/') != std::string::npos ||
+      !is_number(address.substr(colon + 1), 0, 65'535)) {
+    quit(2, "Set HANAMIKOJI_SERVER to HOST:PORT or tls://HOST:PORT, not '" + text + "'.");
+  }
+
+  grpc::ChannelArguments options;
+  options.SetInt(GRPC_ARG_KEEPALIVE_TIME_MS, 10'000);
+  options.SetInt(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, 10'000);
+  options.SetInt(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
+  // Otherwise each attempt would inherit the backoff of the one before.
+  options.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
+  // A proxy in the environment would capture loopback traffic too.
+  if (host == "localhost" || host == "[::1]" || host.starts_with("127.")) {
+    options.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
+  }
+
+  if (!text.starts_with(scheme) && authority.empty()) {
+    return {address, grpc::InsecureChannelCredentials(), options};
+  }
+  grpc::SslCredentialsOptions tls;
+  tls.pem_root_certs = authority;
+  return {address, grpc::SslCredentials(tls), options};
+}
+
+Settings read_settings() {
+  Settings settings;
+  settings.token = env("HANAMIKOJI_TOKEN");
+  if (!is_one_word(settings.token)) {
+    quit(2, "Set HANAMIKOJI_TOKEN to the token that 'hanamikoji register NAME' prints.");
+  }
+  const std::string games = env("HANAMIKOJI_CONCURRENCY", "1");
+  if (!is_number(games, 1, 1024)) quit(2, "Set HANAMIKOJI_CONCURRENCY to a number from 1 to 1024.");
+
+  settings.tournament = env("HANAMIKOJI_TOURNAMENT");
+  settings.hello.set_version(env("HANAMIKOJI_BOT_VERSION"));
+  settings.hello.set_max_concurrent_games(std::stoi(games));
+  settings.hello.set_ladder(settings.tournament.empty());
+  if (!settings.tournament.empty()) settings.hello.add_tournaments(settings.tournament);
+
+  const std::string authority = read_authority(env("HANAMIKOJI_TLS_CA"));
+  std::istringstream addresses(env("HANAMIKOJI_SERVER", "127.0.0.1:50051"));
+  for (std::string address; std::getline(addresses, address, ',');) {
+    settings.servers.push_back(parse_server(trimmed(address), authority));
+  }
+  return settings;
+}
+
+}  // namespace
+
+int main() {
+  watch_for_ctrl_c();
+  grpc::Status status = stay_connected(read_settings());
+  if (!status.ok()) quit(1, status.error_message());
+  quit(0, "The tournament is over.");
+}
