@@ -17,7 +17,7 @@ from tests.benchmarks.bench import Bench
 from tests.benchmarks.figures import HEADING
 from tests.benchmarks.profiling import find_py_spy
 from tests.benchmarks.rows import archive, authoring, cluster, cost, delay
-from tests.release.installation import NO_HISTORY, has_history, install_release
+from tests.release.installation import NO_HISTORY, has_history
 
 # A row takes the Bench and yields figures. Its docstring is its title.
 ROWS = {
@@ -26,6 +26,7 @@ ROWS = {
         cost.busy,
         cost.single,
         authoring.match,
+        authoring.overhead,
         delay.crowd,
         cost.flight,
         cost.entrants,
@@ -39,6 +40,9 @@ ROWS = {
         cluster.cluster,
     ]
 }
+
+# `match` makes its own comparison.
+_NOT_AT_THE_RELEASE = {"match", "overhead"}
 
 # Not the system's temporary directory, which may be in memory, where a sync costs nothing.
 SCRATCH = Path(__file__).parents[2] / "build"
@@ -59,12 +63,11 @@ def main():
     SCRATCH.mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory(prefix="bench-", dir=SCRATCH) as scratch:
         bench = Bench(scratch, quick=options.quick, large=options.large, profiles=options.profile)
-        release = install_release(bench.folder()) if options.beside_release else None
         outcomes = {}
         for name in options.rows or ROWS:
             outcomes[name] = _run(name, bench)
-            if release:
-                _run_on_release(name, release, options)
+            if options.beside_release and name not in _NOT_AT_THE_RELEASE:
+                _run_on_release(name, bench.release, options)
     missed, broken = ([n for n in outcomes if outcomes[n] == fate] for fate in ("missed", "broken"))
     print(
         f"\nTook {time.monotonic() - began:.0f} s. Missed a target: {', '.join(missed) or 'none'}."

@@ -3,11 +3,13 @@
 import tempfile
 import time
 from contextlib import ExitStack, contextmanager
+from functools import cached_property
 from pathlib import Path
 
 from tests.benchmarks import meters
 from tests.benchmarks.history import Histories
 from tests.benchmarks.profiling import sampled
+from tests.release.installation import has_history, install_release
 
 
 class Bench:
@@ -25,6 +27,11 @@ class Bench:
 
     def folder(self):
         return Path(tempfile.mkdtemp(dir=self._scratch))
+
+    @cached_property
+    def release(self):
+        """Release 1.0, installed. None in a clone without its history."""
+        return install_release(self.folder()) if has_history() else None
 
     def warm_up(self):
         time.sleep(self.size(1.5, quick=0.3))

@@ -32,9 +32,12 @@ def _line(measure, value, ratio, target, verdict):
 HEADING = _line("measure", "figure", "ratio", "target", "")
 
 
-def compared(measure, value, reference, unit, at_most=None):
-    ratio = value / reference
-    target = None if at_most is None else Target(f"at most {at_most:g}x", ratio <= at_most)
+def compared(measure, value, reference, unit, at_most=None, at_least=None):
+    ratio, target = value / reference, None
+    if at_most is not None:
+        target = Target(f"at most {at_most:g}x", ratio <= at_most)
+    if at_least is not None:
+        target = Target(f"at least {at_least:g}x", ratio >= at_least)
     return Figure(measure, unit(value), ratio, target)
 
 

@@ -1,8 +1,10 @@
 """Bots that work under `python bot.py`, each run by the real command in its own process."""
 
 import json
+import os
 import subprocess
 import sys
+from functools import partial
 
 import pytest
 
@@ -147,3 +149,22 @@ def test_a_bot_that_never_loads_fails_after_the_load_time_and_shows_where(tmp_pa
     assert [
         line.split(", ", 1)[1] for line in report["details"].splitlines() if "File" in line
     ] == ["line 4, in <module>"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="pins the command to one core")
+def test_all_of_a_short_thought_is_charged_though_the_bot_shares_its_tables_core(tmp_path):
+    source = """
+        import time
+
+        def choose(decision):
+            until = time.perf_counter() + 0.002
+            while time.perf_counter() < until:
+                pass
+            return decision.legal_actions[0]
+    """
+    one_core = partial(os.sched_setaffinity, 0, [min(os.sched_getaffinity(0))])
+    match(
+        written(tmp_path, source), "bot.py", "--games", 10, "--save", "games", preexec_fn=one_core
+    )
+    games = records(tmp_path / "games")
+    assert min(ms for game in games for each in game["rounds"] for ms in each["time_used_ms"]) >= 2

@@ -55,7 +55,9 @@ class Program:
         with suppress(subprocess.TimeoutExpired):
             self._process.wait(seconds)
         assert not self.running, f"It is still running:\n{self.output}"
-        return self._process.returncode
+        # As a shell shows it. Python and npm end an interrupted run by dying of the signal.
+        code = self._process.returncode
+        return code if code >= 0 else 128 - code
 
     def succeed(self, seconds=PATIENCE_S):
         assert self.exit_code(seconds) == 0, self.output

@@ -1,4 +1,3 @@
-import signal
 import time
 
 import pytest
@@ -13,6 +12,8 @@ LEAVE, RESIGN = BotEvent(leave={}), BotEvent(leave={"resign": True})
 FINISHING = "Finishing the games in play"
 INTERRUPTED = 130
 BETWEEN_PRESSES_S = 0.5
+# The SDK knows its games, so it reconnects to finish them. The SDK's own tests show that.
+WITHOUT_THE_SDK = [language for language in STARTERS if language != "python"]
 
 
 def in_a_game(script):
@@ -41,8 +42,8 @@ def test_ctrl_c_under_the_readmes_command_finishes_the_games(language, script, p
     stream.end(StatusCode.OK)
     if language == "go":  # `go run` prints the program's code, and exits with 1.
         bot.wait_for(f"exit status {INTERRUPTED}")
-    else:  # npm may pass it on by dying of the signal, which a shell also shows as 130.
-        assert bot.exit_code() in (INTERRUPTED, -signal.SIGINT), bot.output
+    else:
+        assert bot.exit_code() == INTERRUPTED, bot.output
     assert bot.output.count(FINISHING) == 1
 
 
@@ -59,7 +60,7 @@ def test_one_press_counts_once_though_npm_passes_it_on(script, project, run):
 
 
 @pytest.mark.parametrize("code", [StatusCode.UNAVAILABLE, StatusCode.ABORTED], ids=lambda c: c.name)
-@pytest.mark.parametrize("language", STARTERS)
+@pytest.mark.parametrize("language", WITHOUT_THE_SDK)
 def test_a_leaving_bot_exits_however_its_stream_ends(language, code, script, start_bot):
     bot = start_bot(language, server=script.address, token="secret")
     stream = in_a_game(script)
@@ -70,7 +71,7 @@ def test_a_leaving_bot_exits_however_its_stream_ends(language, code, script, sta
     assert script.streams.empty()
 
 
-@pytest.mark.parametrize("language", STARTERS)
+@pytest.mark.parametrize("language", WITHOUT_THE_SDK)
 def test_ctrl_c_ends_a_bot_that_has_lost_its_connection(language, script, start_bot):
     bot = start_bot(language, server=script.address, token="secret")
     in_a_game(script).end(StatusCode.UNAVAILABLE)

@@ -2,6 +2,8 @@
 
 import json
 import os
+import resource
+import shlex
 import statistics
 import sys
 import time
@@ -9,34 +11,102 @@ import time
 from tests.benchmarks import rules_speed
 from tests.benchmarks.arena import single_server
 from tests.benchmarks.commands import HANAMIKOJI, run, running
-from tests.benchmarks.figures import Figure, compared, ms, us
+from tests.benchmarks.figures import Figure, compared, ms
 from tests.benchmarks.history import BOTS
-from tests.benchmarks.meters import Watch, seconds_for
+from tests.benchmarks.meters import seconds_for
+
+_QUICK_FILE = """
+import random
+def choose(decision):
+    return random.choice(decision.legal_actions)
+"""
+_QUICK_PROGRAM = """
+import json, random, sys
+for line in sys.stdin:
+    print(random.choice(json.loads(line)["legal_actions"]), flush=True)
+"""
+# It adds up its own thought, and leaves the sum in a file.
+_THINKER = """
+import atexit, os, pathlib, random, time
+thought = 0.0
+report = pathlib.Path(__file__).with_name(f"{os.getpid()}.cpu")
+atexit.register(lambda: report.write_text(str(thought)))
+def choose(decision):
+    global thought
+    began = time.thread_time()
+    while (spent := time.thread_time() - began) < 0.001:
+        sum(range(1000))
+    thought += spent
+    return random.choice(decision.legal_actions)
+"""
 
 
 def match(bench):
-    """`match random random`, from the command's start to its exit"""
-    games, folder = bench.size(10_000, quick=500, large=50_000), bench.folder()
-    command = [HANAMIKOJI, "match", "random", "random", "--json", "--games"]
-    fixed = statistics.median(
-        seconds_for(run, folder, *command, "1") for _ in range(bench.size(3, quick=1))
+    """`match` between two quick bots, from its start to its exit, by turns with release 1.0"""
+    folder = bench.folder()
+    (folder / "file.py").write_text(_QUICK_FILE)
+    (folder / "program.py").write_text(_QUICK_PROGRAM)
+    commands = [HANAMIKOJI, *(bench.release.command if bench.release else [])]
+    for kind, bot, games in [
+        ("a Python file", str(folder / "file.py"), bench.size(10_000, quick=300)),
+        (
+            "an exec: program",
+            f"exec:{shlex.join([sys.executable, str(folder / 'program.py')])}",
+            bench.size(3000, quick=100),
+        ),
+    ]:
+        turns = [
+            [
+                games / _seconds_for_a_match(bench, folder, command, bot, games)
+                for command in commands
+            ]
+            for _ in range(bench.size(3, quick=1))
+        ]
+        today, *released = map(statistics.median, zip(*turns, strict=True))
+        measure = f"{kind}, {games:,} games"
+        if released:
+            yield Figure(f"{measure}, at release 1.0", _a_second(*released))
+            yield compared(measure, today, *released, _a_second, at_least=1.5)
+        else:
+            yield Figure(measure, _a_second(today))
+    once = (_seconds_for_a_match(bench, folder, HANAMIKOJI, "random", 1) for _ in range(3))
+    yield Figure("start-up and exit: a match of one game", ms(statistics.median(once)))
+
+
+def overhead(bench):
+    """All the CPU of a `match`, against the thought of two bots that take 1 ms a move"""
+    folder = bench.folder()
+    (folder / "thinker.py").write_text(_THINKER)
+    games = bench.size(1000, quick=50)
+    before = _cpu_of_ended_children()
+    _seconds_for_a_match(bench, folder, HANAMIKOJI, str(folder / "thinker.py"), games)
+    whole = _cpu_of_ended_children() - before
+    thought = sum(float(file.read_text()) for file in folder.glob("*.cpu"))
+    yield Figure("the bots' thought, per game", ms(thought / games))
+    yield compared(
+        "all processes, start-up included", whole / games, thought / games, ms, at_most=1.3
     )
+
+
+def _seconds_for_a_match(bench, folder, command, bot, games):
     began = time.perf_counter()
     with (
-        running(folder, *command, str(games)) as process,
+        running(folder, command, "match", bot, bot, "--json", "--games", str(games)) as process,
         bench.profiling(process.pid),
-        Watch(process.pid) as watch,
     ):
         score = json.loads(process.stdout.read())
-        seconds = time.perf_counter() - began
     assert score["games"] == games and not any(score["forfeits"]), score
-    own = watch.cpu_by_pid.pop(process.pid)
-    bots = sum(watch.cpu_by_pid.values())
-    yield Figure(f"{games:,} games, start-up included", f"{games / seconds:,.0f} a second")
-    yield Figure("start-up and exit: a match of one game", ms(fixed))
-    yield Figure("CPU per game: the server and the scoring", us(own / games))
-    yield Figure("CPU per game: both bots, with the SDK", us(bots / games))
-    yield Figure("cores kept busy", f"{(own + bots) / seconds:.2f}")
+    return time.perf_counter() - began
+
+
+def _cpu_of_ended_children():
+    """With that of their own children, since each process of a match waits for those it starts."""
+    used = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return used.ru_utime + used.ru_stime
+
+
+def _a_second(rate):
+    return f"{rate:,.0f} a second"
 
 
 def startup(bench):
@@ -67,4 +137,4 @@ def rules(bench):
     ]:
         with bench.profiling(os.getpid()):
             rates = [rate(bench.size(1, quick=0.2)) for _ in range(3)]
-        yield Figure(measure, f"{statistics.median(rates):,.0f} a second")
+        yield Figure(measure, _a_second(statistics.median(rates)))

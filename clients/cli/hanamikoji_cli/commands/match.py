@@ -4,6 +4,7 @@ import secrets
 import time
 from collections.abc import Generator, Iterator
 from contextlib import closing, nullcontext
+from itertools import chain
 from pathlib import Path
 from typing import Annotated
 
@@ -162,21 +163,21 @@ def _count(
     bar = nullcontext(None) if with_human else progress("Playing", settings.games)
     shown: set[str] = set()
     next_update = 0.0
-    try:
-        with bar as update:
-            for event in events:
+    first = next(events)  # Starting the bots may be slow, and may be interrupted at any point.
+    with bar as update, signals_held_back() as signals:
+        try:
+            for event in chain([first], events):
                 if isinstance(event, Game):
-                    with signals_held_back():
-                        records.write(score.add(event))
+                    records.write(score.add(event))
                 elif event:
                     _raise_or_show(event, settings.recover, shown)
-                if score.is_decided:
-                    return
+                if score.is_decided or signals:
+                    break
                 if update and score.games and time.monotonic() > next_update:
                     next_update = time.monotonic() + _SECONDS_BETWEEN_UPDATES
                     update(score.games, score_in_brief(score))
-    finally:
-        records.write(score.add_held_back())
+        finally:
+            records.write(score.add_held_back())
 
 
 def _raise_or_show(fault: Fault, recover: bool, shown: set[str]) -> None:

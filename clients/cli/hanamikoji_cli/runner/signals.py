@@ -28,11 +28,11 @@ def unwind_on_termination() -> Iterator[None]:
 
 
 @contextmanager
-def signals_held_back() -> Iterator[None]:
-    """A signal that asks us to stop takes effect only when the block ends."""
+def signals_held_back() -> Iterator[list[int]]:
+    """Lists the signals that ask us to stop. The first takes effect only when the block ends."""
     held: list[int] = []
     with _handling([signal.SIGINT, *_TERMINATIONS], lambda number, _: held.append(number)):
-        yield
+        yield held
     if held:
         signal.raise_signal(held[0])
 

@@ -82,7 +82,7 @@ class Session:
                 case "tournament_over":
                     self._end_tournament(event.tournament_over)
                 case "ladder_paced":
-                    log.info(
+                    log.warning(
                         "Waiting for the ladder's pace: after a version's first games, "
                         "this arena lets it call for %g a minute.",
                         event.ladder_paced.games_per_minute,

@@ -51,6 +51,7 @@ class Copy(ABC):
         """How long that decision waited before then, for a program that was still starting."""
         self._children = children
         self._load_seconds = load_seconds
+        self._last_look = 0.0
 
     @abstractmethod
     def start(self) -> None: ...
@@ -90,6 +91,7 @@ class Copy(ABC):
 
     def _send(self, message: bytes) -> None:
         assert self._process.stdin
+        self._last_look = time.perf_counter()  # The system may run the copy before `write` returns.
         try:
             os.write(self._process.stdin.fileno(), message)
         except BlockingIOError:
@@ -108,16 +110,15 @@ class Copy(ABC):
         look_every: float = _SECONDS_BETWEEN_LOOKS,
     ) -> tuple[str | None, float]:
         """The line and the seconds that it took. None after the limit, or once `unless` holds."""
-        waited, last_look = 0.0, time.perf_counter()
-        has_ended = False
+        waited, has_ended = 0.0, False
         while True:
             try:
                 line = self._answers.read(look_every)
             except EOFError:
                 line, has_ended = None, True
             now = time.perf_counter()
-            waited += min(now - last_look, _MOST_SECONDS_FOR_A_LOOK)
-            last_look = now
+            waited += min(now - self._last_look, _MOST_SECONDS_FOR_A_LOOK)
+            self._last_look = now
             if self._children.stopping.is_set():
                 raise StoppedError
             if line is None and has_ended:

@@ -6,6 +6,8 @@ import sys
 import time
 from typing import IO
 
+_BYTES_AT_ONCE = 4_096
+
 
 class LineReader:
     """Gives the lines of a pipe that are not blank. A line that is too long comes in parts."""
@@ -25,7 +27,7 @@ class LineReader:
             if not self._is_readable(seconds):
                 return None
             # The end of the pipe also ends a last line.
-            more = os.read(self._fd, self._longest_line) or (self._buffer and b"\n")
+            more = os.read(self._fd, _BYTES_AT_ONCE) or (self._buffer and b"\n")
             if not more:
                 raise EOFError
             self._buffer += more

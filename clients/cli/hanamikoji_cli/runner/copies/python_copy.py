@@ -6,12 +6,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from hanamikoji.v1 import play_pb2
-from hanamikoji.wire.splicing import nested
-from hanamikoji.wire.views import view_bytes
 from hanamikoji_cli.runner.children import how_it_ended
 from hanamikoji_cli.runner.copies import python_main
 from hanamikoji_cli.runner.copies.copy import SECONDS_FOR_LAST_WORDS, Copy, HangError
+from hanamikoji_cli.runner.copies.decision_bytes import decision_bytes
 from hanamikoji_cli.runner.copies.pipes import LineReader
 from hanamikoji_client.decision import Decision
 from hanamikoji_client.errors import BotError
@@ -51,7 +49,7 @@ class PythonCopy(Copy):
             _report(line)
 
     def _ask(self, decision: Decision, patience: float) -> str:
-        self._send(pickle.dumps(_encoded(decision)))
+        self._send(pickle.dumps(decision_bytes(decision)))
         answer, self.seconds_taken = self._wait_for_line(patience)
         if answer is None:
             raise HangError(
@@ -73,19 +71,6 @@ class PythonCopy(Copy):
 
     def _fault_of_exit(self, exit_code: int) -> BotError:
         return BotError(f"the bot crashed: its process {how_it_ended(exit_code)}")
-
-
-def _encoded(decision: Decision) -> bytes:
-    """As the server would send it, but for the legal actions, which follow from the view."""
-    message = play_pb2.Decision(
-        game_id=decision.game_id,
-        move_time_left_ms=round(decision.move_time_left * 1000),
-        bank_left_ms=round(decision.bank_left * 1000),
-        max_rounds=decision.max_rounds,
-    )
-    return message.SerializeToString() + nested(
-        message.VIEW_FIELD_NUMBER, view_bytes(decision.view)
-    )
 
 
 def _report(line: str) -> dict[str, Any]:

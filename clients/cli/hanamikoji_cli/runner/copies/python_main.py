@@ -10,19 +10,17 @@ import os
 import pickle
 import signal
 import sys
-import time
 from contextlib import suppress
 from types import FrameType
 from typing import IO, Any
 
-from hanamikoji.v1 import play_pb2
 from hanamikoji_cli.runner.children import take_pipes
+from hanamikoji_cli.runner.copies.decision_bytes import read_decision
 from hanamikoji_cli.runner.python_bots import load_python_bot
 from hanamikoji_client.bot import Bot, Resign, listens_to
 from hanamikoji_client.errors import BotError
 from hanamikoji_client.faults import checked_choice, stack_of, tell
 from hanamikoji_client.notices import METHODS
-from hanamikoji_client.stream.messages import ReceivedDecision
 
 if sys.platform == "win32":
     SHOW_STACK, _SHOW_STACK_ARRIVES_AS = signal.CTRL_BREAK_EVENT, signal.SIGBREAK
@@ -66,10 +64,8 @@ def _handle(bot: Bot, request: Any) -> str:
     if not isinstance(request, bytes):
         tell(getattr(bot, METHODS[type(request)]), request)
         return "{}"
-    message = play_pb2.Decision.FromString(request)
-    decision = ReceivedDecision(message, time.monotonic(), message.max_rounds)
     try:
-        return str(checked_choice(bot, decision))
+        return str(checked_choice(bot, read_decision(request)))
     except Resign:
         return "resign"
 

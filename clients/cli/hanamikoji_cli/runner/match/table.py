@@ -1,5 +1,7 @@
 """One copy of each bot, playing one game at a time under the server's own referee."""
 
+import time
+
 from hanamikoji.game.deals import seed_hash
 from hanamikoji.game.termination import Termination
 from hanamikoji.game.view import score_of, side_of, view_of
@@ -109,7 +111,7 @@ class Table:
             game.players.add(name=player.name, version=player.version)
         game.time_control.move_time_ms = self._match.move_time_ms
         game.time_control.bank_ms = self._match.bank_ms
-        game.end_time.GetCurrentTime()
+        game.end_time.FromMilliseconds(time.time_ns() // 1_000_000)
         for deck, moves, times, favors in referee.rounds:
             game.MergeFromString(round_bytes(deck, [move for _, move in moves], times, favors))
         return game

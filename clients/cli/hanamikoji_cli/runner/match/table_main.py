@@ -4,6 +4,7 @@ It reads the match's settings, and then the numbers of games to play. It writes 
 each, or the error that stops it. The end of its input stops it at once, even in mid-game.
 """
 
+import gc
 import pickle
 from contextlib import suppress
 from queue import SimpleQueue
@@ -36,8 +37,10 @@ def _main() -> None:
         reader.start()
         try:
             table = Table(children, match)
+            gc.disable()  # Collect between games, and never while a bot's clock runs.
             for number in iter(numbers.get, None):
                 send(played := table.play(number))
+                gc.collect(0)
                 if played.faults and not match.recover:
                     break
         except (ArenaError, OSError, KeyboardInterrupt) as error:
