@@ -148,9 +148,9 @@ def test_a_helper_a_weights_file_and_an_argument_each_make_a_new_version(tmp_pat
 def test_a_folders_version_follows_all_its_files_but_those_that_it_ignores(tmp_path):
     written(tmp_path, 'run = "exec:sh"', "bot.toml")
     written(tmp_path, "/target/\n*.o", ".gitignore")
-    before = version_of(parse_spec("."))
+    before = version_of(built(parse_spec(".")))
     for ignored in "target/bot", "src/main.o", ".git/HEAD", "run.log", "src/__pycache__/a":
         written(tmp_path, "new", ignored)
-    assert version_of(parse_spec(".")) == before
+    assert version_of(built(parse_spec("."))) == before
     written(tmp_path, "new", "src/target/weights")
-    assert version_of(parse_spec(".")) != before
+    assert version_of(built(parse_spec("."))) != before

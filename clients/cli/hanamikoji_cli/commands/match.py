@@ -109,7 +109,7 @@ def match(
         score = MatchScore([spec.name for spec in bots], paired, test)
         records = RecordFile(save)
         settings = MatchSettings(
-            bots=(built(bots[0]._replace(seed=seed)), built(bots[1]._replace(seed=seed))),
+            bots=(_made_ready(bots[0], seed), _made_ready(bots[1], seed)),
             games=games,
             games_at_once=min(_games_at_once(bots, concurrency), games),
             move_time_ms=move_time,
@@ -131,6 +131,11 @@ def match(
             _print_score(score, failure, json)
             if records.count and not json:
                 note(f"The records are in {save}.")
+
+
+def _made_ready(spec: BotSpec, seed: str | None) -> BotSpec:
+    """No other bot is given the seed, from which it could work out the hidden cards."""
+    return spec._replace(seed=seed) if spec.kind is Kind.HOUSE else built(spec)
 
 
 def _games_at_once(bots: tuple[BotSpec, BotSpec], asked: int | None) -> int:
@@ -205,10 +210,8 @@ def _named_apart(first: BotSpec, second: BotSpec) -> tuple[BotSpec, BotSpec]:
         raise UsageError("Only one side can be human: both hands would show in this terminal.")
     if folded(first.name) != folded(second.name):
         return first, second
-    room = MAX_NAME - 2
-    return first._replace(name=f"{first.name[:room]}-1"), second._replace(
-        name=f"{second.name[:room]}-2"
-    )
+    stem = first.name[: MAX_NAME - 2]
+    return first._replace(name=f"{stem}-1"), second._replace(name=f"{stem}-2")
 
 
 def _read_sprt(bounds: str, paired: bool) -> Sprt:

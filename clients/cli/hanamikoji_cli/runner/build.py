@@ -1,9 +1,11 @@
 """Building a bot that was given as a folder."""
 
 import shlex
+from pathlib import Path
 
 from hanamikoji_cli.runner.children import Children, has_exited, how_it_ended
-from hanamikoji_cli.runner.spec import BotSpec, Kind, find_program
+from hanamikoji_cli.runner.spec import BotSpec, Command, Kind, find_program
+from hanamikoji_cli.runner.versions import hashes_in
 from hanamikoji_client.errors import BotError
 
 LONGEST_BUILD_SECONDS = 900
@@ -11,19 +13,23 @@ LONGEST_BUILD_SECONDS = 900
 
 def built(spec: BotSpec) -> BotSpec:
     """Runs the bot's build commands, and gives a spec that is ready to start."""
-    for command in spec.build:
-        program = find_program(command[0], spec.folder)
-        with Children() as children:
-            process = children.start([program, *command[1:]], spec.folder)
-            if not has_exited(process, within=LONGEST_BUILD_SECONDS):
-                failure = f"did not end within {LONGEST_BUILD_SECONDS // 60} minutes"
-            elif process.returncode:
-                failure = how_it_ended(process.returncode)
-            else:
-                continue
-        raise BotError(f"{spec.name} did not build: '{shlex.join(command)}' {failure}")
-    if spec.folder and spec.kind is not Kind.FILE:
-        return spec._replace(
-            command=(find_program(spec.command[0], spec.folder), *spec.command[1:])
-        )
-    return spec
+    if spec.folder is None:
+        return spec
+    for step in spec.build:
+        if failure := _run(step, spec.folder):
+            raise BotError(f"{spec.name} did not build: '{shlex.join(step)}' {failure}")
+    command = spec.command if spec.kind is Kind.FILE else _found(spec.command, spec.folder)
+    return spec._replace(command=command, folder_hashes=hashes_in(spec.folder))
+
+
+def _run(command: Command, folder: Path) -> str | None:
+    """Says what went wrong, if anything did."""
+    with Children() as children:
+        process = children.start(_found(command, folder), folder)
+        if not has_exited(process, within=LONGEST_BUILD_SECONDS):
+            return f"did not end within {LONGEST_BUILD_SECONDS // 60} minutes"
+        return how_it_ended(process.returncode) if process.returncode else None
+
+
+def _found(command: Command, folder: Path) -> Command:
+    return find_program(command[0], folder), *command[1:]

@@ -49,6 +49,8 @@ class BotSpec(NamedTuple):
     folder: Path | None = None
     """For a bot that was given as a folder. This is its working directory."""
     build: tuple[Command, ...] = ()
+    folder_hashes: tuple[tuple[Path, str], ...] = ()
+    """Of each file in the folder, after the build and before any copy can change one."""
     seed: str | None = None
     """Fixes a house bot's random choices."""
 

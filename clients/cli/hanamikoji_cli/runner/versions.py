@@ -18,17 +18,25 @@ def version_of(spec: BotSpec, files_loaded: Iterable[Path] = ()) -> str:
     """
     if spec.kind is not Kind.FILE and spec.folder is None:
         return ""
-    files = {*files_loaded, *(_files_in(spec.folder) if spec.folder else ())}
+    hashes = dict(spec.folder_hashes)
+    hashes |= {file: _hash(file) for file in files_loaded if file not in hashes}
     digest = sha256()
     if spec.kind is Kind.FILE:
         # A lone file's label is the hash of just its contents, as at release 1.0.
         main = ((spec.folder or Path()) / spec.command[0]).resolve()
-        files.discard(main)
+        hashes.pop(main, None)
         digest.update(main.read_bytes())
     # No folder's name goes in, so that a bot keeps its version when it is moved.
-    for part in [*spec.command[1:], *sorted(f"{each.name} {_hash(each)}" for each in files)]:
+    for part in [
+        *spec.command[1:],
+        *sorted(f"{file.name} {each}" for file, each in hashes.items()),
+    ]:
         digest.update(b"\0" + os.fsencode(part))
     return digest.hexdigest()[:12]
+
+
+def hashes_in(folder: Path) -> tuple[tuple[Path, str], ...]:
+    return tuple((file, _hash(file)) for file in _files_in(folder))
 
 
 def _files_in(folder: Path) -> Iterator[Path]:
