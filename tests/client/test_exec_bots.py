@@ -125,7 +125,7 @@ def test_copies_of_a_program_think_at_the_same_time(tmp_path):
     """
     decisions = [offline_decision(game, bank_left=60) for game in "abc"]
     spec = parse_spec(program(tmp_path, source))
-    with loaded_bot(spec, 3, None) as (bot, _), ThreadPoolExecutor(3) as threads:
+    with loaded_bot(spec, 3, None) as (bot, *_), ThreadPoolExecutor(3) as threads:
         answers = threads.map(bot.choose, decisions)
         assert list(answers) == [LEGAL[0]] * 3
 

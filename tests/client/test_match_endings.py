@@ -170,7 +170,7 @@ def test_an_earlier_file_is_untouched_until_there_is_a_game_to_write(tmp_path):
     assert "SyntaxError" in done.stderr
 
 
-@pytest.mark.parametrize("path", [".", "missing/games.jsonl"])
+@pytest.mark.parametrize("path", [".", "missing/games.jsonl", "bot.py"])
 def test_a_file_that_cannot_be_written_is_refused_before_any_bot_starts(tmp_path, path):
     bot = written(tmp_path, f"open('loaded', 'w')\n{FIRST_ACTION}")
     done = hanamikoji("match", bot, "random", "--save", path)

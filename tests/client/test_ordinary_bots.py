@@ -9,7 +9,15 @@ from functools import partial
 import pytest
 
 from hanamikoji_cli.runner.children import cores
-from tests.client.programs import FIRST_ACTION, as_program, hanamikoji, match, records, written
+from tests.client.programs import (
+    FIRST_ACTION,
+    as_program,
+    hanamikoji,
+    match,
+    records,
+    started,
+    written,
+)
 
 
 @pytest.fixture(autouse=True)
@@ -133,7 +141,7 @@ def test_a_start_is_not_charged_to_the_first_move(tmp_path):
 
 
 def test_where_a_server_charges_a_start_its_author_is_told(tmp_path):
-    written(tmp_path, SLOW_STARTER.replace("3", "6"), "bot.sh")
+    written(tmp_path, SLOW_STARTER.replace("3", "600"), "bot.sh")
     done = hanamikoji("check", "exec:sh bot.sh", "--move-time", "500ms", "--bank", "0s")
     assert (done.returncode, "started too slowly" in done.stderr) == (1, True)
     assert "flush" not in done.stderr
@@ -168,3 +176,16 @@ def test_all_of_a_short_thought_is_charged_though_the_bot_shares_its_tables_core
     )
     games = records(tmp_path / "games")
     assert min(ms for game in games for each in game["rounds"] for ms in each["time_used_ms"]) >= 2
+
+
+def test_a_skipped_main_block_is_told_of_once(tmp_path):
+    written(tmp_path, f"{FIRST_ACTION}if __name__ == '__main__':\n    play(another)")
+    assert hanamikoji("match", "bot.py", "random").stderr.count('give the bot as "bot.py --"') == 1
+
+
+@pytest.mark.skipif(cores() < 2, reason="a lone table may read standard input")
+def test_an_exec_program_that_is_given_as_a_file_does_not_wait_for_the_keyboard(tmp_path):
+    bot = written(tmp_path, "import sys\nfor line in sys.stdin: print(0)")
+    with started("match", bot.name, "random", stdin=subprocess.PIPE) as process:
+        assert process.wait(50) == 1
+        assert 'run it as "exec:python bot.py"' in process.stderr.read()

@@ -89,6 +89,7 @@ def test_an_exception_shows_only_the_authors_frames_and_the_position(tmp_path):
             "'take A', which is not legal",
         ),
         ("def choose(d): raise SystemExit(3)", "raised SystemExit"),
+        ("import argparse; argparse.ArgumentParser().error('no')", "called exit(2) while"),
         ("def choose(d) pass", "raised SyntaxError while"),
         ("import no_such_thing", "raised ModuleNotFoundError while"),
         ("async def choose(d): pass", "is async"),
@@ -108,11 +109,40 @@ def test_a_mistake_is_named(tmp_path, source, message):
         (TUNABLE.format(default=""), "", 5),
         (TUNABLE.format(default="=1"), "", 1),
         (TUNABLE.format(default="=1"), " 3", 3),
+        (TUNABLE.format(default="=1"), " --", 5),
+        (
+            f"import sys\n{LAST}if __name__ == '__main__': I = int(sys.argv[1])".replace("-1", "I"),
+            " 6",
+            6,
+        ),
     ],
-    ids=["arguments", "no main block", "built in the main block", "needs none", "given arguments"],
+    ids=[
+        "arguments",
+        "no main block",
+        "built in the main block",
+        "needs none",
+        "given arguments",
+        "asked for",
+        "no play",
+    ],
 )
 def test_the_bot_is_found_however_a_script_makes_it(tmp_path, source, arguments, index):
     assert choice_of(f"{written(tmp_path, source)}{arguments}") is LEGAL[index]
+
+
+@pytest.mark.parametrize(
+    ("block", "warns"),
+    [
+        ("play(choose)", False),
+        ("import hanamikoji_client as h; h.play(choose, tournament='cup')", False),
+        ("train()", False),
+        ("play(better)", True),
+        ("DEPTH = 3; play(choose)", True),
+    ],
+)
+def test_its_author_is_warned_when_a_script_may_play_another_bot(tmp_path, block, warns):
+    with a_copy(written(tmp_path, f"{LAST}if __name__ == '__main__':\n    {block}")) as copy:
+        assert ("main block" in copy.warning) == warns
 
 
 def test_a_bot_may_use_signals_and_processes_and_is_told_of_its_exit(tmp_path):
@@ -154,7 +184,7 @@ WITNESS = """
 
 @pytest.fixture
 def pool(tmp_path):
-    with loaded_bot(parse_spec(str(written(tmp_path, WITNESS))), 2, None) as (bot, _):
+    with loaded_bot(parse_spec(str(written(tmp_path, WITNESS))), 2, None) as (bot, *_):
         yield bot
 
 

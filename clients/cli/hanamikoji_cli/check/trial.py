@@ -47,6 +47,9 @@ def run_trial(
             return checker.fault or (
                 _why_it_ended(bot, spec, checker) if bot.has_ended() else fault
             )
+        if failure and spec.kind is Kind.EXEC and not checker.decisions:
+            cause = "it may have started too slowly, which a server charges to the first move"
+            failure = BotError(f"{failure}; {cause}", failure.details)
         # A copy finds out why it is silent only a few seconds after its time is up.
         if checker.fault and spec.kind is not Kind.GRPC and bot.has_ended(_SECONDS_TO_FIND_OUT):
             return bot.fault()

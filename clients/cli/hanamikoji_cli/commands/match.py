@@ -34,6 +34,7 @@ from hanamikoji_cli.runner.signals import signals_held_back
 from hanamikoji_cli.runner.spec import BotSpec, Kind, parse_spec
 from hanamikoji_cli.terminal.match import score_in_brief, score_in_words
 from hanamikoji_cli.terminal.output import note, print_json, progress, say
+from hanamikoji_cli.terminal.text import counted
 from hanamikoji_client.errors import BotError, faults_of
 
 MOST_GAMES = 100_000
@@ -107,7 +108,7 @@ def match(
         check_clock(move_time, bank)
         test = None if sprt is None else _read_sprt(sprt, paired)
         score = MatchScore([spec.name for spec in bots], paired, test)
-        records = RecordFile(save)
+        records = RecordFile(save, bots)
         settings = MatchSettings(
             bots=(_made_ready(bots[0], seed), _made_ready(bots[1], seed)),
             games=games,
@@ -145,6 +146,8 @@ def _games_at_once(bots: tuple[BotSpec, BotSpec], asked: int | None) -> int:
     usual = 1 if any(spec.kind is Kind.GRPC for spec in bots) else cores()
     if all(spec.kind is Kind.GRPC for spec in bots):
         return asked or usual
+    if asked and asked > cores():
+        note(f"Playing {counted(cores(), 'game')} at once, since a bot that thinks needs a core.")
     return min(asked or usual, cores())
 
 
@@ -203,6 +206,8 @@ def _print_score(score: MatchScore, failure: BotError | None, json: bool) -> Non
     elif score.games:
         for line in score_in_words(score):
             say(line)
+    elif not failure:
+        note("No game had ended yet.")
 
 
 def _named_apart(first: BotSpec, second: BotSpec) -> tuple[BotSpec, BotSpec]:

@@ -88,13 +88,13 @@ def _run_copies(
     spec: BotSpec, given: Assignment, invite: str | None, load_seconds: float | None
 ) -> None:
     # Loaded first, so that a bot that cannot run does not use up a name or an invitation.
-    with loaded_bot(spec, given.concurrency, load_seconds, _restart_after_a_hang) as (bot, files):
-        given = given._replace(version=given.version or version_of(spec, files))
+    with loaded_bot(spec, given.concurrency, load_seconds, _restart_after_a_hang) as loaded:
+        given = given._replace(version=given.version or version_of(spec, loaded.files))
         # If we have had to look the token up, the server has answered, so keep waiting for it.
         link = _with_token(given, spec.name, invite).link(patient=not given.token)
         tally = _Tally()
         try:
-            play_on(link, bot, given.tournaments, given.concurrency, tally.add)
+            play_on(link, loaded.bot, given.tournaments, given.concurrency, tally.add)
         except ReplacedError as error:
             fix = "a token of its own" if given.token else "a name of its own with --name NAME"
             raise Failure(f"{error}: to run two bots at once, give each {fix}") from None

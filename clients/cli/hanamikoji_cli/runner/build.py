@@ -1,6 +1,5 @@
 """Building a bot that was given as a folder."""
 
-import shlex
 from pathlib import Path
 
 from hanamikoji_cli.runner.children import Children, has_exited, how_it_ended
@@ -17,7 +16,10 @@ def built(spec: BotSpec) -> BotSpec:
         return spec
     for step in spec.build:
         if failure := _run(step, spec.folder):
-            raise BotError(f"{spec.name} did not build: '{shlex.join(step)}' {failure}")
+            raise BotError(
+                f"{spec.name} did not build: '{' '.join(step)}' {failure}. Each step in bot.toml "
+                "is one whole command, with no shell: for && or *, use sh -c '...'"
+            )
     command = spec.command if spec.kind is Kind.FILE else _found(spec.command, spec.folder)
     return spec._replace(command=command, folder_hashes=hashes_in(spec.folder))
 

@@ -94,9 +94,13 @@ class Children:
             self._tell_reaper(process)
         return process
 
-    def start_module(self, module: str) -> Process:
-        """Runs a module of ours, with a pipe each way. It must first call `take_pipes`."""
-        keyboard = [] if sys.platform == "win32" or sys.__stdin__ is None else [os.dup(0)]
+    def start_module(self, module: str, has_keyboard: bool) -> Process:
+        """Runs a module of ours, with a pipe each way. It must first call `take_pipes`.
+
+        With the keyboard, it can read our standard input too; on Windows, only the console.
+        """
+        can_pass = sys.platform != "win32" and sys.__stdin__ is not None
+        keyboard = [os.dup(0)] if has_keyboard and can_pass else []
         try:
             return self.start(
                 module_command(module),
@@ -135,7 +139,7 @@ def module_command(module: str) -> tuple[str, ...]:
 def take_pipes() -> tuple[IO[bytes], IO[bytes]]:
     """For a module that `start_module` runs: the pipe from its parent, and the pipe to it.
 
-    Standard input is then the parent's own, and what is printed goes to standard error.
+    Standard input is then the keyboard or else empty, and what is printed goes to standard error.
     """
     from_parent, to_parent = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     if passed := os.environ.pop(_KEYBOARD_VARIABLE, None):

@@ -12,6 +12,7 @@ from hanamikoji_cli.runner.grpc_program import grpc_program
 from hanamikoji_cli.runner.python_bots import LoadedBot, in_this_process
 from hanamikoji_cli.runner.spec import BotSpec, Kind
 from hanamikoji_cli.runner.versions import version_of
+from hanamikoji_cli.terminal.output import note
 from hanamikoji_client.assignment import Assignment
 from hanamikoji_client.bot import Bot
 from hanamikoji_client.errors import BotError
@@ -33,18 +34,29 @@ def never(*_: object) -> bool:
 
 @contextmanager
 def loaded_bot(
-    spec: BotSpec, games_at_once: int, load_seconds: float | None, recovers: Recovers = never
+    spec: BotSpec,
+    games_at_once: int,
+    load_seconds: float | None,
+    recovers: Recovers = never,
+    *,
+    in_process: bool = False,
 ) -> Iterator[LoadedBot]:
-    """A Python or `exec:` bot, with a copy for each game, to be called from as many threads."""
+    """A Python or `exec:` bot, with a copy for each game, to be called from as many threads.
+
+    `in_process` puts a Python bot in this process, where a debugger can follow it.
+    """
     copies = min(games_at_once, max(_MOST_COPIES, cores()))
-    if copies < games_at_once and spec.kind is not Kind.EXEC:
+    with ExitStack() as stack:
         # So many games suit only a bot that waits or is quick, for which threads do as well.
-        with in_this_process(spec) as loaded:
-            yield loaded
-        return
-    with Children() as children:
-        started = start_copies(children, spec, copies, load_seconds)
-        yield LoadedBot(CopyPool(started, games_at_once, recovers), started[0].files_loaded)
+        if spec.kind is not Kind.EXEC and (in_process or copies < games_at_once):
+            loaded = stack.enter_context(in_this_process(spec))
+        else:
+            started = start_copies(stack.enter_context(Children()), spec, copies, load_seconds)
+            pool = CopyPool(started, games_at_once, recovers)
+            loaded = LoadedBot(pool, started[0].files_loaded, started[0].warning)
+        if loaded.warning:
+            note(loaded.warning)
+        yield loaded
 
 
 @contextmanager
@@ -60,7 +72,7 @@ def running_bot(
             yield program
         return
     with ExitStack() as stack:
-        bot, files = stack.enter_context(
+        bot, files, _ = stack.enter_context(
             loaded_bot(spec, assignment.concurrency, load_seconds, recovers)
         )
         thread = _BotThread(bot, assignment._replace(version=version_of(spec, files)))

@@ -1,7 +1,7 @@
 """Putting a bot in one seat of a recorded game. The game goes on as recorded, whatever it says."""
 
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 from typing import NamedTuple
 
 from hanamikoji.game.actions import Action
@@ -10,7 +10,6 @@ from hanamikoji.game.replay import Step
 from hanamikoji.game.view import View, score_of, side_of, view_of
 from hanamikoji_cli.runner.grpc_playback import GrpcBot, grpc_bot
 from hanamikoji_cli.runner.online import loaded_bot
-from hanamikoji_cli.runner.python_bots import in_this_process
 from hanamikoji_cli.runner.spec import BotSpec, Kind
 from hanamikoji_client.bot import Bot, Resign
 from hanamikoji_client.decision import Decision
@@ -28,18 +27,14 @@ class Comparison(NamedTuple):
     """None if the bot resigns."""
 
 
-def player_for_playback(spec: BotSpec, load_seconds: float | None) -> AbstractContextManager[Bot]:
-    return (
-        grpc_bot(spec, load_seconds) if spec.kind is Kind.GRPC else _local_bot(spec, load_seconds)
-    )
-
-
 @contextmanager
-def _local_bot(spec: BotSpec, load_seconds: float | None) -> Iterator[Bot]:
-    """A Python bot runs in this process, where a debugger can follow it."""
-    is_program = spec.kind is Kind.EXEC
-    with loaded_bot(spec, 1, load_seconds) if is_program else in_this_process(spec) as loaded:
-        yield loaded.bot
+def player_for_playback(spec: BotSpec, load_seconds: float | None) -> Iterator[Bot]:
+    if spec.kind is Kind.GRPC:
+        with grpc_bot(spec, load_seconds) as bot:
+            yield bot
+    else:
+        with loaded_bot(spec, 1, load_seconds, in_process=True) as loaded:
+            yield loaded.bot
 
 
 def play_back(

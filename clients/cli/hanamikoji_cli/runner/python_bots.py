@@ -1,5 +1,6 @@
 """Loading a house bot or an author's Python file into this process."""
 
+import ast
 import codecs
 import inspect
 import linecache
@@ -29,6 +30,7 @@ class LoadedBot(NamedTuple):
     bot: Bot
     files: Sequence[Path]
     """The author's files that it has read."""
+    warning: str = ""
 
 
 class _PlayCalled(BaseException):
@@ -63,19 +65,21 @@ def load_python_bot(spec: BotSpec) -> LoadedBot:
         )
     if spec.folder:
         os.chdir(spec.folder)
-    sys.argv = [file, *arguments]
+    sys.argv = [file] if arguments == ["--"] else [file, *arguments]
     path = Path(file).resolve()
     loading = take_over_play.set(_stop_at_play)
     try:
         with noting_files(path, arguments) as files:
-            bot = _load_file(path, file, has_arguments=bool(arguments))
+            bot, warning = _load_file(path, file, has_arguments=bool(arguments))
     except BotError:
         raise
-    except (Exception, SystemExit) as error:
+    except SystemExit as error:  # As argparse does, once it has said what is wrong.
+        raise BotError(f"{file} called exit({error.code!r}) while it was loading") from None
+    except Exception as error:
         raise crash(error, f"while {file} was loading") from error
     finally:
         take_over_play.reset(loading)
-    return LoadedBot(bot, files)
+    return LoadedBot(bot, files, warning)
 
 
 @contextmanager
@@ -93,10 +97,12 @@ def _stop_at_play(bot: Bot) -> NoReturn:
     raise _PlayCalled(bot)
 
 
-def _load_file(path: Path, label: str, *, has_arguments: bool) -> Bot:
-    """The file's main block is run only where it is needed to make the bot that `play` gets."""
+def _load_file(path: Path, label: str, *, has_arguments: bool) -> tuple[Bot, str]:
+    """The bot, and a warning if `python bot.py` may play another.
+
+    A main block may train or test the bot, so it is run only where it is asked for or needed.
+    """
     source = _source_of(path)
-    calls_play = re.search(r"\bplay\(", source) is not None
     name = path.stem.replace(".", "_")
     if name in sys.modules or find_spec(name):
         # A file called random.py must not take the place of the module of that name.
@@ -104,13 +110,33 @@ def _load_file(path: Path, label: str, *, has_arguments: bool) -> Bot:
         sys.path.append(str(path.parent))
     else:
         sys.path.insert(0, str(path.parent))
-    if not (calls_play and has_arguments):
-        try:
-            return _run(source, path, name, label)
-        except _NoSingleBotError:
-            if not calls_play:
-                raise
-    return _run(source, path, "__main__", label)
+    if has_arguments:
+        return _run(source, path, "__main__", label), ""
+    calls_play = re.search(r"\bplay\(", source) is not None
+    try:
+        bot = _run(source, path, name, label)
+    except _NoSingleBotError:
+        if not calls_play:
+            raise
+        return _run(source, path, "__main__", label), ""
+    just_plays_it = rf"(\w+\.)?play\((choose|{type(bot).__name__}(\(\))?)(, .*)?\)"
+    if calls_play and not re.fullmatch(f"({just_plays_it})?", _main_block(source)):
+        return (
+            bot,
+            f'The main block of {label} is skipped. To run it, give the bot as "{label} --".',
+        )
+    return bot, ""
+
+
+def _main_block(source: str) -> str:
+    """Without its imports."""
+    return "\n".join(
+        ast.unparse(statement)
+        for block in ast.parse(source).body
+        if isinstance(block, ast.If) and "__main__" in ast.unparse(block.test)
+        for statement in block.body
+        if not isinstance(statement, ast.Import | ast.ImportFrom)
+    )
 
 
 def _run(source: str, path: Path, name: str, label: str) -> Bot:
@@ -157,7 +183,8 @@ def _bot_in(module: ModuleType, label: str) -> Bot:
     if not last:
         raise _NoSingleBotError(
             f"{label} has no bot: define a function choose(decision), "
-            "or a subclass of hanamikoji_client.Bot with a method choose(self, decision)"
+            "or a subclass of hanamikoji_client.Bot with a method choose(self, decision); "
+            f'if it reads standard input, run it as "exec:python {label}"'
         )
     try:
         inspect.signature(last[0]).bind()

@@ -159,8 +159,8 @@ def _folder_spec(folder: Path) -> BotSpec:
         command[0].lower().endswith(".py") and isfile(folder / command[0])
     ):
         raise BotSpecError(
-            f"{settings}: run = {run[:200]!r} is no Python file in that folder: "
-            "run a program as exec:COMMAND or grpc:COMMAND"
+            f"{settings}: the folder has no Python file {run[:200]!r}: give just the file, as in "
+            'run = "bot.py", or run a program as exec:COMMAND or grpc:COMMAND'
         )
     folder = folder.resolve()
     return BotSpec(kind, _as_name(folder.name), command, folder, tuple(map(_split, build)))

@@ -40,9 +40,13 @@ class Copy(ABC):
     _process: Process
     _answers: LineReader
 
-    def __init__(self, children: Children, spec: BotSpec, load_seconds: float) -> None:
+    def __init__(
+        self, children: Children, spec: BotSpec, load_seconds: float, has_keyboard: bool
+    ) -> None:
         self.spec = spec
         self.files_loaded: Sequence[Path] = ()
+        self.warning = ""
+        """For its author, from its loading."""
         self.has_answered = False
         """Whether it has made a move since it last started."""
         self.seconds_taken = 0.0
@@ -51,6 +55,7 @@ class Copy(ABC):
         """How long that decision waited before then, for a program that was still starting."""
         self._children = children
         self._load_seconds = load_seconds
+        self._has_keyboard = has_keyboard
         self._last_look = 0.0
 
     @abstractmethod

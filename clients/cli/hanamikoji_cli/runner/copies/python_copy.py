@@ -22,7 +22,7 @@ class PythonCopy(Copy):
     _notices_wanted: list[str]
 
     def start(self) -> None:
-        self._process = self._children.start_module(python_main.__name__)
+        self._process = self._children.start_module(python_main.__name__, self._has_keyboard)
         assert self._process.stdout
         self._answers = LineReader(self._process.stdout, _LONGEST_LINE)
         self._send(pickle.dumps(self.spec))
@@ -33,6 +33,7 @@ class PythonCopy(Copy):
             raise BotError(f"the bot {self._slow_start()}", self._where_it_is_stuck())
         loaded = _report(line)
         self._notices_wanted = loaded["notices"]
+        self.warning = loaded["warning"]
         self.files_loaded = [Path(file) for file in loaded["files"]]
 
     def tell(self, notice: Notice) -> None:

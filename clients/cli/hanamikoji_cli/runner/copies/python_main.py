@@ -42,9 +42,9 @@ def _main() -> None:
 
     signal.signal(_SHOW_STACK_ARRIVES_AS, show_stack)
     try:
-        bot, files = load_python_bot(_next(requests))
+        bot, files, warning = load_python_bot(_next(requests))
         wanted = [kind.__name__ for kind, method in METHODS.items() if listens_to(bot, method)]
-        answer({"notices": wanted, "files": [*map(str, files)]})
+        answer({"notices": wanted, "files": [*map(str, files)], "warning": warning})
         while True:
             answer(_handle(bot, _next(requests)))
     except BotError as fault:

@@ -15,7 +15,7 @@ def start_copies(
     """Returns when all have loaded. No more load at once than there are cores."""
     kind = ExecCopy if spec.kind is Kind.EXEC else PythonCopy
     limit = LOAD_SECONDS if load_seconds is None else load_seconds
-    copies = [kind(children, spec, limit) for _ in range(count)]
+    copies = [kind(children, spec, limit, has_keyboard=count == 1) for _ in range(count)]
     for first in range(0, count, cores()):
         together = copies[first : first + cores()]
         for copy in together:

@@ -1,5 +1,6 @@
 """One copy of each bot, playing one game at a time under the server's own referee."""
 
+import sys
 import time
 
 from hanamikoji.game.deals import seed_hash
@@ -15,6 +16,7 @@ from hanamikoji_cli.runner.copies.copy import Copy
 from hanamikoji_cli.runner.copies.starting import start_copies
 from hanamikoji_cli.runner.match.settings import TOURNAMENT, Fault, MatchSettings, Played
 from hanamikoji_cli.runner.versions import version_of
+from hanamikoji_cli.terminal.text import safe
 from hanamikoji_client.bot import Resign
 from hanamikoji_client.decision import Decision
 from hanamikoji_client.errors import BotError, faults_of
@@ -59,6 +61,8 @@ class Table:
         match = self._match
         for player in self._players:
             player.restart_if_failed()
+            if number == 0 and player.copy.warning:  # So that only one table tells of it.
+                print(safe(player.copy.warning), file=sys.stderr)
         seats = self._players[::-1] if number % 2 else self._players
         game_id, seed = f"1-{number + 1}", match.seed_of_game(number)
         referee = Referee(seed, TimeLeft(0, match.move_time_ms, match.bank_ms), match.max_rounds)

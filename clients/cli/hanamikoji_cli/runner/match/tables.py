@@ -33,7 +33,8 @@ def play_at_tables(match: MatchSettings) -> Generator[MatchEvent | None, None, N
 
     # A table needs time to let its own copies finish.
     with Children(seconds_to_finish=3 * SECONDS_TO_FINISH) as children:
-        tables = [children.start_module(_TABLE_MAIN) for _ in range(match.games_at_once)]
+        count = match.games_at_once
+        tables = [children.start_module(_TABLE_MAIN, has_keyboard=count == 1) for _ in range(count)]
         for table in tables:
             _send(table, match)
             Thread(target=_read, args=(table, inbox), name="table", daemon=True).start()
