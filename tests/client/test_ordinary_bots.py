@@ -133,11 +133,11 @@ def test_a_program_gets_the_end_of_its_input_and_a_moment_to_finish(tmp_path):
 SLOW_STARTER = "sleep 3; while read -r line; do echo 0; done"
 
 
-def test_a_start_is_not_charged_to_the_first_move(tmp_path):
+@pytest.mark.parametrize("bot", ["exec:sh bot.sh", "bot.py"])
+def test_a_start_is_not_charged_to_the_first_move(tmp_path, bot):
     written(tmp_path, SLOW_STARTER, "bot.sh")
     written(tmp_path, f"import time\ntime.sleep(2)\n{FIRST_ACTION}")
-    result = match("exec:sh bot.sh", "bot.py", "--games", 4, "--move-time", "500ms", "--bank", "0s")
-    assert result["forfeits"] == [0, 0]
+    assert plays(bot, "--move-time", "500ms", "--bank", "0s")
 
 
 def test_where_a_server_charges_a_start_its_author_is_told(tmp_path):

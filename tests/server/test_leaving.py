@@ -2,8 +2,10 @@
 
 import pytest
 
+from hanamikoji.arena.director.games.dealer import Dealer
 from hanamikoji.embedded import ThrowawayServer
 from hanamikoji.v1 import game_pb2
+from tests.bugs import plant_bug
 from tests.peers import Client, Stream, check_records
 
 NORMAL, RESIGNED = game_pb2.TERMINATION_NORMAL, game_pb2.TERMINATION_RESIGNED
@@ -58,6 +60,14 @@ def test_a_leave_beside_the_hello_of_a_new_stream_holds_from_its_start(
         again.send_frame([{"hello": {"max_concurrent_games": 9}}, {"leave": {"resign": resign}}])
         play_to_the_end(again)
     assert [ending for ending, _ in endings(admin)] == [termination] * 2
+
+
+def test_a_new_director_hears_of_a_leave_and_deals_no_game(admin, ada, monkeypatch):
+    bug = plant_bug(monkeypatch, Dealer, "bot_leaving")
+    ada.send(leave={})
+    play_to_the_end(ada)
+    assert bug.was_raised
+    assert sum(event.HasField("game_started") for event in ada.seen) == 2
 
 
 def test_a_bot_with_no_game_leaves_at_once(admin):
