@@ -63,8 +63,8 @@ class PythonCopy(Copy):
 
     def _where_it_is_stuck(self) -> str:
         """Empty if it is deep in a library that does not return to Python."""
-        self._process.send_signal(python_main.SHOW_STACK)
-        with suppress(BotError):
+        with suppress(BotError, OSError):  # Windows cannot send the signal without a console.
+            self._process.send_signal(python_main.SHOW_STACK)
             line, _ = self._wait_for_line(SECONDS_FOR_LAST_WORDS)
             if line and line.startswith("{"):
                 return str(_report(line).get("stack", ""))
