@@ -38,7 +38,6 @@ class Watch(threading.Thread):
     def __init__(self, pid):
         super().__init__(daemon=True)
         self.peak_bytes = 0
-        self.cpu_by_pid = {}
         self._pid = pid
         self._leaving = threading.Event()
 
@@ -53,8 +52,6 @@ class Watch(threading.Thread):
     def run(self):
         while True:
             self.peak_bytes = max(self.peak_bytes, resident_bytes(self._pid))
-            for pid, times in _of_family(self._pid, psutil.Process.cpu_times).items():
-                self.cpu_by_pid[pid] = times.user + times.system
             if self._leaving.wait(_SECONDS_BETWEEN_LOOKS):
                 return
 

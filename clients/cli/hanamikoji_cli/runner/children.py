@@ -21,7 +21,8 @@ SECONDS_TO_FINISH = 3.0
 
 _SECONDS_AFTER_SIGTERM = 2.0
 _STDERR = 2
-_KEYBOARD_VARIABLE = "HANAMIKOJI_KEYBOARD_FD"
+# A descriptor or a file's name.
+_KEYBOARD_VARIABLE = "HANAMIKOJI_KEYBOARD"
 
 
 class StoppedError(Exception):
@@ -99,18 +100,22 @@ class Children:
 
         With the keyboard, it can read our standard input too; on Windows, only the console.
         """
-        can_pass = sys.platform != "win32" and sys.__stdin__ is not None
-        keyboard = [os.dup(0)] if has_keyboard and can_pass else []
+        keyboard, passed = os.devnull, []
+        if has_keyboard and sys.platform == "win32":
+            keyboard = "CONIN$"
+        elif has_keyboard and sys.__stdin__ is not None:
+            passed = [os.dup(0)]
+            keyboard = str(passed[0])
         try:
             return self.start(
                 module_command(module),
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
-                environment=os.environ | {_KEYBOARD_VARIABLE: "".join(map(str, keyboard))},
-                pass_fds=keyboard,
+                environment=os.environ | {_KEYBOARD_VARIABLE: keyboard},
+                pass_fds=passed,
             )
         finally:
-            for fd in keyboard:
+            for fd in passed:
                 os.close(fd)
 
     def kill(self, process: Process) -> None:
@@ -142,13 +147,11 @@ def take_pipes() -> tuple[IO[bytes], IO[bytes]]:
     Standard input is then the keyboard or else empty, and what is printed goes to standard error.
     """
     from_parent, to_parent = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
-    if passed := os.environ.pop(_KEYBOARD_VARIABLE, None):
-        keyboard = int(passed)
-    else:
-        try:
-            keyboard = os.open("CONIN$" if sys.platform == "win32" else os.devnull, os.O_RDONLY)
-        except OSError:  # Windows, with no console.
-            keyboard = os.open(os.devnull, os.O_RDONLY)
+    given = os.environ.pop(_KEYBOARD_VARIABLE)
+    try:
+        keyboard = int(given) if given.isdecimal() else os.open(given, os.O_RDONLY)
+    except OSError:  # Windows, with no console.
+        keyboard = os.open(os.devnull, os.O_RDONLY)
     os.dup2(keyboard, 0)
     os.close(keyboard)
     os.dup2(_STDERR, 1)

@@ -19,6 +19,7 @@ from hanamikoji_client.errors import BotError
 from hanamikoji_client.stream.player import play_on
 
 _MOST_COPIES = 32
+_SECONDS_TO_HANG_UP = 0.5
 
 
 class RunningBot(Protocol):
@@ -100,6 +101,7 @@ class _BotThread:
 
     def close(self) -> None:
         self._link.close()
+        self._thread.join(_SECONDS_TO_HANG_UP)  # Python must not exit while it is inside gRPC.
 
     def _play(self, bot: Bot, assignment: Assignment) -> None:
         try:

@@ -60,9 +60,9 @@ def load_python_bot(spec: BotSpec) -> LoadedBot:
     file, *arguments = spec.command
     if spec.kind is Kind.HOUSE:
         bot = _bot_in(import_module(f"hanamikoji_client.bots.{file}"), file)
-        return LoadedBot(
-            bot if spec.seed is None or spec.is_human else _SeededBot(bot, spec.seed), []
-        )
+        if spec.seed is not None and not spec.is_human:
+            bot = _SeededBot(bot, spec.seed)
+        return LoadedBot(bot, files=[])
     if spec.folder:
         os.chdir(spec.folder)
     sys.argv = [file] if arguments == ["--"] else [file, *arguments]
@@ -121,10 +121,8 @@ def _load_file(path: Path, label: str, *, has_arguments: bool) -> tuple[Bot, str
         return _run(source, path, "__main__", label), ""
     just_plays_it = rf"(\w+\.)?play\((choose|{type(bot).__name__}(\(\))?)(, .*)?\)"
     if calls_play and not re.fullmatch(f"({just_plays_it})?", _main_block(source)):
-        return (
-            bot,
-            f'The main block of {label} is skipped. To run it, give the bot as "{label} --".',
-        )
+        fix = f'To run it, give the bot as "{label} --".'
+        return bot, f"The main block of {label} is skipped. {fix}"
     return bot, ""
 
 
