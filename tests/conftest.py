@@ -14,8 +14,11 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
-# A background job ignores Ctrl-C, and would pass that on to the commands that tests interrupt.
+# A background job ignores Ctrl-C, and one under nohup ignores SIGHUP. Either would pass that on to
+# the commands that tests interrupt.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) == signal.SIG_IGN:
+    signal.signal(signal.SIGHUP, lambda *_: None)  # A new program does not inherit a handler.
 
 
 @pytest.fixture(autouse=True)
