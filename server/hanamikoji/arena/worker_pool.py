@@ -5,47 +5,114 @@ import multiprocessing
 import os
 import signal
 import threading
+import traceback
 from collections.abc import Callable
-from concurrent.futures import Executor, ProcessPoolExecutor, ThreadPoolExecutor
-from concurrent.futures.process import BrokenProcessPool
-from typing import TypeVar, TypeVarTuple
+from concurrent.futures import Executor, ThreadPoolExecutor
+from contextlib import suppress
+from functools import partial
+from multiprocessing.connection import Connection
+from typing import Any, TypeVar, TypeVarTuple
+
+import structlog
 
 Arguments = TypeVarTuple("Arguments")
 T = TypeVar("T")
 
+_PROCESSES = 2
+# A job that only needs longer still gets done, since each try is given twice the time of the last.
+FIRST_TRY_SECONDS = 15.0
+
+log = structlog.get_logger()
+
 
 class WorkerPool:
-    """Threads for light jobs, and processes for heavy ones."""
+    """Threads for light jobs, and processes for heavy ones. A job must be safe to run twice."""
 
     def __init__(self, threads: Executor | None = None) -> None:
         self._threads = threads or ThreadPoolExecutor(2)
-        self._processes: ProcessPoolExecutor | None = None
+        self._idle: list[_Worker] = []
+        self._workers: set[_Worker] = set()
+        self._vacancies = asyncio.Semaphore(_PROCESSES)
+        self._seconds_allowed: dict[object, float] = {}
 
     async def run(
         self, job: Callable[[*Arguments], T], *args: *Arguments, heavy: bool = False
     ) -> T:
         """A heavy job gets a process, because a thread would share the interpreter's lock."""
-        loop = asyncio.get_running_loop()
-        if heavy:
-            if self._processes is None:
-                spawn = multiprocessing.get_context("spawn")
-                self._processes = ProcessPoolExecutor(2, spawn, _become_worker)
+        while heavy:
+            seconds = self._seconds_allowed.setdefault(job, FIRST_TRY_SECONDS)
             try:
-                return await loop.run_in_executor(self._processes, job, *args)
-            except BrokenProcessPool:
-                self._processes = None  # The process was killed, so this job gets a thread.
-        return await loop.run_in_executor(self._threads, job, *args)
+                result: T = await self._in_process(partial(job, *args), seconds)
+                return result
+            except TimeoutError:
+                log.error("a worker process has not answered, and is replaced", seconds=seconds)
+                self._seconds_allowed[job] = 2 * seconds
+            except (OSError, EOFError) as error:
+                cause = str(error) or "it has ended"
+                log.warning("a worker process has failed, so its job gets a thread", cause=cause)
+                break
+        return await asyncio.get_running_loop().run_in_executor(self._threads, job, *args)
 
     def close(self) -> None:
+        for worker in self._workers:
+            worker.kill()
         self._threads.shutdown(cancel_futures=True)
-        if self._processes is not None:
-            self._processes.shutdown(cancel_futures=True)
+
+    async def _in_process(self, job: Callable[[], object], seconds: float) -> Any:
+        async with self._vacancies:
+            worker = self._idle.pop() if self._idle else _Worker()
+            self._workers.add(worker)
+            try:
+                result, error = await asyncio.wait_for(worker.run(job), seconds)
+            except BaseException:
+                self._workers.remove(worker)
+                worker.kill()
+                raise
+            self._idle.append(worker)
+        if error:
+            raise error
+        return result
 
 
-def _become_worker() -> None:
+class _Worker:
+    """A process, and the thread that talks to it. The standard pool cannot kill one that hangs."""
+
+    def __init__(self) -> None:
+        spawn = multiprocessing.get_context("spawn")
+        self._pipe, its_end = spawn.Pipe()
+        with its_end:
+            self._process = spawn.Process(target=_work, args=(its_end,), daemon=True)
+            self._process.start()
+        self._thread = ThreadPoolExecutor(1)
+
+    async def run(self, job: Callable[[], object]) -> Any:
+        def exchange() -> Any:
+            self._pipe.send(job)
+            return self._pipe.recv()
+
+        return await asyncio.get_running_loop().run_in_executor(self._thread, exchange)
+
+    def kill(self) -> None:
+        self._process.kill()
+        self._thread.submit(self._process.join)
+        self._thread.shutdown(wait=False)
+
+
+def _work(pipe: "Connection[Any, Any]") -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Leave the other cores to the games.
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the server, which then ends us.
     threading.Thread(target=_exit_with_the_server, daemon=True).start()
+    with suppress(EOFError, OSError):  # The server has gone.
+        while True:
+            pipe.send(_outcome_of(pipe.recv()))
+
+
+def _outcome_of(job: Callable[[], object]) -> tuple[object, Exception | None]:
+    try:
+        return job(), None
+    except Exception as error:
+        error.add_note(traceback.format_exc())  # The traceback itself cannot be pickled.
+        return None, error
 
 
 def _exit_with_the_server() -> None:
