@@ -55,7 +55,7 @@ async def running_server(settings: Settings, seeds: Seeds | None = None) -> Asyn
         admin_tokens = _admin_tokens(settings)
         node = Node(resources, await _transport(resources, stack, broken), answer)
 
-        listener = Listener(node, AccessControl(resources, admin_tokens))
+        listener = Listener(node, AccessControl(node, admin_tokens, None))
         stack.push_async_callback(listener.stop)
         address = listener.bind(settings.listen, settings.tls)
         house_address = listener.bind(Address("127.0.0.1", 0)) if settings.house else None

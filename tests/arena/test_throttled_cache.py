@@ -14,7 +14,7 @@ class Source:
     def __init__(self, cost_ms):
         self.revision, self.now_ms, self._cost_ms = 1, 0, cost_ms
         clock = FairClock(lambda: self.now_ms * 1_000_000)
-        self.cache = ThrottledCache(self._compute, lambda: self.revision, clock)
+        self.cache = ThrottledCache(self._compute, lambda: self.revision, clock, lambda: None, 1000)
 
     async def _compute(self):
         self.now_ms += self._cost_ms

@@ -15,7 +15,7 @@ def test_a_transaction_that_outlasts_the_lease_does_not_lose_it(postgres):
 
     async def holder_afterwards(database):
         term, _ = await database.write(lease.check_in, "director", 10_000, None, True)
-        writer = Writer(NodeResources(database, Settings()), term.epoch, on_superseded=None)
+        writer = Writer(NodeResources(database, Settings()), term.epoch, None, lambda: None)
         async with writer.transaction() as transaction:
             transaction.write(take_longer_than_the_lease)
         return (await database.write(lease.check_in, "other", 10_000, None, True)).term.holder

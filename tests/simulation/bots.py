@@ -15,6 +15,7 @@ class Habits:
     punctual: bool = True
     """It answers in time and comes straight back after a drop, so it must never forfeit."""
     turns_up: bool = True
+    pushy: bool = False
     longest_thought: float = 0.04
     noise: float = 0
     """A reply comes with a duplicate, a stale one, or one illegal one before it."""
@@ -29,6 +30,7 @@ NOISY = Habits(noise=0.3)
 SLOW = Habits(punctual=False, dawdling=0.08)
 SILENT = Habits(punctual=False, silence=1)
 UNRULY = Habits(punctual=False, noise=0.2, silence=0.02, cheating=0.05, resigning=0.05)
+PUSHY = Habits(punctual=False, pushy=True)
 ABSENT = Habits(punctual=False, turns_up=False)
 
 
@@ -64,7 +66,9 @@ class Bot:
             self._come_back(away, machine)
 
     def stream_ended(self, connection, code):
-        if connection is self.connection:
+        if connection is self.connection and code is Code.OK:  # It had asked to leave.
+            self._come_back(1, None)
+        elif connection is self.connection:
             assert code is Code.UNAVAILABLE, f"{self.name} was sent away for good, with {code}"
             self._come_back(self._rng.uniform(0.02, 0.08), self._next_after(connection))
 

@@ -25,7 +25,9 @@ class Witness:
     def sent(self, bot, events):
         for event in events:
             kind = event.WhichOneof("event")
-            if kind == "game_over":
+            if kind == "decision":
+                self._world.stopwatch.decision_sent(bot, event.decision)
+            elif kind == "game_over":
                 self._check_is_stored(bot, event.game_over)
             elif kind == "game_aborted":
                 self.called_off.add(event.game_aborted.game_id)
@@ -87,6 +89,8 @@ def check_the_end(world, ratings):
     games = rows("SELECT * FROM games")
     _check_nobody_is_wronged(world, games)
     _check_records(world.witness, games)
+    for game in games:
+        world.stopwatch.check(game)
     _check_tournaments(rows, games)
     _check_tallies(rows, [game for game in games if not game["voided"]])
     rated = [game for game in games if game["rated"] and not game["voided"]]

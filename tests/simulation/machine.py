@@ -100,10 +100,17 @@ class Connection:
             self._to_server(self._greet, bot.version)
 
     def reply(self, reply):
-        self._to_server(lambda: self._stream and self._node.host.reply(self._stream, reply))
+        def read():
+            if self._stream and self._node.host.reply(self._stream, reply):
+                self._world.stopwatch.reply_read(self._bot, reply)
+
+        self._to_server(read)
 
     def resign(self, game_id):
         self._to_server(lambda: self._stream and self._node.host.resign(self._stream, game_id))
+
+    def leave(self):
+        self._to_server(lambda: self._stream and self._node.host.leave(self._stream, False))
 
     def close(self, unnoticed_for=0):
         self._process.call_later(_WIRE_SECONDS + unnoticed_for, self._disconnect)

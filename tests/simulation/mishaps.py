@@ -4,6 +4,7 @@ import asyncio
 from contextlib import suppress
 
 from hanamikoji.errors import RefusalError
+from tests.simulation.pushy_bot import LOBBY
 from tests.simulation.world import LEASE_SECONDS
 
 
@@ -20,7 +21,8 @@ def _a_machine(world):
 
 
 def _a_tournament(world):
-    return world.rng.choice(world.storage.rows("SELECT name FROM tournaments"))["name"]
+    rows = world.storage.rows("SELECT name FROM tournaments WHERE name != ?", LOBBY)
+    return world.rng.choice(rows)["name"]
 
 
 async def drop_a_bot(world):
@@ -41,7 +43,7 @@ async def freeze(world):
     if machine := _a_machine(world):
         process = machine.process
         world.note(f"{machine.node.id} freezes")
-        process.frozen = True
+        process.freeze()
         await asyncio.sleep(_a_while(world))
         process.thaw(timers_first=world.rng.random() < 0.5)
 

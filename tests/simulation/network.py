@@ -1,10 +1,14 @@
 """Stands in for NATS: it may lose, delay, reorder and repeat packets, or cut a node off."""
 
+from hanamikoji.cluster.link import HEARTBEAT_MS, RESEND_MS
+
+_SECONDS_TO_RESEND = (RESEND_MS + HEARTBEAT_MS) / 1000
+
 
 class Network:
     def __init__(self, loop, rng):
         self.loss = 0
-        self.jitter = 0.001
+        self.jitter = self.usual_jitter = 0.001
         self.listeners = {}
         self._cuts = []
         self._loop = loop
@@ -21,7 +25,10 @@ class Network:
         now = self._loop.time()
         for until, start, end in self._cuts:
             if now < until and start in (None, sender) and end in (None, receiver):
+                self._loop.faults.append((now, now + _SECONDS_TO_RESEND))
                 return
+        if self.loss or self.jitter > self.usual_jitter:
+            self._loop.faults.append((now, now + _SECONDS_TO_RESEND))
         luck = self._rng.random()
         for _ in range(0 if luck < self.loss else 2 if luck > 1 - self.loss / 4 else 1):
             receiver.call_later(self._rng.uniform(0.0002, self.jitter), on_data, data)

@@ -7,10 +7,11 @@ from contextlib import suppress
 from hanamikoji.errors import RefusalError
 from hanamikoji.wire.tournaments import FORMAT_NAMES
 from tests.simulation import mishaps
-from tests.simulation.bots import ABSENT, NOISY, PROMPT, SILENT, SLOW, UNRULY
+from tests.simulation.bots import ABSENT, NOISY, PROMPT, PUSHY, SILENT, SLOW, UNRULY
+from tests.simulation.pushy_bot import LOBBY
 from tests.simulation.world import World
 
-_HABITS = {PROMPT: 8, NOISY: 6, UNRULY: 2, SLOW: 1, SILENT: 0.5, ABSENT: 1}
+_HABITS = {PROMPT: 8, NOISY: 6, PUSHY: 3, UNRULY: 2, SLOW: 1, SILENT: 0.5, ABSENT: 1}
 
 
 def simulate(seed):
@@ -46,6 +47,7 @@ async def _story(world):
             max_rounds=rng.choice([1, 1, 3]),
             unrated=rng.random() < 0.2,
         )
+    await world.add_tournament(LOBBY, [])
     for bot in world.bots:
         bot.connect()
     possible = mishaps.IN_A_CLUSTER if world.is_cluster else mishaps.ANYWHERE
@@ -54,6 +56,10 @@ async def _story(world):
         *(_start(world, name) for name in names),
         *(_befall(world, _draw(rng, possible), mishap_count / 3) for _ in range(mishap_count)),
     )
+    await world.until(
+        lambda: all(world.state_of(name) in ("finished", "cancelled") for name in names), None
+    )
+    await world.call("CancelTournament", tournament=LOBBY)
 
 
 async def _start(world, name):

@@ -11,7 +11,8 @@ from hanamikoji.arena.messages import Caller
 from hanamikoji.errors import Code, RefusalError
 from hanamikoji.rpc.services import ROUTES
 from hanamikoji.v1 import tournaments_pb2
-from tests.simulation.bots import SILENT
+from tests.simulation.bots import PUSHY, SILENT
+from tests.simulation.pushy_bot import PushyBot
 from tests.simulation.scenes import (
     LONGER_THAN_A_CLOCK,
     by_role,
@@ -20,13 +21,14 @@ from tests.simulation.scenes import (
     tell,
     terminations,
 )
+from tests.simulation.world import World
 
 
 def test_nobody_forfeits_while_the_server_is_frozen():
     async def story(world):
         await start_a_game(world)
         process = world.machines[0].process
-        process.frozen = True
+        process.freeze()
         await asyncio.sleep(3 * LONGER_THAN_A_CLOCK)
         process.thaw(timers_first=True)
 
@@ -39,6 +41,84 @@ def test_a_bot_is_not_charged_while_its_new_stream_waits_behind_a_dead_one():
         world.storage.slow_until = world.loop.time() + 0.7
         bot.version = "v1"
         bot.drop(away=0.01, unnoticed_for=10)
+
+    tell(story)
+
+
+@pytest.mark.parametrize("trouble", ["slow_until", "failing_until"])
+def test_a_bot_that_comes_back_as_a_new_version_plays_on_before_that_is_stored(trouble):
+    async def story(world):
+        bot, _ = await start_a_game(world, games_per_pairing=2, move_time_ms=200, bank_ms=0)
+        setattr(world.storage, trouble, world.loop.time() + LONGER_THAN_A_CLOCK)
+        bot.version = "v1"
+        bot.drop(away=0.01)
+        await world.until(lambda: world.state_of("cup") == "finished", "the end")
+        query = "SELECT label FROM games JOIN versions ON versions.id IN (version_0, version_1)"
+        labels = world.storage.rows(f"{query} WHERE bot_id = ? ORDER BY sequence", bot.id)
+        assert [label for (label,) in labels] == ["v0", "v1"]
+        assert not world.witness.called_off
+
+    tell(story)
+
+
+def test_a_hello_that_waits_for_a_write_does_not_replace_a_later_one_that_needs_none():
+    async def story(world):
+        bot = await world.add_bot()
+        bot.connect()
+        await world.until(lambda: bot.welcomed, "the welcome")
+        bot.drop(away=0.1)
+        bot.version = "v1"
+        world.storage.slow_until = world.loop.time() + 0.6
+        await asyncio.sleep(0.2)
+        bot.version = "v0"
+        bot.drop(away=0.01, unnoticed_for=10)
+        await world.until(lambda: bot.welcomed, "the second welcome")
+        connection = bot.connection
+        await asyncio.sleep(2)
+        assert bot.connection is connection
+
+    tell(story)
+
+
+@pytest.mark.parametrize("trick", [PushyBot._reconnect, PushyBot._doomed_hellos])
+def test_hellos_in_a_cluster_add_little_to_a_clock(trick):
+    async def story(world):
+        _, one, other = by_role(world)
+        world.network.jitter = world.network.usual_jitter = 0.015
+        clock = {"move_time_ms": 5000, "games_per_pairing": 1, "max_rounds": 3}
+        bot, _ = await seat_two_bots(world, (one, other), PUSHY, **clock)
+        bot.tricks, bot.pause = [trick], 0.002
+        await world.call("StartTournament", tournament="cup")
+
+    for seed in range(3):
+        World(seed, nodes=3).run(story)
+
+
+def test_a_result_waits_for_one_command_at_most():
+    async def story(world):
+        bot, _ = await start_a_game(world, habits=SILENT, games_per_pairing=1)
+        calls = [
+            asyncio.create_task(world.call("RegisterBot", name=f"newcomer {number}"))
+            for number in range(50)
+        ]
+        await asyncio.sleep(0.02)
+        bot.connection.resign(next(iter(bot.games)))
+        done_before = sum(call.done() for call in calls)
+        while bot.games:
+            await asyncio.sleep(0.001)
+        assert sum(call.done() for call in calls) <= done_before + 3 < 10
+        await asyncio.gather(*calls)
+
+    tell(story)
+
+
+def test_a_game_that_is_dealt_renews_a_bots_grace():
+    async def story(world):
+        bot, _ = await start_a_game(world, games_per_pairing=4, no_show_ms=1500)
+        while world.state_of("cup") != "finished":
+            bot.connection.leave()
+            await world.until(lambda: not bot.welcomed, "the end of its stream")
+            await world.until(lambda: bot.welcomed, "its return")
 
     tell(story)
 
@@ -127,7 +207,7 @@ def test_a_bot_does_not_forfeit_while_its_move_to_another_node_is_held_up(hindra
         bot.version = "v1"
         bot.drop(machine=table)
         if hindrance == "frozen director":
-            director.process.frozen = True
+            director.process.freeze()
         elif hindrance == "slow disk":
             world.storage.slow_until = world.loop.time() + LONGER_THAN_A_CLOCK
         elif hindrance == "deaf table":

@@ -7,6 +7,8 @@ from contextvars import Context, ContextVar, copy_context
 from itertools import count
 
 _OWNER = ContextVar("owner", default=None)
+# The fair clock rests for about this long after a freeze.
+_CATCH_UP_SECONDS = 0.12
 
 
 class Process:
@@ -14,12 +16,19 @@ class Process:
 
     def __init__(self, loop):
         self.alive = True
-        self.frozen = False
+        self._frozen_at = None
         self.context = Context()
         self.context.run(_OWNER.set, self)
         self.tasks = {}
         self.held = []
         self._loop = loop
+
+    @property
+    def frozen(self):
+        return self._frozen_at is not None
+
+    def freeze(self):
+        self._frozen_at = self._loop.time()
 
     def spawn(self, work):
         return self._loop.create_task(work, context=self.context.copy())
@@ -33,7 +42,9 @@ class Process:
 
     def thaw(self, timers_first=False):
         """What has arrived keeps its order, but may be read before or after the timers fire."""
-        self.frozen = False
+        if self.frozen:
+            self._loop.faults.append((self._frozen_at, self._loop.time() + _CATCH_UP_SECONDS))
+        self._frozen_at = None
         held, self.held = self.held, []
         if timers_first:
             held.sort(key=lambda call: call.context is self.context)
@@ -62,6 +73,8 @@ class _Call:
 class VirtualLoop(asyncio.AbstractEventLoop):
     def __init__(self):
         self.ready = deque()
+        self.faults = []
+        """From when to when a process was frozen, or a packet was missed."""
         self._now = 0.0
         self._timers = []
         self._order = count()

@@ -18,7 +18,9 @@ from tests.simulation import invariants
 from tests.simulation.bots import PROMPT, Bot
 from tests.simulation.machine import Connection, Machine
 from tests.simulation.network import Network
+from tests.simulation.pushy_bot import PushyBot
 from tests.simulation.storage import Storage
+from tests.simulation.thinking_time import Stopwatch
 from tests.simulation.virtual_loop import VirtualLoop
 
 LEASE_SECONDS = 3
@@ -43,6 +45,7 @@ class World:
         self.machines = [Machine(self) for _ in range(nodes)]
         self.bots = []
         self.witness = invariants.Witness(self)
+        self.stopwatch = Stopwatch(self)
         self._awaited = None
 
     def run(self, story):
@@ -104,7 +107,8 @@ class World:
         name = f"bot{len(self.bots) + 1}"
         answer = await self.call("RegisterBot", name=name)
         token = bots_pb2.RegisterBotResponse.FromString(answer).token
-        self.bots.append(bot := Bot(self, name, len(self.bots) + 1, hash_of(token), habits))
+        kind = PushyBot if habits.pushy else Bot
+        self.bots.append(bot := kind(self, name, len(self.bots) + 1, hash_of(token), habits))
         return bot
 
     async def add_tournament(self, name, entrants, **settings):

@@ -2,12 +2,14 @@
 
 import asyncio
 from collections.abc import Callable, Coroutine
+from dataclasses import dataclass
 from itertools import count
 
 import structlog
 
 from hanamikoji.arena import messages
 from hanamikoji.arena.director.director import Director
+from hanamikoji.cpu_meter import CpuMeter, charge
 from hanamikoji.errors import STORE_AWAY, Code, RefusalError
 from hanamikoji.store.database import StoreError
 
@@ -29,6 +31,12 @@ def as_refusal(error: Exception) -> RefusalError:
     return RefusalError(Code.INTERNAL, "the server failed: its log has the cause")
 
 
+@dataclass
+class _OpenCall:
+    ending: asyncio.Future[messages.CallEnded]
+    cpu_us: int = 0
+
+
 class Calls:
     """Sends calls to the director and waits for their answers; on its node, answers them."""
 
@@ -36,36 +44,59 @@ class Calls:
         self._send = send
         self._answer = answer
         self._ids = count(1)
-        self._open: dict[int, asyncio.Future[messages.CallEnded]] = {}
+        self._open: dict[int, _OpenCall] = {}
+        self._watched: dict[str, asyncio.Future[None]] = {}
 
     async def make(
         self, director: str, method: str, request: bytes, caller: messages.Caller
     ) -> bytes:
         call = messages.Call(next(self._ids), method, request, caller)
-        ending = self._open[call.call_id] = asyncio.get_running_loop().create_future()
+        opened = self._open[call.call_id] = _OpenCall(asyncio.get_running_loop().create_future())
         try:
             self._send(director, call)
-            ended: messages.CallEnded = await ending
+            ended = await opened.ending
         finally:
             del self._open[call.call_id]
+        charge(opened.cpu_us / 1e6)
         if ended.code:
             raise RefusalError(ended.code, ended.message)
         return ended.response
 
+    def next_change(self, director: str, topic: str) -> asyncio.Future[None]:
+        """Done when the topic has changed, or the director has. It is shared: do not cancel it."""
+        if topic not in self._watched:
+            self._watched[topic] = asyncio.get_running_loop().create_future()
+        changed = self._watched[topic]
+        self._send(director, messages.Watch(topic))
+        return changed
+
     async def answer(self, director: Director, sender: str, call: messages.Call) -> None:
+        meter = CpuMeter()
+
+        def end(response: bytes, code: Code | None = None, message: str = "") -> None:
+            self._send(sender, messages.CallCost(call.call_id, int(meter.seconds * 1e6)))
+            self._send(sender, messages.CallEnded(call.call_id, response, code, message))
+
         try:
-            self._send(sender, messages.CallEnded(call.call_id, await self._answer(director, call)))
+            end(await meter.run(self._answer(director, call)))
         except Exception as error:
             refusal = as_refusal(error)
-            self._send(sender, messages.CallEnded(call.call_id, b"", refusal.code, refusal.message))
+            end(b"", refusal.code, refusal.message)
             if not isinstance(error, RefusalError | StoreError):
                 raise  # To the director's guard.
 
-    def ended(self, ended: messages.CallEnded) -> None:
-        ending = self._open.get(ended.call_id)
-        if ending is not None and not ending.done():
-            ending.set_result(ended)
+    def receive(self, message: messages.ToCaller) -> None:
+        if isinstance(message, messages.Changed):
+            if changed := self._watched.pop(message.topic, None):
+                changed.set_result(None)
+        elif (opened := self._open.get(message.call_id)) and not opened.ending.done():
+            if isinstance(message, messages.CallCost):
+                opened.cpu_us = message.cpu_us
+            else:
+                opened.ending.set_result(message)
 
     def give_up(self) -> None:
         for call_id in self._open:
-            self.ended(messages.CallEnded(call_id, b"", Code.UNAVAILABLE, NO_DIRECTOR))
+            self.receive(messages.CallEnded(call_id, b"", Code.UNAVAILABLE, NO_DIRECTOR))
+        for topic in list(self._watched):
+            self.receive(messages.Changed(topic))

@@ -75,7 +75,20 @@ class Finished(_Message):
     time_used_ms: list[int]
 
 
+class Watch(_Message):
+    """Asks for one Changed. The topic is a tournament's name key, or LADDER."""
+
+    topic: str
+
+
+LADDER = "#ladder"
+
+
 # From the director to a host.
+
+
+class Changed(_Message):
+    topic: str
 
 
 class Admit(_Message):
@@ -210,6 +223,13 @@ class Call(_Message):
     caller: Caller
 
 
+class CallCost(_Message):
+    """Comes just before the CallEnded, so that the caller can be made to pay."""
+
+    call_id: int
+    cpu_us: int
+
+
 class CallEnded(_Message):
     call_id: int
     response: bytes = b""
@@ -217,12 +237,13 @@ class CallEnded(_Message):
     message: str = ""
 
 
-ToDirector = Greeting | Goodbye | Joined | Leaving | Left | Finished
+ToDirector = Greeting | Goodbye | Joined | Leaving | Left | Finished | Watch
 ToSeat = OpenSeat | Tell | Ask | Resume | Recall | CloseSeat
 ToTable = Replied | TimeUp | Resigned | Recalled
 ToStream = Admit | Confirm | Dismiss | Notify
 ToHost = ToStream | Deal | Announced | Reseat | Abort | HostLost | ToSeat | ToTable
-Message = ToDirector | ToHost | Expelled | Call | CallEnded
+ToCaller = CallCost | CallEnded | Changed
+Message = ToDirector | ToHost | Expelled | Call | ToCaller
 
 # Takes the other node's address, and the message.
 Send = Callable[[str, Message], None]

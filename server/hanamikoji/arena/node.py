@@ -104,6 +104,9 @@ class Node:
         self.require_director()
         return await self._calls.make(self.host.director, method, request, caller)
 
+    def next_change(self, topic: str) -> asyncio.Future[None]:
+        return self._calls.next_change(self.host.director, topic)
+
     @property
     def _reaches_director(self) -> bool:
         if self.director or self._term is None:
@@ -134,8 +137,8 @@ class Node:
             if isinstance(message, messages.HostLost):
                 self._transport.expel(message.host)
             self.host.receive(sender, message)
-        elif isinstance(message, messages.CallEnded):
-            self._calls.ended(message)
+        elif isinstance(message, messages.ToCaller):
+            self._calls.receive(message)
         elif isinstance(message, messages.Expelled):
             if sender == self.host.director:
                 log.warning("the director has declared this node lost")

@@ -1,5 +1,7 @@
 """A rate limit that allows bursts."""
 
+from math import inf
+
 
 class TokenBucket:
     __slots__ = ("_burst", "_per_ms", "_refilled_at", "_tokens")
@@ -21,6 +23,13 @@ class TokenBucket:
         self._tokens -= count
         return True
 
-    def charge(self, count: int) -> None:
+    def charge(self, now: int, count: float) -> None:
         """Takes tokens that may not be there, for a cost that is known only afterwards."""
-        self._tokens -= count
+        self._tokens = self.available(now) - count
+
+    def ms_until(self, count: float, now: int) -> float:
+        """How long it will be until that many tokens are there."""
+        missing = count - self.available(now)
+        if missing <= 0:
+            return 0
+        return missing / self._per_ms if self._per_ms else inf

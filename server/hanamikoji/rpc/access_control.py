@@ -1,160 +1,175 @@
-"""Who is calling, and whether they are within the limits."""
+"""Keeps callers within the limits."""
 
-import hmac
-import ipaddress
+import asyncio
 from collections import Counter
-from collections.abc import Hashable, Iterable
-from typing import Any, NamedTuple
-from urllib.parse import unquote
+from collections.abc import Hashable, Iterable, Sequence
+from typing import NamedTuple
+from weakref import WeakValueDictionary
 
-import grpc
-
-from hanamikoji.arena.fair_clock import FairClock
 from hanamikoji.arena.messages import Caller
-from hanamikoji.arena.resources import NodeResources
-from hanamikoji.arena.token_bucket import TokenBucket
+from hanamikoji.arena.node import Node
 from hanamikoji.arena.tokens import hash_of
-from hanamikoji.errors import BANNED, Code, RefusalError
+from hanamikoji.errors import Code, RefusalError
+from hanamikoji.rpc.identity import Context, Identity, authorise, identify
+from hanamikoji.rpc.rates import Rates
 from hanamikoji.rpc.routes import Access
-from hanamikoji.store import bots
+from hanamikoji.rpc.turns import Turns, Work
 
-Context = grpc.aio.ServicerContext[Any, Any]
-
+CALLS_PER_ADDRESS = 500
 STREAMS_PER_BOT = 16
 CONNECTS_PER_BOT_PER_MINUTE = 120
+
 _BURST_SECONDS = 20
 _RESPONSE_BYTES_PER_REQUEST = 4096
-_MOST_BUCKETS = 100_000
+# A welcome repeats all of a bot's games, so a run of them is spread out.
+_HELLOS_AT_ONCE = 3
+_HELLOS_PER_SECOND = 10
+_USELESS_BATCHES_AT_ONCE = 16
+_USELESS_BATCHES_PER_SECOND = 500
 
 
-class Identity(NamedTuple):
-    """Who has made a call, and from which network address."""
+class _Quota(NamedTuple):
+    """A limit on how many calls of some kind may be open at once."""
 
-    caller: Caller
-    address: str
-    token_hash: str
-
-
-class _RateLimit:
-    def __init__(self, burst: int, per_second: float, what: str, clock: FairClock) -> None:
-        self._rate = burst, per_second
-        self._buckets: dict[Hashable, TokenBucket] = {}
-        self._what = what
-        self._clock = clock
-
-    def bucket(self, key: Hashable) -> TokenBucket:
-        if key not in self._buckets:
-            if len(self._buckets) >= _MOST_BUCKETS:
-                self._buckets.clear()
-            self._buckets[key] = TokenBucket(*self._rate, self._clock.real())
-        return self._buckets[key]
-
-    def take(self, key: Hashable) -> None:
-        if not self.bucket(key).take(self._clock.real()):
-            raise _over_limit(f"{self._what}: slow down")
+    key: Hashable
+    most: int
+    words: str
 
 
 class AccessControl:
     """Checks tokens and limits. The admin has no limits, so that a flood cannot lock them out."""
 
-    def __init__(self, resources: NodeResources, admin_tokens: Iterable[str]) -> None:
-        self._database = resources.database
+    def __init__(self, node: Node, admin_tokens: Iterable[str], most_streams: int | None) -> None:
+        """`most_streams` is given if the machine allows fewer than the settings do."""
+        clock, limits = node.resources.clock, node.resources.settings.limits
+        self.turns = Turns(clock)
+        self.hellos = Rates(_HELLOS_AT_ONCE, _HELLOS_PER_SECOND, clock)
+        """By bot."""
+        self.useless_batches = Rates(_USELESS_BATCHES_AT_ONCE, _USELESS_BATCHES_PER_SECOND, clock)
+        """By address."""
+        self._host = node.host
+        self._database = node.resources.database
         self._admin_hashes = [hash_of(token) for token in admin_tokens]
-        self._limits = limits = resources.settings.limits
+        self._limits = limits
         rate, hourly = limits.requests_per_second, limits.registrations_per_hour
-        self._requests = _RateLimit(
-            rate * _BURST_SECONDS,
-            rate,
-            f"{rate:,} requests a second from one address",
-            resources.clock,
-        )
-        self._registrations = _RateLimit(
-            hourly,
-            hourly / 3600,
-            f"{hourly:,} registrations an hour from one address",
-            resources.clock,
-        )
-        connects = CONNECTS_PER_BOT_PER_MINUTE
-        self._connects = _RateLimit(
-            connects, connects / 60, f"{connects} connections a minute for one bot", resources.clock
-        )
-        self._streams: Counter[Hashable] = Counter()
+        self._requests = Rates(rate * _BURST_SECONDS, rate, clock)
+        self._registrations = Rates(hourly, hourly / 3600, clock)
+        self._connects = Rates(CONNECTS_PER_BOT_PER_MINUTE, CONNECTS_PER_BOT_PER_MINUTE / 60, clock)
+        self._open: Counter[Hashable] = Counter()
+        self._token_checks = WeakValueDictionary[str, asyncio.Lock]()
+        self._bot_ids: dict[str, int] = {}
+        cause = ", which is short of file descriptors: tell the organiser" if most_streams else ""
+        words = f"open streams on this server{cause or ': close some'}"
+        self._all_streams = _Quota("streams", most_streams or limits.streams, words)
 
-    async def authorise(self, context: Context, access: Access) -> Identity:
-        address, token = _address_of(context), _token_of(context)
-        token_hash = hash_of(token)
-        if any(hmac.compare_digest(token_hash, admin) for admin in self._admin_hashes):
-            return Identity(Caller(is_admin=True), address, token_hash)
-        self._requests.take(address)
-        if access is Access.REGISTRATION:
-            self._registrations.take(address)
-        if not token:
-            if access in (Access.ANYONE, Access.REGISTRATION):
-                return Identity(Caller(), address, "")
-            needed = "the admin token" if access is Access.ADMIN else "a bot's token"
+    def admit_call(self, context: Context, access: Access) -> Identity:
+        identity = self._count_request(context)
+        if not identity.is_admin:
+            address, hourly = identity.address, self._limits.registrations_per_hour
+            words = "calls at once from one address: slow down"
+            self._hold(context, _Quota(("calls", address), CALLS_PER_ADDRESS, words))
+            if access is Access.REGISTRATION and not self._registrations.take(address):
+                raise _over_limit(hourly, "registrations an hour from one address: slow down")
+        return identity
+
+    async def admit_stream(self, context: Context, access: Access) -> tuple[Identity, Caller]:
+        identity = self._count_request(context)
+        if identity.is_admin:
+            return identity, Caller(is_admin=True)
+        self._hold(context, *self._stream_quotas(identity))
+        caller = await self.turns.run(
+            identity.address, "streams", lambda: authorise(self._database, identity, access)
+        )
+        return identity, caller
+
+    async def admit_player(self, context: Context) -> tuple[Identity, int]:
+        """Also returns the bot's id. One whose clock is running here waits for nothing.
+
+        It is refused only by its own limits, which nobody else can use up. If its token has just
+        been replaced, the director refuses its Hello.
+        """
+        identity = identify(context, self._admin_hashes)
+        bot_id = self._bot_ids.get(identity.token_hash)
+        if bot_id is not None and self._host.is_playing(bot_id, identity.token_hash):
+            self._occupy(context, self._stream_quotas(identity))
+        else:
+            bot_id = await self._admit_idle_player(context, identity)
+        if not self._connects.take(bot_id):
+            raise _over_limit(
+                CONNECTS_PER_BOT_PER_MINUTE, "connections a minute for one bot: slow down"
+            )
+        self._hold(context, _Quota(bot_id, STREAMS_PER_BOT, "open streams for one bot: close some"))
+        return identity, bot_id
+
+    async def answer_call(self, identity: Identity, answer: Work[bytes]) -> bytes:
+        if identity.is_admin:
+            return await answer()
+        return self._count_response(
+            identity, await self.turns.run(identity.address, "calls", answer)
+        )
+
+    async def next_message(self, identity: Identity, make: Work[bytes]) -> bytes:
+        """For a stream, which is slowed and not refused. It leaves half of the burst for calls."""
+
+        async def within_the_rate() -> bytes:
+            await self._requests.wait_for(identity.address, self._requests.burst / 2)
+            return self._count_response(identity, await make())
+
+        if identity.is_admin:
+            return await make()
+        return await self.turns.run(identity.address, "messages", within_the_rate)
+
+    async def _admit_idle_player(self, context: Context, identity: Identity) -> int:
+        # Counted apart from its address's other requests, which may be a rival's.
+        self._take_request(("play", identity.address))
+        self._hold(context, *self._stream_quotas(identity))
+        async with self._token_checks.setdefault(identity.address, asyncio.Lock()):
+            caller = await authorise(self._database, identity, Access.TOKEN)
+        if caller.bot_id is None:
             raise RefusalError(
-                Code.UNAUTHENTICATED, f"this needs {needed}, sent as 'authorization: Bearer TOKEN'"
+                Code.PERMISSION_DENIED, "the admin token cannot play: register a bot"
             )
-        bot = await self._database.read(bots.by_token, token_hash)
-        if bot is None:
-            raise RefusalError(
-                Code.UNAUTHENTICATED,
-                "this server does not know that token: it is wrong, or was replaced",
-            )
-        if bot.banned:
-            raise RefusalError(Code.PERMISSION_DENIED, BANNED)
-        if access is Access.ADMIN:
-            raise RefusalError(Code.PERMISSION_DENIED, "this needs the admin token, not a bot's")
-        return Identity(Caller(bot_id=bot.id), address, token_hash)
+        self._bot_ids[identity.token_hash] = caller.bot_id
+        return caller.bot_id
 
-    def count_response(self, identity: Identity, response: bytes) -> None:
-        """A long answer counts as several requests, since it costs as much."""
-        if not identity.caller.is_admin:
-            self._requests.bucket(identity.address).charge(
-                len(response) // _RESPONSE_BYTES_PER_REQUEST
-            )
+    def _count_request(self, context: Context) -> Identity:
+        identity = identify(context, self._admin_hashes)
+        if not identity.is_admin:
+            self._take_request(identity.address)
+        return identity
 
-    def count_stream(self, context: Context, identity: Identity, playing: bool = False) -> None:
-        if identity.caller.is_admin:
-            return
-        quotas: list[tuple[Hashable, int, str]] = [
-            (None, self._limits.streams, "on this server"),
-            (identity.address, self._limits.streams_per_address, "from one address"),
-        ]
-        if playing:
-            self._connects.take(identity.caller.bot_id)
-            quotas.append((identity.caller.bot_id, STREAMS_PER_BOT, "for one bot"))
-        for key, most, where in quotas:
-            if self._streams[key] >= most:
-                raise _over_limit(f"{most:,} open streams {where}: close some")
-        self._streams.update(key for key, _, _ in quotas)
+    def _take_request(self, key: Hashable) -> None:
+        if not self._requests.take(key):
+            rate = self._limits.requests_per_second
+            raise _over_limit(rate, "requests a second from one address: slow down")
 
-        # Not when the handler returns: a peer that does not read can keep the stream for longer.
+    def _count_response(self, identity: Identity, response: bytes) -> bytes:
+        self._requests.charge(identity.address, len(response) / _RESPONSE_BYTES_PER_REQUEST)
+        return response
+
+    def _stream_quotas(self, identity: Identity) -> list[_Quota]:
+        most, words = self._limits.streams_per_address, "open streams from one address: close some"
+        return [self._all_streams, _Quota(("streams", identity.address), most, words)]
+
+    def _hold(self, context: Context, *quotas: _Quota) -> None:
+        for key, most, words in quotas:
+            if self._open[key] >= most:
+                raise _over_limit(most, words)
+        self._occupy(context, quotas)
+
+    def _occupy(self, context: Context, quotas: Sequence[_Quota]) -> None:
+        """Takes a place in each quota, until the call is over."""
+        self._open.update(quota.key for quota in quotas)
+
+        # Not when the handler returns: a peer that does not read can keep the call for longer.
         def release(_context: object) -> None:
             for key, _, _ in quotas:
-                self._streams[key] -= 1
-                if not self._streams[key]:
-                    del self._streams[key]
+                self._open[key] -= 1
+                if not self._open[key]:
+                    del self._open[key]
 
         context.add_done_callback(release)  # type: ignore[arg-type]
 
 
-def _over_limit(what: str) -> RefusalError:
-    return RefusalError(Code.RESOURCE_EXHAUSTED, f"the limit is {what}")
-
-
-def _token_of(context: Context) -> str:
-    for key, value in context.invocation_metadata() or ():
-        if key == "authorization" and isinstance(value, str):
-            scheme, _, token = value.strip().partition(" ")
-            if scheme.lower() != "bearer":
-                raise RefusalError(Code.UNAUTHENTICATED, "send 'authorization: Bearer TOKEN'")
-            return token.strip()
-    return ""
-
-
-def _address_of(context: Context) -> str:
-    family, _, rest = unquote(context.peer()).partition(":")
-    host = rest.rpartition(":")[0].strip("[]").partition("%")[0]
-    # One IPv6 subscriber has a whole /64 to choose from.
-    return str(ipaddress.ip_network(f"{host}/64", strict=False)) if family == "ipv6" else host
+def _over_limit(most: int, words: str) -> RefusalError:
+    return RefusalError(Code.RESOURCE_EXHAUSTED, f"the limit is {most:,} {words}")

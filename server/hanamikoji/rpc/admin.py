@@ -9,6 +9,7 @@ from hanamikoji.arena.node import Node
 from hanamikoji.errors import Code, RefusalError
 from hanamikoji.rpc.paging import Page
 from hanamikoji.rpc.routes import Access, Routes
+from hanamikoji.rpc.watching import StreamingCall
 from hanamikoji.store import audit, invitations
 from hanamikoji.store.sqlite import backup_of
 from hanamikoji.v1 import admin_pb2 as pb
@@ -82,9 +83,9 @@ async def list_audit_entries(
 
 
 @routes.streaming("Backup")
-async def backup(node: Node, request: pb.BackupRequest, caller: Caller) -> AsyncIterator[bytes]:
-    data = node.resources.settings.data
-    if not (node.resources.database.is_sqlite and data):
+async def backup(call: StreamingCall, request: pb.BackupRequest) -> AsyncIterator[bytes]:
+    data = call.node.resources.settings.data
+    if not (call.node.resources.database.is_sqlite and data):
         raise RefusalError(Code.FAILED_PRECONDITION, "this arena is in PostgreSQL: use pg_dump")
     chunks = backup_of(data)
     while chunk := await asyncio.to_thread(next, chunks, b""):

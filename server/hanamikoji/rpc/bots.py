@@ -3,6 +3,7 @@
 from hanamikoji.arena.director.director import Director
 from hanamikoji.arena.messages import Caller
 from hanamikoji.arena.node import Node
+from hanamikoji.arena.slices import in_slices
 from hanamikoji.rpc.ladder import rating_message
 from hanamikoji.rpc.paging import MAX_PAGE_SIZE, Page
 from hanamikoji.rpc.routes import Access, Routes
@@ -34,7 +35,7 @@ async def get_bot(
                 create_time=timestamp(version.created_at),
                 rating=rating_message(rating) if rating else None,
             )
-            for version, rating in versions
+            async for version, rating in in_slices(versions)
         ],
         opponents=[
             pb.OpponentResults(opponent=name, wins=wins, losses=losses, draws=draws)
@@ -56,9 +57,8 @@ async def get_bot(
 async def list_bots(node: Node, request: pb.ListBotsRequest, caller: Caller) -> pb.ListBotsResponse:
     page = Page(request)
     listed, token = page.cut(await node.resources.database.read(bots.page, *page.query))
-    return pb.ListBotsResponse(
-        bots=[_bot_message(bot, caller) for bot in listed], next_page_token=token
-    )
+    shown = [_bot_message(bot, caller) async for bot in in_slices(listed)]
+    return pb.ListBotsResponse(bots=shown, next_page_token=token)
 
 
 def _bot_message(bot: bots.Bot, caller: Caller) -> pb.Bot:

@@ -1,14 +1,15 @@
 """LadderService."""
 
 from collections.abc import AsyncIterator
+from contextlib import aclosing
 
 from hanamikoji.arena.director.director import Director
-from hanamikoji.arena.messages import Caller
-from hanamikoji.arena.node import Node
+from hanamikoji.arena.messages import LADDER, Caller
+from hanamikoji.arena.slices import in_slices
 from hanamikoji.ratings.rating import Rating
-from hanamikoji.rpc.paging import Page
+from hanamikoji.rpc.paging import DEFAULT_PAGE_SIZE, MAX_PAGE_SIZE, Page
 from hanamikoji.rpc.routes import Routes
-from hanamikoji.rpc.watching import changes
+from hanamikoji.rpc.watching import StreamingCall
 from hanamikoji.v1 import ladder_pb2 as pb
 
 routes = Routes(pb.DESCRIPTOR.services_by_name["LadderService"])
@@ -19,29 +20,34 @@ async def get_ladder(
     director: Director, request: pb.GetLadderRequest, caller: Caller
 ) -> pb.GetLadderResponse:
     page = Page(request)
-    ladder = list(enumerate(await director.ladder(request.all_versions), 1))
-    rows, token = page.cut(ladder[page.last_key :])
-    entries = [
-        pb.LadderEntry(
+    skipped, wanted = page.last_key or 0, page.size + 1
+    top = await director.ladder(request.all_versions, skipped + wanted)
+    rows, token = page.cut(list(enumerate(top[skipped:], skipped + 1)))
+    response = pb.GetLadderResponse(next_page_token=token)
+    async for row in in_slices(rows):
+        response.entries.add(
             rank=row.rank,
             name=row.bot.name,
             version=row.version.label,
             rating=rating_message(row.rating),
             label=row.bot.label if caller.is_admin else "",
         )
-        for row in rows
-    ]
-    return pb.GetLadderResponse(entries=entries, next_page_token=token)
+    return response
 
 
 @routes.streaming("WatchLadder")
-async def watch_ladder(
-    node: Node, request: pb.WatchLadderRequest, caller: Caller
-) -> AsyncIterator[bytes]:
-    top = pb.GetLadderRequest(all_versions=request.all_versions, page_size=request.limit)
-    async for answer in changes(node, "GetLadder", top, caller):
-        entries = pb.GetLadderResponse.FromString(answer).entries
-        yield pb.WatchLadderResponse(entries=entries).SerializeToString()
+async def watch_ladder(call: StreamingCall, request: pb.WatchLadderRequest) -> AsyncIterator[bytes]:
+    def cut(answer: bytes) -> bytes:
+        entries = pb.GetLadderResponse.FromString(answer).entries[:limit]
+        return pb.WatchLadderResponse(entries=entries).SerializeToString()
+
+    limit = Page(pb.GetLadderRequest(page_size=request.limit)).size
+    # One of two sizes, so that watchers with different limits share the work.
+    size = DEFAULT_PAGE_SIZE if limit <= DEFAULT_PAGE_SIZE else MAX_PAGE_SIZE
+    question = pb.GetLadderRequest(all_versions=request.all_versions, page_size=size)
+    async with aclosing(call.changes(LADDER, "GetLadder", question, cut)) as messages:
+        async for message in messages:
+            yield message
 
 
 def rating_message(rating: Rating) -> pb.Rating:

@@ -13,8 +13,9 @@ from hanamikoji.arena.node import Node
 from hanamikoji.arena.token_bucket import TokenBucket
 from hanamikoji.errors import Code, RefusalError
 from hanamikoji.names import MAX_NAME, check_text
-from hanamikoji.rpc.access_control import AccessControl, Context
-from hanamikoji.rpc.routes import Access, parse
+from hanamikoji.rpc.access_control import AccessControl
+from hanamikoji.rpc.identity import Context, Identity
+from hanamikoji.rpc.routes import parse
 from hanamikoji.v1 import play_pb2
 
 MAX_EVENTS_PER_FRAME = 2048
@@ -25,37 +26,46 @@ USELESS_EVENTS_BURST = 4096
 USELESS_EVENTS_PER_SECOND = 200
 
 _BYTES_PER_EVENT = 256
+# So many cost about as much as reading a frame.
+_USELESS_PER_BATCH = 32
 _FLUSH_SECONDS = 0.5
 
 
 async def play(node: Node, access_control: AccessControl, context: Context) -> None:
     """Returns when the bot closes its side. Raises RefusalError, even for OK, if we end it."""
-    identity = await access_control.authorise(context, Access.TOKEN)
-    if identity.caller.bot_id is None:
-        raise RefusalError(Code.PERMISSION_DENIED, "the admin token cannot play: register a bot")
-    access_control.count_stream(context, identity, playing=True)
+    identity, bot_id = await access_control.admit_player(context)
     if node.draining:
         raise RefusalError(Code.UNAVAILABLE, "this server is stopping: connect again")
     node.require_director()
-    await _Connection(node, context, identity.caller.bot_id, identity.token_hash).serve()
+    await _Connection(node, access_control, context, identity, bot_id).serve()
 
 
 class _Connection:
     """One Play stream, with a task that reads and a task that writes. `serve` ends both."""
 
-    def __init__(self, node: Node, context: Context, bot_id: int, token_hash: str) -> None:
+    def __init__(
+        self,
+        node: Node,
+        access_control: AccessControl,
+        context: Context,
+        identity: Identity,
+        bot_id: int,
+    ) -> None:
+        self._access_control = access_control
         self._host = node.host
         self._clock = node.resources.clock
         self._context = context
         self._bot_id = bot_id
-        self._token_hash = token_hash
+        self._identity = identity
         self._stream = Stream()
         self._has_hello = False
         self._writing = False
         self._useless_allowed = TokenBucket(
             USELESS_EVENTS_BURST, USELESS_EVENTS_PER_SECOND, self._clock.real()
         )
-        self._useful_events = 0
+        self._useful_events = (
+            _USELESS_PER_BATCH  # For replies that were under way on an old stream.
+        )
 
     async def serve(self) -> None:
         stream = self._stream
@@ -103,39 +113,42 @@ class _Connection:
     async def _read(self) -> None:
         try:
             while (frame := await self._context.read()) is not grpc.aio.EOF:
-                self._handle(frame)
+                await self._handle(frame)
         except grpc.aio.BaseError:
             pass  # The peer has gone.
         except Exception as error:
             refusal = as_refusal(error)
             self._stream.end(refusal.code, refusal.message)
 
-    def _handle(self, frame: bytes) -> None:
+    async def _handle(self, frame: bytes) -> None:
         events = parse(play_pb2.PlayRequest, frame).events
         if len(events) > MAX_EVENTS_PER_FRAME:
             raise RefusalError(
                 Code.RESOURCE_EXHAUSTED,
                 f"the limit is {MAX_EVENTS_PER_FRAME:,} events in one frame",
             )
-        host, stream, useful = self._host, self._stream, 0
+        host, stream = self._host, self._stream
+        useless = max(len(events), 1, len(frame) // _BYTES_PER_EVENT) - len(events)
         for event in events:
             kind = event.WhichOneof("event")
             if kind == "hello":
+                await self._access_control.hellos.pace(self._bot_id)
                 self._read_hello(event.hello)
             elif not self._has_hello:
                 raise RefusalError(Code.INVALID_ARGUMENT, "the first event must be a Hello")
-            elif kind == "reply":
-                useful += host.reply(stream, event.reply)
-            elif kind == "resign":
-                useful += host.resign(stream, event.resign.game_id)
-            elif kind == "leave":
-                useful += host.leave(stream, event.leave.resign)
-        self._useful_events += useful
-        useless = max(len(events), 1, len(frame) // _BYTES_PER_EVENT) - useful
+            elif (
+                (kind == "reply" and host.reply(stream, event.reply))
+                or (kind == "resign" and host.resign(stream, event.resign.game_id))
+                or (kind == "leave" and host.leave(stream, event.leave.resign))
+            ):
+                self._useful_events += 1
+            elif (useless := useless + 1) >= _USELESS_PER_BATCH:
+                await self._pay_for(useless)
+                useless = 0
         if useless:
-            self._count_useless(useless)
+            await self._pay_for(useless)
 
-    def _count_useless(self, useless: int) -> None:
+    async def _pay_for(self, useless: int) -> None:
         # Each useful reply allows one useless event, so a bot may send every reply twice.
         excused = min(useless, self._useful_events, USELESS_EVENTS_BURST)
         self._useful_events = min(self._useful_events - excused, USELESS_EVENTS_BURST)
@@ -145,6 +158,9 @@ class _Connection:
                 f"the limit is {USELESS_EVENTS_PER_SECOND} stale or empty events a second: "
                 "answer each decision once",
             )
+        if useless > excused:
+            # By address, since a new stream or a new bot brings a new allowance.
+            await self._access_control.useless_batches.pace(self._identity.address)
 
     def _read_hello(self, hello: play_pb2.Hello) -> None:
         check_text("the version", hello.version, MAX_NAME)
@@ -165,7 +181,7 @@ class _Connection:
         joined = Joined(
             stream_id=next(self._host.stream_ids),
             bot_id=self._bot_id,
-            token_hash=self._token_hash,
+            token_hash=self._identity.token_hash,
             version=hello.version.strip() or "default",
             capacity=hello.max_concurrent_games or 1,
             tournaments=[name[: 2 * MAX_NAME] for name in dict.fromkeys(hello.tournaments)],

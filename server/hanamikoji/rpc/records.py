@@ -5,8 +5,10 @@ from collections.abc import AsyncIterator
 from hanamikoji.arena.lookups import find_game, select_games
 from hanamikoji.arena.messages import Caller
 from hanamikoji.arena.node import Node
+from hanamikoji.arena.slices import in_slices
 from hanamikoji.rpc.paging import Page
 from hanamikoji.rpc.routes import Routes
+from hanamikoji.rpc.watching import StreamingCall
 from hanamikoji.store import games
 from hanamikoji.store.database import Database
 from hanamikoji.store.games import Selection, StoredGame
@@ -33,7 +35,7 @@ async def list_games(
     selection = await _selection(database, request.filter)
     listed, token = page.cut(await database.read(games.newest, selection, *page.query))
     response = pb.ListGamesResponse(next_page_token=token)
-    for game in listed:
+    async for game in in_slices(listed):
         summary = response.games.add()
         summary.ParseFromString(_encoded(game))
         summary.ClearField("rounds")
@@ -41,18 +43,28 @@ async def list_games(
 
 
 @routes.streaming("ExportGames")
-async def export_games(
-    node: Node, request: pb.ExportGamesRequest, caller: Caller
-) -> AsyncIterator[bytes]:
+async def export_games(call: StreamingCall, request: pb.ExportGamesRequest) -> AsyncIterator[bytes]:
+    database, field = call.node.resources.database, pb.ExportGamesResponse.GAMES_FIELD_NUMBER
+    selection, after, last = Selection(), 0, 0
+
+    async def first_message() -> bytes:
+        nonlocal selection, after, last
+        selection = await _selection(database, request.filter)
+        after = (await find_game(database, request.after_id))[0] if request.after_id else 0
+        last = await database.read(games.last_sequence)
+        return await next_message()
+
     # Each message is its own short read, so a slow client holds neither memory nor a transaction.
-    database = node.resources.database
-    selection = await _selection(database, request.filter)
-    after = (await find_game(database, request.after_id))[0] if request.after_id else 0
-    last = await database.read(games.last_sequence)
-    while found := await database.read(games.oldest, selection, after, last, _GAMES_PER_MESSAGE):
-        after = found[-1][0]
-        field = pb.ExportGamesResponse.GAMES_FIELD_NUMBER
-        yield b"".join([nested(field, _encoded(game)) for _, game in found])
+    async def next_message() -> bytes:
+        nonlocal after
+        found = await database.read(games.oldest, selection, after, last, _GAMES_PER_MESSAGE)
+        after = found[-1][0] if found else last
+        return b"".join([nested(field, _encoded(game)) for _, game in found])
+
+    message = await call.in_turn(first_message)
+    while message:
+        yield message
+        message = await call.in_turn(next_message)
 
 
 async def _selection(database: Database, wanted: pb.GameFilter) -> Selection:

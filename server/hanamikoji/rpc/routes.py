@@ -13,12 +13,13 @@ from hanamikoji.arena.director.director import Director
 from hanamikoji.arena.messages import Caller
 from hanamikoji.arena.node import Node
 from hanamikoji.errors import Code, RefusalError
+from hanamikoji.rpc.watching import StreamingCall
 
 OnDirector = TypeVar(
     "OnDirector", bound=Callable[[Director, Any, Caller], Coroutine[Any, Any, Message]]
 )
 OnAnyNode = TypeVar("OnAnyNode", bound=Callable[[Node, Any, Caller], Coroutine[Any, Any, Message]])
-Streaming = TypeVar("Streaming", bound=Callable[[Node, Any, Caller], AsyncIterator[bytes]])
+Streaming = TypeVar("Streaming", bound=Callable[[StreamingCall, Any], AsyncIterator[bytes]])
 M = TypeVar("M", bound=Message)
 
 
@@ -68,7 +69,7 @@ class Routes:
         return self._adder(name)
 
     def streaming(self, name: str) -> Callable[[Streaming], Streaming]:
-        """The handler yields encoded responses."""
+        """The handler takes a StreamingCall and the request, and yields encoded responses."""
         return self._adder(name)
 
     def _adder(

@@ -13,8 +13,10 @@ from hanamikoji.arena.messages import Call
 from hanamikoji.arena.node import Node
 from hanamikoji.errors import Code, RefusalError
 from hanamikoji.rpc import admin, bots, ladder, play, records, tournaments
-from hanamikoji.rpc.access_control import AccessControl, Context
+from hanamikoji.rpc.access_control import AccessControl
+from hanamikoji.rpc.identity import Context, authorise
 from hanamikoji.rpc.routes import Route
+from hanamikoji.rpc.watching import StreamingCall, Watches
 from hanamikoji.v1 import play_pb2
 
 _SERVICES = [admin.routes, bots.routes, ladder.routes, records.routes, tournaments.routes]
@@ -44,22 +46,23 @@ async def answer(director: Director, call: Call) -> bytes:
 def handlers(node: Node, access_control: AccessControl) -> list[grpc.GenericRpcHandler]:
     """They take and give bytes, so that a malformed request is refused like any other."""
 
+    watches = Watches(node, access_control.turns)
+
     async def unary(route: Route, request: bytes, context: Context) -> bytes:
-        identity = await access_control.authorise(context, route.access)
-        if route.on_director:
-            response = await node.call_director(route.method.name, request, identity.caller)
-        else:
-            answered = await route.handler(node, route.parse(request), identity.caller)
-            response = answered.SerializeToString()
-        access_control.count_response(identity, response)
-        return response
+        async def respond() -> bytes:
+            caller = await authorise(node.resources.database, identity, route.access)
+            if route.on_director:
+                return await node.call_director(route.method.name, request, caller)
+            response = await route.handler(node, route.parse(request), caller)
+            return bytes(response.SerializeToString())
+
+        identity = access_control.admit_call(context, route.access)
+        return await access_control.answer_call(identity, respond)
 
     async def streaming(route: Route, request: bytes, context: Context) -> None:
-        identity = await access_control.authorise(context, route.access)
-        access_control.count_stream(context, identity)
-        async with aclosing(
-            route.handler(node, route.parse(request), identity.caller)
-        ) as responses:
+        identity, caller = await access_control.admit_stream(context, route.access)
+        call = StreamingCall(node, caller, partial(access_control.next_message, identity), watches)
+        async with aclosing(route.handler(call, route.parse(request))) as responses:
             async for response in responses:
                 await context.write(response)
 

@@ -1,6 +1,7 @@
 """TournamentService."""
 
 from collections.abc import AsyncIterator, Callable
+from contextlib import aclosing
 from typing import Any
 
 from google.protobuf.message import Message
@@ -9,9 +10,11 @@ from hanamikoji.arena.director.director import Director
 from hanamikoji.arena.lookups import find_tournament
 from hanamikoji.arena.messages import Caller
 from hanamikoji.arena.node import Node
+from hanamikoji.arena.slices import in_slices
+from hanamikoji.names import name_key
 from hanamikoji.rpc.paging import Page
 from hanamikoji.rpc.routes import Access, Routes
-from hanamikoji.rpc.watching import changes
+from hanamikoji.rpc.watching import StreamingCall
 from hanamikoji.store import tournaments
 from hanamikoji.tournaments.formats import FORMATS, planned_rounds
 from hanamikoji.tournaments.states import Transition
@@ -79,7 +82,7 @@ async def get(
     tournament, rows = await director.standings(request.tournament)
     response = pb.GetTournamentResponse(tournament=_tournament_message(tournament))
     names = FORMATS[FORMAT_NAMES[response.tournament.settings.format]].tiebreaks
-    for standing, entrant, games_left, bot, connected in rows:
+    async for standing, entrant, games_left, bot, connected in in_slices(rows):
         row = response.standings.add(
             rank=standing.rank,
             name=bot.name,
@@ -100,17 +103,19 @@ async def get(
 
 
 @routes.streaming("WatchTournament")
-async def watch(
-    node: Node, request: pb.WatchTournamentRequest, caller: Caller
-) -> AsyncIterator[bytes]:
-    question = pb.GetTournamentRequest(tournament=request.tournament)
-    async for answer in changes(node, "GetTournament", question, caller):
-        now = pb.GetTournamentResponse.FromString(answer)
-        yield pb.WatchTournamentResponse(
-            tournament=now.tournament, standings=now.standings
-        ).SerializeToString()
-        if now.tournament.state in _ENDED:
-            return
+async def watch(call: StreamingCall, request: pb.WatchTournamentRequest) -> AsyncIterator[bytes]:
+    async def find_name() -> bytes:
+        found = await find_tournament(call.node.resources.database, request.tournament)
+        return found.name.encode()
+
+    name = (await call.in_turn(find_name)).decode()
+    # Under its own name, so that watchers share the work however they spell it.
+    question = pb.GetTournamentRequest(tournament=name)
+    async with aclosing(call.changes(name_key(name), "GetTournament", question)) as answers:
+        async for answer in answers:
+            yield answer  # The two responses have the same fields.
+            if pb.GetTournamentResponse.FromString(answer).tournament.state in _ENDED:
+                return
 
 
 @routes.on_any_node("ListTournaments")
@@ -122,9 +127,8 @@ async def list_tournaments(
     while sum(len(t.settings) for _, t in keyed[: page.size]) > _SETTINGS_BYTES_PER_PAGE:
         page.size //= 2
     listed, token = page.cut(keyed)
-    return pb.ListTournamentsResponse(
-        tournaments=map(_tournament_message, listed), next_page_token=token
-    )
+    shown = [_tournament_message(tournament) async for tournament in in_slices(listed)]
+    return pb.ListTournamentsResponse(tournaments=shown, next_page_token=token)
 
 
 @routes.on_any_node("ListPairings")
@@ -138,7 +142,7 @@ async def list_pairings(
     )
     pairings = [
         pb.Pairing(**{**pairing._asdict(), "first": first, "second": second})
-        for pairing, first, second in listed
+        async for pairing, first, second in in_slices(listed)
     ]
     return pb.ListPairingsResponse(pairings=pairings, next_page_token=token)
 

@@ -1,49 +1,120 @@
-"""Turns a call on the director into a stream of its changing answer."""
+"""Turns a question to the director into a stream of its changing answer."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncGenerator, Callable, Coroutine, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
 
 from google.protobuf.message import Message
 
 from hanamikoji.arena.messages import Caller
 from hanamikoji.arena.node import Node
 from hanamikoji.errors import Code, RefusalError
+from hanamikoji.rpc.turns import Turns, Work
 
-POLL_SECONDS = 0.25
+_SECONDS_BETWEEN_ANSWERS = 0.25
+# During an upgrade, the director may be of release 1.0, which tells nobody of changes.
+_LONGEST_SILENCE_SECONDS = 20
 
-# The latest answer to each question, shared by all who watch the same thing on the same node.
-_recent: dict[tuple[str, str, bytes, bool], asyncio.Task[bytes]] = {}
+# The method, its encoded request, and whether it is the admin who asks.
+_Question = tuple[str, bytes, bool]
 
 
-async def changes(
-    node: Node, method: str, request: Message, caller: Caller
-) -> AsyncIterator[bytes]:
-    """Yields the encoded answer now, and then each time that it differs."""
-    question = request.SerializeToString()
-    last = await node.call_director(method, question, caller)
-    yield last
-    while True:
-        await asyncio.sleep(POLL_SECONDS)
+class _Watch:
+    """The latest answer to one question, for all who watch it on this node."""
+
+    def __init__(self, node: Node, turns: Turns, topic: str, question: _Question) -> None:
+        self.latest = b""
+        self.watchers = 0
+        self.answers = 0
+        self._refusal: RefusalError | None = None
+        self._news = asyncio.Event()
+        self._queue = asyncio.Lock()
+        self.asking = asyncio.create_task(self._keep_asking(node, turns, topic, question))
+
+    async def wait_for_more_than(self, seen: int) -> None:
+        if self.answers == seen:
+            # The lock wakes watchers one by one. Thousands at once would hold up play.
+            async with self._queue:
+                while self.answers == seen and not self._refusal:
+                    await self._news.wait()
+        if self._refusal:
+            raise RefusalError(self._refusal.code, self._refusal.message)
+
+    async def _keep_asking(self, node: Node, turns: Turns, topic: str, question: _Question) -> None:
+        method, request, is_admin = question
+        ask = partial(node.call_director, method, request, Caller(is_admin))
+        while not self._refusal:
+            changed = node.next_change(topic)
+            try:
+                answer = await turns.run("watches", question, ask)
+            except RefusalError as refusal:
+                # A watch that has begun goes on while another node takes over.
+                if refusal.code is not Code.UNAVAILABLE or node.draining or not self.answers:
+                    self._refusal = refusal
+                    self._wake()
+                await asyncio.sleep(_SECONDS_BETWEEN_ANSWERS)
+                continue
+            if answer != self.latest or not self.answers:
+                self.latest = answer
+                self.answers += 1
+                self._wake()
+            await asyncio.sleep(_SECONDS_BETWEEN_ANSWERS)
+            await asyncio.wait([changed], timeout=_LONGEST_SILENCE_SECONDS)
+
+    def _wake(self) -> None:
+        self._news.set()
+        self._news.clear()
+
+
+class Watches:
+    def __init__(self, node: Node, turns: Turns) -> None:
+        self._node = node
+        self._turns = turns
+        self._watches: dict[_Question, _Watch] = {}
+
+    @contextmanager
+    def joined(self, topic: str, method: str, request: Message, caller: Caller) -> Iterator[_Watch]:
+        """Watchers share one if their requests are equal."""
+        question = method, request.SerializeToString(), caller.is_admin
+        if question not in self._watches:
+            self._watches[question] = _Watch(self._node, self._turns, topic, question)
+        watch = self._watches[question]
+        watch.watchers += 1
         try:
-            answer = await asyncio.shield(_shared_call(node, method, question, caller.is_admin))
-        except RefusalError as refusal:
-            if refusal.code is not Code.UNAVAILABLE or node.draining:
-                raise
-            continue  # Another node is taking over.
-        if answer != last:
-            last = answer
-            yield answer
+            yield watch
+        finally:
+            watch.watchers -= 1
+            if not watch.watchers:
+                self._watches.pop(question).asking.cancel()
 
 
-def _shared_call(node: Node, method: str, question: bytes, is_admin: bool) -> asyncio.Task[bytes]:
-    key = node.id, method, question, is_admin
+@dataclass
+class StreamingCall:
+    """What the handler of a streaming RPC works with."""
 
-    def forget_soon(task: asyncio.Task[bytes]) -> None:
-        if not task.cancelled():
-            task.exception()  # Every watcher may have left, and then nobody else would look.
-        task.get_loop().call_later(POLL_SECONDS * 0.8, _recent.pop, key)
+    node: Node
+    caller: Caller
+    in_turn: Callable[[Work[bytes]], Coroutine[Any, Any, bytes]]
+    """Makes a message when the caller's limits allow, and charges the caller for it."""
+    _watches: Watches
 
-    if key not in _recent:
-        _recent[key] = asyncio.create_task(node.call_director(method, question, Caller(is_admin)))
-        _recent[key].add_done_callback(forget_soon)
-    return _recent[key]
+    async def changes(
+        self, topic: str, method: str, request: Message, convert: Callable[[bytes], bytes] = bytes
+    ) -> AsyncGenerator[bytes]:
+        """Yields the converted answer now, and each time that it differs. A slow reader skips."""
+        seen, sent = 0, None
+
+        async def latest() -> bytes:
+            nonlocal seen
+            seen = watch.answers
+            return convert(watch.latest)
+
+        with self._watches.joined(topic, method, request, self.caller) as watch:
+            while True:
+                await watch.wait_for_more_than(seen)
+                if (message := await self.in_turn(latest)) != sent:
+                    sent = message
+                    yield message

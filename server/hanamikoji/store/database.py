@@ -1,6 +1,5 @@
 """Runs queries off the event loop. A query is a function whose first argument is a connection."""
 
-import asyncio
 from collections.abc import Callable
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import AbstractContextManager
@@ -9,6 +8,8 @@ from typing import Concatenate, ParamSpec, TypeVar
 
 from sqlalchemy import Connection, Engine
 from sqlalchemy.exc import DBAPIError
+
+from hanamikoji.cpu_meter import in_thread
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -41,14 +42,21 @@ class Database:
         self, query: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs
     ) -> T:
         job = partial(_run, self.reader.connect, query, *args, **kwargs)
-        return await asyncio.get_running_loop().run_in_executor(self._reading, job)
+        return await in_thread(self._reading, job)
+
+    async def read_as_writer(
+        self, query: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs
+    ) -> T:
+        """For a short read that holds up writes, and so must not queue behind long ones."""
+        job = partial(_run, self.reader.connect, query, *args, **kwargs)
+        return await in_thread(self._writing, job)
 
     async def write(
         self, query: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs
     ) -> T:
         """Runs the query as one transaction, and returns once that is durable."""
         job = partial(_run, self.writer.begin, query, *args, **kwargs)
-        return await asyncio.get_running_loop().run_in_executor(self._writing, job)
+        return await in_thread(self._writing, job)
 
     def close(self) -> None:
         self._reading.shutdown(cancel_futures=True)

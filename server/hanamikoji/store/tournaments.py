@@ -124,12 +124,16 @@ def load_live(connection: Connection) -> list[StoredTournament]:
     return [load(connection, _tournament(row)) for row in rows]
 
 
-def load(connection: Connection, tournament: Tournament) -> StoredTournament:
-    entered = connection.execute(
+def entrants_of(connection: Connection, tournament_id: int) -> list[Entrant]:
+    rows = connection.execute(
         select(entrants.c.bot_id, entrants.c.seed, entrants.c.withdrawn)
-        .where(entrants.c.tournament_id == tournament.id)
+        .where(entrants.c.tournament_id == tournament_id)
         .order_by(entrants.c.id)
-    ).all()
+    )
+    return [Entrant(*row) for row in rows]
+
+
+def load(connection: Connection, tournament: Tournament) -> StoredTournament:
     highest_number = (
         select(func.max(games.c.number))
         .where(games.c.tournament_id == tournament.id, games.c.pairing == pairings.c.position)
@@ -146,7 +150,7 @@ def load(connection: Connection, tournament: Tournament) -> StoredTournament:
         for position, (pairing, row) in enumerate(zip(made, rows, strict=True))
         if row[0] is not None and not pairing.complete
     }
-    return StoredTournament(tournament, [Entrant(*row) for row in entered], made, unplayed)
+    return StoredTournament(tournament, entrants_of(connection, tournament.id), made, unplayed)
 
 
 _NUMBERS_BELOW = (

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import asyncio
 from collections.abc import Awaitable, Callable, Mapping, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import structlog
 from sqlalchemy import Connection
 
 from hanamikoji.arena import messages, tokens
-from hanamikoji.arena.director.bots.admission import Admission
+from hanamikoji.arena.director.admission import Admission
 from hanamikoji.arena.director.bots.connections import Connections
 from hanamikoji.arena.director.bots.invitations import make_invitations
 from hanamikoji.arena.director.bots.live_bot import LiveBot
@@ -21,10 +22,12 @@ from hanamikoji.arena.director.games.recorder import Recorder
 from hanamikoji.arena.director.games.voiding import games_to_void
 from hanamikoji.arena.director.ladder.matchmaker import Matchmaker
 from hanamikoji.arena.director.ladder.ratings import Ladder, LadderRow
-from hanamikoji.arena.director.tournament_runner import TournamentRunner, tournament_over
+from hanamikoji.arena.director.timekeeper import Timekeeper
+from hanamikoji.arena.director.tournament_runner import TournamentRunner
 from hanamikoji.arena.director.tournaments import lifecycle
 from hanamikoji.arena.director.tournaments.index import StandingsRow, TournamentIndex
 from hanamikoji.arena.director.tournaments.live_tournament import LiveTournament
+from hanamikoji.arena.director.watchers import Watchers
 from hanamikoji.arena.director.writer import Writer
 from hanamikoji.arena.guard import Guard
 from hanamikoji.arena.messages import Caller
@@ -36,11 +39,8 @@ from hanamikoji.ratings.tallies import Tallies
 from hanamikoji.store import bots, results, tournaments
 from hanamikoji.store.bots import Bot, Version
 from hanamikoji.store.tournaments import StoredTournament, Tournament
-from hanamikoji.tournaments.states import State, Transition
-from hanamikoji.v1.play_pb2 import Welcome
+from hanamikoji.tournaments.states import Transition
 from hanamikoji.v1.tournaments_pb2 import TournamentSettings
-
-_TICK_SECONDS = 0.1
 
 log = structlog.get_logger()
 
@@ -92,23 +92,35 @@ class Director:
         self._send = send
         self._hosts: set[str] = set()
         self._guard = guard = Guard(step_down)
-        self._writer = writer = Writer(resources, epoch, step_down)
-        self._bots = Registry(resources, stored.bots, stored.versions)
-        self._admission = Admission(send)
-        self._connections = connections = Connections(clock, send)
-        self._tournaments = index = TournamentIndex(resources, stored.tournaments, self._bots.by_id)
+        self._news = news = asyncio.Event()
+        self._watchers = watchers = Watchers(send)
+        ladder_changed = partial(watchers.tell, messages.LADDER)
+        self._writer = writer = Writer(resources, epoch, step_down, news.set)
+        self._bots = registry = Registry(resources, stored.bots, stored.versions, ladder_changed)
+        self._connections = connections = Connections(clock, send, self._connection_changed)
+        self._tournaments = index = TournamentIndex(
+            resources, stored.tournaments, registry.by_id, watchers
+        )
         self._dealer = dealer = Dealer(resources, connections, send, epoch)
-        self._recorder = Recorder(writer, connections, dealer, clock, self._results_changed)
-        self._outages = Outages(index, clock, resources.settings.recovery_grace_ms)
-        self._ladder = ladder = Ladder(resources, stored.tallies, self._bots)
-        self._matchmaker = Matchmaker(resources, connections, dealer, ladder)
-        self._runner = TournamentRunner(
+        self._recorder = recorder = Recorder(
+            writer, connections, dealer, clock, self._results_changed
+        )
+        self._outages = outages = Outages(index, clock, resources.settings.recovery_grace_ms)
+        self._ladder = ladder = Ladder(resources, stored.tallies, registry, ladder_changed)
+        matchmaker = Matchmaker(resources, connections, dealer, ladder)
+        self._runner = runner = TournamentRunner(
             resources, guard, writer, index, connections, dealer, ladder
+        )
+        self._admission = admission = Admission(
+            send, writer, registry, connections, index, dealer, runner
+        )
+        timekeeper = Timekeeper(
+            news, clock, writer, admission, index, dealer, recorder, outages, runner, matchmaker
         )
         for tournament in index.live.values():
             dealer.update_due(tournament.live_pairings)
-        self._outages.record()  # There was no director until now.
-        for work in (self._recorder.run, self._keep_ticking, self._matchmaker.keep_ratings_fresh):
+        outages.record()  # There was no director until now.
+        for work in (recorder.run, timekeeper.run, matchmaker.keep_ratings_fresh):
             guard.spawn(work)
 
     # What the node calls. Each way in passes the guard.
@@ -118,20 +130,22 @@ class Director:
         self._guard.spawn(call)
 
     def receive(self, host: str, message: messages.ToDirector) -> None:
+        self._news.set()
         with self._guard:
             match message:
                 case messages.Finished():
                     self._game_finished(message)
                 case messages.Joined():
                     self._admission.waiting[host, message.stream_id] = message
-                    self._guard.spawn(self._admit, host, message)
+                    self._guard.spawn(self._admission.decide, host, message)
                 case messages.Leaving():
-                    self._admission.leaving[host, message.stream_id] = message
-                    self._begin_leaving(self._bots.by_id[message.bot_id])
+                    self._admission.stream_leaving(host, message)
                 case messages.Left():
                     self._stream_closed(host, message)
                 case messages.Greeting():
                     self._host_reports(host, message)
+                case messages.Watch():
+                    self._watchers.add(message.topic, host)
                 case messages.Goodbye():
                     self._host_lost(host)
 
@@ -213,9 +227,9 @@ class Director:
         return (await self._tournaments.named(name)).stored
 
     async def enter(self, name: str, bot_name: str, caller: Caller) -> Tournament:
+        bot = self._bots.acted_for(bot_name, caller)
+        tournament = await self._tournaments.named(name)
         async with self._writer.transaction() as transaction:
-            bot = self._bots.acted_for(bot_name, caller)
-            tournament = await self._tournaments.named(name)
             if caller.is_admin:
                 details = f"{bot.stored.name} in {tournament.stored.name}"
                 transaction.audit("tournament enter", details)
@@ -223,9 +237,9 @@ class Director:
         return await self._once_advanced(tournament)
 
     async def withdraw(self, name: str, bot_name: str, caller: Caller) -> Tournament:
+        bot = self._bots.acted_for(bot_name, caller)
+        tournament = await self._tournaments.named(name)
         async with self._writer.transaction() as transaction:
-            bot = self._bots.acted_for(bot_name, caller)
-            tournament = await self._tournaments.named(name)
             if caller.is_admin:
                 details = f"{bot.stored.name} from {tournament.stored.name}"
                 transaction.audit("tournament withdraw", details)
@@ -239,8 +253,8 @@ class Director:
 
     async def change_state(self, name: str, transition: Transition) -> Tournament:
         """Pauses, resumes or cancels a tournament."""
+        tournament = await self._tournaments.named(name)
         async with self._writer.transaction() as transaction:
-            tournament = await self._tournaments.named(name)
             transaction.audit(f"tournament {transition.name.lower()}", tournament.stored.name)
             self._runner.change(
                 transaction, tournament, lifecycle.change_state(tournament, transition)
@@ -252,8 +266,8 @@ class Director:
     async def standings(self, name: str) -> tuple[Tournament, list[StandingsRow]]:
         return await self._tournaments.standings(await self._tournaments.named(name))
 
-    async def ladder(self, all_versions: bool) -> list[LadderRow]:
-        return await self._ladder.rows(all_versions)
+    async def ladder(self, all_versions: bool, most: int) -> list[LadderRow]:
+        return await self._ladder.rows(all_versions, most)
 
     async def profile(
         self, name: str, most: int
@@ -265,41 +279,7 @@ class Director:
         newest = list(reversed(bot.versions.values()))[:most]
         return bot.stored, [(version, ratings.get(version.id)) for version in newest], totals
 
-    # Messages from the hosts, and what falls due by itself.
-
-    async def _admit(self, host: str, hello: messages.Joined) -> None:
-        bot = self._bots.by_id[hello.bot_id]
-        with self._admission.deciding(host, hello):
-            async with self._writer.transaction() as transaction:
-                if not self._admission.check(bot, host, hello):
-                    return
-                named = {await self._tournaments.named(name): name for name in hello.tournaments}
-                if not hello.carried_over:
-                    for each in named:
-                        self._runner.change(transaction, each, lifecycle.enter(each, bot))
-                self._bots.use_version(transaction, bot, hello.version)
-            if self._admission.is_waiting(host, hello):
-                games, live = self._dealer.games_of(bot).in_play, self._tournaments.live
-                ended = [(t, spelling) for t, spelling in named.items() if t.stored.state.has_ended]
-                welcome = Welcome(
-                    name=bot.stored.name,
-                    version=hello.version,
-                    live_games=[game.started(game.players.index(bot)) for game in games.values()],
-                    live_tournaments=[
-                        t.stored.name for t in live.values() if hello.bot_id in t.entrants
-                    ],
-                    ended_tournaments=[tournament_over(*each) for each in ended],
-                )
-                self._connections.admit(bot, host, hello, welcome)
-                self._begin_leaving(bot)
-                self._dealer.bot_connected(bot, host)
-
-    def _begin_leaving(self, bot: LiveBot) -> None:
-        """If the bot's present stream has asked to."""
-        if (current := bot.connection) and (
-            asked := self._admission.leaving.get((current.host, current.hello.stream_id))
-        ):
-            self._dealer.bot_leaving(bot, resign=asked.resign)
+    # Messages from the hosts, and what follows from them.
 
     def _stream_closed(self, host: str, left: messages.Left) -> None:
         self._admission.stream_closed(host, left.stream_id)
@@ -337,31 +317,18 @@ class Director:
 
     def _results_changed(self, counts: results.Counts) -> None:
         self._ladder.count(counts)
-        for tournament in self._tournaments.live.values():
-            if tournament.stored.id in counts.tournaments:
-                tournament.count(counts)
-                self._runner.advance(tournament)
+        for tournament in self._tournaments.count(counts):
+            self._runner.advance(tournament)
+
+    def _connection_changed(self, bot: LiveBot) -> None:
+        self._news.set()
+        self._tournaments.connection_changed(bot)
 
     async def _once_advanced(self, tournament: LiveTournament) -> Tournament:
         """Waits for a start that a command has set off, so that its answer has the first round."""
         if advancing := self._runner.advance(tournament):
             await asyncio.wait([advancing])
         return tournament.stored
-
-    async def _keep_ticking(self) -> None:
-        while True:
-            writer, waiting = self._writer, self._admission.waiting
-            if writer.failing:
-                self._recorder.retry_failed_write()
-            if writer.failing or (waiting and writer.is_stuck) or self._outages.is_ongoing:
-                self._outages.record()
-            arriving = {hello.bot_id for hello in waiting.values()}
-            for tournament in self._tournaments.live.values():
-                self._runner.advance(tournament)
-                if tournament.stored.state is State.RUNNING and not self._dealer.stopped:
-                    self._recorder.add_no_shows(tournament, arriving)
-            self._matchmaker.deal()
-            await asyncio.sleep(_TICK_SECONDS)
 
 
 def _with_reason(details: str, reason: str) -> str:

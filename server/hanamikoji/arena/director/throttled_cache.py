@@ -10,15 +10,15 @@ T = TypeVar("T")
 
 _CHEAP_MS = 25
 _REST_PER_MS_OF_WORK = 4
-_LONGEST_REST_MS = 1000
 _TOO_SLOW_TO_WAIT_FOR_MS = 3000
 
 
 class ThrottledCache(Generic[T]):
     """A cached value that is worked out again when its revision has changed, but not too often.
 
-    A cheap value is always up to date. A costly one may be a second and its own cost behind, so
-    that readers cannot keep the server busy. A very slow one is renewed in the background.
+    A cheap value is always up to date. A costly one may be `longest_rest_ms` and its own cost
+    behind, so that readers cannot keep the server busy. A very slow one is renewed in the
+    background. Whenever it gives out an old value it calls `on_stale`, so that watchers ask again.
     """
 
     def __init__(
@@ -26,7 +26,11 @@ class ThrottledCache(Generic[T]):
         compute: Callable[[], Coroutine[None, None, T]],
         revision: Callable[[], Hashable],
         clock: FairClock,
+        on_stale: Callable[[], None],
+        longest_rest_ms: int,
     ) -> None:
+        self._on_stale = on_stale
+        self._longest_rest_ms = longest_rest_ms
         self._compute = compute
         self._revision = revision
         self._clock = clock
@@ -49,6 +53,10 @@ class ThrottledCache(Generic[T]):
         ):
             self._task_revision = self._revision()
             self._task = asyncio.create_task(self._timed())
+        if self._task_revision != self._revision() or (
+            self._slow_value is not None and not self._task.done()
+        ):
+            self._on_stale()
         return await asyncio.shield(self._task) if self._slow_value is None else self._slow_value
 
     async def _timed(self) -> T:
@@ -60,7 +68,7 @@ class ThrottledCache(Generic[T]):
             raise
         cost = self._clock.real() - began
         if self._task is asyncio.current_task():
-            rest = 0 if cost <= _CHEAP_MS else min(cost * _REST_PER_MS_OF_WORK, _LONGEST_REST_MS)
-            self._next_work_at = began + cost + rest
+            rest = 0 if cost <= _CHEAP_MS else cost * _REST_PER_MS_OF_WORK
+            self._next_work_at = began + cost + min(rest, self._longest_rest_ms)
             self._slow_value = value if cost > _TOO_SLOW_TO_WAIT_FOR_MS else None
         return value

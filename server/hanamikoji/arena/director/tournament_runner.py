@@ -9,7 +9,7 @@ import structlog
 
 from hanamikoji.arena.director.bots.connections import Connections
 from hanamikoji.arena.director.games.dealer import Dealer
-from hanamikoji.arena.director.ladder.ratings import Ladder, rating_of
+from hanamikoji.arena.director.ladder.ratings import Ladder, seeding_strength
 from hanamikoji.arena.director.tournaments import lifecycle
 from hanamikoji.arena.director.tournaments.index import TournamentIndex
 from hanamikoji.arena.director.tournaments.live_tournament import LiveTournament
@@ -55,7 +55,7 @@ class TournamentRunner:
         return self._advancing.get(tournament)
 
     async def start(self, tournament: LiveTournament, *, by_admin: bool) -> None:
-        seeding = partial(rating_of, await self._ladder.ratings.get()), self._resources.rng
+        seeding = partial(seeding_strength, await self._ladder.ratings.get()), self._resources.rng
         async with self._writer.transaction() as transaction:
             if by_admin:
                 transaction.audit("tournament start", tournament.stored.name)
@@ -66,7 +66,7 @@ class TournamentRunner:
         return tournament.awaits_pairings or lifecycle.is_due_to_start(tournament, now)
 
     async def _advance(self, tournament: LiveTournament) -> None:
-        # If the database is away or an entrant has just left, the director's next tick tries again.
+        # If the database is away or an entrant has just left, `Timekeeper` tries again.
         with suppress(StoreError, RefusalError):
             while self._should_advance(tournament):
                 if tournament.awaits_pairings:
@@ -81,7 +81,7 @@ class TournamentRunner:
         so_far = tournament.format_settings, entrants, list(tournament.pairings)
         heavy = len(entrants) > tournament.format.slow_above
         made = await self._resources.workers.run(next_pairings, *so_far, heavy=heavy)
-        async with self._writer.transaction() as transaction:
+        async with self._writer.transaction(urgent=True) as transaction:
             if tournament.revision == revision:
                 self.change(transaction, tournament, lifecycle.add_round(tournament, made))
 

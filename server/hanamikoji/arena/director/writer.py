@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, nullcontext
 from typing import Any, TypeVar, TypeVarTuple
 
 import structlog
@@ -45,7 +45,11 @@ class Writer:
     """Makes changes one at a time, each in the database first and only then in memory."""
 
     def __init__(
-        self, resources: NodeResources, epoch: int, on_superseded: Callable[[], None]
+        self,
+        resources: NodeResources,
+        epoch: int,
+        on_superseded: Callable[[], None],
+        on_write: Callable[[], None],
     ) -> None:
         self.failing = False
         self.failures = 0
@@ -54,7 +58,9 @@ class Writer:
         self._lease_ms = resources.settings.cluster.lease
         self._epoch = epoch
         self._on_superseded = on_superseded
+        self._on_write = on_write
         self._lock = asyncio.Lock()
+        self._requests = asyncio.Lock()
         self._writes_made = 0
         self._writing_since: int | None = None
 
@@ -64,13 +70,16 @@ class Writer:
         return since is not None and self._clock.real() - since > _STUCK_MS
 
     @asynccontextmanager
-    async def transaction(self) -> AsyncIterator[Transaction]:
+    async def transaction(self, *, urgent: bool = False) -> AsyncIterator[Transaction]:
         """The block checks, and lists its writes. They are committed when it ends without error.
 
         An admin's command with nothing to write is committed too, since that fails if it has
         checked against memory that is out of date: see `store/lease.py`.
+
+        Results and rounds are `urgent`. Other transactions queue for the lock one at a time, so an
+        urgent one waits for one of them at most.
         """
-        async with self._lock:
+        async with nullcontext() if urgent else self._requests, self._lock:
             transaction = Transaction()
             yield transaction
             if transaction.admin_action and transaction.writes:
@@ -108,6 +117,7 @@ class Writer:
             raise
         finally:
             self._writing_since = None
+            self._on_write()
         self._writes_made += 1
         if self.failing:
             self.failing = False

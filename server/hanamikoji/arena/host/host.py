@@ -1,6 +1,7 @@
 """This node's streams, seats and tables."""
 
 from itertools import count
+from math import inf
 
 from msgspec.structs import replace
 
@@ -10,7 +11,7 @@ from hanamikoji.arena.guard import Guard
 from hanamikoji.arena.host import relay
 from hanamikoji.arena.host.pending_seat_messages import PendingSeatMessages
 from hanamikoji.arena.host.replies import stale_event
-from hanamikoji.arena.host.seat import HostedBot, LocalSeat, Seat, TableSide
+from hanamikoji.arena.host.seat import HostedBot, LocalSeat, Seat, TableSide, Timer
 from hanamikoji.arena.host.stream import Stream
 from hanamikoji.arena.host.table import Table
 from hanamikoji.v1 import play_pb2
@@ -25,7 +26,7 @@ class Host:
         self.streams: dict[int, Stream] = {}
         self.tables: dict[str, Table] = {}
         self.stream_ids = count(1)
-        self._clock = clock
+        self._timer = Timer(clock)
         self._send = send
         self._guard = guard
         self._bots: dict[int, HostedBot] = {}
@@ -37,6 +38,11 @@ class Host:
         return not (self.streams or self.tables or self._relayed_seats)
 
     # What a stream's reader calls.
+
+    def is_playing(self, bot_id: int, token_hash: str) -> bool:
+        """Whether the bot has a game in play here, and was last let in with this token."""
+        bot = self._bots.get(bot_id)
+        return bool(bot and bot.seats and bot.token_hash == token_hash)
 
     def connect(self, stream: Stream, hello: messages.Joined) -> None:
         stream.hello = hello
@@ -85,11 +91,14 @@ class Host:
     # What the node calls, inside the guard.
 
     def check_clocks(self) -> None:
-        now, bots = self._clock.now(), self._bots
-        for seat in [s for b in bots.values() for s in b.seats.values() if s.safe_until < now]:
+        timer, now = self._timer, self._timer.clock.now()
+        if now <= timer.due_at:
+            return
+        self._bots = {bot_id: bot for bot_id, bot in self._bots.items() if not bot.is_gone}
+        seats = [seat for bot in self._bots.values() for seat in bot.seats.values()]
+        timer.due_at = min((seat.safe_until for seat in seats), default=inf)
+        for seat in [seat for seat in seats if seat.safe_until < now]:
             seat.check_time()
-        for bot_id in [i for i, b in bots.items() if not (b.stream or b.seats or b.arriving)]:
-            del bots[bot_id]
 
     def drop_games(self) -> None:
         self.tables.clear()
@@ -151,7 +160,9 @@ class Host:
             return
         elif isinstance(message, messages.OpenSeat):
             remote_table = relay.RemoteTable(self._send, sender, message.game_id)
-            self._relayed_seats[key] = LocalSeat(self._bot(message.bot_id), *key, remote_table)
+            self._relayed_seats[key] = LocalSeat(
+                self._bot(message.bot_id), *key, remote_table, has_moved=not message.after_serial
+            )
         elif seat := self._relayed_seats.get(key):
             relay.pass_to_seat(message, seat)
             if isinstance(message, messages.Recall | messages.CloseSeat):
@@ -160,7 +171,9 @@ class Host:
     def _open_seat(self, deal: messages.Deal, seat: int, table: TableSide) -> Seat:
         host, bot_id = deal.hosts[seat], deal.bot_ids[seat]
         if host == self.address:
-            return LocalSeat(self._bot(bot_id), deal.game_id, seat, table)
+            return LocalSeat(
+                self._bot(bot_id), deal.game_id, seat, table, has_moved=not deal.serial
+            )
         self._send(host, messages.OpenSeat(deal.game_id, seat, bot_id, deal.serial))
         return relay.RemoteSeat(self._send, host, deal.game_id, seat)
 
@@ -171,7 +184,7 @@ class Host:
     def _bot(self, bot_id: int) -> HostedBot:
         bot = self._bots.get(bot_id)
         if bot is None:
-            bot = self._bots[bot_id] = HostedBot(self._clock)
+            bot = self._bots[bot_id] = HostedBot(self._timer)
         return bot
 
     def _seat_of(self, stream: Stream, game_id: str) -> LocalSeat | None:
@@ -180,15 +193,15 @@ class Host:
 
     def _admit(self, stream: Stream, welcome: bytes) -> None:
         bot = self._bot(stream.hello.bot_id)
-        bot.end_waiting(stream)
-        bot.stream = stream
+        waiting_since = bot.arriving.pop(stream, self._timer.clock.now())
+        bot.stream, bot.token_hash = stream, stream.hello.token_hash
         stream.admitted = True
         stream.send(welcome)
         for seat in bot.seats.values():
-            seat.repeat_decision()
+            seat.repeat_decision(waiting_since)
 
     def _detach(self, stream: Stream) -> None:
         bot = self._bot(stream.hello.bot_id)
-        bot.end_waiting(stream)
+        bot.arriving.pop(stream, None)
         if bot.stream is stream:
             bot.stream = None

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass, field
 from math import inf
 from typing import Protocol
 
@@ -11,9 +12,10 @@ from hanamikoji.referee.time_control import TimeLeft
 from hanamikoji.v1 import play_pb2
 from hanamikoji.wire.events import decision_event
 
-# The clock stops while a new stream waits to be let in. Without a limit, a bot could keep it
-# stopped by saying hello again and again.
-_FREE_ARRIVALS_PER_MOVE = 3
+# A bot's clock stops while it waits for the server: to be let back in, or to have an illegal reply
+# judged on another node. It can think meanwhile, and can bring such waits about. So this is the
+# most that they can add to one game.
+WAITING_CREDIT_MS = 200
 
 
 class Seat(Protocol):
@@ -25,7 +27,7 @@ class Seat(Protocol):
         """Sends a decision and starts the stopwatch."""
 
     def resume(self, time_left: TimeLeft) -> None:
-        """Starts the stopwatch again, after an illegal reply has stopped it."""
+        """Lets the stopwatch run on from the reply that stopped it, which was illegal."""
 
     def recall(self) -> None:
         """Closes the seat, which reports the time that its open decision has taken."""
@@ -45,39 +47,32 @@ class TableSide(Protocol):
     def recalled(self, seat: int, decision_id: int, elapsed_ms: int) -> None: ...
 
 
+@dataclass(slots=True)
+class Timer:
+    """One for all the seats of a host: none of them can run out of time before `due_at`."""
+
+    clock: FairClock
+    due_at: float = inf
+
+
+@dataclass(slots=True)
 class HostedBot:
     """One bot on this host: its stream, if it has one, and its seats, which outlive streams."""
 
-    __slots__ = ("_clock", "_held_at", "_held_ms", "arriving", "free_arrivals", "seats", "stream")
+    timer: Timer
+    stream: Stream | None = None
+    token_hash: str = ""
+    """Of the token with which it was last let in."""
+    arriving: dict[Stream, int] = field(default_factory=dict)
+    """Its streams that wait to be let in, and since when. It may have one that died unnoticed."""
+    seats: dict[str, LocalSeat] = field(default_factory=dict)
 
-    def __init__(self, clock: FairClock) -> None:
-        self.stream: Stream | None = None
-        self.arriving: set[Stream] = set()
-        self.free_arrivals = _FREE_ARRIVALS_PER_MOVE
-        self.seats: dict[str, LocalSeat] = {}
-        self._clock = clock
-        self._held_at: int | None = None
-        self._held_ms = 0
-
-    def now(self) -> int:
-        """The bot's own time, which stops while it waits for the server to let it back in."""
-        return (self._clock.now() if self._held_at is None else self._held_at) - self._held_ms
+    @property
+    def is_gone(self) -> bool:
+        return not (self.stream or self.seats or self.arriving)
 
     def begin_waiting(self, stream: Stream) -> None:
-        """Whether or not it has a stream already: that one may have died unnoticed."""
-        if self.seats:
-            if not self.free_arrivals:
-                return
-            self.free_arrivals -= 1
-        self.arriving.add(stream)
-        if self._held_at is None:
-            self._held_at = self._clock.now()
-
-    def end_waiting(self, stream: Stream) -> None:
-        self.arriving.discard(stream)
-        if not self.arriving and self._held_at is not None:
-            self._held_ms += self._clock.now() - self._held_at
-            self._held_at = None
+        self.arriving[stream] = self.timer.clock.now()
 
 
 class LocalSeat:
@@ -86,25 +81,33 @@ class LocalSeat:
     __slots__ = (
         "_asked_at",
         "_bot",
+        "_credit_ms",
         "_decision_id",
         "_game_id",
         "_overdue",
         "_seat",
+        "_stopped_at",
         "_time_left",
+        "_timer",
         "_untimed",
         "safe_until",
         "table",
     )
 
-    def __init__(self, bot: HostedBot, game_id: str, seat: int, table: TableSide) -> None:
+    def __init__(
+        self, bot: HostedBot, game_id: str, seat: int, table: TableSide, *, has_moved: bool
+    ) -> None:
         self.table = table
         self._bot = bot
+        self._timer = bot.timer
         self._game_id = game_id
         self._seat = seat
+        self._credit_ms = 0 if has_moved else WAITING_CREDIT_MS  # Moving must not renew it.
         self._decision_id = 0
         self._untimed = b""
         self._time_left = TimeLeft(0, 0, 0)
         self._asked_at: int | None = None  # None while the stopwatch is stopped.
+        self._stopped_at = 0
         self._overdue = False
         self.safe_until: float = inf
         """Before this time on the fair clock, `check_time` would find nothing."""
@@ -117,14 +120,11 @@ class LocalSeat:
     def ask(self, decision_id: int, untimed: bytes, time_left: TimeLeft) -> None:
         self._decision_id = decision_id
         self._untimed = untimed
-        self.resume(time_left)
+        self._start(self._timer.clock.now(), time_left)
         self.tell(decision_event(untimed, time_left.move_ms, time_left.bank_ms))
 
     def resume(self, time_left: TimeLeft) -> None:
-        self._time_left = time_left
-        self._overdue = False
-        self._asked_at = self._bot.now()
-        self.safe_until = self._asked_at + sum(time_left)
+        self._start(self._stopped_at + self._credit_wait(self._stopped_at), time_left)
 
     def recall(self) -> None:
         self.close()
@@ -133,9 +133,12 @@ class LocalSeat:
     def close(self) -> None:
         self._bot.seats.pop(self._game_id, None)
 
-    def repeat_decision(self) -> None:
+    def repeat_decision(self, waiting_since: int) -> None:
+        """For a new stream, which has just been let in."""
         if self._asked_at is not None:
-            left = self._time_left.after(self._bot.now() - self._asked_at)
+            asked_at = self._asked_at + self._credit_wait(max(waiting_since, self._asked_at))
+            self._start(asked_at, self._time_left)
+            left = self._time_left.after(self._timer.clock.now() - asked_at)
             self.tell(decision_event(self._untimed, left.move_ms, left.bank_ms))
 
     def reply(self, reply: play_pb2.Reply) -> bool:
@@ -148,7 +151,8 @@ class LocalSeat:
         self.table.resigned(self._seat)
 
     def check_time(self) -> None:
-        if self._asked_at is None or self._time_left.covers(self._bot.now() - self._asked_at):
+        credit_to_come = self._credit_ms if self._bot.arriving else 0
+        if self._timer.clock.now() <= self.safe_until + credit_to_come:
             return
         # Wait for a second check, so that a reply that has already arrived is read first.
         if self._overdue:
@@ -156,7 +160,21 @@ class LocalSeat:
             self.table.time_up(self._seat, self._decision_id, self._stop(), connected)
         self._overdue = True
 
+    def _credit_wait(self, since: int) -> int:
+        """Returns how much of the time from then until now is not to be charged."""
+        credited = min(self._timer.clock.now() - since, self._credit_ms)
+        self._credit_ms -= credited
+        return credited
+
+    def _start(self, asked_at: int, time_left: TimeLeft) -> None:
+        self._asked_at = asked_at
+        self._time_left = time_left
+        self.safe_until = safe_until = asked_at + sum(time_left)
+        if safe_until < self._timer.due_at:
+            self._timer.due_at = safe_until
+
     def _stop(self) -> int:
         asked_at, self._asked_at, self.safe_until = self._asked_at, None, inf
-        self._bot.free_arrivals = _FREE_ARRIVALS_PER_MOVE
-        return 0 if asked_at is None else self._bot.now() - asked_at
+        self._overdue = False
+        self._stopped_at = now = self._timer.clock.now()
+        return 0 if asked_at is None else now - asked_at

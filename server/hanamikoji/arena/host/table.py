@@ -19,11 +19,24 @@ from hanamikoji.wire.rounds import round_bytes
 # Takes the deal, which says where the bot is, the seat, and the table.
 OpenSeat = Callable[[Deal, int, TableSide], Seat]
 
+# No clock runs while a seat is on its way between two hosts, which takes a few milliseconds. So
+# that a bot cannot collect those, it pays more than that for each change of host after the first.
+_MS_PER_CHANGE_OF_HOST = 25
+
 
 class Table:
     """A game in play. Only its seats' calls move it on, so it outlives any one stream."""
 
-    __slots__ = ("_deal", "_moving", "_on_finish", "_open_seat", "_prefix", "_referee", "_seats")
+    __slots__ = (
+        "_deal",
+        "_has_moved",
+        "_moving",
+        "_on_finish",
+        "_open_seat",
+        "_prefix",
+        "_referee",
+        "_seats",
+    )
 
     def __init__(
         self, deal: Deal, open_seat: OpenSeat, on_finish: Callable[[Finished], None]
@@ -34,6 +47,7 @@ class Table:
         self._referee = Referee(deal.seed, deal.allowed, deal.max_rounds)
         self._prefix = decision_prefix(deal.game_id, deal.max_rounds)
         self._moving = [False, False]
+        self._has_moved = [False, False]
         self._seats = [open_seat(deal, 0, self), open_seat(deal, 1, self)]
         # A seat that is opened later need not wait: its bot's welcome has announced the game.
         deal.serial = 0
@@ -77,6 +91,9 @@ class Table:
 
     def recalled(self, seat: int, decision_id: int, elapsed_ms: int) -> None:
         self._moving[seat] = False
+        if self._has_moved[seat]:
+            elapsed_ms += _MS_PER_CHANGE_OF_HOST
+        self._has_moved[seat] = True
         self.time_up(seat, decision_id, elapsed_ms, connected=False)
         if not self._referee.outcome:
             self._seats[seat] = self._open_seat(self._deal, seat, self)

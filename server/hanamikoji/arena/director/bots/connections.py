@@ -1,5 +1,7 @@
 """Which bots are connected, and to which hosts."""
 
+from collections.abc import Callable
+
 import structlog
 
 from hanamikoji.arena import messages
@@ -12,18 +14,26 @@ log = structlog.get_logger()
 
 
 class Connections:
-    def __init__(self, clock: FairClock, send: messages.Send) -> None:
+    def __init__(
+        self, clock: FairClock, send: messages.Send, on_change: Callable[[LiveBot], None]
+    ) -> None:
+        self._on_change = on_change
         self.by_bot: dict[LiveBot, BotConnection] = {}
         self._clock = clock
         self._send = send
         self._draining_hosts: set[str] = set()
 
-    def admit(self, bot: LiveBot, host: str, hello: messages.Joined, welcome: Notice) -> None:
-        self.dismiss(bot, Code.ABORTED, f"'{bot.stored.name}' has connected again elsewhere")
-        version, draining = bot.versions[hello.version], host in self._draining_hosts
-        bot.connection = self.by_bot[bot] = BotConnection(host, hello, version, draining)
+    def admit(
+        self, bot: LiveBot, host: str, hello: messages.Joined, welcome: Notice, *, is_stored: bool
+    ) -> BotConnection:
+        self.dismiss(bot, Code.ABORTED, replaced(bot))
+        bot.past_absences_ms = bot.time_away_ms(self._clock.now())
+        connection = BotConnection(host, hello, host in self._draining_hosts, is_stored)
+        bot.connection = self.by_bot[bot] = connection
         self._send(host, messages.Admit(hello.stream_id, notice_event(welcome)))
-        log.info("bot connected", bot=bot.stored.name, version=version.label)
+        log.info("bot connected", bot=bot.stored.name, version=hello.version)
+        self._on_change(bot)
+        return connection
 
     def notify(self, bot: LiveBot, notice: Notice) -> None:
         if connection := bot.connection:
@@ -61,3 +71,8 @@ class Connections:
     def _remove(self, bot: LiveBot) -> None:
         bot.connection, bot.disconnected_at = None, self._clock.now()
         del self.by_bot[bot]
+        self._on_change(bot)
+
+
+def replaced(bot: LiveBot) -> str:
+    return f"'{bot.stored.name}' has connected again elsewhere"

@@ -45,7 +45,8 @@ async def unused_invitation(resources: NodeResources, code: str) -> invitations.
             return None
         problem = "this arena needs an invitation: get a code from the organiser, and use --invite"
     else:
-        found = await resources.database.read(invitations.by_code, tokens.invitation_hash(code))
+        code_hash = tokens.invitation_hash(code)
+        found = await resources.database.read_as_writer(invitations.by_code, code_hash)
         if found and not found.bot:
             return found
         fate = "has been used" if found else "does not exist"

@@ -1,6 +1,6 @@
 """Every registered bot, and the changes that can be made to one."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from hanamikoji.arena import tokens
@@ -20,11 +20,16 @@ _RETRY_WINDOW_MS = 600_000
 
 class Registry:
     def __init__(
-        self, resources: NodeResources, stored: Iterable[Bot], versions: Iterable[Version]
+        self,
+        resources: NodeResources,
+        stored: Iterable[Bot],
+        versions: Iterable[Version],
+        on_change: Callable[[], None],
     ) -> None:
         self.by_id: dict[int, LiveBot] = {}
         self.by_key: dict[str, LiveBot] = {}
-        self.version_count = 0
+        self.versions: dict[int, Version] = {}
+        self._on_change = on_change
         self._resources = resources
         self._limits = resources.settings.limits
         for bot in stored:
@@ -108,7 +113,8 @@ class Registry:
         bot = self.by_id.get(stored.id) or LiveBot(stored)
         bot.stored = stored
         self.by_id[stored.id] = self.by_key[stored.name_key] = bot
+        self._on_change()
 
     def _remember_version(self, version: Version) -> None:
         self.by_id[version.bot_id].versions[version.label] = version
-        self.version_count += 1
+        self.versions[version.id] = version

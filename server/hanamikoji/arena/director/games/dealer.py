@@ -36,6 +36,7 @@ class BotGames:
         return (
             connection is not None
             and len(self.in_play) < connection.hello.capacity
+            and connection.is_stored
             and not (connection.draining or connection.leaving)
         )
 
@@ -117,6 +118,7 @@ class Dealer:
             if games.is_free and opponent.is_free:
                 number = self.take_number(pairing)
                 pairing.in_play += 1
+                pairing.restart_grace()
                 self.start(pairing.seating(number), GameSettings.of(pairing), pairing, number)
                 if pairing.has_undealt_games:
                     heapq.heappush(queue, (pairing.in_play, pairing.time_spent_ms, order, pairing))
@@ -137,7 +139,7 @@ class Dealer:
             pairing=pairing,
             number=number,
             players=players,
-            versions=(first.version, second.version),
+            versions=(players[0].connected_version, players[1].connected_version),
             seat_hosts=[first.host, second.host],
             table_host=first.host,  # Seats alternate, so both bots' hosts referee equally often.
             hosts={first.host, second.host},

@@ -11,7 +11,11 @@ import structlog
 from hanamikoji.arena.director.bots.connections import Connections
 from hanamikoji.arena.director.games.dealer import Dealer
 from hanamikoji.arena.director.games.live_game import LiveGame, no_show_result
-from hanamikoji.arena.director.tournaments.live_tournament import LivePairing, LiveTournament
+from hanamikoji.arena.director.tournaments.live_tournament import (
+    LiveEntrant,
+    LivePairing,
+    LiveTournament,
+)
 from hanamikoji.arena.director.tournaments.no_shows import no_shows
 from hanamikoji.arena.director.writer import Writer
 from hanamikoji.arena.fair_clock import FairClock
@@ -66,9 +70,9 @@ class Recorder:
         self._queue.append(_Pending(game.result(finished, self._clock.wall()), game.pairing, game))
         self._work.set()
 
-    def add_no_shows(self, tournament: LiveTournament, arriving: set[int]) -> None:
+    def add_no_shows(self, tournament: LiveTournament, out_of_grace: list[LiveEntrant]) -> None:
         """Adds at most one commit's worth, since an absent bot may owe millions of games."""
-        for pairing, winner in no_shows(tournament, self._clock.now(), arriving):
+        for pairing, winner in no_shows(tournament, out_of_grace):
             while pairing.has_undealt_games:
                 if self.backlog >= _MOST_PER_COMMIT:
                     return
@@ -93,7 +97,7 @@ class Recorder:
                 self._work.clear()
 
     async def _commit(self) -> None:
-        async with self._writer.transaction() as transaction:
+        async with self._writer.transaction(urgent=True) as transaction:
             # All that ends during one commit goes into the next, so a slow disk gets fewer syncs.
             taken = self._queue[:_MOST_PER_COMMIT]
             batch = [p for p in taken if not _is_cancelled(p.pairing)]

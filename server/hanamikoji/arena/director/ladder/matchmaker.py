@@ -1,6 +1,7 @@
 """Deals games to the bots that ask for ladder games."""
 
 import asyncio
+from math import inf
 
 from hanamikoji.arena.director.bots.connections import Connections
 from hanamikoji.arena.director.games.dealer import BotGames, Dealer
@@ -16,6 +17,7 @@ from hanamikoji.v1.play_pb2 import LadderPaced
 _SHORTLIST = 64
 _MOST_PER_PASS = 50
 _REFIT_SECONDS = 2
+_RETRY_MS = 1000
 
 
 class Matchmaker:
@@ -36,19 +38,22 @@ class Matchmaker:
         self._settings = settings = resources.settings.ladder
         self._game = GameSettings("", settings.move_time, settings.bank, DEFAULT_MAX_ROUNDS, True)
         self._allowances: dict[int, TokenBucket] = {}
-        self._dealt_since_fit = False
+        self._dealt_since_fit = asyncio.Event()
 
     async def keep_ratings_fresh(self) -> None:
         while True:
+            await self._dealt_since_fit.wait()
             await asyncio.sleep(_REFIT_SECONDS)
-            if self._dealt_since_fit:
-                self._dealt_since_fit = False
-                await self._ladder.ratings.get()
+            self._dealt_since_fit.clear()
+            await self._ladder.ratings.get()
 
-    def deal(self) -> None:
+    def deal(self) -> float:
+        """Returns the milliseconds after which it may deal more, though nothing else happens."""
         asking = (bot for bot, each in self._connections.by_bot.items() if each.hello.ladder)
         available = [games for games in map(self._dealer.games_of, asking) if _is_available(games)]
-        now = self._clock.real()
+        if len(available) < 2:
+            return inf
+        now, in_play = self._clock.real(), len(self._dealer.in_play)
         callers = [games for games in available if self._allowance(games).available(now) >= 1]
         for caller in self._sample(callers, _MOST_PER_PASS):
             others = [
@@ -64,9 +69,12 @@ class Matchmaker:
                 opponent = others[choose_opponent(self._rating(caller), ratings, self._rng)]
                 first, second = self._sample([caller, opponent], 2)
                 self._dealer.start((first.bot, second.bot), self._game)
-                self._dealt_since_fit = True
-        if len(available) > 1 and not callers:
-            self._tell_of_the_pace(available)
+                self._dealt_since_fit.set()
+        if callers:
+            # If none was dealt, the sample may have held no opponent of another owner.
+            return 0 if len(self._dealer.in_play) > in_play else _RETRY_MS
+        self._tell_of_the_pace(available)
+        return min(self._allowance(games).ms_until(1, now) for games in available)
 
     def _tell_of_the_pace(self, waiting: list[BotGames]) -> None:
         paced = LadderPaced(games_per_minute=self._settings.games_per_minute)
@@ -80,10 +88,10 @@ class Matchmaker:
         return self._rng.sample(bots, min(most, len(bots)))
 
     def _rating(self, games: BotGames) -> Rating | None:
-        return self._ladder.last_fit.get(self._connections.by_bot[games.bot].version.id)
+        return self._ladder.last_fit.get(games.bot.connected_version.id)
 
     def _allowance(self, games: BotGames) -> TokenBucket:
-        version = self._connections.by_bot[games.bot].version.id
+        version = games.bot.connected_version.id
         if version not in self._allowances:
             burst, pace = self._settings.burst, self._settings.games_per_minute / 60
             self._allowances[version] = TokenBucket(max(burst, pace > 0), pace, self._clock.real())

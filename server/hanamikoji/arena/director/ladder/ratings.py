@@ -1,11 +1,17 @@
 """The ratings, kept up with the results."""
 
+from collections.abc import Callable, Iterator
+from itertools import groupby
 from typing import NamedTuple
+
+import structlog
 
 from hanamikoji.arena.director.bots.live_bot import LiveBot
 from hanamikoji.arena.director.bots.registry import Registry
 from hanamikoji.arena.director.throttled_cache import ThrottledCache
 from hanamikoji.arena.resources import NodeResources
+from hanamikoji.arena.slices import in_slices
+from hanamikoji.errors import Code, RefusalError
 from hanamikoji.names import name_key
 from hanamikoji.ratings.rating import Rating
 from hanamikoji.ratings.tallies import Tallies
@@ -14,8 +20,12 @@ from hanamikoji.store.results import Counts
 
 # Up to this many versions, a fit takes a few milliseconds.
 _LIGHT_FIT = 150
+_LONGEST_REST_MS = 400
 
+# By version id, in the order of the ladder.
 Ratings = dict[int, Rating]
+
+log = structlog.get_logger()
 
 
 class LadderRow(NamedTuple):
@@ -26,13 +36,23 @@ class LadderRow(NamedTuple):
 
 
 class Ladder:
-    def __init__(self, resources: NodeResources, tallies: Tallies, registry: Registry) -> None:
+    def __init__(
+        self,
+        resources: NodeResources,
+        tallies: Tallies,
+        registry: Registry,
+        on_change: Callable[[], None],
+    ) -> None:
         self.last_fit: Ratings = {}
-        """By version id. It may be out of date: `ratings.get()` is not."""
-        self.ratings = ThrottledCache(self._fit, lambda: self._revision, resources.clock)
+        """It may be out of date. `ratings.get()` is not, unless the fit fails."""
+        self.ratings = ThrottledCache(
+            self._fit, lambda: self._revision, resources.clock, on_change, _LONGEST_REST_MS
+        )
         self._tallies = tallies
         self._revision = 0
+        self._failing = False
         self._registry = registry
+        self._on_change = on_change
         self._workers = resources.workers
         self._pin = resources.settings.ladder.pin
 
@@ -41,29 +61,45 @@ class Ladder:
             if rated and version < opponent:  # Each game is there twice, once for each side.
                 self._tallies.add(version, opponent, more["wins"], more["losses"], more["draws"])
                 self._revision += 1
+                self._on_change()
 
-    async def rows(self, all_versions: bool) -> list[LadderRow]:
-        """Best first, with the largest group ahead of those that cannot be compared with it."""
+    async def rows(self, all_versions: bool, most: int) -> list[LadderRow]:
+        """The top of the ladder. The largest group is ahead of those that it is not linked to."""
         ratings = await self.ratings.get()
-        shown = [
-            (bot.stored, version, ratings[version.id])
-            for bot in self._registry.by_id.values()
-            if not bot.stored.banned
-            for version in _rated_versions(bot, ratings)[: None if all_versions else 1]
-        ]
-        shown.sort(key=lambda row: (*_sort_key(row[2]), row[0].name_key, row[1].label))
+        if self._failing and not ratings:
+            raise RefusalError(Code.INTERNAL, "the ratings have failed: the server's log says why")
         rows: list[LadderRow] = []
-        for place, (stored, version, rating) in enumerate(shown, 1):
-            tied = bool(rows) and _sort_key(rows[-1].rating) == _sort_key(rating)
-            rows.append(LadderRow(rows[-1].rank if tied else place, stored, version, rating))
-        return rows
+        async for _, tied in in_slices(groupby(ratings.items(), _sort_key), 200):
+            sharing = []
+            for version_id, rating in tied:
+                version = self._registry.versions[version_id]
+                bot = self._registry.by_id[version.bot_id]
+                if not bot.stored.banned and (all_versions or version is _latest(bot, ratings)):
+                    sharing.append(LadderRow(len(rows) + 1, bot.stored, version, rating))
+            rows += sorted(sharing, key=lambda row: (row.bot.name_key, row.version.label))
+            if len(rows) >= most:
+                break
+        return rows[:most]
 
     async def _fit(self) -> Ratings:
-        if self._tallies:
-            heavy = self._registry.version_count > _LIGHT_FIT
+        """A fit changes nothing, so one that fails is no reason to stop the games."""
+        if not self._tallies:
+            return self.last_fit
+        heavy = len(self._registry.versions) > _LIGHT_FIT
+        try:
             self.last_fit = await self._workers.run(
                 _fit, self._tallies.copy(), *self._pinned(), heavy=heavy
             )
+        except Exception as error:
+            if not self._failing:
+                log.error("cannot refresh the ratings: the ladder stands still", exc_info=error)
+            self._failing = True
+            self._revision += 1  # So that the next reader tries again.
+            self._on_change()
+        else:
+            if self._failing:
+                log.warning("the ratings are refreshed again")
+            self._failing = False
         return self.last_fit
 
     def _pinned(self) -> tuple[list[int], float]:
@@ -73,24 +109,28 @@ class Ladder:
         return [version.id for version in _latest_first(bot)], self._pin.rating
 
 
-def _latest_first(bot: LiveBot) -> list[Version]:
-    """The version that connected last, then the others from the newest."""
-    versions = reversed(bot.versions.values())
-    return sorted(versions, key=lambda version: version.label != bot.stored.version)
+def _latest_first(bot: LiveBot) -> Iterator[Version]:
+    """The version that connected last, then all from the newest."""
+    if current := bot.versions.get(bot.stored.version):
+        yield current
+    yield from reversed(bot.versions.values())
 
 
-def _rated_versions(bot: LiveBot, ratings: Ratings) -> list[Version]:
-    return [version for version in _latest_first(bot) if version.id in ratings]
+def _latest(bot: LiveBot, ratings: Ratings) -> Version | None:
+    """The one that stands for the bot on the ladder."""
+    return next((version for version in _latest_first(bot) if version.id in ratings), None)
 
 
-def rating_of(ratings: Ratings, bot: LiveBot) -> float:
-    """That of its latest rated version. A bot that has none is below all that have."""
-    versions = _rated_versions(bot, ratings)
-    return ratings[versions[0].id].rating if versions else float("-inf")
+def seeding_strength(ratings: Ratings, bot: LiveBot) -> float:
+    """What the ladder ranks it by. A bot that is not rated is below all that are."""
+    version = _latest(bot, ratings)
+    return ratings[version.id].low if version else float("-inf")
 
 
-def _sort_key(rating: Rating) -> tuple[int, float]:
-    return rating.group, -round(rating.rating, 4)
+def _sort_key(rated: tuple[int, Rating]) -> tuple[int, float]:
+    """By the lower end of the interval, which a few lucky games cannot lift."""
+    _, rating = rated
+    return rating.group, -rating.low
 
 
 def _fit(tallies: Tallies, pinned_versions: list[int], pinned_rating: float) -> Ratings:
@@ -98,4 +138,5 @@ def _fit(tallies: Tallies, pinned_versions: list[int], pinned_rating: float) -> 
 
     players = {*tallies.firsts, *tallies.seconds} if pinned_versions else set()
     pinned = next((version for version in pinned_versions if version in players), None)
-    return fit(tallies, None if pinned is None else (pinned, pinned_rating))
+    ratings = fit(tallies, None if pinned is None else (pinned, pinned_rating))
+    return dict(sorted(ratings.items(), key=_sort_key))

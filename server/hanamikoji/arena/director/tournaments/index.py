@@ -2,12 +2,14 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from functools import partial
 from typing import NamedTuple
 
 from hanamikoji.arena.director.bots.live_bot import LiveBot
 from hanamikoji.arena.director.throttled_cache import ThrottledCache
 from hanamikoji.arena.director.tournaments.live_tournament import LiveTournament
 from hanamikoji.arena.director.tournaments.settings import complete_settings
+from hanamikoji.arena.director.watchers import Watchers
 from hanamikoji.arena.director.writer import Transaction
 from hanamikoji.arena.resources import NodeResources
 from hanamikoji.arena.tokens import request_hash
@@ -15,13 +17,14 @@ from hanamikoji.errors import Code, RefusalError
 from hanamikoji.names import check_name, name_key, unknown_name
 from hanamikoji.store import tournaments
 from hanamikoji.store.bots import Bot
+from hanamikoji.store.results import Counts
 from hanamikoji.store.tournaments import Change, StoredTournament, Tournament
 from hanamikoji.tournaments.pairing import Entrant, FormatSettings, Pairing
 from hanamikoji.tournaments.standings import Standing, standings_of
 from hanamikoji.tournaments.states import State
 from hanamikoji.v1.tournaments_pb2 import TournamentSettings
 
-_ENDED_KEPT = 16
+_LONGEST_REST_MS = 1000
 
 # A tournament at one moment, with each entrant's standing and its number of games left.
 _Ranked = tuple[Tournament, list[tuple[Standing, Entrant, int]]]
@@ -36,13 +39,18 @@ class StandingsRow(NamedTuple):
 
 
 class TournamentIndex:
-    """All tournaments by name. Live ones are in memory; an ended one is read when asked for."""
+    """All tournaments by name. Live ones are in memory.
+
+    An ended one is read when it is first asked for, and then kept without its pairings, which are
+    most of its size. They are read once more for its standings, which are kept too.
+    """
 
     def __init__(
         self,
         resources: NodeResources,
         loaded: Iterable[StoredTournament],
         bots: Mapping[int, LiveBot],
+        watchers: Watchers,
     ) -> None:
         self.live = {each.tournament.name_key: LiveTournament(each, bots) for each in loaded}
         self._ended: dict[str, LiveTournament] = {}
@@ -50,6 +58,7 @@ class TournamentIndex:
         self._voidings = 0
         self._resources = resources
         self._bots = bots
+        self._watchers = watchers
 
     async def create(
         self, transaction: Transaction, name: str, asked: TournamentSettings, request_id: str
@@ -71,7 +80,22 @@ class TournamentIndex:
         tournament.apply(change)
         self._standings.pop(tournament, None)
         if tournament.stored.state.has_ended:
-            self._keep_ended(self.live.pop(tournament.stored.name_key))
+            del self.live[tournament.stored.name_key]
+            self._keep_ended(tournament.stored, tournament.stored_entrants)
+        self._watchers.tell(tournament.stored.name_key)
+
+    def count(self, counts: Counts) -> list[LiveTournament]:
+        """Returns the live tournaments that these results belong to."""
+        changed = [each for each in self.live.values() if each.stored.id in counts.tournaments]
+        for tournament in changed:
+            tournament.count(counts)
+            self._watchers.tell(tournament.stored.name_key)
+        return changed
+
+    def connection_changed(self, bot: LiveBot) -> None:
+        for key, tournament in self.live.items():
+            if bot.stored.id in tournament.entrants:
+                self._watchers.tell(key)
 
     def games_voided(self) -> None:
         self._voidings += 1
@@ -85,16 +109,26 @@ class TournamentIndex:
         return tournament
 
     async def standings(self, tournament: LiveTournament) -> tuple[Tournament, list[StandingsRow]]:
-        async def compute() -> _Ranked:
-            now = tournament.stored, tournament.stored_entrants, list(tournament.pairings)
-            return await self._resources.workers.run(_rank, tournament.format_settings, *now)
-
         if tournament not in self._standings:
-            cache = ThrottledCache(compute, lambda: tournament.revision, self._resources.clock)
-            self._standings[tournament] = cache
+            self._standings[tournament] = ThrottledCache(
+                partial(self._rank, tournament),
+                lambda: tournament.revision,
+                self._resources.clock,
+                partial(self._watchers.tell, tournament.stored.name_key),
+                _LONGEST_REST_MS,
+            )
         stored, ranked = await self._standings[tournament].get()
         rows = ((row, self._bots[row[0].bot]) for row in ranked)
         return stored, [StandingsRow(*row, bot.stored, bool(bot.connection)) for row, bot in rows]
+
+    async def _rank(self, tournament: LiveTournament) -> _Ranked:
+        stored, entrants = tournament.stored, tournament.stored_entrants
+        if stored.state.has_ended:
+            pairings = (await self._resources.database.read(tournaments.load, stored)).pairings
+        else:
+            pairings = list(tournament.pairings)
+        settings = tournament.format_settings
+        return await self._resources.workers.run(_ranked, settings, stored, entrants, pairings)
 
     async def _find(self, name: str) -> LiveTournament | None:
         key, database = name_key(name), self._resources.database
@@ -103,21 +137,20 @@ class TournamentIndex:
             stored = await database.read(tournaments.by_name, key)
             if stored is None or not stored.state.has_ended:
                 return self.live.get(key)
-            loaded = await database.read(tournaments.load, stored)
+            entrants = await database.read(tournaments.entrants_of, stored.id)
             if voidings == self._voidings:  # Otherwise what we have read may be out of date.
-                self._keep_ended(LiveTournament(loaded, self._bots))
+                self._keep_ended(stored, entrants)
         return tournament
 
     def _add(self, new: Tournament) -> None:
         self.live[new.name_key] = LiveTournament(StoredTournament(new, [], [], {}), self._bots)
 
-    def _keep_ended(self, tournament: LiveTournament) -> None:
-        self._ended.setdefault(tournament.stored.name_key, tournament)
-        if len(self._ended) > _ENDED_KEPT:
-            self._standings.pop(self._ended.pop(next(iter(self._ended))), None)
+    def _keep_ended(self, stored: Tournament, entrants: list[Entrant]) -> None:
+        ended = LiveTournament(StoredTournament(stored, entrants, [], {}), self._bots)
+        self._ended.setdefault(stored.name_key, ended)
 
 
-def _rank(
+def _ranked(
     settings: FormatSettings, stored: Tournament, entrants: list[Entrant], pairings: list[Pairing]
 ) -> _Ranked:
     games_left: Counter[int] = Counter()

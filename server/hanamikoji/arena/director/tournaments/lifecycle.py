@@ -5,6 +5,7 @@ Each function raises RefusalError, or returns the change to make: None if it has
 
 import random
 from collections.abc import Callable, Sequence
+from math import inf
 
 from hanamikoji.arena.director.bots.live_bot import LiveBot
 from hanamikoji.arena.director.tournaments.live_tournament import LiveTournament
@@ -16,7 +17,13 @@ from hanamikoji.tournaments.states import TRANSITIONS, State, Transition
 
 def enter(tournament: LiveTournament, bot: LiveBot) -> Change | None:
     name, newcomer = tournament.stored.name, bot.stored
-    if newcomer.id in tournament.entrants:
+    if entrant := tournament.entrants.get(newcomer.id):
+        if entrant.stored.withdrawn:
+            raise RefusalError(
+                Code.FAILED_PRECONDITION,
+                f"'{newcomer.name}' was withdrawn from '{name}' after the start and has lost its "
+                "remaining games there, so it cannot enter again",
+            )
         return None
     if newcomer.banned:
         raise RefusalError(Code.PERMISSION_DENIED, f"'{newcomer.name}' is banned")
@@ -49,9 +56,9 @@ def withdraw(tournament: LiveTournament, bot: LiveBot) -> Change | None:
 
 
 def start(
-    tournament: LiveTournament, rating_of: Callable[[LiveBot], float], rng: random.Random
+    tournament: LiveTournament, strength_of: Callable[[LiveBot], float], rng: random.Random
 ) -> Change | None:
-    """Seeds by rating, and by lot among equals: never by the order of entry."""
+    """Seeds by strength, and by lot among equals: never by the order of entry."""
     after = _after(tournament, Transition.START)
     if after == tournament.stored:
         return None
@@ -60,7 +67,7 @@ def start(
     entrants = list(tournament.entrants.values())
     challenger = tournament.challenger_key or entrants[0].bot.stored.name_key
     rng.shuffle(entrants)
-    entrants.sort(key=lambda entrant: rating_of(entrant.bot), reverse=True)
+    entrants.sort(key=lambda entrant: strength_of(entrant.bot), reverse=True)
     if tournament.format.has_challenger:
         entrants.sort(key=lambda entrant: entrant.bot.stored.name_key != challenger)
     return Change(after, entrants=[e.stored._replace(seed=n) for n, e in enumerate(entrants, 1)])
@@ -86,6 +93,12 @@ def is_due_to_start(tournament: LiveTournament, wall_ms: int) -> bool:
     full = settings.HasField("players") and stored.entrants >= settings.players
     timed = settings.HasField("start_time") and wall_ms >= settings.start_time.ToMilliseconds()
     return stored.state is State.OPEN and (full or timed) and not _missing_to_start(tournament)
+
+
+def ms_until_start_time(tournament: LiveTournament, wall_ms: int) -> float:
+    """Infinite unless the tournament is waiting for one."""
+    ahead = tournament.settings.start_time.ToMilliseconds() - wall_ms
+    return ahead if tournament.stored.state is State.OPEN and ahead > 0 else inf
 
 
 def _after(tournament: LiveTournament, transition: Transition) -> Tournament:

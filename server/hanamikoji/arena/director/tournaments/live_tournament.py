@@ -22,9 +22,10 @@ from hanamikoji.wire.tournaments import format_settings
 class LiveEntrant:
     bot: LiveBot
     stored: Entrant
-    pairings: list[LivePairing] = field(default_factory=list)
-    absent_since: int | None = None
-    """When it was first found absent with a game due. Its grace runs from then."""
+    pairings: dict[LivePairing, None] = field(default_factory=dict)
+    """Those that have a game left to deal."""
+    away_before_grace_ms: int | None = None
+    """The bot's `time_away_ms` when its grace began. None while none is running."""
 
 
 @dataclass(slots=True, eq=False)
@@ -56,12 +57,20 @@ class LivePairing:
 
     def take_number(self) -> int:
         if self.to_redeal:
-            return heapq.heappop(self.to_redeal)
-        self.next_number += 1
-        return self.next_number - 1
+            number = heapq.heappop(self.to_redeal)
+        else:
+            number = self.next_number
+            self.next_number += 1
+        if not self.has_undealt_games:
+            del self.first.pairings[self], self.second.pairings[self]
+        return number
 
     def give_back(self, number: int) -> None:
         heapq.heappush(self.to_redeal, number)
+        self.first.pairings[self] = self.second.pairings[self] = None
+
+    def restart_grace(self) -> None:
+        self.first.away_before_grace_ms = self.second.away_before_grace_ms = None
 
     def seating(self, number: int) -> tuple[LiveBot, LiveBot]:
         first, second = self.first.bot, self.second.bot
@@ -127,12 +136,10 @@ class LiveTournament:
 
     def restart_grace(self) -> None:
         for entrant in self.entrants.values():
-            entrant.absent_since = None
+            entrant.away_before_grace_ms = None
 
     def _add_pairings(self, made: Mapping[int, Pairing], unplayed: dict[int, Unplayed]) -> None:
         self.live_pairings = []
-        for entrant in self.entrants.values():
-            entrant.pairings = []
         for position, pairing in made.items():
             if pairing.second is not None and not pairing.complete:
                 sides = self.entrants[pairing.first], self.entrants[pairing.second]
@@ -141,6 +148,6 @@ class LiveTournament:
                     live.next_number, live.to_redeal = left.next_number, sorted(left.gaps)
                 self.live_pairings.append(live)
                 for entrant in sides:
-                    entrant.pairings.append(live)
+                    entrant.pairings[live] = None
         self.pairings += made.values()
         self._unfinished_pairings = len(self.live_pairings)

@@ -10,33 +10,34 @@ from hanamikoji.arena.director.tournaments.live_tournament import (
 )
 
 
-def no_shows(
-    tournament: LiveTournament, now: int, arriving: set[int]
-) -> Iterator[tuple[LivePairing, LiveBot | None]]:
-    """Each pairing whose undealt games are lost in this way, with the bot that wins them, if any.
+def grace_left(tournament: LiveTournament, now: int) -> dict[LiveEntrant, int]:
+    """In milliseconds, for each entrant that is absent and has a game to be dealt.
 
-    The bots in `arriving` are waiting for the server to let them in, so they are not absent.
+    Absences add up, so a bot cannot hold a round open by looking in for a moment. Its grace starts
+    afresh when it is dealt a game, or is connected and has none left.
     """
-    losers = {
-        entrant: None
-        for bot_id, entrant in tournament.entrants.items()
-        if entrant.stored.withdrawn
-        or (_has_stayed_away(entrant, tournament, now) and bot_id not in arriving)
-    }
+    left = {}
+    for entrant in tournament.entrants.values():
+        if entrant.pairings and not entrant.bot.connection:
+            away_ms = entrant.bot.time_away_ms(now)
+            if entrant.away_before_grace_ms is None:
+                entrant.away_before_grace_ms = away_ms
+            unused_ms = tournament.settings.no_show_ms - (away_ms - entrant.away_before_grace_ms)
+            left[entrant] = max(unused_ms, tournament.no_shows_from - now)
+        elif entrant.bot.connection and not entrant.pairings:
+            entrant.away_before_grace_ms = None
+    return left
+
+
+def no_shows(
+    tournament: LiveTournament, out_of_grace: list[LiveEntrant]
+) -> Iterator[tuple[LivePairing, LiveBot | None]]:
+    """Each pairing whose undealt games are lost in this way, with the bot that wins them if any."""
+    withdrawn = [entrant for entrant in tournament.entrants.values() if entrant.stored.withdrawn]
+    losers = dict.fromkeys([*withdrawn, *out_of_grace])
     for loser in losers:
-        for pairing in loser.pairings:
+        for pairing in list(loser.pairings):
             opponent = pairing.second if loser is pairing.first else pairing.first
             # An opponent that is absent too must wait: it may still come, or lose as well.
-            if pairing.has_undealt_games and (opponent in losers or opponent.bot.connection):
+            if opponent in losers or opponent.bot.connection:
                 yield pairing, None if opponent in losers else opponent.bot
-
-
-def _has_stayed_away(entrant: LiveEntrant, tournament: LiveTournament, now: int) -> bool:
-    bot = entrant.bot
-    if bot.connection or not any(pairing.has_undealt_games for pairing in entrant.pairings):
-        return False
-    # One grace covers one absence, however many games and rounds fall due during it.
-    if entrant.absent_since is None or entrant.absent_since <= (bot.disconnected_at or -1):
-        entrant.absent_since = now
-    grace_ends = entrant.absent_since + tournament.settings.no_show_ms
-    return now >= max(grace_ends, tournament.no_shows_from)

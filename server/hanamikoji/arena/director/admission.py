@@ -1,0 +1,162 @@
+"""Lets a stream in when it has said hello, or refuses it."""
+
+import asyncio
+from dataclasses import dataclass, field
+
+from hanamikoji.arena import messages
+from hanamikoji.arena.director.bots.connections import Connections, replaced
+from hanamikoji.arena.director.bots.live_bot import BotConnection, LiveBot
+from hanamikoji.arena.director.bots.registry import Registry
+from hanamikoji.arena.director.games.dealer import Dealer
+from hanamikoji.arena.director.tournament_runner import TournamentRunner, tournament_over
+from hanamikoji.arena.director.tournaments import lifecycle
+from hanamikoji.arena.director.tournaments.index import TournamentIndex
+from hanamikoji.arena.director.tournaments.live_tournament import LiveTournament
+from hanamikoji.arena.director.writer import Transaction, Writer
+from hanamikoji.arena.messages import Joined
+from hanamikoji.errors import BANNED, STORE_AWAY, TOKEN_REPLACED, Code, RefusalError
+from hanamikoji.store.database import StoreError
+from hanamikoji.v1.play_pb2 import Welcome
+
+_RETRY_SECONDS = 0.5
+
+# The tournaments that a Hello names, each with the bot's spelling.
+_Named = dict[LiveTournament, str]
+
+
+@dataclass
+class Admission:
+    """A Hello may bring a new version or enter a tournament, and the welcome waits until that is
+    stored. But a bot whose clock may be running is welcomed first, so it waits for no write."""
+
+    _send: messages.Send
+    _writer: Writer
+    _bots: Registry
+    _connections: Connections
+    _tournaments: TournamentIndex
+    _dealer: Dealer
+    _runner: TournamentRunner
+    waiting: dict[tuple[str, int], Joined] = field(default_factory=dict)
+    """By host and stream id, the hello of each stream that has neither closed nor got in."""
+    _leaving: dict[tuple[str, int], messages.Leaving] = field(default_factory=dict)
+    """The same for each open stream's Leave, which may come before the stream has got in."""
+
+    async def decide(self, host: str, hello: Joined) -> None:
+        """For a hello that has been put into `waiting`."""
+        try:
+            await self._admit(self._bots.by_id[hello.bot_id], host, hello)
+        except RefusalError as refusal:
+            self._send(host, messages.Dismiss(hello.stream_id, refusal.code, refusal.message))
+        except StoreError:
+            self._send(host, messages.Dismiss(hello.stream_id, Code.UNAVAILABLE, STORE_AWAY))
+        if self._is_waiting(host, hello):
+            del self.waiting[host, hello.stream_id]
+
+    def stream_leaving(self, host: str, leaving: messages.Leaving) -> None:
+        self._leaving[host, leaving.stream_id] = leaving
+        self._begin_leaving(self._bots.by_id[leaving.bot_id])
+
+    def stream_closed(self, host: str, stream_id: int) -> None:
+        self.waiting.pop((host, stream_id), None)
+        self._leaving.pop((host, stream_id), None)
+
+    def host_lost(self, host: str) -> None:
+        self.waiting = {key: hello for key, hello in self.waiting.items() if key[0] != host}
+        self._leaving = {key: asked for key, asked in self._leaving.items() if key[0] != host}
+
+    async def _admit(self, bot: LiveBot, host: str, hello: Joined) -> None:
+        named = {await self._tournaments.named(name): name for name in hello.tournaments}
+        if not self._may_get_in(bot, host, hello):
+            return
+        self._list_writes(trial := Transaction(), bot, hello, named)
+        is_stored = not trial.writes
+        if not (is_stored or bot.connection or self._dealer.games_of(bot).in_play):
+            async with self._writer.transaction() as transaction:
+                if not self._may_get_in(bot, host, hello):
+                    return
+                self._list_writes(transaction, bot, hello, named)
+            if not self._may_get_in(bot, host, hello):
+                return
+            is_stored = True
+        del self.waiting[host, hello.stream_id]
+        welcome = self._welcome(bot, hello, named)
+        connection = self._connections.admit(bot, host, hello, welcome, is_stored=is_stored)
+        self._begin_leaving(bot)
+        self._dealer.bot_connected(bot, host)
+        if not is_stored:
+            await self._store_afterwards(bot, connection, named)
+
+    async def _store_afterwards(
+        self, bot: LiveBot, connection: BotConnection, named: _Named
+    ) -> None:
+        while bot.connection is connection and not connection.is_stored:
+            try:
+                async with self._writer.transaction() as transaction:
+                    if bot.connection is connection:
+                        self._list_writes(transaction, bot, connection.hello, named)
+                connection.is_stored = True
+            except StoreError:
+                await asyncio.sleep(_RETRY_SECONDS)
+        self._dealer.deal_to(bot)
+
+    def _is_waiting(self, host: str, hello: Joined) -> bool:
+        return self.waiting.get((host, hello.stream_id)) is hello
+
+    def _may_get_in(self, bot: LiveBot, host: str, hello: Joined) -> bool:
+        """False if the stream has closed, or may have. Raises RefusalError if it is refused."""
+        if not self._is_waiting(host, hello):
+            return False
+        # The host checked these too, but the admin may have acted since.
+        if bot.stored.token_hash != hello.token_hash:
+            raise RefusalError(Code.UNAUTHENTICATED, TOKEN_REPLACED)
+        if bot.stored.banned:
+            raise RefusalError(Code.PERMISSION_DENIED, BANNED)
+        if (current := bot.connection) is None:
+            return True
+        if hello.carried_over:
+            # Either stream may be dead. If this one is alive, its bot will connect again.
+            raise RefusalError(Code.UNAVAILABLE, "the arena has been reorganised: connect again")
+        # An old hello must not replace the live stream, since a bot that is replaced stops for
+        # good. One host numbers its streams. Hellos from two hosts can arrive in either order, so
+        # there we ask the host if its stream is still open.
+        if current.host == host:
+            if current.hello.stream_id > hello.stream_id:
+                raise RefusalError(Code.ABORTED, replaced(bot))
+        elif (rival := f"{current.host}/{current.hello.stream_id}") != hello.outlived:
+            self._send(host, messages.Confirm(hello.stream_id, rival))
+            return False
+        return True
+
+    def _list_writes(
+        self, transaction: Transaction, bot: LiveBot, hello: Joined, named: _Named
+    ) -> None:
+        """Raises RefusalError if the hello asks for something that it cannot have."""
+        for tournament in () if hello.carried_over else named:
+            if bot.stored.id not in tournament.entrants:
+                self._runner.change(transaction, tournament, lifecycle.enter(tournament, bot))
+        self._bots.use_version(transaction, bot, hello.version)
+
+    def _welcome(self, bot: LiveBot, hello: Joined, named: _Named) -> Welcome:
+        games = self._dealer.games_of(bot).in_play.values()
+        return Welcome(
+            name=bot.stored.name,
+            version=hello.version,
+            live_games=[game.started(game.players.index(bot)) for game in games],
+            live_tournaments=[
+                each.stored.name
+                for each in self._tournaments.live.values()
+                if hello.bot_id in each.entrants or (each in named and not hello.carried_over)
+            ],
+            ended_tournaments=[
+                tournament_over(each, spelling)
+                for each, spelling in named.items()
+                if each.stored.state.has_ended
+            ],
+        )
+
+    def _begin_leaving(self, bot: LiveBot) -> None:
+        """If the bot's present stream has asked to."""
+        if (current := bot.connection) and (
+            asked := self._leaving.get((current.host, current.hello.stream_id))
+        ):
+            self._dealer.bot_leaving(bot, resign=asked.resign)

@@ -1,0 +1,77 @@
+"""Does what falls due by itself: starts, no-shows, ladder games and retries."""
+
+import asyncio
+from contextlib import suppress
+from dataclasses import dataclass
+from math import inf
+
+from hanamikoji.arena.director.admission import Admission
+from hanamikoji.arena.director.games.dealer import Dealer
+from hanamikoji.arena.director.games.outages import Outages
+from hanamikoji.arena.director.games.recorder import Recorder
+from hanamikoji.arena.director.ladder.matchmaker import Matchmaker
+from hanamikoji.arena.director.tournament_runner import TournamentRunner
+from hanamikoji.arena.director.tournaments import lifecycle
+from hanamikoji.arena.director.tournaments.index import TournamentIndex
+from hanamikoji.arena.director.tournaments.live_tournament import LiveTournament
+from hanamikoji.arena.director.tournaments.no_shows import grace_left
+from hanamikoji.arena.director.writer import Writer
+from hanamikoji.arena.fair_clock import FairClock
+from hanamikoji.tournaments.states import State
+
+_SHORTEST_SLEEP_MS = 100
+# A start time goes by the date, which may be set while we sleep.
+_LONGEST_SLEEP_MS = 60_000
+
+
+@dataclass
+class Timekeeper:
+    """It sleeps until the next deadline, or until `news` is set: by any message or write."""
+
+    _news: asyncio.Event
+    _clock: FairClock
+    _writer: Writer
+    _admission: Admission
+    _tournaments: TournamentIndex
+    _dealer: Dealer
+    _recorder: Recorder
+    _outages: Outages
+    _runner: TournamentRunner
+    _matchmaker: Matchmaker
+
+    async def run(self) -> None:
+        while True:
+            self._news.clear()
+            sleep_ms = min(
+                self._check_database(),
+                *map(self._check_tournament, self._tournaments.live.values()),
+                self._matchmaker.deal(),
+                _LONGEST_SLEEP_MS,
+            )
+            await asyncio.sleep(_SHORTEST_SLEEP_MS / 1000)
+            with suppress(TimeoutError):
+                async with asyncio.timeout((sleep_ms - _SHORTEST_SLEEP_MS) / 1000):
+                    await self._news.wait()
+
+    # Each of these returns the milliseconds after which it must be called again.
+
+    def _check_database(self) -> float:
+        if self._writer.failing:
+            self._recorder.retry_failed_write()
+            self._outages.record()
+        elif self._admission.waiting and self._writer.is_stuck:
+            self._outages.restart_graces()  # A bot that is kept waiting may give up and try again.
+        return 0 if self._writer.failing or self._admission.waiting else inf
+
+    def _check_tournament(self, tournament: LiveTournament) -> float:
+        if self._runner.advance(tournament):
+            return 0
+        if tournament.stored.state is not State.RUNNING:
+            return lifecycle.ms_until_start_time(tournament, self._clock.wall())
+        if self._dealer.stopped:
+            return inf
+        absent = {} if self._outages.is_ongoing else grace_left(tournament, self._clock.now())
+        arriving = {hello.bot_id for hello in self._admission.waiting.values()}
+        late = [e for e, ms in absent.items() if ms <= 0 and e.bot.stored.id not in arriving]
+        self._recorder.add_no_shows(tournament, late)
+        return min((ms for ms in absent.values() if ms > 0), default=inf)

@@ -1,0 +1,74 @@
+"""Who is calling."""
+
+import hmac
+import ipaddress
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+from urllib.parse import unquote
+
+import grpc
+
+from hanamikoji.arena.messages import Caller
+from hanamikoji.arena.tokens import hash_of
+from hanamikoji.errors import BANNED, Code, RefusalError
+from hanamikoji.rpc.routes import Access
+from hanamikoji.store import bots
+from hanamikoji.store.database import Database
+
+Context = grpc.aio.ServicerContext[Any, Any]
+
+
+class Identity(NamedTuple):
+    """What a call shows of its caller, before the database has been asked about its token."""
+
+    address: str
+    token_hash: str
+    """Empty if it has no token."""
+    is_admin: bool
+
+
+def identify(context: Context, admin_hashes: Iterable[str]) -> Identity:
+    token = _token_of(context)
+    token_hash = token and hash_of(token)
+    is_admin = any(hmac.compare_digest(token_hash, admin) for admin in admin_hashes)
+    return Identity(address_of(context), token_hash, is_admin)
+
+
+async def authorise(database: Database, identity: Identity, access: Access) -> Caller:
+    if identity.is_admin:
+        return Caller(is_admin=True)
+    if not identity.token_hash:
+        if access in (Access.ANYONE, Access.REGISTRATION):
+            return Caller()
+        needed = "the admin token" if access is Access.ADMIN else "a bot's token"
+        raise RefusalError(
+            Code.UNAUTHENTICATED, f"this needs {needed}, sent as 'authorization: Bearer TOKEN'"
+        )
+    bot = await database.read(bots.by_token, identity.token_hash)
+    if bot is None:
+        raise RefusalError(
+            Code.UNAUTHENTICATED,
+            "this server does not know that token: it is wrong, or was replaced",
+        )
+    if bot.banned:
+        raise RefusalError(Code.PERMISSION_DENIED, BANNED)
+    if access is Access.ADMIN:
+        raise RefusalError(Code.PERMISSION_DENIED, "this needs the admin token, not a bot's")
+    return Caller(bot_id=bot.id)
+
+
+def _token_of(context: Context) -> str:
+    for key, value in context.invocation_metadata() or ():
+        if key == "authorization" and isinstance(value, str):
+            scheme, _, token = value.strip().partition(" ")
+            if scheme.lower() != "bearer":
+                raise RefusalError(Code.UNAUTHENTICATED, "send 'authorization: Bearer TOKEN'")
+            return token.strip()
+    return ""
+
+
+def address_of(context: Context) -> str:
+    family, _, rest = unquote(context.peer()).partition(":")
+    host = rest.rpartition(":")[0].strip("[]").partition("%")[0]
+    # One IPv6 subscriber has a whole /64 to choose from.
+    return str(ipaddress.ip_network(f"{host}/64", strict=False)) if family == "ipv6" else host

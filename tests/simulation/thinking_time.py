@@ -1,0 +1,47 @@
+"""The time that bots really got, by the world's own clock, against what they were charged."""
+
+from hanamikoji.v1 import records_pb2
+
+MOST_UNCHARGED_MS = 250
+"""In one game, beyond the lag allowance and the arena's own faults. The manual promises this."""
+
+
+class Stopwatch:
+    def __init__(self, world):
+        self.most_uncharged_ms = 0
+        self._world = world
+        self._first_sent = {}
+        self._last_awaited = {}
+
+    def decision_sent(self, bot, decision):
+        key = bot.id, decision.game_id, decision.decision_id
+        self._first_sent.setdefault(key, self._world.loop.time())
+
+    def reply_read(self, bot, reply):
+        """For one that was awaited. Of several for one decision, the last is the legal one."""
+        self._last_awaited[bot.id, reply.game_id, reply.decision_id] = self._world.loop.time()
+
+    def check(self, game):
+        record = records_pb2.Game.FromString(game["record"])
+        charges = [ms for played in record.rounds for ms in played.time_used_ms]
+        lag_ms, clock = self._world.settings.lag_allowance, record.time_control
+        for bot_id in (game["bot_0"], game["bot_1"]):
+            uncharged = overrun = 0
+            for decision_id, charged in enumerate(charges, 1):
+                if (key := (bot_id, record.id, decision_id)) in self._first_sent:
+                    got = self._ms_in_good_order(self._first_sent[key], self._last_awaited[key])
+                    uncharged += max(0, got - lag_ms - charged)
+                    overrun += max(0, got - lag_ms - clock.move_time_ms)
+            blame = f"bot{bot_id} in {record.id}"
+            assert uncharged <= MOST_UNCHARGED_MS, f"{blame} got {uncharged:.0f} ms for nothing"
+            assert overrun <= clock.bank_ms + MOST_UNCHARGED_MS, f"{blame} outlasted its clock"
+            self.most_uncharged_ms = max(self.most_uncharged_ms, uncharged)
+
+    def _ms_in_good_order(self, start, end):
+        """Leaves out freezes and trouble between the nodes. A slow or failing disk is left in."""
+        seconds = 0
+        for began, ended in sorted(self._world.loop.faults):
+            if began < end and ended > start:
+                seconds += max(0, began - start)
+                start = ended
+        return (seconds + max(0, end - start)) * 1000
