@@ -82,7 +82,7 @@ class LadderEntry(_message.Message):
     RATING_FIELD_NUMBER: _builtins.int
     LABEL_FIELD_NUMBER: _builtins.int
     rank: _builtins.int
-    """From 1. Equal ratings share a rank."""
+    """From 1, by the lower end of the interval: Rating.low. Equal values share a rank."""
     name: _builtins.str
     """The bot's name."""
     version: _builtins.str
