@@ -3,7 +3,9 @@
 import asyncio
 import os
 import signal
-from contextlib import ExitStack
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -67,7 +69,8 @@ def serve(
     settings = settings.model_copy(update={"data": settings.data or home() / "server"})
     configure_logs(settings.log_format, settings.log_level)
     try:
-        asyncio.run(_serve(settings))
+        with _ignoring_hangups():
+            asyncio.run(_serve(settings))
     except StartupError as error:
         raise Failure(str(error)) from None
 
@@ -93,6 +96,19 @@ async def _serve(settings: Settings) -> None:
             # Before the house bots leave, so that their games are aborted and not lost.
             await server.node.stop()
             await asyncio.to_thread(house.close)
+
+
+@contextmanager
+def _ignoring_hangups() -> Iterator[None]:
+    """SIGHUP comes from a closing terminal, or from a hook that has renewed the certificate.
+
+    Unlike a handler, ignoring is inherited, so it also spares the workers in our process group.
+    """
+    with ExitStack() as stack:
+        if sys.platform != "win32":
+            before = signal.signal(signal.SIGHUP, signal.SIG_IGN)
+            stack.callback(signal.signal, signal.SIGHUP, before)
+        yield
 
 
 def _stop_signal() -> asyncio.Future[int]:
