@@ -47,6 +47,11 @@ async def running_server(settings: Settings, seeds: Seeds | None = None) -> Asyn
     """Raises StartupError. `seeds` fixes the deals, and is only for a local match."""
     check_can_listen(settings.listen)
     async with AsyncExitStack() as stack:
+        certificate = None
+        if settings.tls:
+            from hanamikoji.rpc.certificates import watched_certificate
+
+            certificate = await stack.enter_async_context(watched_certificate(settings.tls))
         broken: asyncio.Future[str] = asyncio.get_running_loop().create_future()
         resources = NodeResources(_open_database(settings, stack), settings)
         stack.enter_context(closing(resources.workers))
@@ -55,9 +60,9 @@ async def running_server(settings: Settings, seeds: Seeds | None = None) -> Asyn
         admin_tokens = _admin_tokens(settings)
         node = Node(resources, await _transport(resources, stack, broken), answer)
 
-        listener = Listener(node, AccessControl(node, admin_tokens, None))
+        listener = Listener(node, AccessControl(node, admin_tokens, None), certificate)
         stack.push_async_callback(listener.stop)
-        address = listener.bind(settings.listen, settings.tls)
+        address = listener.bind(settings.listen, certificate.credentials if certificate else None)
         house_address = listener.bind(Address("127.0.0.1", 0)) if settings.house else None
         if settings.metrics:
             from hanamikoji.metrics import serve_metrics

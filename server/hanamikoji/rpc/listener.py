@@ -2,7 +2,7 @@
 
 import asyncio
 import socket
-import ssl
+from typing import TYPE_CHECKING
 
 import grpc
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
@@ -12,7 +12,10 @@ from hanamikoji.arena.node import Node
 from hanamikoji.errors import StartupError
 from hanamikoji.rpc.access_control import AccessControl
 from hanamikoji.rpc.services import SERVICE_NAMES, handlers
-from hanamikoji.settings import Address, Settings, Tls
+from hanamikoji.settings import Address, Settings
+
+if TYPE_CHECKING:
+    from hanamikoji.rpc.certificates import Certificate
 
 MAX_MESSAGE_BYTES = 1 << 20
 
@@ -21,20 +24,21 @@ _STOP_GRACE_SECONDS = 1
 
 
 class Listener:
-    def __init__(self, node: Node, access_control: AccessControl) -> None:
+    def __init__(
+        self, node: Node, access_control: AccessControl, certificate: "Certificate | None" = None
+    ) -> None:
         self._node = node
         self._server = grpc.aio.server(
             handlers=handlers(node, access_control), options=_options(node.resources.settings)
         )
-        self._health = health.aio.HealthServicer()
+        self._health = certificate.health_servicer() if certificate else health.aio.HealthServicer()
         health_pb2_grpc.add_HealthServicer_to_server(self._health, self._server)
         names = [*SERVICE_NAMES, health.SERVICE_NAME, reflection.SERVICE_NAME]
         reflection.enable_server_reflection(names, self._server)
         self._reporting: asyncio.Task[None] | None = None
 
-    def bind(self, address: Address, tls: Tls | None = None) -> Address:
+    def bind(self, address: Address, credentials: grpc.ServerCredentials | None = None) -> Address:
         """Returns the address with the port that was picked, if it was 0."""
-        credentials = _credentials(tls) if tls else None
         check_can_listen(address)
         try:
             if credentials:
@@ -104,17 +108,3 @@ def check_can_listen(address: Address) -> None:
         raise StartupError(
             f"cannot listen on {address}: {cause.lower()}; choose another address or port"
         ) from None
-
-
-def _credentials(tls: Tls) -> grpc.ServerCredentials:
-    try:
-        certificate, key = tls.certificate.read_bytes(), tls.key.read_bytes()
-        # gRPC would only fail to bind, without a reason.
-        ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER).load_cert_chain(tls.certificate, tls.key, b"")
-    except ssl.SSLError:
-        raise StartupError(
-            f"{tls.certificate} and {tls.key} must be a PEM certificate and its unencrypted key"
-        ) from None
-    except OSError as error:
-        raise StartupError(f"cannot read {error.filename}: {error.strerror}") from None
-    return grpc.ssl_server_credentials([(key, certificate)])
