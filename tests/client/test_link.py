@@ -54,6 +54,12 @@ def test_a_patient_link_says_once_that_it_cannot_connect_and_keeps_trying(caplog
     assert caplog.text.count("cannot reach a server at a:1") == 1
 
 
+def test_a_certificate_that_expires_under_a_playing_bot_is_named_once(caplog):
+    expired = [ends_with("UNAVAILABLE", "CERTIFICATE_VERIFY_FAILED: certificate has expired")] * 3
+    ScriptedServer(welcomes_then("UNAVAILABLE"), *expired, already_over).play()
+    assert caplog.text.count("has expired; ask the organiser") == 1
+
+
 def test_a_limit_at_the_first_connection_is_waited_out_and_told_once(caplog):
     full = [ends_with("RESOURCE_EXHAUSTED", "too many streams")] * 3
     ScriptedServer(*full, already_over, timing=IMPATIENT).play()

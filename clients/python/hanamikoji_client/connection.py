@@ -5,6 +5,7 @@ from __future__ import annotations
 import ipaddress
 import os
 import re
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
     import grpc
 
 DEFAULT_SERVER = "127.0.0.1:50051"
+HEALTH_CHECK_METHOD = "/grpc.health.v1.Health/Check"
 
 _ADDRESS = re.compile(
     r"(?P<tls>tls://)?(?P<host>\[[0-9a-f:.]+\]|[\w.-]+):(?P<port>[0-9]{1,5})", re.IGNORECASE
@@ -34,6 +36,24 @@ _CHANNEL_OPTIONS = (
     ("grpc.http2.bdp_probe", 0),
     ("grpc.http2.lookahead_bytes", 1024 * 1024),
 )
+
+# What gRPC says of a failed handshake, and what that means. The first that matches is told.
+_TLS_FAULTS = {
+    "certificate has expired": (
+        "its certificate, or an issuer's, has expired; ask the organiser to renew it, "
+        "or correct this machine's clock"
+    ),
+    "certificate is not yet valid": (
+        "its certificate is not valid yet; correct this machine's clock, or tell the organiser"
+    ),
+    "hostname verification|peer name": (
+        "its certificate is for another name; write the host exactly as the organiser gave it"
+    ),
+    "certificate_verify_failed": (
+        "its certificate is not trusted; set HANAMIKOJI_TLS_CA to the organiser's PEM file"
+    ),
+    "wrong_version_number": "it does not serve TLS; drop tls:// and HANAMIKOJI_TLS_CA",
+}
 
 
 class Address(NamedTuple):
@@ -113,20 +133,24 @@ def bearer(token: str) -> tuple[tuple[str, str], ...]:
     return (("authorization", f"Bearer {token}"),)
 
 
-def unreachable(tried: list[Address], details: str) -> str:
-    """One line for a server that did not answer, given what gRPC said of the last attempt."""
-    said = details.lower()
-    if "certificate" in said or "peer name" in said or "hostname" in said:
+def unreachable(tried: list[Address], details: Iterable[str]) -> str:
+    """One line for a server that did not answer, given what gRPC said of each address."""
+    said = "\n".join(details).lower()
+    if fault := tls_fault(said):
+        fix = fault
+    elif re.search(r"handshake \w* ?failed", said):
         fix = (
-            "its certificate is not trusted for that name; "
-            "set HANAMIKOJI_TLS_CA to the organiser's PEM file"
-        )
-    elif "ssl" in said or "tls" in said:
-        fix = (
-            "the TLS handshake failed; if it serves without TLS, drop tls:// and HANAMIKOJI_TLS_CA"
+            "it could not complete the TLS handshake; if it serves without TLS, drop tls:// and "
+            "HANAMIKOJI_TLS_CA, or else ask the organiser whether its key is RSA, P-256 or P-384"
         )
     elif "socket closed" in said or "reset by peer" in said or "end of tcp" in said:
         fix = "it closed the connection; if it serves TLS, write tls://HOST:PORT"
     else:
         fix = "start one with 'hanamikoji serve', or set --server or HANAMIKOJI_SERVER"
     return f"cannot reach a server at {', '.join(map(str, tried))}: {fix}"
+
+
+def tls_fault(details: str) -> str | None:
+    """The cause and the fix, if gRPC's words show one that trying again will not mend."""
+    found = (fix for words, fix in _TLS_FAULTS.items() if re.search(words, details.lower()))
+    return next(found, None)

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable, Iterator
-from functools import partial
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+from functools import cache, partial
 from itertools import islice
 from threading import Thread
 from typing import TYPE_CHECKING, Any, Protocol, Self, TypeVar, cast
@@ -13,7 +15,14 @@ import grpc
 
 from hanamikoji_cli.errors import Failure, UsageError
 from hanamikoji_cli.terminal.output import note
-from hanamikoji_client.connection import Address, addresses, bearer, open_channel, unreachable
+from hanamikoji_client.connection import (
+    HEALTH_CHECK_METHOD,
+    Address,
+    addresses,
+    bearer,
+    open_channel,
+    unreachable,
+)
 from hanamikoji_client.errors import ArenaError
 
 if TYPE_CHECKING:
@@ -32,6 +41,9 @@ PAGE_SIZE = 1000
 
 _CLOSE_SECONDS = 1.0
 _SILENCE = "no answer"
+_EXPIRY_METADATA_KEY = "certificate-expires"
+# Shorter than the server's own notice, so that the organiser hears of it before every author does.
+_EXPIRY_NOTICE = timedelta(days=3)
 # A server that is stopping ends its open calls with one of these.
 _INTERRUPTED = (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.CANCELLED)
 
@@ -152,7 +164,7 @@ class Remote:
             note(f"No answer yet from {', '.join(map(str, self._nodes))}. Still trying.")
             causes = self._try_each_node(PATIENT_CONNECT_SECONDS)
         if not self._channel:
-            raise Unreachable(unreachable(self._nodes, causes[-1]))
+            raise Unreachable(unreachable(self._nodes, causes))
         return self._channel
 
     def _try_each_node(self, seconds: float) -> list[str]:
@@ -219,9 +231,9 @@ def listed(
 
 def _probe(channel: grpc.Channel, seconds: float) -> str | None:
     """Why no server answers, or None if one does. Alone, gRPC waits 20 s for a silent host."""
-    check: Any = channel.unary_unary("/grpc.health.v1.Health/Check")
+    check: Any = channel.unary_unary(HEALTH_CHECK_METHOD)
     try:
-        check(b"", timeout=seconds)
+        _, answer = check.with_call(b"", timeout=seconds)
     except grpc.RpcError as error:
         if error.code() == grpc.StatusCode.UNAVAILABLE:
             return error.details() or ""
@@ -233,4 +245,22 @@ def _probe(channel: grpc.Channel, seconds: float) -> str | None:
             except grpc.FutureTimeoutError:
                 ready.cancel()
                 return _SILENCE
+    else:
+        _warn_of_expiry(dict(answer.trailing_metadata()).get(_EXPIRY_METADATA_KEY, ""))
     return None
+
+
+def _warn_of_expiry(expires: str) -> None:
+    with suppress(ValueError):  # A server without TLS, or of release 1.0, gives no date.
+        moment = datetime.fromisoformat(expires).astimezone(UTC)
+        if timedelta(0) < moment - datetime.now(UTC) < _EXPIRY_NOTICE:
+            note_once(
+                f"The server's certificate expires on {moment:%Y-%m-%d %H:%M} UTC: "
+                "ask the organiser to renew it."
+            )
+
+
+@cache
+def note_once(line: str) -> None:
+    """One command may make many calls, through several Remotes."""
+    note(line)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from hanamikoji.v1 import play_pb2
 from hanamikoji_client.backoff import pauses
-from hanamikoji_client.connection import Address, unreachable
+from hanamikoji_client.connection import Address, tls_fault, unreachable
 from hanamikoji_client.errors import ArenaError, ReplacedError
 from hanamikoji_client.stream.messages import hello_bytes, leave_bytes
 from hanamikoji_client.stream.outbox import Outbox
@@ -82,6 +82,8 @@ class Link:
         backoff = self._pauses()
         has_answered = False
         last_refusal = None
+        details: dict[Address, str] = {}
+        faults_told: set[tuple[Address, str]] = set()
         for attempt in count(1):
             node = self._nodes[(attempt - 1) % len(self._nodes)]
             welcomes = self._welcomes
@@ -94,7 +96,13 @@ class Link:
             if self._welcomes > welcomes:
                 has_answered = True
                 backoff = self._pauses()
+                faults_told.clear()
                 log.warning("Lost the connection to %s. Reconnecting.", node)
+            details[node] = ended.details
+            fault = tls_fault(ended.details)
+            if has_answered and fault and (node, fault) not in faults_told:
+                faults_told.add((node, fault))
+                log.error("Still trying, but %s", unreachable([node], [ended.details]))
             pause = next(backoff)
             if ended.code == "RESOURCE_EXHAUSTED":
                 has_answered = True
@@ -106,9 +114,9 @@ class Link:
                 pause = min(pause, self._timing.first_pause)  # The next node may well be up.
             elif not has_answered and time.monotonic() + pause >= give_up_at:
                 if not self._timing.patient:
-                    raise ArenaError(unreachable(self._nodes, ended.details))
+                    raise ArenaError(unreachable(self._nodes, details.values()))
                 if ended.code != "CANCELLED":  # We cancel a stream that gets no welcome in time.
-                    log.error("Still trying, but %s", unreachable(self._nodes, ended.details))
+                    log.error("Still trying, but %s", unreachable(self._nodes, details.values()))
                     give_up_at = float("inf")
             if self._closed.wait(pause):
                 return
