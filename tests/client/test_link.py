@@ -42,7 +42,8 @@ def test_a_server_that_has_answered_once_is_tried_until_it_is_back(code):
     assert [list(each.hello.tournaments) for each in server.connections] == [["cup"]] * 22
 
 
-def test_a_server_that_has_never_answered_gets_one_line_after_every_address_is_tried():
+def test_a_server_that_has_never_answered_gets_one_line_after_every_address_is_tried(monkeypatch):
+    monkeypatch.setenv("grpc_proxy", "")
     server = ScriptedServer(*[ends_with("UNAVAILABLE")] * 2, nodes="a:1,b:2", timing=IMPATIENT)
     with pytest.raises(ArenaError, match=r"^cannot reach a server at a:1, b:2: start one"):
         server.play()
@@ -58,6 +59,14 @@ def test_a_certificate_that_expires_under_a_playing_bot_is_named_once(caplog):
     expired = [ends_with("UNAVAILABLE", "CERTIFICATE_VERIFY_FAILED: certificate has expired")] * 3
     ScriptedServer(welcomes_then("UNAVAILABLE"), *expired, already_over).play()
     assert caplog.text.count("has expired; ask the organiser") == 1
+
+
+def test_a_proxy_that_fails_under_a_playing_bot_is_named_once(caplog, monkeypatch):
+    monkeypatch.setenv("grpc_proxy", "http://proxy.invalid:1")
+    monkeypatch.setenv("no_grpc_proxy", "")
+    refused = [ends_with("UNAVAILABLE", "failed to connect: proxy returned response code 403")] * 3
+    ScriptedServer(welcomes_then("UNAVAILABLE"), *refused, already_over).play()
+    assert caplog.text.count("the proxy proxy.invalid:1") == 1
 
 
 def test_a_limit_at_the_first_connection_is_waited_out_and_told_once(caplog):

@@ -6,6 +6,7 @@ import ipaddress
 import os
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -136,7 +137,9 @@ def bearer(token: str) -> tuple[tuple[str, str], ...]:
 def unreachable(tried: list[Address], details: Iterable[str]) -> str:
     """One line for a server that did not answer, given what gRPC said of each address."""
     said = "\n".join(details).lower()
-    if fault := tls_fault(said):
+    if (fault := tls_fault(said)) or (
+        fault := next(filter(None, (proxy_fault(node, said) for node in tried)), None)
+    ):
         fix = fault
     elif re.search(r"handshake \w* ?failed", said):
         fix = (
@@ -154,3 +157,42 @@ def tls_fault(details: str) -> str | None:
     """The cause and the fix, if gRPC's words show one that trying again will not mend."""
     found = (fix for words, fix in _TLS_FAULTS.items() if re.search(words, details.lower()))
     return next(found, None)
+
+
+def proxy_fault(address: Address, details: str) -> str | None:
+    """The cause and the fix, if gRPC has tried this address through a proxy."""
+    variable = _first_set("grpc_proxy", "https_proxy", "http_proxy")
+    exceptions = _first_set("no_grpc_proxy", "no_proxy") or "no_proxy"
+    url = os.environ[variable] if variable else ""
+    # gRPC ignores a proxy with any other scheme, or with none.
+    if not url.startswith("http://") or address.is_loopback:
+        return None
+    host = address.host.strip("[]")
+    if any(_covers(entry, host) for entry in os.environ.get(exceptions, "").split(",") if entry):
+        return None
+    # However it is written, a password comes before the last "@". gRPC's words could hold some.
+    proxy = url.removeprefix("http://").rpartition("@")[2].partition("/")[0]
+    said = details.lower()
+    if status := re.search(r"proxy returned response code (\d+)", said):
+        cause = f"refused the connection with HTTP status {status[1]}"
+    elif "failed to connect to remote host" in said or "resolv" in said:
+        cause = "cannot be reached"
+    else:
+        cause = "brought no answer from the server"
+    return (
+        f"the proxy {proxy}, set in {variable}, {cause}; to connect without it, add {host} to "
+        f"{exceptions}, or else check the proxy and the server's address"
+    )
+
+
+def _first_set(*variables: str) -> str | None:
+    return next((name for name in variables if name in os.environ), None)
+
+
+def _covers(exception: str, host: str) -> bool:
+    """As gRPC reads an entry of no_proxy: the end of a name, or a network."""
+    exception = exception.strip().lower()
+    with suppress(ValueError):
+        if "/" in exception:
+            return ipaddress.ip_address(host) in ipaddress.ip_network(exception, strict=False)
+    return host.endswith(exception)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from hanamikoji.v1 import play_pb2
 from hanamikoji_client.backoff import pauses
-from hanamikoji_client.connection import Address, tls_fault, unreachable
+from hanamikoji_client.connection import Address, proxy_fault, tls_fault, unreachable
 from hanamikoji_client.errors import ArenaError, ReplacedError
 from hanamikoji_client.stream.messages import hello_bytes, leave_bytes
 from hanamikoji_client.stream.outbox import Outbox
@@ -99,7 +99,7 @@ class Link:
                 faults_told.clear()
                 log.warning("Lost the connection to %s. Reconnecting.", node)
             details[node] = ended.details
-            fault = tls_fault(ended.details)
+            fault = _lasting_fault(node, ended.details)
             if has_answered and fault and (node, fault) not in faults_told:
                 faults_told.add((node, fault))
                 log.error("Still trying, but %s", unreachable([node], [ended.details]))
@@ -169,3 +169,9 @@ class Link:
         # Wait longer next time: the node may be overloaded, and new streams would add to that.
         self._welcome_deadline = min(1.25 * self._welcome_deadline, 4 * self._timing.welcome)
         stream.cancel()
+
+
+def _lasting_fault(node: Address, details: str) -> str | None:
+    """One that a server's return will not mend, so that a person should hear of it."""
+    never_connected = details.startswith("failed to connect")
+    return tls_fault(details) or (proxy_fault(node, details) if never_connected else None)
