@@ -1,8 +1,8 @@
 """Bots and their versions."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, func, insert, select, update
+from sqlalchemy import Connection, Table, func, insert, select, update
 
 from hanamikoji.store.tables import TALLY_COUNTS, bots, invitations, tallies, versions
 
@@ -43,7 +43,7 @@ def add(connection: Connection, bot: Bot, invitation_id: int | None) -> Bot:
     """The bot's `id` is ignored: it comes back with its own."""
     values = bot._asdict()
     del values["id"]
-    bot_id = connection.execute(insert(bots).returning(bots.c.id), values).scalar_one()
+    bot_id = _insert(connection, bots, values)
     if invitation_id is not None:
         used = update(invitations).where(invitations.c.id == invitation_id)
         connection.execute(used.values(bot_id=bot_id))
@@ -58,7 +58,7 @@ def save(connection: Connection, bot: Bot) -> Bot:
 def add_version(connection: Connection, bot: Bot, now: int) -> Version:
     """Adds the version with the label `bot.version`."""
     values = {"bot_id": bot.id, "label": bot.version, "created_at": now}
-    return Version._make(connection.execute(insert(versions).returning(versions), values).one())
+    return Version(_insert(connection, versions, values), bot.id, bot.version, now)
 
 
 def everyone(connection: Connection) -> tuple[list[Bot], list[Version]]:
@@ -102,3 +102,10 @@ def totals_of(connection: Connection, bot_id: int, most_opponents: int) -> Total
         .limit(most_opponents)
     )
     return Totals(totals, [(name, int(w), int(lost), int(d)) for name, w, lost, d in opponents])
+
+
+def _insert(connection: Connection, table: Table, values: dict[str, Any]) -> int:
+    """Gives the new id, without RETURNING, which needs SQLite 3.35."""
+    key = connection.execute(insert(table), values).inserted_primary_key
+    assert key is not None
+    return int(key.id)

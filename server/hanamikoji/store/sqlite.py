@@ -17,12 +17,15 @@ from hanamikoji.store.migrations import migrate
 
 DATABASE_FILE = "arena.db"
 
+# Older ones allow only 999 values in a statement, and voiding games uses more.
+_OLDEST_SQLITE = (3, 32)
 _BACKUP_PREFIX = ".backup-in-progress-"
 _CHUNK_BYTES = 1 << 20
 
 
 @contextmanager
 def open_sqlite(data: Path) -> Iterator[Database]:
+    _check_version()
     path = data / DATABASE_FILE
     with _sole_use_of(data), closing(Database(_engine(path), _engine(path))) as database:
         try:
@@ -35,6 +38,17 @@ def open_sqlite(data: Path) -> Iterator[Database]:
             cause = cause_of(error) if isinstance(error, DBAPIError) else error.strerror
             raise StartupError(f"cannot open {path}: {cause}") from None
         yield database
+
+
+def _check_version() -> None:
+    if sqlite3.sqlite_version_info < _OLDEST_SQLITE:
+        found, needed = (
+            ".".join(map(str, v)) for v in (sqlite3.sqlite_version_info, _OLDEST_SQLITE)
+        )
+        raise StartupError(
+            f"this Python has SQLite {found}, and the server needs {needed} or later: use a Python "
+            "with a newer one, or keep the arena in PostgreSQL with --database"
+        )
 
 
 def _engine(path: Path) -> Engine:

@@ -62,8 +62,9 @@ def add(connection: Connection, tournament: Tournament) -> Tournament:
     """The tournament's `id` is ignored: it comes back with its own."""
     values = tournament._asdict()
     del values["id"]
-    added = connection.execute(insert(tournaments).returning(tournaments.c.id), values)
-    return tournament._replace(id=added.scalar_one())
+    key = connection.execute(insert(tournaments), values).inserted_primary_key
+    assert key is not None
+    return tournament._replace(id=key.id)
 
 
 def save(connection: Connection, change: Change) -> Change:
