@@ -2,12 +2,15 @@
 
 import csv
 import io
+import re
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 
 from hanamikoji_cli.terminal.output import note
 
-_FORMULA_STARTS = ("=", "+", "-", "@", "\uff1d", "\uff0b", "\uff0d", "\uff20")
+# In many countries a spreadsheet starts a new cell at each semicolon, even between our quotes,
+# and then drops the quotes that the new cell starts with.
+_BEFORE_A_FORMULA = re.compile(r'(?:^|(?<=;))(?=[\s"]*[-=+@\uff1d\uff0b\uff0d\uff20])')
 
 
 def print_csv(columns: Sequence[str], rows: Iterable[Mapping[str, object]]) -> None:
@@ -36,9 +39,10 @@ def _cell(value: object) -> object:
         return "true" if value else "false"
     if not isinstance(value, str):
         return value
+    # Tabs and line breaks would start a new cell too.
     text = "".join(" " if _is_control(character) else character for character in value)
     # The apostrophe makes a spreadsheet take the cell as text, and not run it.
-    return f"'{text}" if text.lstrip().startswith(_FORMULA_STARTS) else text
+    return _BEFORE_A_FORMULA.sub("'", text)
 
 
 def _is_control(character: str) -> bool:
