@@ -30,12 +30,17 @@ def open_sqlite(data: Path) -> Iterator[Database]:
     with _sole_use_of(data), closing(Database(_engine(path), _engine(path))) as database:
         try:
             if not path.exists():
-                path.touch(mode=0o600)
+                _create(path.resolve())
+            _check_not_empty(path)
             migrate(database.writer)
             for left_by_a_crash in data.glob(f"{_BACKUP_PREFIX}*"):
                 shutil.rmtree(left_by_a_crash)
-        except (DBAPIError, OSError) as error:
-            cause = cause_of(error) if isinstance(error, DBAPIError) else error.strerror
+        except (DBAPIError, OSError, sqlite3.Error) as error:
+            cause = (
+                cause_of(error)
+                if isinstance(error, DBAPIError)
+                else getattr(error, "strerror", error)
+            )
             raise StartupError(f"cannot open {path}: {cause}") from None
         yield database
 
@@ -48,6 +53,28 @@ def _check_version() -> None:
         raise StartupError(
             f"this Python has SQLite {found}, and the server needs {needed} or later: use a Python "
             "with a newer one, or keep the arena in PostgreSQL with --database"
+        )
+
+
+def _create(path: Path) -> None:
+    """The file gets its name only once it has a header, so that no crash leaves an empty one."""
+    partial = path.with_name(f".{path.name}.partial")
+    partial.unlink(missing_ok=True)
+    partial.touch(mode=0o600)
+    with closing(sqlite3.connect(partial)) as connection:
+        connection.execute("PRAGMA journal_mode = WAL")
+    # SQLite would apply the logs of a deleted database to the new one.
+    for suffix in ("-wal", "-shm", "-journal"):
+        path.with_name(path.name + suffix).unlink(missing_ok=True)
+    partial.replace(path)
+
+
+def _check_not_empty(path: Path) -> None:
+    """SQLite takes a file of no bytes, or of one, for a new database, and deletes its log."""
+    if path.stat().st_size <= 1:
+        raise StartupError(
+            f"{path} is empty, as after a failed copy or restore: put a backup in its place, "
+            "or delete it to start a new arena"
         )
 
 
