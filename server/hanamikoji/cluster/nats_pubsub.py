@@ -13,19 +13,57 @@ from urllib.parse import unquote
 import nkeys
 import structlog
 from nats import errors
-from nats.aio.client import Client
+from nats.aio.client import Client, Srv
 from nats.aio.msg import Msg
 from nats.aio.subscription import Subscription
+from nats.aio.transport import TcpTransport
 
 from hanamikoji.errors import StartupError
 from hanamikoji.settings import Cluster
 from hanamikoji.textfiles import read_text
 
 _FIRST_CONNECTION_SECONDS = 5
+# A silent server is left after 3 to 4 s, which is well within the default lease.
+_PING_SECONDS = 1
+_MOST_UNANSWERED_PINGS = 3
+# Room for the full windows of several links.
+_MOST_UNSENT_BYTES = 16 << 20
 _USER_JWT = re.compile(r"BEGIN NATS USER JWT-+\s+([\w.-]+)", re.ASCII)
 _USER_SEED = re.compile(r"BEGIN USER NKEY SEED-+\s+(SU[A-D][A-Z2-7]{55})\b")
 
 log = structlog.get_logger()
+
+
+class _AbortingClient(Client):
+    """Drops a failed connection at once, for which nats-py has no public hook.
+
+    Left alone, it closes politely before it tries the next server, and so waits for a frozen one:
+    30 s for the end of TLS, and for ever if data is unsent.
+    """
+
+    @property
+    def server_address(self) -> str:
+        return self.connected_url.netloc.rpartition("@")[2] if self.connected_url else ""
+
+    async def _process_op_err(self, e: Exception) -> None:
+        if self.is_connected:
+            is_silent = isinstance(e, errors.StaleConnectionError)
+            cause = "it does not answer" if is_silent else str(e) or type(e).__name__
+            log.warning(
+                "lost the NATS server; trying the next", server=self.server_address, cause=cause
+            )
+            self._abort()
+        await super()._process_op_err(e)
+
+    async def _connect_to_server(self, s: Srv) -> None:
+        self._abort()  # The last attempt's, to a server that may have frozen halfway.
+        await super()._connect_to_server(s)
+
+    def _abort(self) -> None:
+        if isinstance(self._transport, TcpTransport):
+            writer = self._transport._bare_io_writer  # noqa: SLF001
+            if writer is not None:
+                writer.transport.abort()
 
 
 class NatsPubSub:
@@ -42,8 +80,9 @@ class NatsPubSub:
         self._subscription = await self._client.subscribe(subject, cb=on_message)
 
     async def publish(self, subject: str, data: bytes) -> None:
-        # While NATS is away there is no point in buffering: the link sends it again.
-        if self._client.is_connected:
+        # While NATS is away or not reading, there is no point in buffering or in waiting: the link
+        # sends it again.
+        if self._client.is_connected and self._client.pending_data_size < _MOST_UNSENT_BYTES:
             with suppress(errors.Error, OSError):
                 await self._client.publish(subject, data)
 
@@ -53,7 +92,7 @@ async def connect(
     urls: str, settings: Cluster, on_closed: Callable[[str], None]
 ) -> AsyncIterator[NatsPubSub]:
     """nats-py reconnects after a broken connection, but gives up after most errors from NATS."""
-    client = Client()
+    client = _AbortingClient()
     # Every error is kept, because a refusal often ends in a mere broken connection.
     problems: list[str] = []
     in_use = False
@@ -67,7 +106,7 @@ async def connect(
 
     async def on_reconnect() -> None:
         problems.clear()
-        log.warning("NATS is back")
+        log.warning("NATS is back", server=client.server_address)
 
     async def on_close() -> None:
         if in_use:
@@ -85,7 +124,11 @@ async def connect(
                 closed_cb=on_close,
                 max_reconnect_attempts=-1,
                 reconnect_time_wait=0.25,  # type: ignore[arg-type]
-                ping_interval=3,
+                # In turn, so that the server that has just failed is the last to be tried.
+                dont_randomize=True,
+                ping_interval=_PING_SECONDS,
+                max_outstanding_pings=_MOST_UNANSWERED_PINGS,
+                pending_size=0,  # No limit of nats-py's own, at which `publish` would wait.
                 tls=_tls(settings),
                 **login,
             )
