@@ -89,6 +89,7 @@ class Connection:
     def __init__(self, script, address, requests):
         self.address = str(address)
         self.cancelled = Event()
+        self.is_alive = False
         self._script = script
         self._requests = requests
 
@@ -105,6 +106,9 @@ class Connection:
 
     def cancel(self):
         self.cancelled.set()
+
+    def server_answers(self):
+        return self.is_alive
 
 
 def ends_with(code, details=""):

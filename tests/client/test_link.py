@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from hanamikoji.arena.calls import NO_DIRECTOR
 from hanamikoji_client import ArenaError
 from hanamikoji_client.backoff import pauses
 from hanamikoji_client.connection import addresses, open_channel
@@ -67,6 +68,27 @@ def test_a_proxy_that_fails_under_a_playing_bot_is_named_once(caplog, monkeypatc
     refused = [ends_with("UNAVAILABLE", "failed to connect: proxy returned response code 403")] * 3
     ScriptedServer(welcomes_then("UNAVAILABLE"), *refused, already_over).play()
     assert caplog.text.count("the proxy proxy.invalid:1") == 1
+
+
+def test_a_change_of_director_at_the_first_connection_is_waited_out_and_told_once(caplog):
+    rounds = [ends_with("UNAVAILABLE", NO_DIRECTOR), ends_with("UNAVAILABLE")] * 3
+    ScriptedServer(*rounds, already_over, nodes="a:1,b:2", timing=IMPATIENT).play()
+    assert caplog.text.count("Waiting up to 30 s") == 1
+
+
+def test_a_live_node_that_sends_no_welcome_is_waited_for():
+    def hello_goes_to_a_dead_director(connection):
+        connection.is_alive = True
+        yield from ()
+
+    timing = IMPATIENT._replace(welcome=0.01)
+    ScriptedServer(hello_goes_to_a_dead_director, already_over, timing=timing).play()
+
+
+def test_the_wait_for_a_director_is_bounded():
+    timing = IMPATIENT._replace(new_director=0)
+    with pytest.raises(ArenaError, match="has no director"):
+        ScriptedServer(ends_with("UNAVAILABLE", NO_DIRECTOR), timing=timing).play()
 
 
 def test_a_limit_at_the_first_connection_is_waited_out_and_told_once(caplog):

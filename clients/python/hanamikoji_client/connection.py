@@ -17,6 +17,10 @@ if TYPE_CHECKING:
 
 DEFAULT_SERVER = "127.0.0.1:50051"
 HEALTH_CHECK_METHOD = "/grpc.health.v1.Health/Check"
+WAIT_SECONDS = 30.0
+"""How long to wait for an arena that is changing its director: three leases, by default."""
+CHANGING_DIRECTOR = "the arena is starting or changing nodes"
+"""How a server's answer starts meanwhile."""
 
 _ADDRESS = re.compile(
     r"(?P<tls>tls://)?(?P<host>\[[0-9a-f:.]+\]|[\w.-]+):(?P<port>[0-9]{1,5})", re.IGNORECASE
@@ -137,9 +141,10 @@ def bearer(token: str) -> tuple[tuple[str, str], ...]:
 def unreachable(tried: list[Address], details: Iterable[str]) -> str:
     """One line for a server that did not answer, given what gRPC said of each address."""
     said = "\n".join(details).lower()
-    if (fault := tls_fault(said)) or (
-        fault := next(filter(None, (proxy_fault(node, said) for node in tried)), None)
-    ):
+    faults = [tls_fault(said), *(proxy_fault(node, said) for node in tried)]
+    if is_changing_director(said):
+        fix = "it answers, but its arena has no director; try again later, or tell the organiser"
+    elif fault := next(filter(None, faults), None):
         fix = fault
     elif re.search(r"handshake \w* ?failed", said):
         fix = (
@@ -151,6 +156,14 @@ def unreachable(tried: list[Address], details: Iterable[str]) -> str:
     else:
         fix = "start one with 'hanamikoji serve', or set --server or HANAMIKOJI_SERVER"
     return f"cannot reach a server at {', '.join(map(str, tried))}: {fix}"
+
+
+def is_changing_director(details: str) -> bool:
+    return CHANGING_DIRECTOR in details
+
+
+def waiting_line(cause: str) -> str:
+    return f"Waiting up to {WAIT_SECONDS:.0f} s, because {cause}."
 
 
 def tls_fault(details: str) -> str | None:

@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
-from functools import cache, partial
+from functools import partial
 from itertools import islice
 from threading import Thread
 from typing import TYPE_CHECKING, Any, Protocol, Self, TypeVar, cast
@@ -14,12 +14,14 @@ from typing import TYPE_CHECKING, Any, Protocol, Self, TypeVar, cast
 import grpc
 
 from hanamikoji_cli.errors import Failure, UsageError
+from hanamikoji_cli.remote.waiting import Wait, note_once
 from hanamikoji_cli.terminal.output import note
 from hanamikoji_client.connection import (
     HEALTH_CHECK_METHOD,
     Address,
     addresses,
     bearer,
+    is_changing_director,
     open_channel,
     unreachable,
 )
@@ -63,9 +65,9 @@ class Refused(Failure):
 class Remote:
     """The stubs of one arena, and a stand-in for their channel that finds a node that answers.
 
-    Their calls raise Unreachable, Refused or UsageError. A call that is cut off is sent again, so
-    one that creates something needs a `request_id`. If `patient`, a silent host gets a second,
-    longer try. Each stub is imported when it is first used, to start quickly.
+    Their calls raise Unreachable, Refused or UsageError. A call that is cut off or told to wait
+    is sent again, so one that creates something needs a `request_id`. If `patient`, a silent host
+    gets a second, longer try. Each stub is imported when it is first used, to start quickly.
     """
 
     def __init__(
@@ -136,24 +138,34 @@ class Remote:
     def _call(
         self, method: str, codec: dict[str, Any], request: Any, timeout: float = CALL_SECONDS
     ) -> Any:
-        pauses = iter(RETRY_PAUSES)
+        pauses, wait = iter(RETRY_PAUSES), Wait()
         while True:
             call = self.connect().unary_unary(method, **codec)
             try:
                 return call(request, timeout=timeout, metadata=self._metadata)
             except grpc.RpcError as error:
                 failure = self._failure(error)
-                if error.code() not in _INTERRUPTED or (pause := next(pauses, None)) is None:
+                if wait.sat_out(error):
+                    continue
+                is_cut_off = error.code() in _INTERRUPTED and not wait.has_run_out
+                if not is_cut_off or (pause := next(pauses, None)) is None:
                     raise failure from None
             time.sleep(pause)
 
     def _stream(self, method: str, codec: dict[str, Any], request: Any) -> Iterator[Any]:
         """Only the caller knows how to go on with a stream, so a broken one is not retried."""
-        call = self.connect().unary_stream(method, **codec)
-        try:
-            yield from call(request, metadata=self._metadata)
-        except grpc.RpcError as error:
-            raise self._failure(error) from None
+        wait, has_begun = Wait(), False
+        while True:
+            call = self.connect().unary_stream(method, **codec)
+            try:
+                for response in call(request, metadata=self._metadata):
+                    has_begun = True
+                    yield response
+                return
+            except grpc.RpcError as error:
+                failure = self._failure(error)
+                if has_begun or not wait.sat_out(error):
+                    raise failure from None
 
     def connect(self) -> grpc.Channel:
         """Any call does this by itself."""
@@ -189,6 +201,8 @@ class Remote:
         details = error.details() or code.name
         if code in _INTERRUPTED or code == grpc.StatusCode.DEADLINE_EXCEEDED:
             self._next_node()
+            if is_changing_director(details):
+                return Unreachable(unreachable([node], [details]))
             return Unreachable(f"the call to {node} did not complete: {details}")
         if code == grpc.StatusCode.INVALID_ARGUMENT:
             return UsageError(details)
@@ -258,9 +272,3 @@ def _warn_of_expiry(expires: str) -> None:
                 f"The server's certificate expires on {moment:%Y-%m-%d %H:%M} UTC: "
                 "ask the organiser to renew it."
             )
-
-
-@cache
-def note_once(line: str) -> None:
-    """One command may make many calls, through several Remotes."""
-    note(line)

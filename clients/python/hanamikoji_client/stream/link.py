@@ -9,7 +9,16 @@ from typing import NamedTuple
 
 from hanamikoji.v1 import play_pb2
 from hanamikoji_client.backoff import pauses
-from hanamikoji_client.connection import Address, proxy_fault, tls_fault, unreachable
+from hanamikoji_client.connection import (
+    CHANGING_DIRECTOR,
+    WAIT_SECONDS,
+    Address,
+    is_changing_director,
+    proxy_fault,
+    tls_fault,
+    unreachable,
+    waiting_line,
+)
 from hanamikoji_client.errors import ArenaError, ReplacedError
 from hanamikoji_client.stream.messages import hello_bytes, leave_bytes
 from hanamikoji_client.stream.outbox import Outbox
@@ -41,6 +50,8 @@ class Timing(NamedTuple):
     welcome: float = 4.0
     """How long a node may take to answer a Hello. A frozen one accepts, and then says nothing."""
     linger: float = 0.002
+    new_director: float = WAIT_SECONDS
+    """In place of `first_connection`, for a server that answers but has no director."""
 
 
 class Link:
@@ -80,7 +91,7 @@ class Link:
         """Returns once closed, or once it has left. Raises ArenaError if retrying is of no use."""
         give_up_at = time.monotonic() + self._timing.first_connection
         backoff = self._pauses()
-        has_answered = False
+        has_answered = awaits_director = False
         last_refusal = None
         details: dict[Address, str] = {}
         faults_told: set[tuple[Address, str]] = set()
@@ -103,6 +114,12 @@ class Link:
             if has_answered and fault and (node, fault) not in faults_told:
                 faults_told.add((node, fault))
                 log.error("Still trying, but %s", unreachable([node], [ended.details]))
+            if not has_answered and self._lacks_director(ended):
+                details[node] = CHANGING_DIRECTOR
+                if not awaits_director:
+                    awaits_director = True
+                    give_up_at = time.monotonic() + self._timing.new_director
+                    log.warning("%s", waiting_line(CHANGING_DIRECTOR))
             pause = next(backoff)
             if ended.code == "RESOURCE_EXHAUSTED":
                 has_answered = True
@@ -120,6 +137,12 @@ class Link:
                     give_up_at = float("inf")
             if self._closed.wait(pause):
                 return
+
+    def _lacks_director(self, ended: StreamEnded) -> bool:
+        # A node that has not yet missed its director passes the Hello on, and no welcome comes.
+        if ended.code == "CANCELLED" and self._stream is not None:
+            return self._stream.server_answers()
+        return is_changing_director(ended.details)
 
     def _pauses(self) -> Iterator[float]:
         return pauses(self._timing.first_pause, self._timing.longest_pause)

@@ -1,16 +1,19 @@
 """One Play stream over gRPC. Tests put a scripted one in its place."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
 from hanamikoji.v1 import play_pb2
-from hanamikoji_client.connection import Address, bearer, open_channel
+from hanamikoji_client.connection import HEALTH_CHECK_METHOD, Address, bearer, open_channel
 
 if TYPE_CHECKING:
     import grpc
 
 PLAY_METHOD = "/hanamikoji.v1.PlayService/Play"
+
+_HEALTH_CHECK_SECONDS = 0.5
 
 
 class StreamEnded(Exception):
@@ -29,6 +32,9 @@ class Stream(Protocol):
     def cancel(self) -> None:
         """Ends the stream, from any thread."""
 
+    def server_answers(self) -> bool:
+        """Whether the server is there at all. A frozen one accepts connections too."""
+
 
 Dial = Callable[[Address, Iterator[bytes]], Stream]
 
@@ -38,7 +44,8 @@ class GrpcStream:
         self, address: Address, requests: Iterator[bytes], *, token: str, tls_ca: str | Path
     ) -> None:
         metadata = bearer(token)
-        self._channel = open_channel(address, tls_ca)
+        self._open_channel = partial(open_channel, address, tls_ca)
+        self._channel = self._open_channel()
         # No serializer, since the requests are encoded already.
         play: grpc.StreamStreamMultiCallable[bytes, play_pb2.PlayResponse]
         play = self._channel.stream_stream(PLAY_METHOD, None, play_pb2.PlayResponse.FromString)
@@ -57,3 +64,15 @@ class GrpcStream:
 
     def cancel(self) -> None:
         self._call.cancel()
+
+    def server_answers(self) -> bool:
+        import grpc
+
+        with self._open_channel() as channel:
+            check: grpc.UnaryUnaryMultiCallable[bytes, bytes]
+            check = channel.unary_unary(HEALTH_CHECK_METHOD, None, None)
+            try:
+                check(b"", timeout=_HEALTH_CHECK_SECONDS)
+            except grpc.RpcError:
+                return False
+        return True
