@@ -5,7 +5,7 @@ import gc
 import os
 import sys
 from collections.abc import AsyncIterator, Callable, Coroutine
-from contextlib import AsyncExitStack, asynccontextmanager, closing, suppress
+from contextlib import AsyncExitStack, asynccontextmanager, closing
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,7 +17,6 @@ from hanamikoji.arena.resources import NodeResources, Seeds
 from hanamikoji.arena.tokens import new_token
 from hanamikoji.errors import StartupError
 from hanamikoji.private_files import write_private
-from hanamikoji.rpc.access_control import AccessControl
 from hanamikoji.rpc.listener import Listener, check_can_listen
 from hanamikoji.rpc.services import answer
 from hanamikoji.settings import Address, Settings
@@ -60,7 +59,7 @@ async def running_server(settings: Settings, seeds: Seeds | None = None) -> Asyn
         admin_tokens = _admin_tokens(settings)
         node = Node(resources, await _transport(resources, stack, broken), answer)
 
-        listener = Listener(node, AccessControl(node, admin_tokens, None), certificate)
+        listener = Listener(node, admin_tokens, certificate)
         stack.push_async_callback(listener.stop)
         address = listener.bind(settings.listen, certificate.credentials if certificate else None)
         house_address = listener.bind(Address("127.0.0.1", 0)) if settings.house else None
@@ -90,14 +89,6 @@ def tune_process() -> None:
     gc.set_threshold(20_000)
     # A thread that exports or ranks must hand the interpreter back to the games promptly.
     sys.setswitchinterval(0.001)
-    if sys.platform != "win32":
-        import resource
-
-        # Each bot takes a file descriptor, and the usual soft limit is 1,024.
-        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-        wanted = 65_536 if hard == resource.RLIM_INFINITY else min(hard, 65_536)
-        with suppress(ValueError, OSError):
-            resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))
 
 
 def _open_database(settings: Settings, stack: AsyncExitStack) -> Database:

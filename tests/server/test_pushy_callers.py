@@ -6,6 +6,10 @@ from contextlib import contextmanager, suppress
 
 import grpc
 import pytest
+from grpc_health.v1 import health_pb2, health_pb2_grpc
+from grpc_reflection.v1alpha.proto_reflection_descriptor_database import (
+    ProtoReflectionDescriptorDatabase,
+)
 
 from hanamikoji.embedded import ThrowawayServer
 from hanamikoji.v1 import game_pb2, records_pb2, tournaments_pb2, tournaments_pb2_grpc
@@ -274,3 +278,13 @@ def test_a_bot_gets_back_into_its_game_though_its_address_has_used_up_every_limi
         assert again.next("decision").decision_id == decision.decision_id
         again.send_frame([reply_to(decision, action_index=0)])
         assert again.next("decision").decision_id > decision.decision_id
+
+
+def test_health_and_reflection_streams_count_as_streams():
+    with ThrowawayServer(limits={"streams": 1}) as server, Client(server.address) as anyone:
+        health = health_pb2_grpc.HealthStub(anyone.channel)
+        watch = health.Watch(health_pb2.HealthCheckRequest())
+        assert next(watch).status == health_pb2.HealthCheckResponse.SERVING
+        with refused("RESOURCE_EXHAUSTED", "1 open streams"):
+            ProtoReflectionDescriptorDatabase(anyone.channel).get_services()
+        assert health.Check(health_pb2.HealthCheckRequest()).status

@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from datetime import UTC, datetime, timedelta
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import grpc
 import structlog
@@ -15,12 +15,9 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.hazmat.primitives.asymmetric.types import PublicKeyTypes
 from cryptography.hazmat.primitives.serialization import load_pem_private_key
 from cryptography.x509.oid import PublicKeyAlgorithmOID
-from grpc_health.v1 import health
 
 from hanamikoji.errors import StartupError
 from hanamikoji.settings import Tls
-
-EXPIRY_METADATA_KEY = "certificate-expires"
 
 _CHECK_SECONDS = 2
 _SOON = timedelta(days=14)
@@ -77,18 +74,6 @@ class Certificate:
             self._renew(seen)
         self._last_seen = seen
         self._tell_of_expiry()
-
-    def health_servicer(self) -> Any:
-        """Its answers carry the expiry, since gRPC does not show a client the certificate."""
-        certificate = self
-
-        class Servicer(health.aio.HealthServicer):  # type: ignore[misc]
-            async def Check(self, request: Any, context: Any) -> Any:
-                expires = certificate.expires.isoformat()
-                context.set_trailing_metadata([(EXPIRY_METADATA_KEY, expires)])
-                return await super().Check(request, context)
-
-        return Servicer()
 
     def _renew(self, seen: _Pem | str) -> None:
         # Files that were refused are tried again, since they may only have been early.

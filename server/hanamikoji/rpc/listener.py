@@ -5,13 +5,15 @@ import socket
 from typing import TYPE_CHECKING
 
 import grpc
-from grpc_health.v1 import health, health_pb2, health_pb2_grpc
-from grpc_reflection.v1alpha import reflection
+from grpc_health.v1 import health_pb2, health_pb2_grpc
+from grpc_reflection.v1alpha import reflection_pb2_grpc
 
 from hanamikoji.arena.node import Node
 from hanamikoji.errors import StartupError
 from hanamikoji.rpc.access_control import AccessControl
+from hanamikoji.rpc.descriptors import Room, make_room
 from hanamikoji.rpc.services import SERVICE_NAMES, handlers
+from hanamikoji.rpc.standard_services import Health, Reflection
 from hanamikoji.settings import Address, Settings
 
 if TYPE_CHECKING:
@@ -21,20 +23,23 @@ MAX_MESSAGE_BYTES = 1 << 20
 
 _HEALTH_SECONDS = 0.25
 _STOP_GRACE_SECONDS = 1
+_IDLE_MS_WHEN_SHORT = 1000
 
 
 class Listener:
     def __init__(
-        self, node: Node, access_control: AccessControl, certificate: "Certificate | None" = None
+        self, node: Node, admin_tokens: list[str], certificate: "Certificate | None"
     ) -> None:
         self._node = node
+        settings = node.resources.settings
+        room = make_room(settings.limits.streams)
+        access = AccessControl(node, admin_tokens, room.streams)
         self._server = grpc.aio.server(
-            handlers=handlers(node, access_control), options=_options(node.resources.settings)
+            handlers=handlers(node, access), options=_options(settings, room)
         )
-        self._health = certificate.health_servicer() if certificate else health.aio.HealthServicer()
+        self._health = Health(access, (lambda: certificate.expires) if certificate else None)
         health_pb2_grpc.add_HealthServicer_to_server(self._health, self._server)
-        names = [*SERVICE_NAMES, health.SERVICE_NAME, reflection.SERVICE_NAME]
-        reflection.enable_server_reflection(names, self._server)
+        reflection_pb2_grpc.add_ServerReflectionServicer_to_server(Reflection(access), self._server)
         self._reporting: asyncio.Task[None] | None = None
 
     def bind(self, address: Address, credentials: grpc.ServerCredentials | None = None) -> Address:
@@ -76,8 +81,8 @@ class Listener:
             )
 
 
-def _options(settings: Settings) -> list[tuple[str, int]]:
-    return [
+def _options(settings: Settings, room: Room) -> list[tuple[str, int]]:
+    options = [
         # Otherwise a second server would silently share the port.
         ("grpc.so_reuseport", 0),
         # Bots send so little that probing the bandwidth would only add pings.
@@ -95,6 +100,12 @@ def _options(settings: Settings) -> list[tuple[str, int]]:
         # 0 allows pings at any rate: after a stall, a client's pings are read in a bunch.
         ("grpc.http2.max_ping_strikes", 0),
     ]
+    if room.connections:
+        options.append(("grpc.max_allowed_incoming_connections", room.connections))
+    if room.streams:
+        # A bot that was refused may keep its connection open, and others need its descriptor.
+        options.append(("grpc.max_connection_idle_ms", _IDLE_MS_WHEN_SHORT))
+    return options
 
 
 def check_can_listen(address: Address) -> None:

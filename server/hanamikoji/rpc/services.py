@@ -71,18 +71,18 @@ def handlers(node: Node, access_control: AccessControl) -> list[grpc.GenericRpcH
 
     def handler(route: Route) -> "grpc.RpcMethodHandler[bytes, bytes]":
         if route.method.server_streaming:
-            return grpc.unary_stream_rpc_method_handler(_refusing(partial(streaming, route)))
-        return grpc.unary_unary_rpc_method_handler(_refusing(partial(unary, route), abort=True))
+            return grpc.unary_stream_rpc_method_handler(refusing(partial(streaming, route)))
+        return grpc.unary_unary_rpc_method_handler(refusing(partial(unary, route), abort=True))
 
     methods = {
         routes.service.full_name: {name: handler(route) for name, route in routes.by_name.items()}
         for routes in _SERVICES
     }
-    methods[_PLAY_SERVICE] = {"Play": grpc.stream_stream_rpc_method_handler(_refusing(playing))}
+    methods[_PLAY_SERVICE] = {"Play": grpc.stream_stream_rpc_method_handler(refusing(playing))}
     return [grpc.method_handlers_generic_handler(*service) for service in methods.items()]
 
 
-def _refusing(handler: Handler, abort: bool = False) -> Handler:
+def refusing(handler: Handler, abort: bool = False) -> Handler:
     async def guarded(request: object, context: Context) -> Any:
         try:
             return await handler(request, context)
