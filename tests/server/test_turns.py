@@ -29,9 +29,10 @@ def cpu(monkeypatch):
     return cpu
 
 
-def run(scene):
+def run(scene, has_games=True):
     loop = VirtualLoop()
-    return loop.run(scene(Turns(FairClock(lambda: int(loop.time() * 1e9))), loop))
+    clock = FairClock(lambda: int(loop.time() * 1e9))
+    return loop.run(scene(Turns(clock, lambda: has_games), loop))
 
 
 def flood(turns, cpu, address, calls=500):
@@ -41,13 +42,15 @@ def flood(turns, cpu, address, calls=500):
     ]
 
 
-@pytest.mark.parametrize(("addresses", "share"), [(1, 0.15), (10, 0.3)])
-def test_callers_get_only_their_share_of_the_cpu(cpu, addresses, share):
+@pytest.mark.parametrize(
+    ("addresses", "has_games", "share"), [(1, True, 0.15), (10, True, 0.3), (1, False, 1)]
+)
+def test_callers_get_only_their_share_of_the_cpu(cpu, addresses, has_games, share):
     async def scene(turns, loop):
         await asyncio.gather(*(call for n in range(addresses) for call in flood(turns, cpu, n)))
         return cpu.seconds / loop.time()
 
-    assert run(scene) == pytest.approx(share, rel=0.05)
+    assert run(scene, has_games) == pytest.approx(share, rel=0.05)
 
 
 def test_another_address_does_not_queue_behind_a_flood(cpu):

@@ -61,6 +61,11 @@ class Node:
         failing = self._database_away or (self.director and not self.director.status.can_write)
         return self._reaches_director and not (failing or self.draining)
 
+    @property
+    def may_hold_up_play(self) -> bool:
+        """Whether work here may delay a game. In a cluster, that game may be on the director."""
+        return bool(self.host.tables or self.resources.settings.nats)
+
     async def start(self) -> None:
         """Raises StoreError if the database cannot be written."""
         await self._check_in()

@@ -42,7 +42,7 @@ class AccessControl:
     def __init__(self, node: Node, admin_tokens: Iterable[str], most_streams: int | None) -> None:
         """`most_streams` is given if the machine allows fewer than the settings do."""
         clock, limits = node.resources.clock, node.resources.settings.limits
-        self.turns = Turns(clock)
+        self.turns = Turns(clock, lambda: node.may_hold_up_play)
         self.hellos = Rates(_HELLOS_AT_ONCE, _HELLOS_PER_SECOND, clock)
         """By bot."""
         self.useless_batches = Rates(_USELESS_BATCHES_AT_ONCE, _USELESS_BATCHES_PER_SECOND, clock)

@@ -27,7 +27,8 @@ class Turns:
     A payer may have several lines, so that its calls do not queue behind its streams.
     """
 
-    def __init__(self, clock: FairClock) -> None:
+    def __init__(self, clock: FairClock, has_games: Callable[[], bool]) -> None:
+        self._has_games = has_games
         self._lines = WeakValueDictionary[Hashable, asyncio.Lock]()
         self._of_one = Rates(_BURST_SECONDS, _SHARE_OF_ONE, clock)
         self._of_all = Rates(_BURST_SECONDS, _SHARE_OF_ALL, clock)
@@ -62,5 +63,6 @@ class Turns:
         return task.result()
 
     def _charge(self, payer: str, seconds: float) -> None:
-        self._of_one.charge(payer, seconds)
-        self._of_all.charge(None, seconds)
+        if self._has_games():  # Otherwise there is no play to make room for.
+            self._of_one.charge(payer, seconds)
+            self._of_all.charge(None, seconds)
