@@ -16,7 +16,7 @@ import grpc
 from tests.benchmarks.bench import Bench
 from tests.benchmarks.figures import HEADING
 from tests.benchmarks.profiling import find_py_spy
-from tests.benchmarks.rows import archive, authoring, cluster, cost, delay
+from tests.benchmarks.rows import archive, authoring, cluster, cost, delay, fairness
 from tests.release.installation import NO_HISTORY, has_history
 
 # A row takes the Bench and yields figures. Its docstring is its title.
@@ -37,12 +37,14 @@ ROWS = {
         authoring.startup,
         authoring.rules,
         delay.pairing,
+        fairness.pushy,
+        fairness.idle,
         cluster.cluster,
     ]
 }
 
-# `match` makes its own comparison.
-_NOT_AT_THE_RELEASE = {"match", "overhead"}
+# The release's harness does not have these as they are now.
+_NOT_AT_THE_RELEASE = {"match", "overhead", "pushy", "idle", "ladder"}
 
 # Not the system's temporary directory, which may be in memory, where a sync costs nothing.
 SCRATCH = Path(__file__).parents[2] / "build"

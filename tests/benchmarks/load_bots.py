@@ -45,6 +45,9 @@ class Delays:
 
     added: array = field(default_factory=lambda: array("d"))
     result: array = field(default_factory=lambda: array("d"))
+    thought: float = 0
+    charged: float = 0
+    """What the bots' banks lost for that thought."""
 
 
 def percentile(delays, percent):
@@ -102,13 +105,19 @@ class LoadBots:
         self._may_reply.set()
 
     async def _play(self, channel, call, think):
+        last, thought = play_pb2.Decision(), 0
         async with channel:
             while (frame := await call.read()) is not grpc.aio.EOF:
-                request = self._answer(frame, time.perf_counter())
+                request = self._answer(frame, read_at := time.perf_counter())
                 if not request.events:
                     continue
                 if think:
+                    decision = frame.events[-1].decision
+                    if decision.game_id == last.game_id:
+                        self._delays.thought += thought
+                        self._delays.charged += (last.bank_left_ms - decision.bank_left_ms) / 1000
                     await asyncio.sleep(think[0] + self._random() * (think[1] - think[0]))
+                    last, thought = decision, time.perf_counter() - read_at
                 await self._may_reply.wait()
                 now = time.perf_counter()
                 for event in request.events:

@@ -1,0 +1,127 @@
+"""What one caller, or an idle tournament, takes from the others."""
+
+import statistics
+import time
+
+from hanamikoji.rpc.routes import Access
+from hanamikoji.rpc.services import ROUTES
+from hanamikoji.v1 import records_pb2
+from tests.benchmarks.arena import SWISS, Arena, single_server
+from tests.benchmarks.companion import Companion
+from tests.benchmarks.figures import Figure, Target, compared, ms, no_forfeits
+from tests.benchmarks.history import SEASON
+from tests.benchmarks.meters import cpu_seconds
+from tests.benchmarks.pushy_caller import PushyCaller
+from tests.processes import ServerProcess, wait_for
+
+LEAST_CHARGED = 0.9
+MOST_RESULT_DELAY = 2
+
+_PAGE = {"page_size": 1000}
+
+
+def pushy(bench):
+    """Other bots' clocks and results while one caller uses each RPC as hard as the limits allow"""
+    folder = bench.histories.copy(bench.size(10_000, quick=2000))
+    # With no lag allowance and no free time, each decision shows what the last one was charged.
+    with ServerProcess(folder) as server, Arena(server.start('lag_allowance = "0s"')) as arena:
+        _hold_a_large_swiss(arena, bench.size(1000, quick=100))
+        arena.create("lobby")
+        bots = arena.play(60, think=(0.05, 0.15), move_time_ms=0, bank_ms=60_000, max_rounds=1)
+        caller = arena.enter_context(Companion(PushyCaller))
+        caller.call("connect", server.address, arena.admin.register("pushy"))
+        bench.warm_up()
+
+        def measure():
+            bots.call("take_delays")
+            with bench.profiling(arena.pid):
+                time.sleep(bench.size(5, quick=1.5, large=15))
+            delays = bots.call("take_delays")
+            return delays.charged / delays.thought, statistics.median(delays.result)
+
+        quiet = [measure()]
+        yield Figure("no caller: thinking time charged", f"{quiet[0][0]:.1%}")
+        for name, (method, *arguments) in _pushes(arena, bench.size(2000, quick=200)).items():
+            caller.call(method, *arguments)
+            if "watchers" in name:
+                wait_for(lambda watchers=arguments[1]: caller.call("open_streams") >= watchers)
+            charged, delay = measure()
+            answers = caller.call("stop")
+            time.sleep(0.5)
+            quiet.append(measure())
+            holds = Target(
+                f"at least {LEAST_CHARGED:.0%}", charged >= LEAST_CHARGED and answers > 0
+            )
+            yield Figure(
+                f"{name}, {answers:,} answers: time charged", f"{charged:.1%}", None, holds
+            )
+            without = statistics.mean(delay for _, delay in quiet[-2:])
+            yield compared("  result delay, median", delay, without, ms, at_most=MOST_RESULT_DELAY)
+        yield no_forfeits(bots.call("tally"))
+
+
+def _hold_a_large_swiss(arena, count):
+    """So that standings, pairings and the ladder fill a page."""
+    field = arena.enter("swiss", count, format=SWISS, games_per_pairing=1, swiss_rounds=3)
+    arena.admin.tournament("Start", "swiss")
+    arena.admin.finished("swiss")
+    field.close()
+
+
+def _pushes(arena, watchers):
+    """By name: a method of PushyCaller, and its arguments."""
+    (game,) = arena.admin.games.ListGames(records_pb2.ListGamesRequest(page_size=1)).games
+    requests = {
+        "RegisterBot": {"name": "newcomer {}"},
+        "GetBot": {"name": "past-0"},
+        "ListBots": _PAGE,
+        "GetLadder": _PAGE,
+        "GetTournament": {"tournament": "swiss"},
+        "ListTournaments": _PAGE,
+        "ListPairings": {"tournament": SEASON, **_PAGE},
+        "GetGame": {"id": game.id},
+        "ListGames": _PAGE,
+        "ExportGames": {},
+        "WatchTournament": {"tournament": "swiss"},
+    }
+    entries = [
+        (name, {"tournament": "lobby"}) for name in ROUTES if "Enter" in name or "From" in name
+    ]
+    watches = [("WatchLadder", {}), ("WatchTournament", {"tournament": "load"})]
+    admins = [(name, {}) for name, route in ROUTES.items() if route.access is Access.ADMIN]
+    assert {*requests, *(name for name, _ in [*entries, *watches, *admins])} == set(ROUTES)
+    return {
+        **{name: ("call", [(name, fields)]) for name, fields in requests.items()},
+        "enter and withdraw": ("call", entries),
+        "the admin's RPCs": ("call", admins),
+        "hanging up": ("hang_up", "GetLadder", _PAGE),
+        "Play": ("say_hello", ["lobby"]),
+        "health": ("check_health",),
+        "reflection": ("reflect",),
+        f"{watchers:,} watchers": ("call", watches, watchers),
+    }
+
+
+def idle(bench):
+    """CPU of a server whose round robin waits for one slow game, against that of an idle one"""
+    count, seconds = bench.size(500, quick=50), bench.size(10, quick=2)
+
+    def share_of_a_core(arena):
+        bench.warm_up()
+        before = cpu_seconds(arena.pid)
+        time.sleep(seconds)
+        return (cpu_seconds(arena.pid) - before) / seconds
+
+    with single_server(bench.folder()) as arena:
+        admin, empty = arena.admin, share_of_a_core(arena)
+        clock = {"move_time_ms": 3_600_000, "no_show_ms": 0}
+        arena.enter("league", 2, think=(3000, 3000), games_per_pairing=1, **clock)
+        for number in range(count - 2):
+            admin.register(name := f"absent {number}")
+            admin.tournament("Enter", "league", bot=name)
+        admin.tournament("Start", "league")
+        wait_for(lambda: admin.games_played("league") == count * (count - 1) // 2 - 1, 300)
+        with bench.profiling(arena.pid):
+            waiting = share_of_a_core(arena)
+    yield Figure("an idle server: share of a core", f"{empty:.1%}")
+    yield compared(f"with a round robin of {count}", waiting, empty, "{:.1%}".format, at_most=2)
