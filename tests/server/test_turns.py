@@ -64,9 +64,13 @@ def test_another_address_does_not_queue_behind_a_flood(cpu):
 
 
 def test_a_caller_that_hangs_up_still_pays(cpu):
+    async def ask_the_director():
+        await asyncio.shield(asyncio.create_task(cpu.use(0.02)))
+        cpu_meter.charge(0.02)
+
     async def scene(turns, loop):
         while loop.time() < 30:
-            (call,) = flood(turns, cpu, "eve", 1)
+            call = asyncio.create_task(turns.run("eve", "calls", ask_the_director))
             await asyncio.sleep(0.001)
             call.cancel()
         return cpu.seconds / loop.time()

@@ -290,7 +290,10 @@ Global___Hello: _TypeAlias = Hello  # noqa: Y015
 
 @_typing.final
 class Welcome(_message.Message):
-    """Answers a Hello. It may come again on the same stream, after the server has had a fault."""
+    """Answers a Hello. It may come again on the same stream, after the server has had a fault. A bot
+    that has games in play or replaces an open stream gets it at once, before a new version or entry
+    is stored. If storing then shows that the entry has come too late, the stream is ended.
+    """
 
     DESCRIPTOR: _descriptor.Descriptor
 

@@ -122,7 +122,7 @@ class TournamentSettings(_message.Message):
     """Each player's bank for a game, in milliseconds, up to a day; 0 for none. Default 10,000."""
     no_show_ms: _builtins.int
     """How long a bot may be absent while a game is due before it loses, in milliseconds, up to 14
-    days. Default 60,000.
+    days. Its absences add up until it is dealt a game. Default 60,000.
     """
     max_rounds: _builtins.int
     """The most rounds that one game may have, up to 1,000. Default 50."""
@@ -283,7 +283,7 @@ class Standing(_message.Message):
     byes: _builtins.int
     """Rounds sat out."""
     seed: _builtins.int
-    """From 1, fixed at the start. 0 before."""
+    """From 1, fixed at the start by the lower end of its rating's interval. 0 before."""
     withdrawn: _builtins.bool
     """Whether it has withdrawn."""
     connected: _builtins.bool

@@ -49,7 +49,8 @@ class TournamentServiceStub:
     """Sends the tournament now and whenever it has changed, and ends when the tournament has."""
     EnterTournament: _grpc.UnaryUnaryMultiCallable[_tournaments_pb2.EnterTournamentRequest, _tournaments_pb2.EnterTournamentResponse]
     """Enters a bot. Needs that bot's token or the admin's. A Hello does the same. PERMISSION_DENIED
-    if the bot is not among allowed_bots; FAILED_PRECONDITION if the tournament is full.
+    if the bot is not among allowed_bots; FAILED_PRECONDITION if the tournament is full, or
+    if the bot has withdrawn from it after the start.
     """
     WithdrawFromTournament: _grpc.UnaryUnaryMultiCallable[_tournaments_pb2.WithdrawFromTournamentRequest, _tournaments_pb2.WithdrawFromTournamentResponse]
     """Withdraws a bot. Needs that bot's token or the admin's. After the start it keeps its results,
@@ -88,7 +89,8 @@ class TournamentServiceAsyncStub(TournamentServiceStub):
     """Sends the tournament now and whenever it has changed, and ends when the tournament has."""
     EnterTournament: _aio.UnaryUnaryMultiCallable[_tournaments_pb2.EnterTournamentRequest, _tournaments_pb2.EnterTournamentResponse]  # type: ignore[assignment]
     """Enters a bot. Needs that bot's token or the admin's. A Hello does the same. PERMISSION_DENIED
-    if the bot is not among allowed_bots; FAILED_PRECONDITION if the tournament is full.
+    if the bot is not among allowed_bots; FAILED_PRECONDITION if the tournament is full, or
+    if the bot has withdrawn from it after the start.
     """
     WithdrawFromTournament: _aio.UnaryUnaryMultiCallable[_tournaments_pb2.WithdrawFromTournamentRequest, _tournaments_pb2.WithdrawFromTournamentResponse]  # type: ignore[assignment]
     """Withdraws a bot. Needs that bot's token or the admin's. After the start it keeps its results,
@@ -160,7 +162,8 @@ class TournamentServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_tournaments_pb2.EnterTournamentResponse, _abc.Awaitable[_tournaments_pb2.EnterTournamentResponse]]:
         """Enters a bot. Needs that bot's token or the admin's. A Hello does the same. PERMISSION_DENIED
-        if the bot is not among allowed_bots; FAILED_PRECONDITION if the tournament is full.
+        if the bot is not among allowed_bots; FAILED_PRECONDITION if the tournament is full, or
+        if the bot has withdrawn from it after the start.
         """
 
     @_abc_1.abstractmethod

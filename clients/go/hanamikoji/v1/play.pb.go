@@ -603,7 +603,9 @@ func (x *Hello) GetLadder() bool {
 	return false
 }
 
-// Answers a Hello. It may come again on the same stream, after the server has had a fault.
+// Answers a Hello. It may come again on the same stream, after the server has had a fault. A bot
+// that has games in play or replaces an open stream gets it at once, before a new version or entry
+// is stored. If storing then shows that the entry has come too late, the stream is ended.
 type Welcome struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The name of the bot that the token belongs to.
