@@ -72,6 +72,13 @@ def test_intervals_keep_shrinking_and_the_provisional_mark_goes():
     assert width(many) < 1
 
 
+def test_rounding_errors_do_not_swamp_a_very_narrow_interval():
+    ladder = ladder_of(*((player, (player + 1) % 3, 10**8, 10**8, 0) for player in range(3)))
+    # In a triangle with information i on each side, the variance from the mean is 2 / (9 i).
+    margin = 1.959964 * 400 / math.log(10) * math.sqrt(2 / (9 * 2 * 10**8 / 4))
+    assert [line.high for line in ladder.values()] == [round(1500 + margin, 3)] * 3
+
+
 def test_no_games_give_no_rating():
     assert ladder_of() == ladder_of((1, 2, 0, 0, 0)) == {}
 
@@ -117,7 +124,7 @@ def test_order_and_numbering_do_not_change_the_ladder(players, games):
     rng.shuffle(results)
     assert ladder_of(*((loser, winner, 0, 1, 0) for winner, loser in results)) == ladder
 
-    alias = rng.sample(range(10**12), players)
+    alias = rng.sample(range(10**6), players)
     renumbered = ladder_of(*((alias[winner], alias[loser], 1, 0, 0) for winner, loser in results))
     # Groups with identical results can only swap labels, so compare all but the label.
     for player, line in ladder.items():

@@ -1,122 +1,92 @@
 """The Bradley-Terry model with a normal prior, solved by Newton's method. All in logits."""
 
 import math
-from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from scipy.sparse import hstack
 
+from hanamikoji.ratings.clusters import Clusters, membership
+from hanamikoji.ratings.pairs import Floats, Pairs
 from hanamikoji.ratings.scale import PRIOR_DEVIATION
 
-Floats = NDArray[np.float64]
-Integers = NDArray[np.int64]
+PRIOR_PRECISION = 1 / PRIOR_DEVIATION**2
 
-_PRIOR_PRECISION = 1 / PRIOR_DEVIATION**2
 _MAX_STEPS = 200
-# Newton's method squares its error at each step, so a step this small leaves next to none.
+# A step leaves about _STEP_ACCURACY of the error, so one this small leaves next to none.
 _LAST_STEP = 1e-5
-_STEP_ACCURACY = 1e-6
+_STEP_ACCURACY = 1e-3
 
 
-class Results(NamedTuple):
-    """One row for each pair that has met, with the players numbered from 0."""
+class Posterior:
+    """The log posterior near some strengths, which `climb` moves to the likeliest.
 
-    players: int
-    first: Integers
-    second: Integers
-    first_points: Floats
-    games: Floats
-
-    def leads(self, strengths: Floats) -> Floats:
-        """For each pair, how far its first player is ahead."""
-        return strengths[self.first] - strengths[self.second]
-
-    def per_player(self, for_first: Floats, for_second: Floats) -> Floats:
-        """Add up, for each player, what its side of each of its pairs is given."""
-        as_first = np.bincount(self.first, for_first, self.players)
-        as_second = np.bincount(self.second, for_second, self.players)
-        return np.asarray(as_first + as_second, dtype=np.float64)
-
-
-class Posterior(NamedTuple):
-    strengths: Floats
-    """The likeliest strengths. The prior makes their mean zero."""
-    covariance: Floats
-
-    def variances_from_mean(self) -> Floats:
-        """The variance of each strength minus the mean of all.
-
-        Games tell only differences, so the raw variances also hold the prior's doubt about
-        where the whole pool lies, which no number of games would shrink.
-        """
-        with_mean = self.covariance.mean(axis=1)
-        variances: Floats = self.covariance.diagonal() - 2 * with_mean + with_mean.mean()
-        return variances
-
-    def variances_from(self, anchor: int) -> Floats:
-        """The variance of each strength minus the anchor's."""
-        with_anchor = self.covariance[anchor]
-        variances: Floats = self.covariance.diagonal() - 2 * with_anchor + with_anchor[anchor]
-        return variances
-
-
-def solve(results: Results) -> Posterior:
-    strengths = np.zeros(results.players)
-    for _ in range(_MAX_STEPS):
-        step = _newton_step(results, strengths)
-        swing = float(np.abs(results.leads(step)).max())
-        if swing < _LAST_STEP:
-            strengths += step
-            break
-        # A full step can overshoot on lopsided results. The curvature changes by at most a factor
-        # of exp(swing) along it, so this share of the step is certain to improve the fit.
-        strengths += step * math.log1p(swing) / swing
-    covariance = np.linalg.inv(_curvature(results, strengths))
-    return Posterior(strengths - strengths.mean(), np.asarray(covariance, dtype=np.float64))
-
-
-def _expected_scores(results: Results, strengths: Floats) -> Floats:
-    return 0.5 + 0.5 * np.tanh(results.leads(strengths) / 2)
-
-
-def _information(results: Results, strengths: Floats) -> Floats:
-    """How firmly each pair's games hold the difference between the two."""
-    expected = _expected_scores(results, strengths)
-    return results.games * expected * (1 - expected)
-
-
-def _newton_step(results: Results, strengths: Floats) -> Floats:
-    """Solve curvature @ step = slope by conjugate gradients, scaled by the diagonal.
-
-    This only ever walks the list of pairs, where a dense solver would take cubic time per step.
+    Its curvature, the Hessian negated, has `diagonal`, and minus each pair's `information` off
+    it. The inverse of that is the covariance of the strengths.
     """
-    information = _information(results, strengths)
-    diagonal = results.per_player(information, information) + _PRIOR_PRECISION
-    surprise = results.first_points - results.games * _expected_scores(results, strengths)
-    residual = results.per_player(surprise, -surprise) - _PRIOR_PRECISION * strengths
 
-    step = np.zeros(results.players)
-    direction = residual / diagonal
-    error = residual @ direction
-    tolerance = error * _STEP_ACCURACY**2
-    for _ in range(2 * results.players):
-        if error <= tolerance:
-            break
-        pull = information * results.leads(direction)
-        response = results.per_player(pull, -pull) + _PRIOR_PRECISION * direction
-        distance = error / (direction @ response)
-        step += distance * direction
-        residual -= distance * response
-        previous_error, error = error, residual @ (residual / diagonal)
-        direction = residual / diagonal + direction * error / previous_error
-    return step
+    def __init__(self, pairs: Pairs, clusters: Clusters, start: Floats) -> None:
+        self._pairs = pairs
+        self._clusters = clusters
+        # The clusters of all levels, side by side.
+        self._members = hstack([membership(level) for level in clusters.levels], format="csr")
+        outside_links = np.concatenate(clusters.outside_links)
+        self._cluster_diagonal = outside_links + PRIOR_PRECISION * self._members.sum(axis=0)
+        self._move_to(start)
 
+    def climb(self) -> None:
+        for _ in range(_MAX_STEPS):
+            step = self.solve(self._slope, _STEP_ACCURACY)
+            swing = float(np.abs(self._pairs.leads(step)).max())
+            # A full step can overshoot on lopsided results. The curvature changes by at most a
+            # factor of exp(swing) along it, so this share of it is certain to improve the fit.
+            share = math.log1p(swing) / swing if swing else 1
+            self._move_to(self.strengths + share * step)
+            if swing < _LAST_STEP:
+                break
 
-def _curvature(results: Results, strengths: Floats) -> Floats:
-    """The Hessian of the log posterior, negated."""
-    information = _information(results, strengths)
-    curvature = np.zeros((results.players, results.players))
-    curvature[results.first, results.second] = -information
-    curvature[results.second, results.first] = -information
-    np.fill_diagonal(curvature, _PRIOR_PRECISION - curvature.sum(axis=1))
-    return curvature
+    def solve(self, target: Floats, accuracy: float) -> Floats:
+        """Solve curvature @ x = target by conjugate gradients.
+
+        This only ever walks the list of pairs, where a dense solver would take cubic time.
+        """
+        links = self._pairs.table(self.information)
+        mirrored, by_cluster = links.T, self._members.T
+
+        def guess(residual: Floats) -> Floats:
+            """Move each player, and each cluster as a whole, as if all else stood still."""
+            of_clusters = self._members @ (by_cluster @ residual / self._cluster_diagonal)
+            return np.asarray(residual / self.diagonal + of_clusters)
+
+        solution, residual = np.zeros(len(target)), target.copy()
+        direction = guess(residual)
+        error = residual @ direction
+        tolerance = error * accuracy**2
+        for _ in range(2 * len(target)):
+            if error <= tolerance:
+                break
+            response = self.diagonal * direction - links @ direction - mirrored @ direction
+            distance = error / (direction @ response)
+            solution += distance * direction
+            residual -= distance * response
+            guessed = guess(residual)
+            previous_error, error = error, residual @ guessed
+            direction = guessed + direction * error / previous_error
+        return solution
+
+    def _move_to(self, strengths: Floats) -> None:
+        pairs = self._pairs
+        # Games tell only differences, so the prior puts each group's mean at zero.
+        self.strengths = self._clusters.from_group_mean(strengths)
+        # In place, since a new array with all the pairs costs as much as the sum that fills it.
+        expected = pairs.leads(self.strengths / 2)
+        np.tanh(expected, out=expected)
+        expected += 1
+        expected /= 2
+        points = pairs.games * expected
+        surprise = pairs.table(pairs.points - points)
+        ones = np.ones(pairs.players)
+        self._slope = surprise @ ones - surprise.T @ ones - PRIOR_PRECISION * self.strengths
+        points *= np.subtract(1, expected, out=expected)
+        self.information = points
+        """How firmly each pair's games hold the difference between the two."""
+        self.diagonal = pairs.per_player(self.information, self.information) + PRIOR_PRECISION

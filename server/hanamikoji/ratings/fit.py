@@ -1,89 +1,97 @@
 """From tallies to the ladder: each group of players linked by games is rated on its own."""
 
-import numpy as np
-import rustworkx
+from collections import defaultdict
+from collections.abc import Mapping
+from typing import Any
 
-from hanamikoji.ratings.bradley_terry import Integers, Results, solve
+import numpy as np
+
+from hanamikoji.ratings.bradley_terry import Posterior
+from hanamikoji.ratings.clusters import Clusters
+from hanamikoji.ratings.fitted import Ratings, from_columns
+from hanamikoji.ratings.pairs import Floats, Integers, Pairs
 from hanamikoji.ratings.rating import PROVISIONAL_MARGIN, Rating
 from hanamikoji.ratings.scale import DEVIATIONS_95, ELO_PER_LOGIT, POOL_MEAN
 from hanamikoji.ratings.tallies import Tallies
+from hanamikoji.ratings.variances import are_exact, variances
 
-# Rounding hides the last bits, which depend on the order of the sums and would split true ties.
+# Rounding hides the last bits, which depend on the order of the sums and on where the fit began.
 _DECIMALS = 3
+# In logits: well above the fit's error, and too little for many strengths to be so close by chance.
+_TIE = 1e-7
 
 
-def fit(tallies: Tallies, pinned: tuple[int, float] | None = None) -> dict[int, Rating]:
+def fit(
+    tallies: Tallies,
+    pinned: tuple[int, float] | None = None,
+    previous: Mapping[int, Rating] | None = None,
+) -> Ratings:
     """Rate every player that has a game.
 
     `pinned` fixes one player's rating, and the intervals in its group are then measured from that
     player. Any other group has a mean of 1500, and its intervals are measured from that mean.
+    `previous`, an earlier result, only saves time.
     """
-    table = np.array(
-        [tallies.firsts, tallies.seconds, tallies.first_wins, tallies.second_wins, tallies.draws],
-        dtype=np.int64,
-    )
-    # A pair whose games were all voided links nobody.
-    table = table[:, table[2:].sum(axis=0) > 0]
-    if not table.size:
-        return {}
-    groups = [_rate_group(pairs, pinned) for pairs in _linked_groups(table)]
-    groups.sort(key=_prominence, reverse=True)
-    return {
-        player: rating._replace(group=number)
-        for number, group in enumerate(groups)
-        for player, rating in group.items()
-    }
+    pairs = Pairs(tallies)
+    if not pairs.players:
+        return Ratings()
+    clusters = Clusters(pairs)
+    groups = clusters.groups
+    posterior = Posterior(pairs, clusters, _start(pairs.ids, groups, previous or {}))
+    posterior.climb()
+    anchor = pairs.ids.index(pinned[0]) if pinned and pinned[0] in pairs.ids else None
+
+    wins = pairs.per_player(pairs.wins, pairs.losses)
+    losses = pairs.per_player(pairs.losses, pairs.wins)
+    draws = pairs.per_player(pairs.draws, pairs.draws)
+    # Equal players in different blocks get slightly different estimates, so all take the widest.
+    ties = _ties(posterior.strengths, groups, wins, losses, draws)
+    elo = _highest(posterior.strengths, ties) * ELO_PER_LOGIT + POOL_MEAN
+    variance = variances(pairs, clusters, posterior, anchor)
+    variance = np.where(are_exact(groups), variance, _highest(variance, ties))
+    if pinned and anchor is not None:
+        elo = np.where(groups == groups[anchor], elo - elo[anchor] + pinned[1], elo)
+        variance[anchor] = 0
+    margins = DEVIATIONS_95 * ELO_PER_LOGIT * np.sqrt(np.maximum(variance, 0))
+
+    columns = [
+        *np.round([elo, elo - margins, elo + margins], _DECIMALS).tolist(),
+        *np.array([wins, losses, draws], dtype=np.int64).tolist(),
+        (margins > PROVISIONAL_MARGIN).tolist(),
+    ]
+    return from_columns(pairs.ids, *columns, _number_groups(groups, wins + losses + draws, columns))
 
 
-def _number_players(table: Integers) -> tuple[list[int], Integers, Integers]:
-    """The players of a table, and its first two columns as indexes into them."""
-    players = np.unique(table[:2])
-    return players.tolist(), np.searchsorted(players, table[0]), np.searchsorted(players, table[1])
+def _start(players: list[int], groups: Integers, previous: Mapping[int, Rating]) -> Floats:
+    """The earlier strengths. A newcomer starts at its group's mean, which a pin may have moved."""
+    known = np.array([player in previous for player in players])
+    elo = np.array([previous[player].rating if player in previous else 0.0 for player in players])
+    means = np.bincount(groups, elo) / np.maximum(np.bincount(groups, known), 1)
+    return np.where(known, elo - means[groups], 0) / ELO_PER_LOGIT
 
 
-def _linked_groups(table: Integers) -> list[Integers]:
-    players, first, second = _number_players(table)
-    graph = rustworkx.PyGraph[None, None]()
-    graph.extend_from_edge_list(list(zip(first.tolist(), second.tolist(), strict=True)))
-    # A group is labelled by its lowest player, so that the order of the results cannot matter.
-    labels = np.empty(len(players), dtype=np.int64)
-    for members in rustworkx.connected_components(graph):
-        labels[list(members)] = min(members)
-    order = np.argsort(labels[first], kind="stable")
-    boundaries = np.flatnonzero(np.diff(labels[first][order])) + 1
-    return np.split(table[:, order], boundaries, axis=1)
+def _ties(strengths: Floats, groups: Integers, *record: Floats) -> Integers:
+    """A number for each player, shared by those with the same group, record and strength."""
+    keys = np.array([strengths, *record, groups])
+    order = np.lexsort(keys)
+    differs = (np.abs(np.diff(keys[:, order])) > _TIE).any(axis=0)
+    ties = np.zeros(len(order), dtype=np.intp)
+    ties[order[1:]] = np.cumsum(differs)
+    return ties
 
 
-def _rate_group(table: Integers, pinned: tuple[int, float] | None) -> dict[int, Rating]:
-    players, first, second = _number_players(table)
-    first_wins, second_wins, draws = table[2:].astype(np.float64)
-    games = first_wins + second_wins + draws
-    results = Results(len(players), first, second, first_wins + draws / 2, games)
-    posterior = solve(results)
-
-    elo = posterior.strengths * ELO_PER_LOGIT
-    if pinned is not None and pinned[0] in players:
-        anchor = players.index(pinned[0])
-        elo = elo - elo[anchor] + pinned[1]
-        variances = posterior.variances_from(anchor)
-    else:
-        elo = elo + POOL_MEAN
-        variances = posterior.variances_from_mean()
-    margins = DEVIATIONS_95 * ELO_PER_LOGIT * np.sqrt(np.maximum(variances, 0))
-
-    wins = results.per_player(first_wins, second_wins)
-    losses = results.per_player(second_wins, first_wins)
-    records = np.column_stack([wins, losses, results.per_player(draws, draws)]).astype(np.int64)
-
-    lines = zip(players, elo.tolist(), margins.tolist(), records.tolist(), strict=True)
-    return {player: _rating(centre, margin, *record) for player, centre, margin, record in lines}
+def _highest(values: Floats, ties: Integers) -> Floats:
+    highest = np.full(len(values), -np.inf)
+    np.maximum.at(highest, ties, values)
+    return highest[ties]
 
 
-def _rating(elo: float, margin: float, wins: int, losses: int, draws: int) -> Rating:
-    rating, low, high = (round(value, _DECIMALS) for value in (elo, elo - margin, elo + margin))
-    return Rating(rating, low, high, wins, losses, draws, margin > PROVISIONAL_MARGIN, group=0)
-
-
-def _prominence(group: dict[int, Rating]) -> tuple[int, int, list[Rating]]:
+def _number_groups(groups: Integers, games: Floats, columns: list[list[Any]]) -> list[int]:
     """Orders groups by players, then games, then results: never by how players are numbered."""
-    return len(group), sum(rating.games for rating in group.values()), sorted(group.values())
+    lines = defaultdict[int, list[tuple[Any, ...]]](list)
+    for group, line in zip(groups.tolist(), zip(*columns, strict=True), strict=True):
+        lines[group].append(line)
+    played = np.bincount(groups, games).tolist()
+    order = sorted(lines, key=lambda g: (len(lines[g]), played[g], sorted(lines[g])), reverse=True)
+    numbers: list[int] = np.argsort(order)[groups].tolist()
+    return numbers

@@ -1,51 +1,66 @@
 """Results for each pair of players: all that the fit needs, however many games were played."""
 
-from array import array
-from functools import cached_property
+from bisect import bisect_left
+from struct import Struct
+
+PAIR = Struct("4i")
+"""The opponent, and the wins, losses and draws against it."""
 
 
 class Tallies:
-    """A table with one row for each pair, in columns that copy and pickle as plain bytes."""
+    """Each pair is kept once, under its player with the higher id.
+
+    That is the newer version, so a bot that has met everyone does not get one huge row.
+    """
 
     def __init__(self) -> None:
-        self.firsts = array("q")
-        self.seconds = array("q")
-        self.first_wins = array("q")
-        self.second_wins = array("q")
-        self.draws = array("q")
+        self.rows: dict[int, bytes] = {}
+        """By player: a PAIR for each of its pairs, in the order of the opponents' ids.
+
+        Bytes never change, so a copy shares them, and they pickle as they are.
+        """
+        self._pairs = 0
 
     def __len__(self) -> int:
         """The number of pairs, including any whose games have all been taken back."""
-        return len(self.firsts)
+        return self._pairs
 
-    def add(self, first: int, second: int, first_wins: int, second_wins: int, draws: int) -> None:
+    def __contains__(self, player: int) -> bool:
+        return player in self.rows
+
+    @property
+    def firsts(self) -> list[int]:
+        """Each player that is the lower of some pair."""
+        return list({player for row in self.rows.values() for player in _opponents(row)})
+
+    @property
+    def seconds(self) -> list[int]:
+        """Each player that is the higher of some pair."""
+        return [player for player, row in self.rows.items() if row]
+
+    def add(self, player: int, opponent: int, wins: int, losses: int, draws: int) -> None:
         """Count games between two players, or take games back with negative counts."""
-        if first == second:
-            raise ValueError(f"player {first} cannot be rated against itself")
-        if first > second:
-            first, second, first_wins, second_wins = second, first, second_wins, first_wins
-        row = self._rows.setdefault((first, second), len(self.firsts))
-        if row == len(self.firsts):
-            self.firsts.append(first)
-            self.seconds.append(second)
-            self.first_wins.append(first_wins)
-            self.second_wins.append(second_wins)
-            self.draws.append(draws)
-        else:
-            self.first_wins[row] += first_wins
-            self.second_wins[row] += second_wins
-            self.draws[row] += draws
+        if player == opponent:
+            raise ValueError(f"player {player} cannot be rated against itself")
+        if player < opponent:
+            player, opponent, wins, losses = opponent, player, losses, wins
+        row = self.rows.get(player, b"")
+        opponents = _opponents(row)
+        place = bisect_left(opponents, opponent)
+        start = end = place * PAIR.size
+        if place < len(opponents) and opponents[place] == opponent:
+            _, won, lost, drawn = PAIR.unpack_from(row, start)
+            wins, losses, draws = wins + won, losses + lost, draws + drawn
+            end += PAIR.size
+        self.rows[player] = row[:start] + PAIR.pack(opponent, wins, losses, draws) + row[end:]
+        self.rows.setdefault(opponent, b"")
+        self._pairs += start == end
 
     def copy(self) -> "Tallies":
         snapshot = Tallies()
-        snapshot.firsts = self.firsts[:]
-        snapshot.seconds = self.seconds[:]
-        snapshot.first_wins = self.first_wins[:]
-        snapshot.second_wins = self.second_wins[:]
-        snapshot.draws = self.draws[:]
+        snapshot.rows, snapshot._pairs = self.rows.copy(), self._pairs
         return snapshot
 
-    @cached_property
-    def _rows(self) -> dict[tuple[int, int], int]:
-        # Built on first use: it is the slow part to copy, and a snapshot is only read.
-        return {pair: row for row, pair in enumerate(zip(self.firsts, self.seconds, strict=True))}
+
+def _opponents(row: bytes) -> memoryview:
+    return memoryview(row).cast("i")[::4]
