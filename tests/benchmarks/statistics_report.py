@@ -7,22 +7,22 @@ import pickle
 import random
 import time
 from functools import partial
-from itertools import combinations, product
+from itertools import product
+from statistics import median
 
 from hanamikoji.ratings.fit import fit
 from hanamikoji.ratings.matchmaking import choose_opponent
-from hanamikoji.ratings.tallies import Tallies
 from hanamikoji.tournaments.formats import next_pairings
 from hanamikoji.tournaments.pairing import FormatSettings
 from hanamikoji.tournaments.standings import standings_of
-from tests.ratings import simulation
+from tests.ratings import large_ladders, shapes, simulation
 from tests.tournaments.playout import by_chance, field, play_out
 
 
-def timed(function, *arguments):
-    started = time.perf_counter()
+def timed(function, *arguments, clock=time.perf_counter):
+    started = clock()
     result = function(*arguments)
-    return result, time.perf_counter() - started
+    return result, clock() - started
 
 
 def report_coverage():
@@ -90,19 +90,39 @@ def report_tournament_times():
     print(f"  standings from {len(pairings):,} pairings: {seconds:.2f} s")
 
 
-def report_ladder_times():
-    print("Ladder times")
-    rng = random.Random(0)
-    for count in (1000, 4000):
-        tallies = simulation.random_games(simulation.draw_strengths(count, 300, rng), 100, rng)
-        ladder, seconds = timed(fit, tallies)
-        print(f"  fit {count:,} players, {len(tallies):,} pairs: {seconds:.2f} s")
+def report_large_ladders():
+    print(
+        "Ladders of 4,000: widths as shares of the exact ones (least, median, most), and coverage"
+    )
+    for shape, pinned in product(shapes.SHAPES, (None, 0)):
+        ladder = shapes.ladder(shape, 4000)
+        ratings = fit(ladder.tallies(), None if pinned is None else (pinned, 1500))
+        covariance = large_ladders.exact_covariance(ladder.results, ratings)
+        shares = large_ladders.shares_of_exact_widths(ratings, covariance, pinned)
+        coverage = large_ladders.coverage(shape, 4000, ladders=5, pinned=pinned is not None)
+        print(
+            f"  {shape}, {'centred' if pinned is None else 'pinned'}:"
+            f" {shares.min():.2f}, {median(shares):.2f}, {shares.max():.2f}; {coverage:.1%}"
+        )
 
-    strengths, tallies = simulation.draw_strengths(1000, 300, rng), Tallies()
-    for first, second in combinations(range(1000), 2):
-        simulation.play(tallies, strengths, first, second, rng)
-    print(f"  fit 1,000 players, {len(tallies):,} pairs: {timed(fit, tallies)[1]:.2f} s")
-    print(f"  copy and pickle those: {timed(lambda: pickle.dumps(tallies.copy()))[1]:.3f} s")
+
+def report_ladder_times():
+    print("Ladder times, in CPU")
+    rng = random.Random(0)
+    for shape, count in [("arena", 2000), *((shape, 20_000) for shape in shapes.SHAPES)]:
+        tallies = shapes.ladder(shape, count).tallies()
+        ladder, first = timed(fit, tallies, clock=time.process_time)
+        refits = []
+        for _ in range(5):
+            for player in rng.sample(range(count - 200, count), 5):
+                tallies.add(player, player - rng.randint(1, 20), 1, 0, 0)
+            ladder, seconds = timed(fit, tallies, None, ladder, clock=time.process_time)
+            refits.append(seconds)
+        print(
+            f"  {shape}, {count:,} versions, {len(tallies):,} pairs: first fit {first:.2f} s,"
+            f" after five more results {median(refits):.2f} s;"
+            f" pickling the tallies {timed(pickle.dumps, tallies)[1] * 1e3:.0f} ms"
+        )
 
     candidates = list(ladder.values())[:2000]
     _, seconds = timed(lambda: [choose_opponent(bot, candidates, rng) for bot in candidates])
@@ -111,6 +131,7 @@ def report_ladder_times():
 
 if __name__ == "__main__":
     report_coverage()
+    report_large_ladders()
     report_matchmaking()
     report_sprt()
     report_tournament_times()
