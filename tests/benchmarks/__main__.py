@@ -16,7 +16,7 @@ import grpc
 from tests.benchmarks.bench import Bench
 from tests.benchmarks.figures import HEADING
 from tests.benchmarks.profiling import find_py_spy
-from tests.benchmarks.rows import archive, authoring, cluster, cost, delay, fairness
+from tests.benchmarks.rows import archive, authoring, cluster, cost, delay, fairness, ladder
 from tests.release.installation import NO_HISTORY, has_history
 
 # A row takes the Bench and yields figures. Its docstring is its title.
@@ -39,6 +39,7 @@ ROWS = {
         delay.pairing,
         fairness.pushy,
         fairness.idle,
+        ladder.ladder,
         cluster.cluster,
     ]
 }

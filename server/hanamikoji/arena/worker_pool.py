@@ -15,6 +15,8 @@ from typing import Any, TypeVar, TypeVarTuple
 
 import structlog
 
+from hanamikoji.cpu_meter import in_thread
+
 Arguments = TypeVarTuple("Arguments")
 T = TypeVar("T")
 
@@ -51,7 +53,7 @@ class WorkerPool:
                 cause = str(error) or "it has ended"
                 log.warning("a worker process has failed, so its job gets a thread", cause=cause)
                 break
-        return await asyncio.get_running_loop().run_in_executor(self._threads, job, *args)
+        return await in_thread(self._threads, partial(job, *args))
 
     def close(self) -> None:
         for worker in self._workers:

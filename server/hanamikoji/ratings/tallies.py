@@ -28,16 +28,6 @@ class Tallies:
     def __contains__(self, player: int) -> bool:
         return player in self.rows
 
-    @property
-    def firsts(self) -> list[int]:
-        """Each player that is the lower of some pair."""
-        return list({player for row in self.rows.values() for player in _opponents(row)})
-
-    @property
-    def seconds(self) -> list[int]:
-        """Each player that is the higher of some pair."""
-        return [player for player, row in self.rows.items() if row]
-
     def add(self, player: int, opponent: int, wins: int, losses: int, draws: int) -> None:
         """Count games between two players, or take games back with negative counts."""
         if player == opponent:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Coroutine, Hashable
 from typing import Generic, TypeVar
 
 from hanamikoji.arena.fair_clock import FairClock
+from hanamikoji.cpu_meter import CpuMeter, charge
 
 T = TypeVar("T")
 
@@ -46,18 +47,22 @@ class ThrottledCache(Generic[T]):
     async def get(self) -> T:
         if self._slow_value is None and self._task is not None and not self._task.done():
             await asyncio.shield(self._task)  # It may have begun before the latest change.
+        meter = CpuMeter()
         if self._task is None or (
             self._task.done()
             and self._task_revision != self._revision()
             and self._clock.real() >= self._next_work_at
         ):
             self._task_revision = self._revision()
-            self._task = asyncio.create_task(self._timed())
+            self._task = asyncio.create_task(meter.run(self._timed()))
         if self._task_revision != self._revision() or (
             self._slow_value is not None and not self._task.done()
         ):
             self._on_stale()
-        return await asyncio.shield(self._task) if self._slow_value is None else self._slow_value
+        value = await asyncio.shield(self._task) if self._slow_value is None else self._slow_value
+        # Cheap work has no rest after it, so the reader that has caused it pays.
+        charge(min(meter.seconds, _CHEAP_MS / 1000))
+        return value
 
     async def _timed(self) -> T:
         began = self._clock.real()

@@ -13,6 +13,7 @@ from hanamikoji.arena.resources import NodeResources
 from hanamikoji.arena.slices import in_slices
 from hanamikoji.errors import Code, RefusalError
 from hanamikoji.names import name_key
+from hanamikoji.ratings.fitted import Ratings
 from hanamikoji.ratings.rating import Rating
 from hanamikoji.ratings.tallies import Tallies
 from hanamikoji.store.bots import Bot, Version
@@ -20,10 +21,8 @@ from hanamikoji.store.results import Counts
 
 # Up to this many versions, a fit takes a few milliseconds.
 _LIGHT_FIT = 150
-_LONGEST_REST_MS = 400
-
-# By version id, in the order of the ladder.
-Ratings = dict[int, Rating]
+# Short, since a large fit has a process of its own, and a result may have to wait for two fits.
+_LONGEST_REST_MS = 100
 
 log = structlog.get_logger()
 
@@ -43,8 +42,8 @@ class Ladder:
         registry: Registry,
         on_change: Callable[[], None],
     ) -> None:
-        self.last_fit: Ratings = {}
-        """It may be out of date. `ratings.get()` is not, unless the fit fails."""
+        self.last_fit = Ratings()
+        """By version id, best first. It may be out of date: `ratings.get()` renews it."""
         self.ratings = ThrottledCache(
             self._fit, lambda: self._revision, resources.clock, on_change, _LONGEST_REST_MS
         )
@@ -88,7 +87,7 @@ class Ladder:
         heavy = len(self._registry.versions) > _LIGHT_FIT
         try:
             self.last_fit = await self._workers.run(
-                _fit, self._tallies.copy(), *self._pinned(), heavy=heavy
+                _fit, self._tallies.copy(), *self._pinned(), self.last_fit, heavy=heavy
             )
         except Exception as error:
             if not self._failing:
@@ -133,10 +132,11 @@ def _sort_key(rated: tuple[int, Rating]) -> tuple[int, float]:
     return rating.group, -rating.low
 
 
-def _fit(tallies: Tallies, pinned_versions: list[int], pinned_rating: float) -> Ratings:
+def _fit(
+    tallies: Tallies, pinned_versions: list[int], pinned_rating: float, previous: Ratings
+) -> Ratings:
     from hanamikoji.ratings.fit import fit  # It loads numpy, which must not stop the games.
 
-    players = {*tallies.firsts, *tallies.seconds} if pinned_versions else set()
-    pinned = next((version for version in pinned_versions if version in players), None)
-    ratings = fit(tallies, None if pinned is None else (pinned, pinned_rating))
-    return dict(sorted(ratings.items(), key=_sort_key))
+    pinned = next((version for version in pinned_versions if version in tallies), None)
+    ratings = fit(tallies, None if pinned is None else (pinned, pinned_rating), previous)
+    return Ratings(sorted(ratings.items(), key=_sort_key))
