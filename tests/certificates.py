@@ -17,6 +17,8 @@ from cryptography.hazmat.primitives.asymmetric import ec
 NOW = datetime.now(UTC).replace(microsecond=0)
 DAY = timedelta(days=1)
 AUTHORITY = trustme.CA()
+SERVER_AUTH = x509.oid.ExtendedKeyUsageOID.SERVER_AUTH
+CLIENT_AUTH = x509.oid.ExtendedKeyUsageOID.CLIENT_AUTH
 
 
 class Issued(NamedTuple):
@@ -30,7 +32,7 @@ class Issued(NamedTuple):
         return {"key": folder / "key.pem", "certificate": folder / "chain.pem"}
 
 
-def issue(start=-30, end=60, key=None, host="127.0.0.1", authority=AUTHORITY):
+def issue(start=-30, end=60, key=None, host="127.0.0.1", authority=AUTHORITY, usage=SERVER_AUTH):
     """`start` and `end` are days from now."""
     key = key or ec.generate_private_key(ec.SECP256R1())
     certificate = (
@@ -42,6 +44,7 @@ def issue(start=-30, end=60, key=None, host="127.0.0.1", authority=AUTHORITY):
         .not_valid_before(NOW + start * DAY)
         .not_valid_after(NOW + end * DAY)
         .add_extension(x509.SubjectAlternativeName([x509.IPAddress(ip_address(host))]), False)
+        .add_extension(x509.ExtendedKeyUsage([usage]), False)
         .sign(
             serialization.load_pem_private_key(authority.private_key_pem.bytes(), None),
             hashes.SHA256(),

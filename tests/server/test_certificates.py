@@ -8,7 +8,7 @@ from hanamikoji.errors import StartupError
 from hanamikoji.logs import configure_logs
 from hanamikoji.rpc.certificates import Certificate
 from hanamikoji.settings import Tls
-from tests.certificates import DAY, NOW, bare_server, issue, shown_at
+from tests.certificates import CLIENT_AUTH, DAY, NOW, bare_server, issue, shown_at
 
 UNUSABLE = {
     "expired on": issue(end=-1),
@@ -16,6 +16,7 @@ UNUSABLE = {
     "Ed25519": issue(key=ed25519.Ed25519PrivateKey.generate()),
     "P-521": issue(key=ec.generate_private_key(ec.SECP521R1())),
     "secp256k1": issue(key=ec.generate_private_key(ec.SECP256K1())),
+    "is not for servers": issue(usage=CLIENT_AUTH),
     "is not the key of": issue()._replace(key=issue().key),
     "must be a PEM certificate": issue()._replace(chain=b""),
     "its unencrypted key": issue()._replace(key=b"half a key"),

@@ -14,7 +14,7 @@ from cryptography.exceptions import UnsupportedAlgorithm
 from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.hazmat.primitives.asymmetric.types import PublicKeyTypes
 from cryptography.hazmat.primitives.serialization import load_pem_private_key
-from cryptography.x509.oid import PublicKeyAlgorithmOID
+from cryptography.x509.oid import ExtendedKeyUsageOID, PublicKeyAlgorithmOID
 
 from hanamikoji.errors import StartupError
 from hanamikoji.settings import Tls
@@ -158,6 +158,11 @@ def _checked_chain(tls: Tls, pem: _Pem, now: datetime) -> list[x509.Certificate]
                 "get a certificate for an RSA, ECDSA P-256 or ECDSA P-384 key"
             )
         is_its_key = _public_key_of(pem.key) == own.public_key()
+        is_for_servers = all(
+            ExtendedKeyUsageOID.SERVER_AUTH in extension.value
+            for extension in own.extensions
+            if isinstance(extension.value, x509.ExtendedKeyUsage)
+        )
     except (ValueError, TypeError, UnsupportedAlgorithm, x509.InvalidVersion):
         raise _UnusableError(
             f"{tls.certificate} and {tls.key} must be a PEM certificate and its unencrypted key"
@@ -166,6 +171,11 @@ def _checked_chain(tls: Tls, pem: _Pem, now: datetime) -> list[x509.Certificate]
         raise _UnusableError(
             f"{tls.key} is not the key of the first certificate in {tls.certificate}: give the "
             "two that were made together, with the server's own certificate before its issuers'"
+        )
+    if not is_for_servers:
+        raise _UnusableError(
+            f"the certificate in {tls.certificate} is not for servers: get one whose extended key "
+            "usage has serverAuth"
         )
     if now > own.not_valid_after_utc:
         raise _UnusableError(

@@ -21,13 +21,10 @@ class Outages:
         return bool(self._hosts_with_outage)
 
     def record(self) -> None:
-        """Notes that the arena is out of order now."""
+        """Notes that the arena is out of order now, and gives every absent bot a new grace."""
         self._last_at = self._clock.now()
-        self.restart_graces()
-
-    def restart_graces(self) -> None:
         for tournament in self._tournaments.live.values():
-            tournament.no_shows_from = self._clock.now() + self._grace_ms
+            tournament.no_shows_from = self._last_at + self._grace_ms
             tournament.restart_grace()
 
     def host_reports(self, host: str, *, has_outage: bool) -> None:
