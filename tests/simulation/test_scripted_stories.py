@@ -303,3 +303,21 @@ def test_a_first_round_is_dealt_in_one_pass_since_two_would_double_its_pace(monk
 
     monkeypatch.setattr(Dealer, "deal_to_each", counted)
     tell(story)
+
+
+def test_a_timed_start_and_a_ladders_pace_need_no_other_event():
+    async def story(world):
+        bots = [await world.add_bot() for _ in range(2)]
+        start = {"seconds": world.machines[0].node.resources.clock.wall() // 1000 + 20}
+        await world.add_tournament("cup", bots, start_time=start, games_per_pairing=1)
+        for bot in bots:
+            bot.ladder = True
+            bot.connect()
+        await asyncio.sleep(18.5)
+        assert world.state_of("cup") == "open"
+        # Each bot has one ladder game at once, and then one every 10 s.
+        assert len(terminations(world)) == 4
+        await asyncio.sleep(2)
+        assert world.state_of("cup") != "open"
+
+    World(seed=0, ladder={"games_per_minute": 6, "burst": 1}).run(story)

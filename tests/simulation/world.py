@@ -25,6 +25,7 @@ from tests.simulation.virtual_loop import VirtualLoop
 
 LEASE_SECONDS = 3
 TIMES = {"move_time_ms": 500, "bank_ms": 1500, "no_show_ms": 1500}
+_LADDER = {"games_per_minute": 0, "burst": 1, "move_time": "500ms", "bank": "1500ms"}
 _PATIENCE_SECONDS = 300
 
 
@@ -37,8 +38,7 @@ class World:
         self.settings = Settings(
             recovery_grace="2s",
             cluster={"lease": f"{LEASE_SECONDS}s"},
-            ladder={"games_per_minute": 0, "burst": 1, "move_time": "500ms", "bank": "1500ms"},
-            **settings,
+            **{"ladder": _LADDER, **settings},
         )
         self.storage = Storage(self.loop, self.rng, shared=self.is_cluster)
         self.network = Network(self.loop, self.rng)

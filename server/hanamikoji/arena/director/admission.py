@@ -27,7 +27,7 @@ _Named = dict[LiveTournament, str]
 @dataclass
 class Admission:
     """A Hello may bring a new version or enter a tournament, and the welcome waits until that is
-    stored. But a bot whose clock may be running is welcomed first, so it waits for no write."""
+    stored. But a bot whose clock may be running does not wait for its version to be stored."""
 
     _send: messages.Send
     _writer: Writer
@@ -70,7 +70,8 @@ class Admission:
             return
         self._list_writes(trial := Transaction(), bot, hello, named)
         is_stored = not trial.writes
-        if not (is_stored or bot.connection or self._dealer.games_of(bot).in_play):
+        may_be_playing = bot.connection or self._dealer.games_of(bot).in_play
+        if _to_enter(hello, named) or not (is_stored or may_be_playing):
             async with self._writer.transaction() as transaction:
                 if not self._may_get_in(bot, host, hello):
                     return
@@ -84,16 +85,14 @@ class Admission:
         self._begin_leaving(bot)
         self._dealer.bot_connected(bot, host)
         if not is_stored:
-            await self._store_afterwards(bot, connection, named)
+            await self._store_version(bot, connection)
 
-    async def _store_afterwards(
-        self, bot: LiveBot, connection: BotConnection, named: _Named
-    ) -> None:
+    async def _store_version(self, bot: LiveBot, connection: BotConnection) -> None:
         while bot.connection is connection and not connection.is_stored:
             try:
                 async with self._writer.transaction() as transaction:
                     if bot.connection is connection:
-                        self._list_writes(transaction, bot, connection.hello, named)
+                        self._bots.use_version(transaction, bot, connection.hello.version)
                 connection.is_stored = True
             except StoreError:
                 await asyncio.sleep(_RETRY_SECONDS)
@@ -131,9 +130,8 @@ class Admission:
         self, transaction: Transaction, bot: LiveBot, hello: Joined, named: _Named
     ) -> None:
         """Raises RefusalError if the hello asks for something that it cannot have."""
-        for tournament in () if hello.carried_over else named:
-            if bot.stored.id not in tournament.entrants:
-                self._runner.change(transaction, tournament, lifecycle.enter(tournament, bot))
+        for tournament in _to_enter(hello, named):
+            self._runner.change(transaction, tournament, lifecycle.enter(tournament, bot))
         self._bots.use_version(transaction, bot, hello.version)
 
     def _welcome(self, bot: LiveBot, hello: Joined, named: _Named) -> Welcome:
@@ -145,7 +143,7 @@ class Admission:
             live_tournaments=[
                 each.stored.name
                 for each in self._tournaments.live.values()
-                if hello.bot_id in each.entrants or (each in named and not hello.carried_over)
+                if hello.bot_id in each.entrants
             ],
             ended_tournaments=[
                 tournament_over(each, spelling)
@@ -160,3 +158,8 @@ class Admission:
             asked := self._leaving.get((current.host, current.hello.stream_id))
         ):
             self._dealer.bot_leaving(bot, resign=asked.resign)
+
+
+def _to_enter(hello: Joined, named: _Named) -> list[LiveTournament]:
+    """A stream that is carried over has entered them before, and may have withdrawn since."""
+    return [] if hello.carried_over else [t for t in named if hello.bot_id not in t.entrants]

@@ -56,12 +56,12 @@ class Timekeeper:
     # Each of these returns the milliseconds after which it must be called again.
 
     def _check_database(self) -> float:
-        if self._writer.failing:
+        writer, waiting = self._writer, self._admission.waiting
+        if writer.failing:
             self._recorder.retry_failed_write()
+        if writer.failing or (waiting and writer.is_stuck):
             self._outages.record()
-        elif self._admission.waiting and self._writer.is_stuck:
-            self._outages.restart_graces()  # A bot that is kept waiting may give up and try again.
-        return 0 if self._writer.failing or self._admission.waiting else inf
+        return 0 if writer.failing or waiting else inf
 
     def _check_tournament(self, tournament: LiveTournament) -> float:
         if self._runner.advance(tournament):

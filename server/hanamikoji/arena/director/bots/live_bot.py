@@ -14,7 +14,7 @@ class BotConnection:
     draining: bool
     """Its host is about to stop, so the bot gets no new games there."""
     is_stored: bool
-    """The version and the entries in its Hello are in the database. Until then it gets no game."""
+    """The version in its Hello is in the database. Until then the bot gets no new game."""
     leaving: bool = False
     """The bot has asked for no new games."""
     told_of_ladder_pace: bool = False
