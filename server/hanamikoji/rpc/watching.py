@@ -29,7 +29,7 @@ class _Watch:
         self.latest = b""
         self.watchers = 0
         self.answers = 0
-        self._refusal: RefusalError | None = None
+        self.refusal: RefusalError | None = None
         self._news = asyncio.Event()
         self._queue = asyncio.Lock()
         self.asking = asyncio.create_task(self._keep_asking(node, turns, topic, question))
@@ -38,22 +38,22 @@ class _Watch:
         if self.answers == seen:
             # The lock wakes watchers one by one. Thousands at once would hold up play.
             async with self._queue:
-                while self.answers == seen and not self._refusal:
+                while self.answers == seen and not self.refusal:
                     await self._news.wait()
-        if self._refusal:
-            raise RefusalError(self._refusal.code, self._refusal.message)
+        if self.refusal:
+            raise RefusalError(self.refusal.code, self.refusal.message)
 
     async def _keep_asking(self, node: Node, turns: Turns, topic: str, question: _Question) -> None:
         method, request, is_admin = question
         ask = partial(node.call_director, method, request, Caller(is_admin))
-        while not self._refusal:
+        while not self.refusal:
             changed = node.next_change(topic)
             try:
                 answer = await turns.run("watches", question, ask)
             except RefusalError as refusal:
                 # A watch that has begun goes on while another node takes over.
                 if refusal.code is not Code.UNAVAILABLE or node.draining or not self.answers:
-                    self._refusal = refusal
+                    self.refusal = refusal
                     self._wake()
                 await asyncio.sleep(_SECONDS_BETWEEN_ANSWERS)
                 continue
@@ -79,16 +79,18 @@ class Watches:
     def joined(self, topic: str, method: str, request: Message, caller: Caller) -> Iterator[_Watch]:
         """Watchers share one if their requests are equal."""
         question = method, request.SerializeToString(), caller.is_admin
-        if question not in self._watches:
-            self._watches[question] = _Watch(self._node, self._turns, topic, question)
-        watch = self._watches[question]
+        watch = self._watches.get(question)
+        if watch is None or watch.refusal:
+            watch = self._watches[question] = _Watch(self._node, self._turns, topic, question)
         watch.watchers += 1
         try:
             yield watch
         finally:
             watch.watchers -= 1
             if not watch.watchers:
-                self._watches.pop(question).asking.cancel()
+                watch.asking.cancel()
+                if self._watches.get(question) is watch:
+                    del self._watches[question]
 
 
 @dataclass
