@@ -105,6 +105,20 @@ class PushyCaller:
 
         self._repeat(access_control.STREAMS_PER_BOT, once)
 
+    async def send_large_frames(self, tokens):
+        """Each of these bots says hello, sends one stale reply of the largest size, and leaves."""
+        cards = [1] * (play.MAX_FRAME_BYTES - 100)
+        events = [{"hello": {}}, {"reply": {"action": {"gift": {"cards": cards}}}}]
+        frames = [play_pb2.PlayRequest(events=[event]).SerializeToString() for event in events]
+        by_turns = itertools.cycle(tokens)
+
+        async def once():
+            play_call = self._channel.stream_stream("/hanamikoji.v1.PlayService/Play")
+            async for _ in play_call(iter(frames), metadata=bearer(next(by_turns))):
+                self._answers += 1
+
+        self._repeat(len(tokens), once)
+
     def _repeat(self, at_once, once):
         async def repeat():
             while True:

@@ -12,6 +12,7 @@ from grpc_reflection.v1alpha.proto_reflection_descriptor_database import (
 )
 
 from hanamikoji.embedded import ThrowawayServer
+from hanamikoji.rpc.turns import Turns
 from hanamikoji.v1 import game_pb2, records_pb2, tournaments_pb2, tournaments_pb2_grpc
 from tests.peers import Client, Stream, bearer, refused, reply_to
 from tests.processes import wait_for
@@ -288,3 +289,20 @@ def test_health_and_reflection_streams_count_as_streams():
         with refused("RESOURCE_EXHAUSTED", "1 open streams"):
             ProtoReflectionDescriptorDatabase(anyone.channel).get_services()
         assert health.Check(health_pb2.HealthCheckRequest()).status
+
+
+def test_a_frame_that_no_games_explain_takes_a_turn_and_a_huge_one_is_refused(admin, monkeypatch):
+    lines, run = [], Turns.run
+    monkeypatch.setattr(Turns, "run", lambda *args: lines.append(args[2]) or run(*args))
+    admin.create(players=2, games_per_pairing=400, max_rounds=1)
+    admin.entrants("ada", "bob", max_concurrent_games=400)
+    admin.finished()
+    assert "frames" not in lines
+
+    stream = admin.stream(admin.register("eve"))
+    stream.send(reply={"action": {"gift": {"cards": [1] * 100_000}}})
+    stream.next("reply_rejected")
+    assert "frames" in lines
+    stream.send(reply={"action": {"gift": {"cards": [1] * 140_000}}})
+    with refused("RESOURCE_EXHAUSTED", "128 KiB"):
+        stream.next()

@@ -69,7 +69,8 @@ class AccessControl:
             words = "calls at once from one address: slow down"
             self._hold(context, _Quota(("calls", address), CALLS_PER_ADDRESS, words))
             if access is Access.REGISTRATION and not self._registrations.take(address):
-                raise _over_limit(hourly, "registrations an hour from one address: slow down")
+                fix = "try again later, or ask the organiser"
+                raise _over_limit(hourly, f"registrations an hour from one address: {fix}")
         return identity
 
     async def admit_stream(self, context: Context, access: Access) -> tuple[Identity, Caller]:

@@ -19,6 +19,7 @@ from hanamikoji.rpc.routes import parse
 from hanamikoji.v1 import play_pb2
 
 MAX_EVENTS_PER_FRAME = 2048
+MAX_FRAME_BYTES = 128 << 10
 MAX_CONCURRENT_GAMES = 1024
 MAX_TOURNAMENTS_PER_HELLO = 100
 HELLO_SECONDS = 20
@@ -26,6 +27,9 @@ USELESS_EVENTS_BURST = 4096
 USELESS_EVENTS_PER_SECOND = 200
 
 _BYTES_PER_EVENT = 256
+# A frame is *ordinary* up to this size, and so much more for each game that its bot has in play.
+_ORDINARY_FRAME_BYTES = 2048
+_BYTES_PER_REPLY = 64
 # So many cost about as much as reading a frame.
 _USELESS_PER_BATCH = 32
 _FLUSH_SECONDS = 0.5
@@ -63,9 +67,8 @@ class _Connection:
         self._useless_allowed = TokenBucket(
             USELESS_EVENTS_BURST, USELESS_EVENTS_PER_SECOND, self._clock.real()
         )
-        self._useful_events = (
-            _USELESS_PER_BATCH  # For replies that were under way on an old stream.
-        )
+        # Not 0, since a bot that reconnects may repeat replies that its old stream has delivered.
+        self._useful_events = _USELESS_PER_BATCH
 
     async def serve(self) -> None:
         stream = self._stream
@@ -121,7 +124,10 @@ class _Connection:
             self._stream.end(refusal.code, refusal.message)
 
     async def _handle(self, frame: bytes) -> None:
-        events = parse(play_pb2.PlayRequest, frame).events
+        if len(frame) <= _ORDINARY_FRAME_BYTES:
+            events = parse(play_pb2.PlayRequest, frame).events
+        else:
+            events = (await self._parse_large(frame)).events
         if len(events) > MAX_EVENTS_PER_FRAME:
             raise RefusalError(
                 Code.RESOURCE_EXHAUSTED,
@@ -148,6 +154,21 @@ class _Connection:
         if useless:
             await self._pay_for(useless)
 
+    async def _parse_large(self, frame: bytes) -> play_pb2.PlayRequest:
+        """Unless the bot's games explain the size, it waits for a turn, as a call would."""
+
+        async def parsed() -> play_pb2.PlayRequest:
+            return parse(play_pb2.PlayRequest, frame)
+
+        if len(frame) > MAX_FRAME_BYTES:
+            raise RefusalError(
+                Code.RESOURCE_EXHAUSTED, f"the limit is {MAX_FRAME_BYTES >> 10} KiB in one frame"
+            )
+        games = self._host.games_in_play_of(self._bot_id)
+        if len(frame) <= _ORDINARY_FRAME_BYTES + games * _BYTES_PER_REPLY:
+            return await parsed()
+        return await self._access_control.turns.run(self._identity.address, "frames", parsed)
+
     async def _pay_for(self, useless: int) -> None:
         # Each useful reply allows one useless event, so a bot may send every reply twice.
         excused = min(useless, self._useful_events, USELESS_EVENTS_BURST)
@@ -155,8 +176,8 @@ class _Connection:
         if not self._useless_allowed.take(self._clock.real(), useless - excused):
             raise RefusalError(
                 Code.RESOURCE_EXHAUSTED,
-                f"the limit is {USELESS_EVENTS_PER_SECOND} stale or empty events a second: "
-                "answer each decision once",
+                f"the limit is {USELESS_EVENTS_PER_SECOND} stale or empty events a second, and "
+                f"{_BYTES_PER_EVENT} bytes count as one: answer each decision once, and briefly",
             )
         if useless > excused:
             # By address, since a new stream or a new bot brings a new allowance.

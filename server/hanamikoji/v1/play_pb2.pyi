@@ -91,7 +91,7 @@ class PlayRequest(_message.Message):
     EVENTS_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def events(self) -> _containers.RepeatedCompositeFieldContainer[Global___BotEvent]:
-        """At most 2,048, handled in order."""
+        """At most 2,048, in at most 128 KiB, handled in order."""
 
     def __init__(
         self,
@@ -290,10 +290,7 @@ Global___Hello: _TypeAlias = Hello  # noqa: Y015
 
 @_typing.final
 class Welcome(_message.Message):
-    """Answers a Hello. It may come again on the same stream, after the server has had a fault. A bot
-    that has games in play or replaces an open stream gets it at once, before a new version or entry
-    is stored. If storing then shows that the entry has come too late, the stream is ended.
-    """
+    """Answers a Hello. It may come again on the same stream, after the server has had a fault."""
 
     DESCRIPTOR: _descriptor.Descriptor
 

@@ -137,7 +137,8 @@ class TournamentServiceServicer:
     def EnterTournament(self, request, context):
         """Enters a bot. Needs that bot's token or the admin's. A Hello does the same. PERMISSION_DENIED
         if the bot is not among allowed_bots; FAILED_PRECONDITION if the tournament is full, or
-        if the bot has withdrawn from it after the start.
+        if the bot has withdrawn from it after the start. A Hello of such a bot is let in, but does not
+        enter it again.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

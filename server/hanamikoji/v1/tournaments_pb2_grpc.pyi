@@ -50,7 +50,8 @@ class TournamentServiceStub:
     EnterTournament: _grpc.UnaryUnaryMultiCallable[_tournaments_pb2.EnterTournamentRequest, _tournaments_pb2.EnterTournamentResponse]
     """Enters a bot. Needs that bot's token or the admin's. A Hello does the same. PERMISSION_DENIED
     if the bot is not among allowed_bots; FAILED_PRECONDITION if the tournament is full, or
-    if the bot has withdrawn from it after the start.
+    if the bot has withdrawn from it after the start. A Hello of such a bot is let in, but does not
+    enter it again.
     """
     WithdrawFromTournament: _grpc.UnaryUnaryMultiCallable[_tournaments_pb2.WithdrawFromTournamentRequest, _tournaments_pb2.WithdrawFromTournamentResponse]
     """Withdraws a bot. Needs that bot's token or the admin's. After the start it keeps its results,
@@ -90,7 +91,8 @@ class TournamentServiceAsyncStub(TournamentServiceStub):
     EnterTournament: _aio.UnaryUnaryMultiCallable[_tournaments_pb2.EnterTournamentRequest, _tournaments_pb2.EnterTournamentResponse]  # type: ignore[assignment]
     """Enters a bot. Needs that bot's token or the admin's. A Hello does the same. PERMISSION_DENIED
     if the bot is not among allowed_bots; FAILED_PRECONDITION if the tournament is full, or
-    if the bot has withdrawn from it after the start.
+    if the bot has withdrawn from it after the start. A Hello of such a bot is let in, but does not
+    enter it again.
     """
     WithdrawFromTournament: _aio.UnaryUnaryMultiCallable[_tournaments_pb2.WithdrawFromTournamentRequest, _tournaments_pb2.WithdrawFromTournamentResponse]  # type: ignore[assignment]
     """Withdraws a bot. Needs that bot's token or the admin's. After the start it keeps its results,
@@ -163,7 +165,8 @@ class TournamentServiceServicer(metaclass=_abc_1.ABCMeta):
     ) -> _typing.Union[_tournaments_pb2.EnterTournamentResponse, _abc.Awaitable[_tournaments_pb2.EnterTournamentResponse]]:
         """Enters a bot. Needs that bot's token or the admin's. A Hello does the same. PERMISSION_DENIED
         if the bot is not among allowed_bots; FAILED_PRECONDITION if the tournament is full, or
-        if the bot has withdrawn from it after the start.
+        if the bot has withdrawn from it after the start. A Hello of such a bot is let in, but does not
+        enter it again.
         """
 
     @_abc_1.abstractmethod

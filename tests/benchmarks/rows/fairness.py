@@ -71,6 +71,7 @@ def _hold_a_large_swiss(arena, count):
 def _pushes(arena, watchers):
     """By name: a method of PushyCaller, and its arguments."""
     (game,) = arena.admin.games.ListGames(records_pb2.ListGamesRequest(page_size=1)).games
+    accomplices = [arena.admin.register(f"accomplice {number}") for number in range(40)]
     requests = {
         "RegisterBot": {"name": "newcomer {}"},
         "GetBot": {"name": "past-0"},
@@ -96,6 +97,7 @@ def _pushes(arena, watchers):
         "the admin's RPCs": ("call", admins),
         "hanging up": ("hang_up", "GetLadder", _PAGE),
         "Play": ("say_hello", ["lobby"]),
+        "Play, as 40 bots": ("send_large_frames", accomplices),
         "health": ("check_health",),
         "reflection": ("reflect",),
         f"{watchers:,} watchers": ("call", watches, watchers),

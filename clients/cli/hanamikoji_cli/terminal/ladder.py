@@ -39,7 +39,7 @@ def ladder_table(rows: Sequence[Document]) -> RenderableType:
         ">+/-": [f"{(row['high'] - row['low']) / 2:.0f}" for row in rows],
         ">Games": [f"{row['games']:,}" for row in rows],
     }
-    legend = ["Ranks go by the lower end of the interval, so a few lucky games earn little."]
+    legend = ["Ranks go by the lower end of the 95% interval."]
     if any(row["provisional"] for row in rows):
         legend.append("? marks a provisional rating: its interval is still wide.")
     if any(row["group"] for row in rows):

@@ -112,7 +112,7 @@ func (RejectionReason) EnumDescriptor() ([]byte, []int) {
 // A frame from the bot. Send what you have at once; never wait to fill a frame.
 type PlayRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// At most 2,048, handled in order.
+	// At most 2,048, in at most 128 KiB, handled in order.
 	Events        []*BotEvent `protobuf:"bytes,1,rep,name=events,proto3" json:"events,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -603,9 +603,7 @@ func (x *Hello) GetLadder() bool {
 	return false
 }
 
-// Answers a Hello. It may come again on the same stream, after the server has had a fault. A bot
-// that has games in play or replaces an open stream gets it at once, before a new version or entry
-// is stored. If storing then shows that the entry has come too late, the stream is ended.
+// Answers a Hello. It may come again on the same stream, after the server has had a fault.
 type Welcome struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The name of the bot that the token belongs to.

@@ -44,6 +44,9 @@ class Host:
         bot = self._bots.get(bot_id)
         return bool(bot and bot.seats and bot.token_hash == token_hash)
 
+    def games_in_play_of(self, bot_id: int) -> int:
+        return len(self._bots[bot_id].seats) if bot_id in self._bots else 0
+
     def connect(self, stream: Stream, hello: messages.Joined) -> None:
         stream.hello = hello
         self.streams[hello.stream_id] = stream
