@@ -1,5 +1,7 @@
 """A seat's stopwatch, while its bot waits for the server."""
 
+from math import inf
+
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -46,13 +48,23 @@ class Game:
         self.wait(ms)
         self.seat.resume(self.time_left)
 
+    def correct_a_reply_before_it_is_judged(self, ms):
+        self.reply()
+        self.wait(ms)
+        self.reply()
+        self.seat.resume(self.time_left)
+        assert self.seat.safe_until == inf, "the clock runs for a decision that has been made"
+        self.seat.ask(1, b"", self.time_left)
+
     def move(self, ms):
         self.wait(ms)
         self.reply()
         self.seat.ask(1, b"", self.time_left)
 
 
-steps = st.sampled_from([Game.reconnect, Game.reply_illegally, Game.move])
+steps = st.sampled_from(
+    [Game.reconnect, Game.reply_illegally, Game.correct_a_reply_before_it_is_judged, Game.move]
+)
 
 
 @given(st.lists(st.tuples(steps, st.integers(0, 300)), max_size=12), st.booleans())
@@ -78,4 +90,15 @@ def test_a_stream_that_is_never_let_in_does_not_keep_its_bot_from_losing():
     game = Game(move_ms=50)
     game.bot.begin_waiting("stream")
     game.wait(251)
+    assert game.has_lost
+
+
+def test_an_illegal_reply_that_was_sent_before_its_decision_came_does_not_stop_the_clock():
+    game = Game(move_ms=50)
+    game.wait(30)
+    game.seat.resume(game.time_left)
+    game.wait(10)
+    game.reply_illegally(0)
+    assert game.charged == 40
+    game.wait(51)
     assert game.has_lost

@@ -101,8 +101,10 @@ class Connection:
 
     def reply(self, reply):
         def read():
-            if self._stream and self._node.host.reply(self._stream, reply):
-                self._world.stopwatch.reply_read(self._bot, reply)
+            if self._stream:
+                if self._node.host._seat_of(self._stream, reply.game_id):
+                    self._world.stopwatch.reply_read(self._bot, reply)
+                self._node.host.reply(self._stream, reply)
 
         self._to_server(read)
 

@@ -11,15 +11,19 @@ class Stopwatch:
         self.most_uncharged_ms = 0
         self._world = world
         self._first_sent = {}
-        self._last_awaited = {}
+        self._choices = {}
+        self._answered = {}
 
     def decision_sent(self, bot, decision):
         key = bot.id, decision.game_id, decision.decision_id
         self._first_sent.setdefault(key, self._world.loop.time())
+        self._choices[key] = len(decision.legal_actions)
 
     def reply_read(self, bot, reply):
-        """For one that was awaited. Of several for one decision, the last is the legal one."""
-        self._last_awaited[bot.id, reply.game_id, reply.decision_id] = self._world.loop.time()
+        """For one that has reached a seat. The first that is legal gets played."""
+        key = bot.id, reply.game_id, reply.decision_id
+        if reply.HasField("action_index") and reply.action_index < self._choices.get(key, 0):
+            self._answered.setdefault(key, self._world.loop.time())
 
     def check(self, game):
         record = records_pb2.Game.FromString(game["record"])
@@ -29,7 +33,7 @@ class Stopwatch:
             uncharged = overrun = 0
             for decision_id, charged in enumerate(charges, 1):
                 if (key := (bot_id, record.id, decision_id)) in self._first_sent:
-                    got = self._ms_in_good_order(self._first_sent[key], self._last_awaited[key])
+                    got = self._ms_in_good_order(self._first_sent[key], self._answered[key])
                     uncharged += max(0, got - lag_ms - charged)
                     overrun += max(0, got - lag_ms - clock.move_time_ms)
             blame = f"bot{bot_id} in {record.id}"

@@ -89,6 +89,7 @@ class LocalSeat:
         "_stopped_at",
         "_time_left",
         "_timer",
+        "_unjudged",
         "_untimed",
         "safe_until",
         "table",
@@ -108,6 +109,7 @@ class LocalSeat:
         self._time_left = TimeLeft(0, 0, 0)
         self._asked_at: int | None = None  # None while the stopwatch is stopped.
         self._stopped_at = 0
+        self._unjudged = 0  # Replies to this decision that the table has not found illegal.
         self._overdue = False
         self.safe_until: float = inf
         """Before this time on the fair clock, `check_time` would find nothing."""
@@ -120,11 +122,16 @@ class LocalSeat:
     def ask(self, decision_id: int, untimed: bytes, time_left: TimeLeft) -> None:
         self._decision_id = decision_id
         self._untimed = untimed
+        self._unjudged = 0
         self._start(self._timer.clock.now(), time_left)
         self.tell(decision_event(untimed, time_left.move_ms, time_left.bank_ms))
 
     def resume(self, time_left: TimeLeft) -> None:
-        self._start(self._stopped_at + self._credit_wait(self._stopped_at), time_left)
+        # With a table on another host, a later reply may be on its way. Or the illegal one may
+        # have been sent before the decision came, and so never have stopped the stopwatch.
+        self._unjudged = max(0, self._unjudged - 1)
+        if self._asked_at is None and not self._unjudged:
+            self._start(self._stopped_at + self._credit_wait(self._stopped_at), time_left)
 
     def recall(self) -> None:
         self.close()
@@ -143,8 +150,12 @@ class LocalSeat:
 
     def reply(self, reply: play_pb2.Reply) -> bool:
         """Passes a reply on to the table, and says whether one was awaited."""
-        awaited = self._asked_at is not None and reply.decision_id == self._decision_id
-        self.table.replied(self._seat, reply, self._stop() if awaited else 0)
+        if reply.decision_id != self._decision_id:
+            self.table.replied(self._seat, reply, 0)
+            return False
+        awaited = self._asked_at is not None
+        self._unjudged += 1
+        self.table.replied(self._seat, reply, self._stop())
         return awaited
 
     def resign(self) -> None:
@@ -174,7 +185,10 @@ class LocalSeat:
             self._timer.due_at = safe_until
 
     def _stop(self) -> int:
-        asked_at, self._asked_at, self.safe_until = self._asked_at, None, inf
-        self._overdue = False
-        self._stopped_at = now = self._timer.clock.now()
-        return 0 if asked_at is None else now - asked_at
+        """Returns the time to charge since it was started or, if it is stopped, since then."""
+        since = self._asked_at
+        if since is None:
+            since = self._stopped_at + self._credit_wait(self._stopped_at)
+        self._asked_at, self.safe_until, self._overdue = None, inf, False
+        self._stopped_at = self._timer.clock.now()
+        return self._stopped_at - since
