@@ -27,6 +27,8 @@ class PushyBot(Bot):
         self._answer_at = {}
         self._illegal_replies = {}
         self._calls_open = 0
+        # Bounded, since each is a real commit.
+        self._calls_left = self._rng.choice([40, 40, 40, 100, 2 * CALLS_PER_ADDRESS])
         self._connects = TokenBucket(
             CONNECTS_PER_BOT_PER_MINUTE, CONNECTS_PER_BOT_PER_MINUTE / 60, 0
         )
@@ -83,7 +85,9 @@ class PushyBot(Bot):
     def _make_calls(self, _decision):
         machine = self.connection.machine
         if machine.node and not self._calls_open:
-            for number in range(self._rng.choice([2, 30, 30, CALLS_PER_ADDRESS])):
+            calls = min(self._rng.choice([2, 30, CALLS_PER_ADDRESS]), self._calls_left)
+            self._calls_left -= calls
+            for number in range(calls):
                 method = ("EnterTournament", "WithdrawFromTournament")[number % 2]
                 self._calls_open += 1
                 calling = machine.process.spawn(self._call(machine.node, method))
