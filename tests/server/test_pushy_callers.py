@@ -306,3 +306,16 @@ def test_a_frame_that_no_games_explain_takes_a_turn_and_a_huge_one_is_refused(ad
     stream.send(reply={"action": {"gift": {"cards": [1] * 140_000}}})
     with refused("RESOURCE_EXHAUSTED", "128 KiB"):
         stream.next()
+
+
+def test_only_a_bot_that_keeps_connecting_has_to_queue(admin, monkeypatch):
+    monkeypatch.setattr("hanamikoji.rpc.access_control._PROMPT_CONNECTS_PER_SECOND", 0)
+    monkeypatch.setattr("hanamikoji.rpc.access_control._SECONDS_BETWEEN_OTHER_CONNECTS", 3600)
+    token = admin.register("eve")
+    for _ in range(5):
+        last = admin.stream(token)
+        last.next("welcome")
+    admin.stream(token)
+    assert admin.stream(admin.register("ada")).next("welcome")
+    with pytest.raises(grpc.FutureTimeoutError):
+        last.responses.exception(timeout=0.5)  # The sixth stream would have replaced it.

@@ -10,7 +10,7 @@ from hanamikoji.arena.messages import Caller
 from hanamikoji.arena.node import Node
 from hanamikoji.arena.tokens import hash_of
 from hanamikoji.errors import Code, RefusalError
-from hanamikoji.rpc.identity import Context, Identity, authorise, identify
+from hanamikoji.rpc.identity import Context, Identity, address_of, authorise, identify
 from hanamikoji.rpc.rates import Rates
 from hanamikoji.rpc.routes import Access
 from hanamikoji.rpc.turns import Turns, Work
@@ -24,6 +24,10 @@ _RESPONSE_BYTES_PER_REQUEST = 4096
 # A welcome repeats all of a bot's games, so a run of them is spread out.
 _HELLOS_AT_ONCE = 3
 _HELLOS_PER_SECOND = 10
+# A bot with no game that keeps connecting takes turns with all such bots of its address.
+_PROMPT_CONNECTS_AT_ONCE = 5
+_PROMPT_CONNECTS_PER_SECOND = 0.1
+_SECONDS_BETWEEN_OTHER_CONNECTS = 0.025
 _USELESS_BATCHES_AT_ONCE = 16
 _USELESS_BATCHES_PER_SECOND = 500
 
@@ -56,7 +60,8 @@ class AccessControl:
         self._registrations = Rates(hourly, hourly / 3600, clock)
         self._connects = Rates(CONNECTS_PER_BOT_PER_MINUTE, CONNECTS_PER_BOT_PER_MINUTE / 60, clock)
         self._open: Counter[Hashable] = Counter()
-        self._token_checks = WeakValueDictionary[str, asyncio.Lock]()
+        self._prompt_connects = Rates(_PROMPT_CONNECTS_AT_ONCE, _PROMPT_CONNECTS_PER_SECOND, clock)
+        self._queues = WeakValueDictionary[Hashable, asyncio.Lock]()
         self._bot_ids: dict[str, int] = {}
         cause = ", which is short of file descriptors: tell the organiser" if most_streams else ""
         words = f"open streams on this server{cause or ': close some'}"
@@ -66,12 +71,16 @@ class AccessControl:
         identity = self._count_request(context)
         if not identity.is_admin:
             address, hourly = identity.address, self._limits.registrations_per_hour
-            words = "calls at once from one address: slow down"
-            self._hold(context, _Quota(("calls", address), CALLS_PER_ADDRESS, words))
+            self._hold_call(context, "calls", address)
             if access is Access.REGISTRATION and not self._registrations.take(address):
                 fix = "try again later, or ask the organiser"
                 raise _over_limit(hourly, f"registrations an hour from one address: {fix}")
         return identity
+
+    async def admit_health_check(self, context: Context) -> None:
+        """In a line of its own, so that a load balancer does not wait behind other calls."""
+        self._hold_call(context, "health", address := address_of(context))
+        await self.turns.run(address, "health", lambda: asyncio.sleep(0))
 
     async def admit_stream(self, context: Context, access: Access) -> tuple[Identity, Caller]:
         identity = self._count_request(context)
@@ -124,13 +133,16 @@ class AccessControl:
         # Counted apart from its address's other requests, which may be a rival's.
         self._take_request(("play", identity.address))
         self._hold(context, *self._stream_quotas(identity))
-        async with self._token_checks.setdefault(identity.address, asyncio.Lock()):
+        async with self._queues.setdefault(("tokens", identity.address), asyncio.Lock()):
             caller = await authorise(self._database, identity, Access.TOKEN)
         if caller.bot_id is None:
             raise RefusalError(
                 Code.PERMISSION_DENIED, "the admin token cannot play: register a bot"
             )
         self._bot_ids[identity.token_hash] = caller.bot_id
+        if not self._prompt_connects.take(caller.bot_id):
+            async with self._queues.setdefault(("connects", identity.address), asyncio.Lock()):
+                await asyncio.sleep(_SECONDS_BETWEEN_OTHER_CONNECTS)
         return caller.bot_id
 
     def _count_request(self, context: Context) -> Identity:
@@ -147,6 +159,10 @@ class AccessControl:
     def _count_response(self, identity: Identity, response: bytes) -> bytes:
         self._requests.charge(identity.address, len(response) / _RESPONSE_BYTES_PER_REQUEST)
         return response
+
+    def _hold_call(self, context: Context, kind: str, address: str) -> None:
+        words = "calls at once from one address: slow down"
+        self._hold(context, _Quota((kind, address), CALLS_PER_ADDRESS, words))
 
     def _stream_quotas(self, identity: Identity) -> list[_Quota]:
         most, words = self._limits.streams_per_address, "open streams from one address: close some"

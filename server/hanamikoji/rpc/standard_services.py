@@ -1,4 +1,4 @@
-"""gRPC's own health and reflection services, with their streams held to our limits."""
+"""gRPC's own health and reflection services, held to our limits."""
 
 from collections.abc import AsyncIterator, Callable
 from datetime import datetime
@@ -24,10 +24,13 @@ class Health(health.aio.HealthServicer):  # type: ignore[misc]
         self._expires = expires
 
     async def Check(self, request: Any, context: Context) -> Any:
-        """It has no limit, since answering it costs no more than refusing it would."""
         if self._expires:  # gRPC does not show a client the certificate.
             context.set_trailing_metadata([(EXPIRY_METADATA_KEY, self._expires().isoformat())])
+        await refusing(self._wait_for_a_turn, abort=True)(request, context)
         return await super().Check(request, context)
+
+    async def _wait_for_a_turn(self, _request: Any, context: Context) -> None:
+        await self._access.admit_health_check(context)
 
     async def Watch(self, request: Any, context: Context) -> None:
         await refusing(self._watch)(request, context)
