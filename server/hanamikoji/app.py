@@ -94,7 +94,7 @@ def tune_process() -> None:
 def _open_database(settings: Settings, stack: AsyncExitStack) -> Database:
     if settings.database:
         url = settings.database.get_secret_value()
-        return stack.enter_context(open_postgres(url, idle_limit_ms=settings.cluster.lease))
+        return stack.enter_context(open_postgres(url, stall_limit_ms=settings.cluster.lease))
     return stack.enter_context(open_sqlite(_data_directory(settings)))
 
 

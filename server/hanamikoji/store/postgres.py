@@ -1,7 +1,7 @@
 """An arena in PostgreSQL."""
 
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, nullcontext
 
 from sqlalchemy import URL, Engine, create_engine, event, make_url, text
 from sqlalchemy.engine.interfaces import DBAPIConnection
@@ -10,6 +10,7 @@ from sqlalchemy.exc import ArgumentError, DBAPIError
 from hanamikoji.errors import StartupError
 from hanamikoji.store.database import Database, cause_of
 from hanamikoji.store.migrations import migrate
+from hanamikoji.store.stalled_writes import ending_stalled_writes
 
 # Without these, a vanished server would hold a thread for as long as TCP keeps trying.
 _NETWORK_TIMEOUTS = {
@@ -23,8 +24,8 @@ _WRONG_URL = "the database must be a URL such as postgresql://USER:PASSWORD@HOST
 
 
 @contextmanager
-def open_postgres(url: str, idle_limit_ms: int = 0) -> Iterator[Database]:
-    """A transaction that stands idle past the limit is ended, so a frozen node frees its locks."""
+def open_postgres(url: str, stall_limit_ms: int = 0) -> Iterator[Database]:
+    """A transaction that stalls past the limit is ended, so that a frozen node frees its locks."""
     location = _parse(url)
     try:
         engine = create_engine(
@@ -40,7 +41,7 @@ def open_postgres(url: str, idle_limit_ms: int = 0) -> Iterator[Database]:
     @event.listens_for(engine, "connect")
     def set_up_session(connection: DBAPIConnection, _record: object) -> None:
         cursor = connection.cursor()
-        cursor.execute(f"SET idle_in_transaction_session_timeout = {idle_limit_ms:d}")
+        cursor.execute(f"SET idle_in_transaction_session_timeout = {stall_limit_ms:d}")
         # A result is announced on commit, so the commit must have reached the disk.
         cursor.execute(
             "SELECT set_config('synchronous_commit', 'on', false) "
@@ -57,7 +58,8 @@ def open_postgres(url: str, idle_limit_ms: int = 0) -> Iterator[Database]:
             raise StartupError(_WRONG_URL) from None
         except DBAPIError as error:
             raise StartupError(f"cannot open the PostgreSQL database: {cause_of(error)}") from None
-        yield database
+        with ending_stalled_writes(reader, stall_limit_ms) if stall_limit_ms else nullcontext():
+            yield database
 
 
 def _require_utf8(engine: Engine) -> None:

@@ -1,0 +1,50 @@
+"""Frees the locks of a node that has frozen, or vanished, in the middle of a batch of writes.
+
+PostgreSQL itself ends a transaction that stands idle between statements. But the driver sends many
+rows as one pipeline, and a session that waits for the rest of that counts as active, for ever. If
+it is the director's, it holds the lease's row, and no other node can take over.
+"""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+import structlog
+from sqlalchemy import Engine, text
+from sqlalchemy.exc import DBAPIError
+
+_LOOKS_PER_LIMIT = 10
+
+# Only a session that has written, waits for its client, and holds up another.
+_END_STALLED = text("""
+    SELECT pg_terminate_backend(pid) FROM pg_stat_activity
+    WHERE datname = current_database() AND usename = current_user
+      AND backend_xid IS NOT NULL AND state = 'active' AND wait_event_type = 'Client'
+      AND state_change < clock_timestamp() - :limit_ms * interval '1 millisecond'
+      AND pid IN (
+        SELECT unnest(pg_blocking_pids(pid)) FROM pg_stat_activity WHERE wait_event_type = 'Lock'
+      )
+""")
+
+log = structlog.get_logger()
+
+
+@contextmanager
+def ending_stalled_writes(engine: Engine, limit_ms: int) -> Iterator[None]:
+    """Looks from a thread of its own, since the node's writing threads may be the ones held up."""
+    closing = threading.Event()
+
+    def keep_looking() -> None:
+        while not closing.wait(limit_ms / 1000 / _LOOKS_PER_LIMIT):
+            # The node's check-in reports a database that is away.
+            with suppress(DBAPIError), engine.connect() as connection:
+                if connection.execute(_END_STALLED, {"limit_ms": limit_ms}).first():
+                    log.warning("ended a write that a silent node had left half done")
+
+    thread = threading.Thread(target=keep_looking, name="stalled-writes")
+    thread.start()
+    try:
+        yield
+    finally:
+        closing.set()
+        thread.join()

@@ -1,0 +1,57 @@
+"""A node that freezes while it writes must not keep the lease from the others."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import psycopg
+import pytest
+from sqlalchemy import text
+
+from hanamikoji.store import lease
+from hanamikoji.store.postgres import open_postgres
+
+LIMIT_MS = 1000
+LOCK_THE_LEASE = "UPDATE lease SET writes = writes + 1 RETURNING writes"
+
+
+@pytest.fixture
+def database(postgres):
+    with open_postgres(postgres.new_database(), stall_limit_ms=LIMIT_MS) as opened:
+        yield opened
+
+
+@pytest.fixture
+def director(database):
+    """The driver's own connection, which can stop half way through a batch."""
+    with database.writer.connect() as connection:
+        yield connection.connection.driver_connection
+        connection.invalidate()
+
+
+def take_over(database):
+    with database.writer.begin() as connection:
+        connection.execute(text("SET LOCAL lock_timeout = '20s'"))
+        return lease.check_in(connection, "next", 60_000, None, True).term.holder
+
+
+def test_a_director_that_freezes_between_two_statements_is_replaced(database, director):
+    director.execute(LOCK_THE_LEASE)
+    assert take_over(database) == "next"
+    with pytest.raises(psycopg.Error, match=r"terminating connection|closed"):
+        director.commit()
+
+
+def test_a_director_that_freezes_within_a_batch_is_replaced(database, director):
+    with pytest.raises(psycopg.OperationalError), director.pipeline():
+        director.execute(LOCK_THE_LEASE).fetchone()
+        successor = take_over(database)
+    assert successor == "next"
+
+
+def test_a_slow_statement_is_waited_for(database, director):
+    director.execute(LOCK_THE_LEASE)
+    with ThreadPoolExecutor(1) as thread:
+        successor = thread.submit(take_over, database)
+        director.execute("SELECT pg_sleep(%s)", [2 * LIMIT_MS / 1000])
+        assert not successor.done()
+        director.commit()
+        assert successor.result() == "next"
