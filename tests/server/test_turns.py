@@ -8,7 +8,7 @@ import pytest
 
 from hanamikoji import cpu_meter
 from hanamikoji.arena.fair_clock import FairClock
-from hanamikoji.rpc.turns import Turns
+from hanamikoji.rpc.turns import MESSAGE_SECONDS, Turns
 from tests.simulation.virtual_loop import VirtualLoop
 
 
@@ -51,6 +51,16 @@ def test_callers_get_only_their_share_of_the_cpu(cpu, addresses, has_games, shar
         return cpu.seconds / loop.time()
 
     assert run(scene, has_games) == pytest.approx(share, rel=0.05)
+
+
+@pytest.mark.parametrize(("overhead", "per_second"), [((), 150), ((MESSAGE_SECONDS,), 600)])
+def test_a_caller_pays_for_grpc_though_the_work_is_free(cpu, overhead, per_second):
+    async def scene(turns, loop):
+        for _ in range(20 * per_second):
+            await turns.run("eve", "calls", lambda: cpu.use(0), *overhead)
+        return loop.time()
+
+    assert run(scene) == pytest.approx(20, rel=0.1)
 
 
 def test_another_address_does_not_queue_behind_a_flood(cpu):

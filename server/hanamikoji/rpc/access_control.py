@@ -13,7 +13,7 @@ from hanamikoji.errors import Code, RefusalError
 from hanamikoji.rpc.identity import Context, Identity, address_of, authorise, identify
 from hanamikoji.rpc.rates import Rates
 from hanamikoji.rpc.routes import Access
-from hanamikoji.rpc.turns import Turns, Work
+from hanamikoji.rpc.turns import MESSAGE_SECONDS, Turns, Work
 
 CALLS_PER_ADDRESS = 500
 STREAMS_PER_BOT = 16
@@ -27,9 +27,9 @@ _HELLOS_PER_SECOND = 10
 # A bot with no game that keeps connecting takes turns with all such bots of its address.
 _PROMPT_CONNECTS_AT_ONCE = 5
 _PROMPT_CONNECTS_PER_SECOND = 0.1
-_SECONDS_BETWEEN_OTHER_CONNECTS = 0.025
+_SECONDS_BETWEEN_OTHER_CONNECTS = 0.05
 _USELESS_BATCHES_AT_ONCE = 16
-_USELESS_BATCHES_PER_SECOND = 500
+_USELESS_BATCHES_PER_SECOND = 200
 
 
 class _Quota(NamedTuple):
@@ -127,7 +127,7 @@ class AccessControl:
 
         if identity.is_admin:
             return await make()
-        return await self.turns.run(identity.address, "messages", within_the_rate)
+        return await self.turns.run(identity.address, "messages", within_the_rate, MESSAGE_SECONDS)
 
     async def _admit_idle_player(self, context: Context, identity: Identity) -> int:
         # Counted apart from its address's other requests, which may be a rival's.

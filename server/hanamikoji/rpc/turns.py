@@ -16,8 +16,9 @@ Work = Callable[[], Coroutine[Any, Any, T]]
 _SHARE_OF_ONE = 0.15
 _SHARE_OF_ALL = 0.3
 _BURST_SECONDS = 0.2
-# What gRPC spends on a call or a message, outside the work that we can measure.
-_OVERHEAD_SECONDS = 0.00025
+# What gRPC spends outside the work that we can measure: on a call, and on a message of a stream.
+CALL_SECONDS = 0.001
+MESSAGE_SECONDS = 0.00025
 
 
 class Turns:
@@ -35,7 +36,9 @@ class Turns:
         self._line_of_all = asyncio.Lock()
         self._running: set[asyncio.Task[Any]] = set()
 
-    async def run(self, payer: str, line: Hashable, work: Work[T]) -> T:
+    async def run(
+        self, payer: str, line: Hashable, work: Work[T], overhead: float = CALL_SECONDS
+    ) -> T:
         """Work that has begun is finished and paid for, even if its caller hangs up."""
         lock = self._lines.setdefault((payer, line), asyncio.Lock())
         await lock.acquire()
@@ -43,7 +46,7 @@ class Turns:
             await self._of_one.wait_for(payer)
             async with self._line_of_all:
                 await self._of_all.wait_for(None)
-                self._charge(payer, _OVERHEAD_SECONDS)
+                self._charge(payer, overhead)
         except BaseException:
             lock.release()
             raise
