@@ -27,11 +27,12 @@ from hanamikoji_cli.documents.match import MatchScore
 from hanamikoji_cli.errors import UsageError
 from hanamikoji_cli.runner.build import built
 from hanamikoji_cli.runner.children import cores
+from hanamikoji_cli.runner.match.at_tables import play_at_tables
 from hanamikoji_cli.runner.match.record_file import RecordFile
-from hanamikoji_cli.runner.match.settings import Fault, MatchEvent, MatchSettings
-from hanamikoji_cli.runner.match.tables import play_at_tables
+from hanamikoji_cli.runner.match.settings import TOURNAMENT, Fault, MatchEvent, MatchSettings
 from hanamikoji_cli.runner.signals import signals_held_back
 from hanamikoji_cli.runner.spec import BotSpec, Kind, parse_spec
+from hanamikoji_cli.runner.tables.game import Conditions
 from hanamikoji_cli.terminal.match import score_in_brief, score_in_words
 from hanamikoji_cli.terminal.output import note, print_json, progress, say
 from hanamikoji_cli.terminal.text import counted
@@ -113,9 +114,7 @@ def match(
             bots=(_made_ready(bots[0], seed), _made_ready(bots[1], seed)),
             games=games,
             games_at_once=min(_games_at_once(bots, concurrency), games),
-            move_time_ms=move_time,
-            bank_ms=bank,
-            max_rounds=max_rounds,
+            conditions=Conditions(TOURNAMENT, move_time, bank, max_rounds),
             seed=secrets.token_hex() if seed is None else seed,
             paired=paired,
             recover=recover,

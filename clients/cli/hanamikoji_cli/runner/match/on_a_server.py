@@ -30,9 +30,9 @@ def play_on_a_server(match: MatchSettings) -> Generator[MatchEvent | None, None,
         arena.create(
             players=2,
             games=match.games,
-            move_time=match.move_time_ms,
-            bank=match.bank_ms,
-            max_rounds=match.max_rounds,
+            move_time=match.conditions.move_time_ms,
+            bank=match.conditions.bank_ms,
+            max_rounds=match.conditions.max_rounds,
             rated=False,
         )
         for spec in match.bots:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from hanamikoji.v1.records_pb2 import Game
 from hanamikoji_cli.runner.spec import BotSpec
+from hanamikoji_cli.runner.tables.game import Conditions
 from hanamikoji_client.errors import BotError
 
 TOURNAMENT = "match"
@@ -16,9 +17,7 @@ class MatchSettings(NamedTuple):
     bots: tuple[BotSpec, BotSpec]
     games: int
     games_at_once: int
-    move_time_ms: int
-    bank_ms: int
-    max_rounds: int
+    conditions: Conditions
     seed: str
     paired: bool
     recover: bool
@@ -34,14 +33,6 @@ class Fault(NamedTuple):
 
     bot: str
     error: BotError
-
-
-class Played(NamedTuple):
-    """What came of one game at a table."""
-
-    game: Game | None
-    """None if a fault cut it short, in a match that does not recover."""
-    faults: list[Fault]
 
 
 MatchEvent = Game | Fault
