@@ -54,13 +54,17 @@ def check_text(what: str, text: str, longest: int = MAX_NOTE) -> None:
         )
 
 
+def fits_in_a_name(character: str) -> bool:
+    is_of_a_word = unicodedata.category(character)[0] in "LMN" and character not in _INVISIBLE
+    return is_of_a_word or character in "-_. "
+
+
 def _is_name(name: str) -> bool:
     return (
         1 <= len(name) <= MAX_NAME
         and name[0].isalnum()
         and name == " ".join(name.split())
-        and _INVISIBLE.isdisjoint(name)
-        and all(c in "-_. " or unicodedata.category(c)[0] in "LMN" for c in name)
+        and all(map(fits_in_a_name, name))
     )
 
 

@@ -16,7 +16,16 @@ import grpc
 from tests.benchmarks.bench import Bench
 from tests.benchmarks.figures import HEADING
 from tests.benchmarks.profiling import find_py_spy
-from tests.benchmarks.rows import archive, authoring, cluster, cost, delay, fairness, ladder
+from tests.benchmarks.rows import (
+    archive,
+    authoring,
+    cluster,
+    cost,
+    delay,
+    fairness,
+    ladder,
+    marking,
+)
 from tests.release.installation import NO_HISTORY, has_history
 
 # A row takes the Bench and yields figures. Its docstring is its title.
@@ -27,6 +36,7 @@ ROWS = {
         cost.single,
         authoring.match,
         authoring.overhead,
+        marking.marking,
         delay.crowd,
         cost.flight,
         cost.entrants,
@@ -45,7 +55,7 @@ ROWS = {
 }
 
 # The release's harness does not have these as they are now.
-_NOT_AT_THE_RELEASE = {"match", "overhead", "pushy", "idle", "ladder"}
+_NOT_AT_THE_RELEASE = {"match", "overhead", "marking", "pushy", "idle", "ladder"}
 
 # Not the system's temporary directory, which may be in memory, where a sync costs nothing.
 SCRATCH = Path(__file__).parents[2] / "build"

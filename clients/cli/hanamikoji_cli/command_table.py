@@ -6,6 +6,7 @@ COMMANDS = {
     "new": ("new:new", "Write a working starter bot."),
     "check": ("check:check", "Test a bot before it enters anything."),
     "match": ("match:match", "Compare two bots on this machine."),
+    "run": ("run:run", "Hold a tournament on this machine, or mark a class's submissions."),
     "replay": ("replay:replay", "See where a bot now differs from a recorded game."),
     "verify": ("verify:verify", "Check game records offline."),
     "serve": ("serve:serve", "Run the server."),

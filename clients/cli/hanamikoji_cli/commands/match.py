@@ -8,7 +8,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Annotated
 
-from cyclopts import Parameter, validators
+from cyclopts import Parameter
 
 from hanamikoji.game.state import DEFAULT_MAX_ROUNDS
 from hanamikoji.names import MAX_NAME, folded
@@ -16,9 +16,13 @@ from hanamikoji.ratings.sprt import Sprt
 from hanamikoji.v1.records_pb2 import Game
 from hanamikoji_cli.commands.options import Duration, Flag, JsonFlag
 from hanamikoji_cli.commands.running_bots import (
+    MOST_GAMES,
     BotArgument,
     Concurrency,
+    Games,
     LoadTime,
+    Rounds,
+    Seed,
     check_clock,
     note_details,
     running_bots,
@@ -38,13 +42,9 @@ from hanamikoji_cli.terminal.output import note, print_json, progress, say
 from hanamikoji_cli.terminal.text import counted
 from hanamikoji_client.errors import BotError, faults_of
 
-MOST_GAMES = 100_000
 _HUMAN_MOVE_TIME_MS = 600_000
 _SECONDS_BETWEEN_UPDATES = 0.25
 _MOST_FAULTS_SHOWN = 10
-
-Games = Annotated[int, Parameter(metavar="N", validator=validators.Number(gte=1, lte=MOST_GAMES))]
-Rounds = Annotated[int, Parameter(metavar="N", validator=validators.Number(gte=1, lte=1000))]
 
 
 def match(
@@ -55,7 +55,7 @@ def match(
     games: Games | None = None,
     move_time: Duration | None = None,
     bank: Duration = 10_000,
-    seed: Annotated[str | None, Parameter(metavar="S", allow_leading_hyphen=True)] = None,
+    seed: Seed = None,
     sprt: Annotated[str | None, Parameter(metavar="ELO0,ELO1", allow_leading_hyphen=True)] = None,
     paired: Flag = False,
     recover: Flag = False,

@@ -15,6 +15,8 @@ from hanamikoji_cli.terminal.output import note
 from hanamikoji_client.assignment import MAX_CONCURRENCY
 from hanamikoji_client.errors import BotError
 
+MOST_GAMES = 100_000
+
 BotArgument = Annotated[
     str,
     Parameter(
@@ -25,6 +27,9 @@ BotArgument = Annotated[
 Concurrency = Annotated[
     int, Parameter(metavar="N", validator=validators.Number(gte=1, lte=MAX_CONCURRENCY))
 ]
+Games = Annotated[int, Parameter(metavar="N", validator=validators.Number(gte=1, lte=MOST_GAMES))]
+Rounds = Annotated[int, Parameter(metavar="N", validator=validators.Number(gte=1, lte=1000))]
+Seed = Annotated[str | None, Parameter(metavar="S", allow_leading_hyphen=True)]
 
 
 def _load_seconds(_: object, tokens: Sequence[Token]) -> float:

@@ -23,7 +23,7 @@ DURATIONS = ("move_time", "bank", "no_show")
 INT32_MAX = 2**31 - 1
 
 
-def _format(value: object) -> str:
+def format_named(value: object) -> str:
     letters = re.sub(r"[\s_-]", "", str(value).lower())
     for name in FORMAT_NUMBERS:
         if letters == name.replace("-", ""):
@@ -66,7 +66,7 @@ class TournamentOptions(BaseModel):
     model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, str_strip_whitespace=True)
 
     name: str | None = None
-    format: Annotated[str, BeforeValidator(_format)] = "round-robin"
+    format: Annotated[str, BeforeValidator(format_named)] = "round-robin"
     games: Count | None = None
     players: Count | None = None
     rounds: Count | None = None

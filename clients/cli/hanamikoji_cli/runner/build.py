@@ -1,37 +1,49 @@
 """Building a bot that was given as a folder."""
 
-from pathlib import Path
+import time
 
-from hanamikoji_cli.runner.children import Children, has_exited, how_it_ended
-from hanamikoji_cli.runner.spec import BotSpec, Command, Kind, find_program
+from hanamikoji_cli.runner.children import Children, Process, has_exited
+from hanamikoji_cli.runner.spec import BotSpec, Kind
 from hanamikoji_cli.runner.versions import hashes_in
 from hanamikoji_client.errors import BotError
 
 LONGEST_BUILD_SECONDS = 900
+_SECONDS_BETWEEN_LOOKS = 0.1
+_SHELL_CHARACTERS = frozenset("&|*;<>$")
 
 
 def built(spec: BotSpec) -> BotSpec:
-    """Runs the bot's build commands, and gives a spec that is ready to start."""
+    """Builds the bot in plain sight, and gives a spec that is ready to start."""
+    if spec.folder is None:
+        return spec
+    try:
+        with Children() as children:
+            return build(spec, children)._replace(folder_hashes=hashes_in(spec.folder))
+    except BotError as fault:
+        raise BotError(f"{spec.name} did not build: {fault}") from None
+
+
+def build(spec: BotSpec, children: Children) -> BotSpec:
+    """Runs the steps, and finds the bot's program. Raises BotError or BotSpecError."""
     if spec.folder is None:
         return spec
     for step in spec.build:
-        if failure := _run(step, spec.folder):
-            raise BotError(
-                f"{spec.name} did not build: '{' '.join(step)}' {failure}. Each step in bot.toml "
-                "is one whole command, with no shell: for && or *, use sh -c '...'"
-            )
-    command = spec.command if spec.kind is Kind.FILE else _found(spec.command, spec.folder)
-    return spec._replace(command=command, folder_hashes=hashes_in(spec.folder))
+        process = children.start(children.found(step, spec.folder), spec.folder)
+        if failure := _failure_of(process, children):
+            if step[0] != "sh" and not _SHELL_CHARACTERS.isdisjoint("".join(step)):
+                failure += ". A step in bot.toml has no shell: for && or *, use sh -c '...'"
+            raise BotError(f"'{' '.join(step)}' {failure}")
+        children.kill(process)
+    if spec.kind is Kind.FILE:
+        return spec
+    return spec._replace(command=children.found(spec.command, spec.folder))
 
 
-def _run(command: Command, folder: Path) -> str | None:
-    """Says what went wrong, if anything did."""
-    with Children() as children:
-        process = children.start(_found(command, folder), folder)
-        if not has_exited(process, within=LONGEST_BUILD_SECONDS):
+def _failure_of(process: Process, children: Children) -> str | None:
+    deadline = time.monotonic() + LONGEST_BUILD_SECONDS
+    while not has_exited(process, within=_SECONDS_BETWEEN_LOOKS):
+        children.check_not_stopping()
+        if time.monotonic() > deadline:
             return f"did not end within {LONGEST_BUILD_SECONDS // 60} minutes"
-        return how_it_ended(process.returncode) if process.returncode else None
-
-
-def _found(command: Command, folder: Path) -> Command:
-    return find_program(command[0], folder), *command[1:]
+    children.check_limits(process)
+    return children.how_it_ended(process) if process.returncode else None

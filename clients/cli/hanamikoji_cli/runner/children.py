@@ -12,6 +12,7 @@ from threading import Event, Lock
 from typing import IO, Any, Self
 
 from hanamikoji_cli.runner import reaper
+from hanamikoji_cli.runner.spec import Command, find_program
 from hanamikoji_client.errors import BotError
 
 Process = subprocess.Popen[bytes]
@@ -30,11 +31,14 @@ class StoppedError(Exception):
 
 
 class Children:
-    """Starts processes, and at exit ends them and all that they have started."""
+    """Starts processes, and at exit ends them and all that they have started.
+
+    They run as they are. `Supervisor` overrides some methods, to keep them within limits.
+    """
 
     def __init__(self, seconds_to_finish: float = SECONDS_TO_FINISH) -> None:
         self.stopping = Event()
-        """Once this is set, a thread that waits for a child should raise StoppedError."""
+        self._output = _STDERR
         self._seconds_to_finish = seconds_to_finish
         self._processes: list[Process] = []
         self._reaper: Process | None = None
@@ -44,16 +48,15 @@ class Children:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self, *, at_once: bool = False) -> None:
         with self._lock:
             self.stopping.set()
             processes = self._processes[:]
         try:
-            for process in processes:
-                close_input(process)
-            _wait_for([each for each in processes if each.stdin], self._seconds_to_finish)
-            for process in processes:
-                reaper.end_tree(process.pid, politely=True)
-            _wait_for(processes, _SECONDS_AFTER_SIGTERM)
+            if not at_once:
+                _ask_to_finish(processes, self._seconds_to_finish)
         finally:
             for process in processes:
                 self.kill(process)
@@ -66,14 +69,13 @@ class Children:
         folder: Path | None = None,
         *,
         stdin: int = subprocess.DEVNULL,
-        stdout: int = _STDERR,
+        stdout: int | None = None,
         environment: Mapping[str, str] | None = None,
         pass_fds: Sequence[int] = (),
     ) -> Process:
         """By default, what the child prints goes to standard error, and stays out of results."""
         with self._lock:
-            if self.stopping.is_set():
-                raise StoppedError
+            self.check_not_stopping()
             if self._reaper is None:
                 script = [sys.executable, "-I", "-S", reaper.__file__]
                 self._reaper = _in_own_group(script, stdin=subprocess.PIPE, stdout=_STDERR)
@@ -82,8 +84,9 @@ class Children:
                     command,
                     cwd=folder,
                     stdin=stdin,
-                    stdout=stdout,
-                    env=environment,
+                    stdout=self._output if stdout is None else stdout,
+                    stderr=self._output,
+                    env=environment or self.environment(),
                     pass_fds=pass_fds,
                 )
             except OSError as error:
@@ -111,12 +114,36 @@ class Children:
                 module_command(module),
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
-                environment=os.environ | {_KEYBOARD_VARIABLE: keyboard},
+                environment=self.environment() | {_KEYBOARD_VARIABLE: keyboard},
                 pass_fds=passed,
             )
         finally:
             for fd in passed:
                 os.close(fd)
+
+    def found(self, command: Command, folder: Path) -> Command:
+        """The command as `start` needs it. Raises BotSpecError if there is no such program."""
+        return find_program(command[0], folder), *command[1:]
+
+    def environment(self) -> dict[str, str]:
+        return dict(os.environ)
+
+    def check_not_stopping(self) -> None:
+        """A thread that waits for a child calls this now and then."""
+        if self.stopping.is_set():
+            raise StoppedError
+
+    def check_limits(self, process: Process) -> None:
+        """Raises BotError if the child has gone over a limit."""
+
+    def send_signal(self, process: Process, number: int) -> None:
+        process.send_signal(number)
+
+    def how_it_ended(self, process: Process) -> str:
+        exit_code = process.wait()
+        if exit_code >= 0:
+            return f"exited with code {exit_code}"
+        return killed_by(-exit_code)
 
     def kill(self, process: Process) -> None:
         """Ends a child at once, with all that it has started."""
@@ -171,12 +198,10 @@ def has_exited(process: Process, within: float) -> bool:
     return process.returncode is not None
 
 
-def how_it_ended(exit_code: int) -> str:
-    if exit_code >= 0:
-        return f"exited with code {exit_code}"
+def killed_by(signal_number: int) -> str:
     with suppress(ValueError):
-        return f"was killed by {signal.Signals(-exit_code).name}"
-    return f"was killed by signal {-exit_code}"
+        return f"was killed by {signal.Signals(signal_number).name}"
+    return f"was killed by signal {signal_number}"
 
 
 def cores() -> int:
@@ -191,6 +216,15 @@ def _in_own_group(command: Sequence[str], **options: Any) -> Process:
     if sys.platform == "win32":
         options["creationflags"] = subprocess.CREATE_NEW_PROCESS_GROUP
     return subprocess.Popen(command, start_new_session=True, **options)
+
+
+def _ask_to_finish(processes: list[Process], seconds: float) -> None:
+    for process in processes:
+        close_input(process)
+    _wait_for([each for each in processes if each.stdin], seconds)
+    for process in processes:
+        reaper.end_tree(process.pid, politely=True)
+    _wait_for(processes, _SECONDS_AFTER_SIGTERM)
 
 
 def _wait_for(processes: list[Process], seconds: float) -> None:

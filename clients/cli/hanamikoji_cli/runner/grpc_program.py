@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from hanamikoji_cli.runner.children import Children, Process, has_exited, how_it_ended
+from hanamikoji_cli.runner.children import Children, Process, has_exited
 from hanamikoji_cli.runner.spec import BotSpec
 from hanamikoji_client.assignment import Assignment
 from hanamikoji_client.errors import BotError
@@ -39,10 +39,9 @@ class GrpcProgram:
 
     def fault(self) -> BotError:
         """Why it has ended, for a caller that did not expect it to."""
-        exit_code = self._process.wait()
-        if exit_code == 0:
+        if self._process.wait() == 0:
             return BotError("the program exited while it had games to play")
-        return BotError(f"the program crashed: it {how_it_ended(exit_code)}")
+        return BotError(f"the program crashed: it {self._children.how_it_ended(self._process)}")
 
     def interrupt(self) -> None:
         """As Ctrl-C would, if the program had been started from the terminal."""

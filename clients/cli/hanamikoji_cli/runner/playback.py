@@ -5,10 +5,12 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from hanamikoji.game.actions import Action
+from hanamikoji.game.deals import seed_hash
 from hanamikoji.game.records import Record, TimeControl
 from hanamikoji.game.replay import Step
 from hanamikoji.game.view import View, score_of, side_of, view_of
-from hanamikoji_cli.runner.grpc_playback import GrpcBot, grpc_bot
+from hanamikoji_cli.runner.copies.copy import Deal
+from hanamikoji_cli.runner.copies.grpc_bot import GrpcBot, grpc_bot
 from hanamikoji_cli.runner.online import loaded_bot
 from hanamikoji_cli.runner.spec import BotSpec, Kind
 from hanamikoji_client.bot import Bot, Resign
@@ -42,7 +44,7 @@ def play_back(
 ) -> list[Comparison]:
     """The bot gets the decisions and the notices that the seat got. Raises BotError."""
     if isinstance(bot, GrpcBot):
-        bot.seed = record.seed
+        bot.on_deal(Deal(seed_hash(record.seed) if record.seed else b"", record.seed))
     game_id = record.id or ""
     move_time, bank = control.move_time_ms / 1000, control.bank_ms / 1000
     max_rounds = steps[0].before.max_rounds

@@ -49,7 +49,8 @@ class _SeededBot(Bot):
         self._seed = seed
 
     def on_game_started(self, notice: GameStarted) -> None:
-        random.seed(f"{self._seed!a}/{notice.game_id}/{notice.seat}")
+        number = notice.game_id.rpartition("-")[2]
+        random.seed(f"{self._seed!a}/{number}/{notice.seat}")
 
     def choose(self, decision: Decision) -> Action:
         return self._bot.choose(decision)

@@ -19,7 +19,7 @@ def version_of(spec: BotSpec, files_loaded: Iterable[Path] = ()) -> str:
     if spec.kind is not Kind.FILE and spec.folder is None:
         return ""
     hashes = dict(spec.folder_hashes)
-    hashes |= {file: _hash(file) for file in files_loaded if file not in hashes}
+    hashes |= {file: file_hash(file) for file in files_loaded if file not in hashes}
     digest = sha256()
     if spec.kind is Kind.FILE:
         # A lone file's label is the hash of just its contents, as at release 1.0.
@@ -36,7 +36,7 @@ def version_of(spec: BotSpec, files_loaded: Iterable[Path] = ()) -> str:
 
 
 def hashes_in(folder: Path) -> tuple[tuple[Path, str], ...]:
-    return tuple((file, _hash(file)) for file in _files_in(folder))
+    return tuple((file, file_hash(file)) for file in _files_in(folder))
 
 
 def _files_in(folder: Path) -> Iterator[Path]:
@@ -55,6 +55,6 @@ def _files_in(folder: Path) -> Iterator[Path]:
         yield from (path.resolve() for path in kept if path.is_file())
 
 
-def _hash(path: Path) -> str:
+def file_hash(path: Path) -> str:
     with path.open("rb") as file:
         return file_digest(file, "sha256").hexdigest()

@@ -5,6 +5,7 @@ import io
 import re
 import sys
 from collections.abc import Iterable, Mapping, Sequence
+from typing import TextIO
 
 from hanamikoji_cli.terminal.output import note
 
@@ -17,7 +18,11 @@ def print_csv(columns: Sequence[str], rows: Iterable[Mapping[str, object]]) -> N
     """Print the named columns, in UTF-8 whatever the locale, so that no name is mangled."""
     if isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.isatty():
         sys.stdout.reconfigure(encoding="utf-8")
-    writer = csv.writer(sys.stdout, lineterminator="\n")
+    write_csv(sys.stdout, columns, rows)
+
+
+def write_csv(file: TextIO, columns: Sequence[str], rows: Iterable[Mapping[str, object]]) -> None:
+    writer = csv.writer(file, lineterminator="\n")
     writer.writerow(columns)
     writer.writerows([_cell(row[column]) for column in columns] for row in rows)
 

@@ -8,15 +8,20 @@ from datetime import datetime
 _INVISIBLE = {"Cc", "Cf", "Cs", "Zl", "Zp"}
 
 
+def visible(text: str) -> str:
+    """Spell out whatever a terminal would obey, such as `\\x1b`."""
+    if text.isprintable():
+        return text
+    return "".join(
+        ascii(character)[1:-1] if unicodedata.category(character) in _INVISIBLE else character
+        for character in text
+    )
+
+
 def safe(text: str) -> str:
-    """Spell out whatever a terminal would obey, or could not encode, such as `\\x1b`."""
-    if not text.isprintable():
-        text = "".join(
-            ascii(character)[1:-1] if unicodedata.category(character) in _INVISIBLE else character
-            for character in text
-        )
+    """Like `visible`, and also spell out what standard output could not encode."""
     encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
-    return text.encode(encoding, "backslashreplace").decode(encoding)
+    return visible(text).encode(encoding, "backslashreplace").decode(encoding)
 
 
 def one_line(text: str) -> str:

@@ -5,6 +5,7 @@ import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from hanamikoji.game.actions import Action
 from hanamikoji_cli.runner.children import Children, Process, StoppedError, has_exited
@@ -27,8 +28,20 @@ _SECONDS_BETWEEN_LOOKS = 0.01
 _MOST_SECONDS_FOR_A_LOOK = 0.025
 
 
+class Deal(NamedTuple):
+    """What the protocol lets a bot check a game's cards with."""
+
+    seed_hash: bytes
+    seed: bytes | None
+    """None while it is a secret, or if it is not known."""
+
+
 class HangError(BotError):
     """The bot is still silent, well after its time has run out."""
+
+
+class LoadError(BotError):
+    """The bot has not become ready to play."""
 
 
 class Copy(ABC):
@@ -77,6 +90,7 @@ class Copy(ABC):
         try:
             patience = decision.move_time_left + decision.bank_left + SECONDS_PAST_CLOCK
             answer = self._ask(decision, patience)
+            self._children.check_limits(self._process)
             self.has_answered = True
             return read_answer(answer, decision.legal_actions)
         except BotError as fault:
@@ -87,12 +101,15 @@ class Copy(ABC):
     def tell(self, notice: Notice) -> None:  # noqa: B027
         """Returns when the bot has handled it, if it is of a kind that gets notices."""
 
+    def tell_deal(self, deal: Deal) -> None:  # noqa: B027
+        """Comes before the notices of a game's start and end, for a kind of bot that gets it."""
+
     @abstractmethod
     def _ask(self, decision: Decision, patience: float) -> str:
         """Sends the decision, gives the line that answers it, and sets `seconds_taken`."""
 
     @abstractmethod
-    def _fault_of_exit(self, exit_code: int) -> BotError: ...
+    def _fault_of_exit(self) -> BotError: ...
 
     def _send(self, message: bytes) -> None:
         assert self._process.stdin
@@ -124,8 +141,7 @@ class Copy(ABC):
             now = time.perf_counter()
             waited += min(now - self._last_look, _MOST_SECONDS_FOR_A_LOOK)
             self._last_look = now
-            if self._children.stopping.is_set():
-                raise StoppedError
+            self._children.check_not_stopping()
             if line is None and has_ended:
                 raise self._fault_of_end()
             if line is not None or waited >= limit or unless():
@@ -134,8 +150,9 @@ class Copy(ABC):
             has_ended = self._process.poll() is not None
 
     def _fault_of_end(self) -> BotError:
+        self._children.check_limits(self._process)
         if has_exited(self._process, within=SECONDS_FOR_LAST_WORDS):
-            return self._fault_of_exit(self._process.returncode)
+            return self._fault_of_exit()
         return BotError("the program closed its standard output, which it needs for its answers")
 
     def _slow_start(self) -> str:

@@ -5,8 +5,8 @@ import subprocess
 import sys
 from contextlib import suppress
 
-from hanamikoji_cli.runner.children import close_input, how_it_ended
-from hanamikoji_cli.runner.copies.copy import SECONDS_FOR_LAST_WORDS, Copy, HangError
+from hanamikoji_cli.runner.children import close_input
+from hanamikoji_cli.runner.copies.copy import SECONDS_FOR_LAST_WORDS, Copy, HangError, LoadError
 from hanamikoji_cli.runner.copies.exec_json import decision_line
 from hanamikoji_cli.runner.copies.pipes import LineReader, bytes_unread
 from hanamikoji_client.decision import Decision
@@ -65,7 +65,7 @@ class ExecCopy(Copy):
                 self._load_seconds, has_begun, _SECONDS_BETWEEN_LOOKS_AT_THE_START
             )
             if answer is None and not has_begun():
-                raise BotError(f"the program has not read its input, and {self._slow_start()}")
+                raise LoadError(f"the program has not read its input, and {self._slow_start()}")
         return answer
 
     def _why_it_is_silent(self, waited: float) -> str:
@@ -82,10 +82,10 @@ class ExecCopy(Copy):
             )
         return "read the decision but printed no answer: print one line for each"
 
-    def _fault_of_exit(self, exit_code: int) -> BotError:
-        if exit_code == 0:
+    def _fault_of_exit(self) -> BotError:
+        if self._process.returncode == 0:
             return BotError(
                 "the program exited before it answered: "
                 "it must keep reading lines until its input ends"
             )
-        return BotError(f"the program crashed: it {how_it_ended(exit_code)}")
+        return BotError(f"the program crashed: it {self._children.how_it_ended(self._process)}")

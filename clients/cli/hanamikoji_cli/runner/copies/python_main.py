@@ -1,8 +1,8 @@
 """The process of a Python bot's copy. It calls the bot on its main thread, until its input ends.
 
-It reads pickles: first the bot's spec, and then notices and encoded decisions. It answers each
-with a line: an action or "resign" for a decision, and a JSON object for all else and for a fault.
-Nothing that comes from the bot's process is ever unpickled.
+It reads pickles: first the bot's spec, and then encoded decisions, and notices with the names of
+their methods. It answers each with a line: an action or "resign" for a decision, and a JSON object
+for all else and for a fault. Nothing that comes from the bot's process is ever unpickled.
 """
 
 import json
@@ -10,13 +10,15 @@ import os
 import pickle
 import signal
 import sys
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, nullcontext, suppress
 from types import FrameType
 from typing import IO, Any
 
 from hanamikoji_cli.runner.children import take_pipes
 from hanamikoji_cli.runner.copies.decision_bytes import read_decision
-from hanamikoji_cli.runner.python_bots import load_python_bot
+from hanamikoji_cli.runner.python_bots import LoadedBot, load_python_bot
+from hanamikoji_cli.runner.spec import BotSpec
 from hanamikoji_client.bot import Bot, Resign, listens_to
 from hanamikoji_client.errors import BotError
 from hanamikoji_client.faults import checked_choice, stack_of, tell
@@ -28,8 +30,9 @@ else:
     SHOW_STACK = _SHOW_STACK_ARRIVES_AS = signal.SIGQUIT
 
 
-def _main() -> None:
-    requests, answers = take_pipes()
+def serve(load: Callable[[BotSpec], AbstractContextManager[LoadedBot]]) -> None:
+    pipe, answers = take_pipes()
+    requests = _unpickled(pipe)
 
     def answer(line: str | dict[str, Any]) -> None:
         with suppress(OSError):  # The parent has gone, so the input is about to end.
@@ -42,27 +45,27 @@ def _main() -> None:
 
     signal.signal(_SHOW_STACK_ARRIVES_AS, show_stack)
     try:
-        bot, files, warning = load_python_bot(_next(requests))
-        wanted = [kind.__name__ for kind, method in METHODS.items() if listens_to(bot, method)]
-        answer({"notices": wanted, "files": [*map(str, files)], "warning": warning})
-        while True:
-            answer(_handle(bot, _next(requests)))
+        with load(next(requests, None) or sys.exit()) as (bot, files, warning):
+            methods = [method for method in METHODS.values() if listens_to(bot, method)]
+            answer({"methods": methods, "files": [*map(str, files)], "warning": warning})
+            for request in requests:
+                answer(_handle(bot, request))
     except BotError as fault:
         answer({"fault": str(fault), "details": fault.details})
     except KeyboardInterrupt:
         answer({"interrupted": True})
 
 
-def _next(requests: IO[bytes]) -> Any:
-    try:
-        return pickle.load(requests)
-    except EOFError:
-        sys.exit()
+def _unpickled(pipe: IO[bytes]) -> Iterator[Any]:
+    with suppress(EOFError):
+        while True:
+            yield pickle.load(pipe)
 
 
 def _handle(bot: Bot, request: Any) -> str:
     if not isinstance(request, bytes):
-        tell(getattr(bot, METHODS[type(request)]), request)
+        method, notice = request
+        tell(getattr(bot, method), notice)
         return "{}"
     try:
         return str(checked_choice(bot, read_decision(request)))
@@ -71,4 +74,4 @@ def _handle(bot: Bot, request: Any) -> str:
 
 
 if __name__ == "__main__":
-    _main()
+    serve(lambda spec: nullcontext(load_python_bot(spec)))

@@ -35,7 +35,9 @@ class _MatchTable:
         for spec in match.bots:
             with faults_of(spec.name):
                 (copy,) = start_copies(children, spec, 1, match.load_seconds)
-            self._players.append(Player(copy, version_of(spec, copy.files_loaded)))
+            player = Player(spec.name, version_of(spec, copy.files_loaded))
+            player.copy = copy
+            self._players.append(player)
 
     def play(self, number: int) -> Iterator[MatchEvent]:
         """First restarts a copy that failed in the last game. Raises BotError if that fails."""

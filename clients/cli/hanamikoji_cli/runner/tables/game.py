@@ -16,7 +16,7 @@ from hanamikoji.referee.time_control import TimeLeft
 from hanamikoji.v1.records_pb2 import Game
 from hanamikoji.wire.actions import TERMINATION_NUMBERS, TERMINATIONS_BY_NUMBER
 from hanamikoji.wire.rounds import round_bytes
-from hanamikoji_cli.runner.copies.copy import Copy
+from hanamikoji_cli.runner.copies.copy import Copy, Deal
 from hanamikoji_client.bot import Resign
 from hanamikoji_client.decision import Decision
 from hanamikoji_client.errors import BotError
@@ -33,18 +33,21 @@ class Conditions(NamedTuple):
 
 
 class Player:
-    """A copy at a table."""
+    """A bot at a table. Give it a copy before its first game."""
 
-    def __init__(self, copy: Copy, version: str) -> None:
-        self.copy = copy
-        self.name = copy.spec.name
+    copy: Copy
+
+    def __init__(self, name: str, version: str) -> None:
+        self.name = name
         self.version = version or "default"
         self.fault: BotError | None = None
         """What has gone wrong in this game. It loses when its move comes."""
 
-    def tell(self, notice: Notice) -> None:
+    def tell(self, notice: Notice, deal: Deal | None = None) -> None:
         if self.fault is None:
             try:
+                if deal:
+                    self.copy.tell_deal(deal)
                 self.copy.tell(notice)
             except BotError as fault:
                 self.fault = fault
@@ -81,7 +84,7 @@ def play(game: Game, seed: bytes, seats: Sequence[Player]) -> None:
     referee = Referee(seed, TimeLeft(0, clock.move_time_ms, clock.bank_ms), game.max_rounds)
     game.seed, game.seed_hash = seed, seed_hash(seed)
     for seat, player in enumerate(seats):
-        player.tell(_started(game, seat))
+        player.tell(_started(game, seat), Deal(game.seed_hash, None))
     game_id = game.id
     while not (outcome := referee.outcome):
         _take_turn(referee, game_id, seats)
@@ -106,7 +109,8 @@ def termination_of(game: Game) -> Termination:
 def tell_result(game: Game, seats: Sequence[Player]) -> None:
     winner = game.winner if game.HasField("winner") else None
     for seat, player in enumerate(seats):
-        player.tell(GameOver(game.id, side_of(winner, seat), termination_of(game).value))
+        over = GameOver(game.id, side_of(winner, seat), termination_of(game).value)
+        player.tell(over, Deal(game.seed_hash, game.seed))
 
 
 def _started(game: Game, seat: int) -> GameStarted:

@@ -12,7 +12,7 @@ from threading import Thread
 from typing import Any, Protocol, TypeVar
 
 from hanamikoji_cli.errors import Failure
-from hanamikoji_cli.runner.children import SECONDS_TO_FINISH, Children, Process, how_it_ended
+from hanamikoji_cli.runner.children import SECONDS_TO_FINISH, Children, Process
 
 _TABLE_MAIN = "hanamikoji_cli.runner.tables.table_main"
 _SECONDS_BETWEEN_NONES = 0.1
@@ -53,7 +53,7 @@ def at_tables(
         tables = [children.start_module(_TABLE_MAIN, has_keyboard) for _ in range(count)]
         for table in tables:
             _send(table, open_table)
-            Thread(target=_read, args=(table, inbox), name="table", daemon=True).start()
+            Thread(target=_read, args=(children, table, inbox), name="table", daemon=True).start()
         unfinished = sum(map(give_a_job, tables * jobs_ahead))
         while unfinished:
             try:
@@ -76,9 +76,10 @@ def _send(table: Process, message: object) -> None:
         table.stdin.flush()
 
 
-def _read(table: Process, inbox: _Inbox) -> None:
+def _read(children: Children, table: Process, inbox: _Inbox) -> None:
     assert table.stdout
     with table.stdout as events, suppress(EOFError, pickle.UnpicklingError):
         while True:
             inbox.put((table, pickle.load(events)))
-    inbox.put((table, Failure(f"a process that referees the games {how_it_ended(table.wait())}")))
+    ending = children.how_it_ended(table)
+    inbox.put((table, Failure(f"a process that referees the games {ending}")))

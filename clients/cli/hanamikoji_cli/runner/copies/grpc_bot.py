@@ -1,4 +1,4 @@
-"""A `grpc:` program as a `Bot`, for `replay`. No real server would go on as a record says."""
+"""A `grpc:` program as a `Bot`, for games that no server referees: those of `replay` and `run`."""
 
 import time
 from collections.abc import Iterator
@@ -10,7 +10,6 @@ from threading import Thread
 import grpc
 
 from hanamikoji.game.actions import Action
-from hanamikoji.game.deals import seed_hash
 from hanamikoji.game.state import MOVES_PER_ROUND
 from hanamikoji.game.termination import Termination
 from hanamikoji.game.view import RoundScore
@@ -18,7 +17,7 @@ from hanamikoji.v1 import game_pb2, play_pb2, play_pb2_grpc
 from hanamikoji.wire import events
 from hanamikoji.wire.actions import TERMINATION_NUMBERS, read_action
 from hanamikoji_cli.runner.children import SECONDS_TO_FINISH
-from hanamikoji_cli.runner.copies.copy import SECONDS_PAST_CLOCK
+from hanamikoji_cli.runner.copies.copy import SECONDS_PAST_CLOCK, Deal
 from hanamikoji_cli.runner.grpc_program import (
     LOOPBACK_SERVER_OPTIONS,
     SECONDS_TO_CONNECT,
@@ -34,7 +33,7 @@ from hanamikoji_client.errors import BotError
 from hanamikoji_client.faults import describe
 from hanamikoji_client.notices import GameOver, GameStarted, RoundScored
 
-_TOURNAMENT = "replay"
+_TOURNAMENT = "local"
 _POLL_SECONDS = 0.1
 
 
@@ -59,12 +58,10 @@ class _PlayService(play_pb2_grpc.PlayServiceServicer):
 
 
 class GrpcBot(Bot):
-    seed: bytes | None = None
-    """That of the game to be played next, if its record has one. The program may check it."""
-
     def __init__(self, service: _PlayService, program: GrpcProgram) -> None:
         self._service = service
         self._program = program
+        self._deal = Deal(b"", None)
 
     def welcome(self, name: str, seconds_to_connect: float) -> None:
         if self._next_event(time.monotonic() + seconds_to_connect) is None:
@@ -74,6 +71,9 @@ class GrpcBot(Bot):
     def send(self, notice: events.Notice) -> None:
         self._service.to_bot.put(events.notice_event(notice))
 
+    def on_deal(self, deal: Deal) -> None:
+        self._deal = deal
+
     def on_game_started(self, notice: GameStarted) -> None:
         started = play_pb2.GameStarted(
             game_id=notice.game_id,
@@ -82,7 +82,7 @@ class GrpcBot(Bot):
             opponent=notice.opponent,
             opponent_version=notice.opponent_version,
             max_rounds=notice.max_rounds,
-            seed_hash=seed_hash(self.seed) if self.seed else b"",
+            seed_hash=self._deal.seed_hash,
         )
         started.time_control.move_time_ms = round(notice.move_time * 1000)
         started.time_control.bank_ms = round(notice.bank * 1000)
@@ -112,7 +112,7 @@ class GrpcBot(Bot):
         self._service.to_bot.put(events.round_scored_event(notice.game_id, score))
 
     def on_game_over(self, notice: GameOver) -> None:
-        if self.seed is None or notice.winner is None:
+        if self._deal.seed is None or notice.winner is None:
             why = "the record has no seed, which a GameOver would need"
             self.send(play_pb2.GameAborted(game_id=notice.game_id, message=why))
             return
@@ -120,7 +120,7 @@ class GrpcBot(Bot):
             game_id=notice.game_id,
             winner=game_pb2.Side.ValueType(notice.winner),
             termination=TERMINATION_NUMBERS[Termination(notice.termination)],
-            seed=self.seed,
+            seed=self._deal.seed,
         )
         self.send(over)
 

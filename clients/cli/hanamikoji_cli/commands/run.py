@@ -1,0 +1,204 @@
+"""`hanamikoji run`."""
+
+import secrets
+from collections.abc import Sequence
+from os.path import exists
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter, Token
+
+from hanamikoji.game.state import DEFAULT_MAX_ROUNDS
+from hanamikoji.tournaments.formats import FORMATS
+from hanamikoji.tournaments.pairing import FormatSettings
+from hanamikoji_cli.commands.options import Duration, Flag, JsonFlag, at_most_one
+from hanamikoji_cli.commands.running_bots import (
+    BotArgument,
+    Concurrency,
+    Games,
+    LoadTime,
+    Rounds,
+    Seed,
+    check_clock,
+    running_bots,
+)
+from hanamikoji_cli.errors import UsageError
+from hanamikoji_cli.inputs.sizes import parse_memory
+from hanamikoji_cli.inputs.submissions import Submission, submissions_in
+from hanamikoji_cli.inputs.tournament_options import format_named
+from hanamikoji_cli.remote.token_files import home
+from hanamikoji_cli.runner.children import cores
+from hanamikoji_cli.runner.confinement.sandbox import check_bubblewrap
+from hanamikoji_cli.runner.confinement.usage import can_measure
+from hanamikoji_cli.runner.confinement.visible_files import visible_files
+from hanamikoji_cli.runner.spec import BotSpec, Kind, parse_spec
+from hanamikoji_cli.runner.tables.game import Conditions
+from hanamikoji_cli.runner.tournament.entry import Entry
+from hanamikoji_cli.runner.tournament.holding import hold
+from hanamikoji_cli.runner.tournament.naming import named_entries
+from hanamikoji_cli.runner.tournament.out_folder import OutFolder, out_folder
+from hanamikoji_cli.runner.tournament.settings import TOURNAMENT, RunSettings
+from hanamikoji_cli.terminal.marks import marks_table
+from hanamikoji_cli.terminal.output import note, print_result
+
+_KEEP = "With --out DIR, a run keeps its records and feedback, and can go on if it is stopped."
+
+
+def _memory(_: object, tokens: Sequence[Token]) -> int:
+    return parse_memory(tokens[0].value)
+
+
+def _format(_: object, tokens: Sequence[Token]) -> str:
+    return format_named(tokens[0].value)
+
+
+Memory = Annotated[int | None, Parameter(converter=_memory, metavar="SIZE")]
+RunLoadTime = Annotated[LoadTime, Parameter(help="How long a bot may take to start. Default: 1m.")]
+Format = Annotated[
+    str | None,
+    Parameter(
+        converter=_format, metavar="FORMAT", help=f"{', '.join(FORMATS)}. Default: round-robin."
+    ),
+]
+
+
+def run(
+    *bots: BotArgument,
+    submissions: Annotated[Path | None, Parameter(metavar="DIR|ZIP")] = None,
+    against: Annotated[list[str] | None, Parameter(metavar="BOT,BOT")] = None,
+    format: Format = None,
+    games: Games = 20,
+    rounds: Rounds | None = None,
+    move_time: Duration = 1_000,
+    bank: Duration = 10_000,
+    max_rounds: Rounds = DEFAULT_MAX_ROUNDS,
+    seed: Seed = None,
+    memory: Memory = None,
+    load_time: RunLoadTime = None,
+    share: Annotated[list[Path] | None, Parameter(metavar="DIR")] = None,
+    unconfined: Flag = False,
+    concurrency: Concurrency | None = None,
+    out: Annotated[Path | None, Parameter(metavar="DIR")] = None,
+    json: JsonFlag = False,
+) -> None:
+    """Hold a tournament on this machine, or mark a class's submissions.
+
+    Everyone gets a row. A crash, a hang or too much memory loses one game. Submissions are built
+    and run in a sandbox; BOTs are yours, and are not.
+
+    Parameters
+    ----------
+    submissions
+        A folder or a zip, as from Moodle, Canvas or GitHub Classroom, with an entrant for each
+        student.
+    against
+        Baselines. Each entrant plays only these, and all get the same deals.
+    games
+        Games in each pairing.
+    rounds
+        Rounds of a Swiss. By default the number of entrants decides.
+    move_time
+        Free time for each decision.
+    bank
+        Time for a whole game that overruns draw on.
+    max_rounds
+        The most rounds that one game may have.
+    seed
+        Any text. The same seed gives the same deals again. Default: a random one.
+    memory
+        The most that one bot may use, such as 500MB. Default: 1GB for a submission, and no limit
+        for a BOT.
+    share
+        Let submissions read this folder, such as a toolchain or its libraries. May be repeated.
+    unconfined
+        Run submissions with no sandbox. They can then do all that you can.
+    concurrency
+        The most games at once. Default and limit: one for each core.
+    out
+        Write marks.csv, games.jsonl and feedback/ here. With the same folder again, only the games
+        that are missing or out of date are played.
+    """
+    with running_bots():
+        at_most_one(against=against, format=format)
+        check_clock(move_time, bank)
+        # Against baselines, entrants are ranked as in a gauntlet: by their points alone.
+        format = format or ("gauntlet" if against else "round-robin")
+        if rounds and not FORMATS[format].has_rounds_setting:
+            raise UsageError("--rounds is for --format swiss: leave it out")
+        if memory and not can_measure():
+            raise UsageError("--memory works only on Linux: leave it out")
+        baselines = [_bot(text) for each in against or () for text in _listed(each)]
+        own = [_bot(text) for text in bots]
+        if not (submissions or own):
+            raise UsageError("give some BOTs, or --submissions (see 'hanamikoji run --help')")
+        for shared in share or ():
+            if not shared.exists():
+                raise UsageError(f"there is no {shared}: give --share a folder")
+        with out_folder(out) as folder:
+            visible, handed_in = None, []
+            if submissions and not unconfined:
+                private = [submissions, folder.path, home(), *_files_of([*baselines, *own])]
+                visible = visible_files(share or (), private)
+                check_bubblewrap(visible, folder.scratch)
+            if submissions:
+                handed_in = _read_class(submissions, folder)
+            sources = named_entries(baselines, own, handed_in)
+            _check_field(list(sources), format)
+            settings = RunSettings(
+                FormatSettings(format, games, rounds or 0),
+                Conditions(TOURNAMENT, move_time, bank, max_rounds),
+                seed=seed or folder.store.settings().get("--seed") or secrets.token_hex(16),
+                memory=memory,
+                load_seconds=load_time,
+                tables=min(concurrency or cores(), cores()),
+            )
+            folder.store.fix_settings(settings.as_flags())
+            try:
+                results = hold(sources, settings, visible, folder)
+            except KeyboardInterrupt:
+                note("Stopped. " + ("The same command goes on from here." if out else _KEEP))
+                raise
+            document = results.document()
+            folder.write_results(document, results.feedback(document), settings.in_words())
+        print_result(json, document, lambda: marks_table(document))
+        note(f"The seed was {settings.seed}.")
+        note(f"marks.csv, games.jsonl and feedback/ are in {out}." if out else _KEEP)
+
+
+def _listed(text: str) -> list[str]:
+    if exists(text):  # noqa: PTH110 (it takes text that is too long for a path)
+        return [text]
+    return [each.strip() for each in text.split(",") if each.strip()]
+
+
+def _bot(text: str) -> tuple[str, BotSpec]:
+    spec = parse_spec(text)
+    if spec.is_human:
+        raise UsageError("a run has no keyboard: to play yourself, use 'hanamikoji match'")
+    return text, spec
+
+
+def _files_of(bots: Sequence[tuple[str, BotSpec]]) -> list[Path]:
+    return [
+        spec.folder or Path(spec.command[0])
+        for _, spec in bots
+        if spec.folder or spec.kind is Kind.FILE
+    ]
+
+
+def _read_class(source: Path, folder: OutFolder) -> list[Submission]:
+    handed_in, passed_over = submissions_in(source, folder.scratch / "class", [folder.path])
+    if passed_over:
+        note(f"Not taken for submissions: {', '.join(passed_over)}.")
+    return handed_in
+
+
+def _check_field(entries: Sequence[Entry], format: str) -> None:
+    entrants = [entry.name for entry in entries if not entry.is_baseline]
+    if len(entries) < 2:
+        raise UsageError(f"{entrants[0]} has nobody to play: give another BOT, or --against")
+    if len(entrants) > (most := FORMATS[format].max_entrants):
+        raise UsageError(
+            f"there are {len(entrants):,} entrants, and this format takes {most:,}: "
+            "give fewer, or another --format, or --against"
+        )

@@ -1,0 +1,104 @@
+"""Copying other people's folders and zips: only plain files, only inside, and only so much."""
+
+import lzma
+import re
+import shutil
+import zipfile
+import zlib
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+_CLUTTER = {"__macosx", ".ds_store", "thumbs.db", "desktop.ini", ".git", "__pycache__", ".venv"}
+_UTF8_FLAG = 0x800
+# zipfile lets each decompressor's own error through, and has RuntimeError for a password.
+_DAMAGE = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, RuntimeError, ValueError)
+
+
+class ArchiveError(Exception):
+    """The files are refused. The message names the cause and the fix."""
+
+
+@dataclass
+class Allowance:
+    """How much may be written, over several calls."""
+
+    most_bytes: int
+    most_files: int
+    _bytes: int = 0
+    _files: int = 0
+
+    def take(self, size: int, files: int, source: str) -> None:
+        self._bytes += size
+        self._files += files
+        if self._bytes > self.most_bytes or self._files > self.most_files:
+            raise ArchiveError(
+                f"{source} goes over the limit of {self.most_bytes / 1e6:,.0f} MB and "
+                f"{self.most_files:,} files, unpacked: leave out what the bot does not need"
+            )
+
+
+def is_clutter(name: str) -> bool:
+    """Left by a system or a tool, and no part of anybody's work."""
+    return name.lower() in _CLUTTER or name.startswith("._")
+
+
+def unpack(archive: Path, target: Path, allowance: Allowance) -> None:
+    """Checks all of it before it writes anything. A link becomes a file that holds its text."""
+    try:
+        with zipfile.ZipFile(archive) as opened:
+            members = {each: _parts_of(each, archive) for each in opened.infolist()}
+            wanted = [each for each, parts in members.items() if not any(map(is_clutter, parts))]
+            # zipfile stops reading a member at the size that it claims.
+            allowance.take(sum(each.file_size for each in wanted), len(wanted), archive.name)
+            for member in wanted:
+                path = target.joinpath(*members[member])
+                if member.filename.endswith(("/", "\\")):
+                    path.mkdir(parents=True, exist_ok=True)
+                    continue
+                path.parent.mkdir(parents=True, exist_ok=True)
+                with opened.open(member) as packed, path.open("wb") as file:
+                    shutil.copyfileobj(packed, file)
+                _make_runnable(path)
+    except (*_DAMAGE, OSError) as error:
+        cause = getattr(error, "strerror", None) or str(error)[:200]
+        raise ArchiveError(
+            f"cannot unpack {archive.name} ({cause}): it must be a whole zip, with no password"
+        ) from None
+
+
+def copy_files(source: Path, target: Path, allowance: Allowance) -> list[str]:
+    """Copies a file or a folder. Gives the names of the links and devices that it has left out."""
+    left_out, waiting = [], [(source, target)]
+    for here, there in waiting:
+        if here.is_symlink() or not (here.is_dir() or here.is_file()):
+            left_out.append(here.name)
+        elif here.is_dir():
+            allowance.take(0, 1, source.name)
+            there.mkdir(parents=True, exist_ok=True)
+            inside = [each for each in sorted(here.iterdir()) if not is_clutter(each.name)]
+            waiting += [(each, there / each.name) for each in inside]
+        else:
+            allowance.take(here.stat().st_size, 1, source.name)
+            there.parent.mkdir(parents=True, exist_ok=True)
+            _make_runnable(shutil.copyfile(here, there))
+    return left_out
+
+
+def _parts_of(member: zipfile.ZipInfo, archive: Path) -> list[str]:
+    name = member.filename
+    if not member.flag_bits & _UTF8_FLAG:
+        with suppress(UnicodeError):  # macOS and Linux write UTF-8 without saying so.
+            name = name.encode("cp437").decode()
+    parts = re.split(r"[/\\]", name)
+    if name.startswith(("/", "\\")) or ".." in parts or any(re.match(r".:", p) for p in parts):
+        raise ArchiveError(
+            f"{archive.name} would unpack outside its folder, to {name[:200]!r}: "
+            "zip it again, from inside that folder"
+        )
+    return [part for part in parts if part not in ("", ".")]
+
+
+def _make_runnable(path: Path) -> None:
+    """Windows and most upload forms lose the mark that a script or a program needs."""
+    path.chmod(0o755)

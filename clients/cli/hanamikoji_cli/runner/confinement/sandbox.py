@@ -1,0 +1,122 @@
+"""Running a command under bubblewrap. docs/marking.md says what that protects."""
+
+import os
+import shutil
+import subprocess
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from hanamikoji_cli.errors import Failure
+from hanamikoji_cli.runner.confinement.usage import can_measure
+from hanamikoji_cli.runner.confinement.visible_files import VisibleFiles
+from hanamikoji_cli.runner.spec import BotSpecError, find_program
+
+OWN_FOLDER = Path("/submission")
+"""Where a submission sees its own files."""
+
+_HOME = Path("/tmp")
+_ISOLATION = (
+    *("--unshare-all", "--unshare-user", "--disable-userns", "--die-with-parent"),
+    *("--cap-drop", "ALL", "--hostname", "sandbox"),
+)
+_UNCONFINED = "if you trust every submission with all your files, add --unconfined"
+
+
+class Limits(NamedTuple):
+    memory: int
+    """In bytes, for all its processes together."""
+    threads: int
+    """A process counts as at least one."""
+    file_size: int
+    """In bytes, for one file, and for each scratch folder as a whole."""
+
+
+def limits_in_play(memory: int) -> Limits:
+    return Limits(memory, threads=256, file_size=64_000_000)
+
+
+def limits_in_a_build(memory: int) -> Limits:
+    return Limits(max(memory, 4_000_000_000), threads=2048, file_size=1_000_000_000)
+
+
+class Sandbox(NamedTuple):
+    visible: VisibleFiles
+    own_folder: Path
+    """Outside the sandbox. Inside, it is OWN_FOLDER."""
+    is_writable: bool = False
+
+    def command(self, command: Sequence[str], folder: Path | None, limits: Limits) -> list[str]:
+        scratch = "--size", limits.file_size, "--tmpfs"
+        words: list[object] = [shutil.which("bwrap"), *_ISOLATION]
+        words += ["--proc", "/proc", "--dev", "/dev", *scratch, "/dev/shm", *scratch, _HOME]
+        for path in self.visible.shown:
+            words += ["--ro-bind", path, path]
+        for path in self.visible.hidden:
+            is_folder = path.is_dir()
+            words += ["--tmpfs", path] if is_folder else ["--ro-bind", os.devnull, path]
+            words += ["--remount-ro", path]
+        for path, place in self.visible.in_home:
+            words += ["--ro-bind", path, _HOME / place]
+        words += ["--bind" if self.is_writable else "--ro-bind", self.own_folder, OWN_FOLDER]
+        words += ["--remount-ro", "/dev", "--remount-ro", "/", "--chdir", folder or OWN_FOLDER]
+        # `Supervisor` stops it at the limit on threads. This one only slows a sudden burst.
+        words += ["--", "prlimit", f"--nproc={2 * limits.threads}", f"--fsize={limits.file_size}"]
+        return [*map(str, words), "--core=0", "--", *command]
+
+    def environment(self, limits: Limits) -> dict[str, str]:
+        """Nothing of ours is passed on, since it may hold tokens."""
+        return self.visible.variables | {
+            "HOME": str(_HOME),
+            "USER": "bot",
+            "LANG": "C.UTF-8",
+            "PYTHONHASHSEED": "0",  # Or the order of a set would change from run to run.
+            # A bot has one core, and these would size themselves for the whole machine.
+            "OMP_NUM_THREADS": "1",
+            "JAVA_TOOL_OPTIONS": f"-XX:MaxRAM={limits.memory} -XX:MaxRAMPercentage=50 "
+            f"-Duser.home={_HOME}",
+            # Builds use what is shared, and do not wait for a network.
+            "GOPROXY": "off",
+            "CARGO_NET_OFFLINE": "true",
+            "npm_config_offline": "true",
+        }
+
+    def check_program(self, word: str, folder: Path) -> None:
+        """Raises BotSpecError unless a command can begin with this word, in that inner folder."""
+        outside = self.own_folder / folder.relative_to(OWN_FOLDER)
+        if "/" in word and os.path.lexists(outside / word):
+            return
+        if not shutil.which(word, path=self.visible.variables["PATH"]):
+            find_program(word, outside)
+            raise BotSpecError(f"cannot run {word!r}: to let submissions use it, give --share")
+
+
+def check_bubblewrap(visible: VisibleFiles, scratch: Path) -> None:
+    """Raises Failure unless a sandbox can start a Python bot here."""
+    if sys.platform != "linux":
+        raise Failure(
+            "submissions are confined by bubblewrap, which needs Linux: use a Linux machine, or "
+            f"WSL 2 on Windows; or, {_UNCONFINED}"
+        )
+    if not shutil.which("bwrap"):
+        raise Failure(
+            "submissions are confined by bubblewrap, which is not installed: run "
+            f"'sudo apt install bubblewrap' or 'sudo dnf install bubblewrap'; or, {_UNCONFINED}"
+        )
+    if not can_measure():
+        raise Failure(f"this kernel does not list a process's children in /proc: {_UNCONFINED}")
+    sandbox, limits = Sandbox(visible, scratch), limits_in_play(0)
+    tried = subprocess.run(
+        sandbox.command([sys.executable, "-c", "import hanamikoji_client"], None, limits),
+        env=sandbox.environment(limits),
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        text=True,
+    )
+    if tried.returncode:
+        said = tried.stderr.strip().rpartition("\n")[2]
+        raise Failure(
+            f"bubblewrap cannot make a sandbox here ({said}): it must be version 0.8 or later, and "
+            f"be allowed user namespaces, which Docker and AppArmor may deny; or, {_UNCONFINED}"
+        )

@@ -1,0 +1,56 @@
+"""What a process and all its descendants are using, on Linux.
+
+psutil would read every process on the machine to find them, which is too slow to do after a move.
+"""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import NamedTuple
+
+# ruff: noqa: PTH208 (making a Path takes longer than reading one of these files)
+
+_FIELDS = re.compile(rb"^(VmHWM|RssFile|VmSwap|Threads):\s+(\d+)", re.MULTILINE)
+_LONGEST_FILE = 65_536
+
+
+class Usage(NamedTuple):
+    memory: int
+    """In bytes. Each process counts at its peak, and without the files that it has mapped."""
+    threads: int
+
+
+def can_measure() -> bool:
+    return os.access("/proc/thread-self/children", os.R_OK)
+
+
+def usage_of(pid: int) -> Usage:
+    kibibytes = threads = 0
+    for member in family_of(pid):
+        status = {key: int(n) for key, n in _FIELDS.findall(_read(f"/proc/{member}/status"))}
+        kibibytes += status.get(b"VmHWM", 0) + status.get(b"VmSwap", 0) - status.get(b"RssFile", 0)
+        threads += status.get(b"Threads", 0)
+    return Usage(kibibytes * 1024, threads)
+
+
+def family_of(pid: int) -> Iterator[int]:
+    """The process, then its children, and so on, each generation from its oldest."""
+    family = [pid]
+    for member in family:
+        yield member
+        with suppress(OSError):
+            for thread in os.listdir(f"/proc/{member}/task"):
+                family += map(int, _read(f"/proc/{member}/task/{thread}/children").split())
+
+
+def _read(path: str) -> bytes:
+    """Empty if the process has ended."""
+    try:
+        file = os.open(path, os.O_RDONLY)
+        try:
+            return os.read(file, _LONGEST_FILE)
+        finally:
+            os.close(file)
+    except OSError:
+        return b""

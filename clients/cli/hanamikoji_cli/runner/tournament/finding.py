@@ -1,0 +1,109 @@
+"""Finding the bot among the files that somebody has handed in."""
+
+import re
+from hashlib import sha256
+from pathlib import Path
+from typing import NamedTuple
+
+from hanamikoji_cli.inputs.archives import Allowance, ArchiveError, copy_files, unpack
+from hanamikoji_cli.inputs.submissions import Submission
+from hanamikoji_cli.runner.spec import BotSpec, BotSpecError, Kind, folder_spec
+from hanamikoji_cli.runner.versions import file_hash
+from hanamikoji_cli.terminal.text import counted, some_of
+
+_MOST_BYTES = 200_000_000
+_MOST_FILES = 20_000
+_MOST_ZIPS_DEEP = 3
+_LIBRARY_FOLDERS = {"node_modules", "site-packages", "vendor"}
+_DEFINES_A_BOT = re.compile(rb"\bdef choose\(")
+
+
+class Found(NamedTuple):
+    spec: BotSpec
+    """Its folder is relative to the submission's."""
+    version: str
+    """A hash of all the files."""
+    description: str
+
+
+def find_bot(submission: Submission, folder: Path) -> Found:
+    """Copies it into the new folder, and opens zips until a bot shows. Raises BotSpecError."""
+    allowance, left_out = Allowance(_MOST_BYTES, _MOST_FILES), []
+    folder.mkdir(parents=True)
+    try:
+        for source, name in submission.parts.items():
+            left_out += copy_files(source, folder / name, allowance)
+        for _ in range(_MOST_ZIPS_DEEP):
+            if _candidates(folder):
+                break
+            for archive in _with_suffix(".zip", _files_in(folder)):
+                unpack(archive, archive.with_suffix(""), allowance)
+                archive.unlink()
+    except ArchiveError as error:
+        raise BotSpecError(str(error)) from None
+    except OSError as error:
+        raise BotSpecError(f"cannot copy {Path(error.filename).name}: {error.strerror}") from None
+    links = f"; links are left out: {some_of(left_out, 3)}" if left_out else ""
+    try:
+        main = _main_file(folder)
+        spec = _spec_of(main)
+    except BotSpecError as error:
+        raise BotSpecError(str(error).replace(f"{folder}/", "") + links) from None
+    files = _files_in(folder)
+    return Found(
+        spec._replace(folder=main.parent.relative_to(folder)),
+        _version_of(files, folder),
+        f"{main.relative_to(folder).as_posix()}, of {counted(len(files), 'file')}{links}",
+    )
+
+
+def _main_file(folder: Path) -> Path:
+    files = _files_in(folder)
+    candidates = _candidates(folder) or _with_suffix(".py", files)
+    if len(candidates) == 1:
+        return candidates[0]
+    if not files:
+        raise BotSpecError("it is empty")
+    names = some_of([file.relative_to(folder).as_posix() for file in candidates or files], 4)
+    if candidates:
+        raise BotSpecError(f"it could be {names}: hand in one bot.py, or one bot.toml")
+    raise BotSpecError(f"it has only {names}: hand in a bot.py or a bot.toml, or a zip with one")
+
+
+def _candidates(folder: Path) -> list[Path]:
+    """The topmost bot.toml or bot.py; or else the topmost Python files that define `choose`."""
+    files = [
+        file
+        for file in _files_in(folder)
+        if _LIBRARY_FOLDERS.isdisjoint(file.relative_to(folder).parts)
+    ]
+    named = _topmost([file for file in files if file.name.lower() in ("bot.toml", "bot.py")])
+    if named:
+        return _with_suffix(".toml", named) or named
+    python = _with_suffix(".py", files)
+    return _topmost([file for file in python if _DEFINES_A_BOT.search(file.read_bytes())])
+
+
+def _spec_of(main: Path) -> BotSpec:
+    if main.suffix.lower() == ".py":
+        return BotSpec(Kind.FILE, "", (main.name,))
+    main.rename(main.with_name("bot.toml"))
+    return folder_spec(main.parent)
+
+
+def _version_of(files: list[Path], folder: Path) -> str:
+    listing = [(file.relative_to(folder).as_posix(), file_hash(file)) for file in files]
+    return sha256(ascii(listing).encode()).hexdigest()[:12]
+
+
+def _files_in(folder: Path) -> list[Path]:
+    return sorted(path for path in folder.rglob("*") if path.is_file())
+
+
+def _with_suffix(suffix: str, files: list[Path]) -> list[Path]:
+    return [file for file in files if file.suffix.lower() == suffix]
+
+
+def _topmost(files: list[Path]) -> list[Path]:
+    depth = min((len(file.parts) for file in files), default=0)
+    return [file for file in files if len(file.parts) == depth]

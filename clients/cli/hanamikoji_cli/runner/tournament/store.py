@@ -1,0 +1,74 @@
+"""What a run keeps, in order to go on after an interruption: its settings and finished batches."""
+
+import json
+import sqlite3
+from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+import msgspec
+
+from hanamikoji_cli.errors import Failure, UsageError
+from hanamikoji_cli.runner.tournament.batches import BatchEnded
+from hanamikoji_cli.runner.tournament.reports import BatchResult
+
+_FORMAT = 1
+_TABLES = f"""
+    CREATE TABLE IF NOT EXISTS settings (flag TEXT PRIMARY KEY, value TEXT NOT NULL);
+    CREATE TABLE IF NOT EXISTS batches (
+        key TEXT PRIMARY KEY, result TEXT NOT NULL, records TEXT NOT NULL
+    );
+    PRAGMA user_version = {_FORMAT};
+"""
+
+
+class Store:
+    def __init__(self, database: sqlite3.Connection) -> None:
+        self._database = database
+
+    def settings(self) -> dict[str, str]:
+        """By flag, as they were typed. Empty for a new run."""
+        rows = self._database.execute("SELECT flag, value FROM settings")
+        return {flag: json.loads(value) for flag, value in rows}
+
+    def fix_settings(self, settings: Mapping[str, str]) -> None:
+        """Refuses to mix the games of two different tournaments."""
+        stored = self.settings()
+        differing = [f"{flag} {each}" for flag, each in stored.items() if each != settings[flag]]
+        if differing and self._database.execute("SELECT 1 FROM batches").fetchone():
+            raise UsageError(
+                f"--out holds a run with {' '.join(differing)}: "
+                "give the same to go on, or another --out"
+            )
+        with self._database:
+            rows = [(flag, json.dumps(value)) for flag, value in settings.items()]
+            self._database.executemany("REPLACE INTO settings VALUES (?, ?)", rows)
+
+    def __contains__(self, key: str) -> bool:
+        return bool(self._database.execute("SELECT 1 FROM batches WHERE key = ?", [key]).fetchone())
+
+    def get(self, key: str) -> BatchEnded:
+        query = "SELECT result, records FROM batches WHERE key = ?"
+        result, records = self._database.execute(query, [key]).fetchone()
+        return BatchEnded(key, msgspec.json.decode(result, type=BatchResult), records)
+
+    def put(self, batch: BatchEnded) -> None:
+        row = batch.key, msgspec.json.encode(batch.result).decode(), batch.records
+        with self._database:
+            self._database.execute("REPLACE INTO batches VALUES (?, ?, ?)", row)
+
+
+@contextmanager
+def open_store(path: Path) -> Iterator[Store]:
+    """Only one run at a time can have it open."""
+    try:
+        with closing(sqlite3.connect(path, timeout=0)) as database:
+            database.executescript("PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE; COMMIT")
+            if database.execute("PRAGMA user_version").fetchone()[0] > _FORMAT:
+                raise Failure(f"{path} is from a newer release: upgrade, or give another --out")
+            database.executescript(_TABLES)
+            yield Store(database)
+    except sqlite3.DatabaseError as error:
+        if error.sqlite_errorcode == sqlite3.SQLITE_BUSY:
+            raise Failure("another run is using this --out: wait for it, or give another") from None
+        raise Failure(f"{path}: {error}: check the disk, or give another --out") from None

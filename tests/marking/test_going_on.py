@@ -1,0 +1,94 @@
+"""A run that is interrupted, or whose field has changed, plays only what it must."""
+
+import signal
+
+import psutil
+import pytest
+
+from tests.client.programs import hanamikoji, is_alive, started
+from tests.marking.classes import C_PROGRAM, Run, on_move, steady, under, write_files
+from tests.processes import wait_for
+
+# Its marks depend on how many games one process plays.
+CRASHES_LATE = on_move(40, "raise ValueError")
+
+
+def cards_and_moves(games):
+    return [(g["id"], g["players"], g["seed"], [r["moves"] for r in g["rounds"]]) for g in games]
+
+
+@pytest.mark.parametrize("format", ["round-robin", "swiss"])
+def test_killed_half_way_it_gives_the_marks_of_an_unbroken_run(format, bubblewrap, tmp_path):
+    files = {"a.py": steady(1), "b.py": steady(2), "c.py": CRASHES_LATE, "d.py": "?"}
+    flags = "greedy", "--submissions", write_files(tmp_path / "class", files), "--format", format
+    games = tmp_path / "killed/games.jsonl"
+    with started("run", *flags, "--out", games.parent) as run:
+        wait_for(lambda: games.exists() and games.stat().st_size, seconds=150)
+        family = wait_for(lambda: psutil.Process(run.pid).children(recursive=True))
+        run.kill()
+    wait_for(lambda: not any(map(is_alive, family)))
+    assert not (tmp_path / "killed/marks.csv").exists()
+
+    resumed = Run(games.parent, *flags)
+    seed = resumed.document["seed"]
+    unbroken = Run(tmp_path / "unbroken", *flags, "--seed", seed, "--concurrency", 1)
+    assert "were played in an earlier run" in resumed.notes
+    assert f"The seed was {seed}" in resumed.notes
+    assert resumed.rows["c"]["faults"]
+    assert resumed.marks_text == unbroken.marks_text
+    assert cards_and_moves(resumed.games) == cards_and_moves(unbroken.games)
+
+
+def test_only_the_games_of_a_replaced_or_new_submission_are_played(bubblewrap, tmp_path):
+    counting_builds = C_PROGRAM | {
+        "bot.toml": 'build = ["gcc -o bot bot.c", "sh -c \'date +%N >> log\'"]\nrun = "exec:./bot"'
+    }
+    files = {"a.py": steady(1), "b.py": "?", "d.py": steady(3), **under("c", counting_builds)}
+    flags = "--submissions", write_files(tmp_path / "class", files), "--games", 3
+    first = Run(tmp_path / "out", *flags)
+    (log,) = first.out.rglob("log")
+    built = log.read_text()
+
+    write_files(tmp_path / "class", {"b.py": steady(2), "d.py": steady(4), "aa.py": steady(5)})
+    second = Run(tmp_path / "out", *flags)
+    kept = [game for game in second.games if game in first.games]  # With the time that it ended.
+    assert [sorted(game["players"]) for game in kept] == [["a", "c"]] * 3
+    assert len(second.games) == 30
+    assert log.read_text() == built
+
+    (tmp_path / "class/aa.py").unlink()
+    third = Run(tmp_path / "out", *flags)
+    assert all(game in second.games for game in third.games)
+    assert {file.stem for file in (third.out / "feedback").iterdir()} == set("abcd")
+
+
+def test_a_bot_of_ones_own_is_played_again_when_a_file_that_it_reads_changes(tmp_path):
+    source = "STEP = int(open('step').read())\ndef choose(d): return d.legal_actions[STEP]"
+    write_files(tmp_path, {"bot.py": source, "step": "0", "other.py": steady(1)})
+    flags = "bot.py", "other.py", "--against", "random", "--games", 2
+    first = Run(tmp_path / "out", *flags, cwd=tmp_path)
+    write_files(tmp_path, {"step": "-1"})
+    second = Run(tmp_path / "out", *flags, cwd=tmp_path)
+    assert [game for game in second.games if game in first.games] == first.games_of("other")
+
+
+def test_other_settings_are_refused_and_the_results_stay(tmp_path):
+    first = Run(tmp_path, "random", "greedy", "--games", 2)
+    refused = hanamikoji("run", "random", "greedy", "--games", 2, "--bank", "1s", "--out", tmp_path)
+    assert refused.returncode == 2
+    assert "--out holds a run with --bank 10s" in refused.stderr
+    assert (tmp_path / "marks.csv").read_text(encoding="utf-8-sig") == first.marks_text
+
+
+@pytest.mark.parametrize(("number", "code"), [(signal.SIGINT, 130), (signal.SIGTERM, 143)])
+def test_a_second_run_is_refused_and_a_signal_stops_the_first(number, code, tmp_path):
+    write_files(tmp_path, {"slow.py": on_move(1, "open('moved', 'w'); time.sleep(600)")})
+    flags = "run", "slow.py", "random", "--move-time", "10m", "--out", "out"
+    with started(*flags, cwd=tmp_path) as run:
+        wait_for((tmp_path / "moved").exists)
+        assert "another run is using" in hanamikoji(*flags, cwd=tmp_path).stderr
+        family = psutil.Process(run.pid).children(recursive=True)
+        run.send_signal(number)
+        _, notes = run.communicate(timeout=60)
+    assert (run.returncode, "Traceback" in notes) == (code, False)
+    assert not any(map(is_alive, family))

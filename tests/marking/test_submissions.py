@@ -1,0 +1,181 @@
+"""Who has handed in what, and which file is the bot."""
+
+import os
+import zipfile
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from hanamikoji.names import check_name, folded
+from hanamikoji_cli.errors import Failure
+from hanamikoji_cli.inputs.archives import Allowance, ArchiveError, unpack
+from hanamikoji_cli.inputs.submissions import Submission, submissions_in
+from hanamikoji_cli.runner.spec import BotSpecError
+from hanamikoji_cli.runner.tournament.finding import find_bot
+from hanamikoji_cli.runner.tournament.naming import named_entries
+from tests.marking.classes import EXEC_PYTHON, LAST_ACTION, under, write_files, zipped
+
+BOT = LAST_ACTION
+
+
+def found_in(source, tmp_path):
+    submissions, passed_over = submissions_in(source, tmp_path / "unpacked", [])
+    found = {}
+    for number, (entry, submission) in enumerate(named_entries([], [], submissions).items()):
+        try:
+            found[entry.name] = find_bot(submission, tmp_path / f"copy{number}").description
+        except BotSpecError as error:
+            found[entry.name] = str(error)
+    return found, passed_over
+
+
+CLASSES = {
+    "moodle folders": (
+        {
+            "Ada O'Hara_11_assignsubmission_file_/bot.py": BOT,
+            "Ada O'Hara_11_assignsubmission_onlinetext_/onlinetext.html": "",
+            "Bo Li_12_assignsubmission_file/x.zip": zipped({"x/y/bot.py": BOT}),
+            "Bo Li_13_assignsubmission_file/mine.py": BOT,
+        },
+        {
+            "Ada O-Hara": "bot.py, of 2 files",
+            "Bo Li-12": "x/x/y/bot.py, of 1 file",
+            "Bo Li-13": "mine.py, of 1 file",
+        },
+    ),
+    "moodle with no folders": (
+        {
+            "Ada_11_assignsubmission_file_bot.py": BOT,
+            "Ada_11_assignsubmission_file_weights.csv": "",
+        },
+        {"Ada": "bot.py, of 2 files"},
+    ),
+    "canvas": (
+        {
+            "lovelaceada_501_9001_bot-2.py": BOT,
+            "lovelaceada_501_9002_helper.py": BOT,
+            "libo_LATE_502_9003_project.zip": zipped(under("project", EXEC_PYTHON)),
+            "_503_9004_my_bot_2.py": BOT,
+            "rouxemilie_504_link.html": "",
+        },
+        {
+            "lovelaceada": "bot.py, of 2 files",
+            "libo": "project/project/bot.toml, of 2 files",
+            "503": "my_bot_2.py, of 1 file",
+            "rouxemilie": "it has only link.html: "
+            "hand in a bot.py or a bot.toml, or a zip with one",
+        },
+    ),
+    "github classroom": (
+        {
+            "week-3-submissions/week-3-ada/bot.py": BOT,
+            "week-3-submissions/week-3-ada/.git/HEAD": "",
+            "week-3-submissions/week-3-bo-li/src/Bot.TOML": 'run = "a.py"',
+            "week-3-submissions/week-3-bo-li/src/a.py": BOT,
+            "week-3-submissions/week-3-bo-li/src/old/bot.py": BOT,
+        },
+        {"ada": "bot.py, of 1 file", "bo-li": "src/Bot.TOML, of 3 files"},
+    ),
+    "by hand, on a Mac": (
+        {
+            "a/class/.DS_Store": "",
+            "a/class/ada.py": "no bot here, but the only file",
+            "a/class/ADA.zip": zipped({"bot.py": BOT, "data.zip": "never opened"}),
+            "a/class/E\u0301milie/one.py": BOT,
+            "a/class/E\u0301milie/two.py": BOT,
+            "a/class/cy.zip": "not a zip",
+            "a/class/di/bot.toml": "run = 3",
+            "__MACOSX/a/class/._ada.py": "",
+        },
+        {
+            "ADA": "ADA/bot.py, of 2 files",
+            "ada-2": "ada.py, of 1 file",
+            "Émilie": "it could be one.py, two.py: hand in one bot.py, or one bot.toml",
+            "cy": "cannot unpack cy.zip (File is not a zip file): "
+            "it must be a whole zip, with no password",
+            "di": 'bot.toml: run must be a BOT in quotes, as in run = "exec:./bot"',
+        },
+    ),
+    "one student": ({"ada/bot.py": BOT, "ada/more.py": BOT}, {"ada": "bot.py, of 2 files"}),
+}
+
+
+@pytest.mark.parametrize("is_zipped", [False, True])
+@pytest.mark.parametrize("layout", CLASSES)
+def test_each_student_is_found_once(layout, is_zipped, tmp_path):
+    files, expected = CLASSES[layout]
+    source = write_files(tmp_path / "source", files)
+    if is_zipped:
+        source = write_files(tmp_path, {"class.zip": zipped(files)}) / "class.zip"
+    assert found_in(source, tmp_path) == (expected, [])
+
+
+def test_what_is_nobodys_is_named(tmp_path):
+    files = {"README.md": "", "grades.csv": "", ".hidden/bot.py": BOT, "all/ada.py": BOT}
+    found, passed_over = found_in(write_files(tmp_path / "source", files), tmp_path)
+    assert (list(found), passed_over) == (["ada"], [".hidden", "README.md", "grades.csv"])
+
+
+def test_names_are_read_from_a_zip_that_does_not_say_it_is_utf8_or_has_backslashes(tmp_path):
+    packed = zipped({"XXXXXXXXX/bot.py": BOT, "bo\\bot.py": BOT})
+    (tmp_path / "class.zip").write_bytes(packed.replace(b"XXXXXXXXX", "李小龙".encode()))
+    assert set(found_in(tmp_path / "class.zip", tmp_path)[0]) == {"李小龙", "bo"}
+
+
+def test_links_and_pipes_are_never_followed(tmp_path):
+    source = write_files(tmp_path / "source", {"ada/bot.py": BOT, "bo/notes.txt": ""})
+    (source / "eve").symlink_to(source / "ada")
+    (source / "bo/bot.py").symlink_to(source / "ada/bot.py")
+    os.mkfifo(source / "ada/pipe")
+    found, _ = found_in(source, tmp_path)
+    assert found["ada"] == "bot.py, of 1 file; links are left out: pipe"
+    assert found["bo"].startswith("it has only notes.txt")
+    assert found["eve"] == "it is empty; links are left out: eve"
+
+
+@pytest.mark.parametrize("name", ["../x", "a/../../x", "/x", "..\\x", "C:/x", "\\\\host\\x"])
+def test_a_zip_that_leads_outside_is_refused_before_anything_is_written(name, tmp_path):
+    write_files(tmp_path, {"class.zip": zipped({"ada/bot.py": BOT, name: ""})})
+    with pytest.raises(Failure, match="would unpack outside its folder"):
+        submissions_in(tmp_path / "class.zip", tmp_path / "in/unpacked", [])
+    assert [path.name for path in tmp_path.iterdir()] == ["class.zip"]
+
+
+def test_a_zip_that_is_too_large_is_refused_before_anything_is_written(tmp_path):
+    with zipfile.ZipFile(tmp_path / "ada.zip", "w") as archive:
+        archive.writestr("bot.py", BOT)
+        archive.getinfo("bot.py").file_size = 200_000_001
+    with pytest.raises(BotSpecError, match=r"ada\.zip goes over the limit of 200 MB"):
+        find_bot(Submission("ada", parts={tmp_path / "ada.zip": "ada.zip"}), tmp_path / "copy")
+    assert not (tmp_path / "copy/ada").exists()
+
+
+def test_a_zip_cannot_unpack_to_more_than_it_claims(tmp_path):
+    with zipfile.ZipFile(tmp_path / "a.zip", "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("zeros", bytes(1_000_000))
+        archive.getinfo("zeros").file_size = 10
+    with pytest.raises(ArchiveError, match="cannot unpack"):
+        unpack(tmp_path / "a.zip", tmp_path / "a", Allowance(100, 1))
+    assert (tmp_path / "a/zeros").stat().st_size <= 10
+
+
+def test_a_version_follows_the_files_and_not_how_they_were_zipped(tmp_path):
+    def version(number, files):
+        source = write_files(tmp_path / f"source{number}", {"a.zip": zipped(files)})
+        return find_bot(Submission("", parts={source: ""}), tmp_path / f"copy{number}").version
+
+    first = version(1, {"bot.py": BOT, "w": "1"})
+    assert version(2, {"w": "1", "bot.py": BOT, "__MACOSX/._w": ""}) == first
+    assert version(3, {"bot.py": BOT, "w": "2"}) != first
+
+
+_AWKWARD = st.sampled_from(["a", "A", "a-2", "x" * 50, "x" * 37 + " y z", "..", "\u0301"])
+
+
+@given(st.lists(st.tuples(st.text() | _AWKWARD, st.sampled_from(["", "1", "2", "9" * 50]))))
+def test_any_class_gets_valid_names_that_all_differ(students):
+    names = [each.name for each in named_entries([], [], [Submission(*s) for s in students])]
+    for name in names:
+        check_name(name)
+    assert len(set(map(folded, names))) == len(students)
