@@ -1,10 +1,9 @@
 """What a teacher waits for: marking a class."""
 
 import json
-import subprocess
 import time
 
-from tests.benchmarks.commands import HANAMIKOJI
+from tests.benchmarks.commands import HANAMIKOJI, running
 from tests.benchmarks.figures import Figure, compared, megabytes, ms, under
 from tests.benchmarks.meters import Watch
 from tests.marking.classes import steady, zipped
@@ -30,13 +29,14 @@ def _mark(bench, students, flags):
     folder = bench.folder()
     files = {f"student-{n}/bot.py": steady(n) for n in range(students)}
     (folder / "class.zip").write_bytes(zipped(files))
-    command = [*HANAMIKOJI, "run", "--submissions", "class.zip", "--out", "out", "--json", *flags]
+    paths = "--submissions", folder / "class.zip", "--out", folder / "out"
     began = time.perf_counter()
-    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-    with subprocess.Popen(command, cwd=folder, **pipes) as process, Watch(process.pid) as watch:
-        printed, notes = process.communicate()
+    with (
+        running(folder, HANAMIKOJI, "run", *paths, *flags, "--json") as process,
+        Watch(process.pid) as watch,
+    ):
+        printed = process.stdout.read()
     seconds = time.perf_counter() - began
-    assert process.returncode == 0, notes
     result = json.loads(printed)
     assert [row["status"] for row in result["standings"]] == ["ok"] * students
     return seconds / result["games"], watch.peak_bytes
