@@ -55,7 +55,7 @@ CANNOT_PLAY = {
 }
 # Each fault comes late enough to pass the trial. A game takes a bot 6 moves or more.
 FAULTY = {
-    "Late crash": (on_move(30, "raise ValueError('late')"), "ValueError in choose: late"),
+    "Late crash": (on_move(30, "raise ValueError('late ' + chr(0xDC80))"), "ValueError in choose"),
     "Late hog": (on_move(30, "x = bytearray(2 << 30)"), "more than 200 MB of memory"),
     "Segfault": (on_move(30, "print('dying'); os.kill(os.getpid(), 11)"), "killed by SIGSEGV"),
     "Interrupt": (on_move(30, "raise KeyboardInterrupt"), "raised KeyboardInterrupt"),
@@ -121,7 +121,7 @@ def test_everyone_has_the_right_row_and_useful_feedback(marked):
         assert cause in row["status"], name
         assert 0 < row["faults"] == endings.count("abandoned") < endings.count("normal"), name
         assert "The position (game " in marked.feedback(name), name
-    assert "raise ValueError('late')" in marked.feedback("Late crash")
+    assert "raise ValueError('late ' + chr" in marked.feedback("Late crash")
     assert "Its last output:\ndying" in marked.feedback("Segfault")
 
     flood = marked.feedback("Flood")

@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 import socket
 import sys
 import textwrap
@@ -10,7 +9,6 @@ from pathlib import Path
 
 import pytest
 
-from hanamikoji_cli.runner.confinement.visible_files import visible_files
 from tests.client.programs import EXAMPLES, hanamikoji
 from tests.marking.classes import LAST_ACTION, Run, under, write_files
 
@@ -146,23 +144,24 @@ def test_a_bubblewrap_that_cannot_confine_is_reported_with_its_own_words(tmp_pat
 
 
 def test_private_files_stay_hidden_inside_a_shared_folder(bubblewrap, tmp_path):
+    shared = tmp_path / "course"
     spy = f"""
         import pathlib
-        top = pathlib.Path({str(tmp_path)!r})
-        for file in sorted(top.rglob("*")):
-            if file.is_file():
-                print("READ", file.relative_to(top), bool(file.read_bytes()))
+        for top in pathlib.Path({str(shared)!r}), pathlib.Path.home() / "course":
+            for file in sorted(top.rglob("*")):
+                if file.is_file():
+                    print("READ", file.relative_to(top))
     """
     files = {"class/spy.py": textwrap.dedent(spy) + LAST_ACTION, "model.py": LAST_ACTION}
-    write_files(tmp_path, files | {"home/admin.token": "secret", "library": "x"})
+    write_files(shared, files | {"tokens/admin.token": "secret", "library": "x"})
     marked = Run(
-        tmp_path / "out",
-        *("--submissions", tmp_path / "class", "--against", tmp_path / "model.py"),
-        *("--games", 1, "--share", tmp_path),
-        env=os.environ | {"HANAMIKOJI_HOME": str(tmp_path / "home")},
+        shared / "out",
+        *("--submissions", shared / "class", "--against", shared / "model.py"),
+        *("--games", 1, "--share", shared),
+        env=os.environ | {"HOME": str(tmp_path), "HANAMIKOJI_HOME": str(shared / "tokens")},
     )
     read = [line for line in marked.feedback("spy").splitlines() if line.startswith("READ")]
-    assert read == ["READ library True"]
+    assert read == ["READ library"] * 2
 
 
 def test_a_program_outside_the_sandbox_is_named_with_the_flag_that_shares_it(bubblewrap, tmp_path):
@@ -173,10 +172,3 @@ def test_a_program_outside_the_sandbox_is_named_with_the_flag_that_shares_it(bub
     environment = os.environ | {"PATH": f"{tmp_path / 'kit/bin'}:{os.environ['PATH']}"}
     assert "--share" in Run(tmp_path / "out", *flags, env=environment).rows["ada"]["status"]
     assert Run(tmp_path / "out", *flags, "--share", tmp_path / "kit").rows["ada"]["status"] == "ok"
-
-
-def test_a_shared_cache_shows_at_its_place_in_the_home(tmp_path, monkeypatch):
-    monkeypatch.setenv("HOME", str(tmp_path))
-    monkeypatch.setattr(shutil, "which", lambda _name: None)
-    cache = write_files(tmp_path, {"go/pkg/mod/x": ""}) / "go/pkg/mod"
-    assert visible_files([cache], []).in_home == [(cache, Path("go/pkg/mod"))]

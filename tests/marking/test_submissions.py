@@ -20,7 +20,7 @@ BOT = LAST_ACTION
 
 
 def found_in(source, tmp_path):
-    submissions, passed_over = submissions_in(source, tmp_path / "unpacked", [])
+    submissions, passed_over = submissions_in(source, tmp_path / "unpacked", tmp_path / "out")
     found = {}
     for number, (entry, submission) in enumerate(named_entries([], [], submissions).items()):
         try:
@@ -138,7 +138,7 @@ def test_links_and_pipes_are_never_followed(tmp_path):
 def test_a_zip_that_leads_outside_is_refused_before_anything_is_written(name, tmp_path):
     write_files(tmp_path, {"class.zip": zipped({"ada/bot.py": BOT, name: ""})})
     with pytest.raises(Failure, match="would unpack outside its folder"):
-        submissions_in(tmp_path / "class.zip", tmp_path / "in/unpacked", [])
+        submissions_in(tmp_path / "class.zip", tmp_path / "in/unpacked", tmp_path / "out")
     assert [path.name for path in tmp_path.iterdir()] == ["class.zip"]
 
 
@@ -179,3 +179,28 @@ def test_any_class_gets_valid_names_that_all_differ(students):
     for name in names:
         check_name(name)
     assert len(set(map(folded, names))) == len(students)
+
+
+def test_one_students_odd_files_cost_only_that_student(tmp_path):
+    files = {
+        "ada/bot.py": BOT,
+        "deep.zip": zipped({"d/" * 101 + "bot.py": BOT}),
+        "deeper/" + "d/" * 101 + "bot.py": BOT,
+        "nul/bot.toml": 'run = "exec:a\\u0000"',
+        "twice/Bot.toml": "",
+        "twice/bot.toml/x": "",
+    }
+    source = write_files(tmp_path / "source", files)
+    (source / "loop").symlink_to("loop")
+    found, _ = found_in(source, tmp_path)
+    assert found["ada"] == "bot.py, of 1 file"
+    assert "100 folders deep" in found["deep"] and "100 folders deep" in found["deeper"]
+    assert "null character" in found["nul"]
+    assert found["twice"] == "cannot copy Bot.toml: Is a directory"
+    assert found["loop"].startswith("it is empty")
+
+
+def test_the_results_are_not_a_submission_wherever_they_are_kept(tmp_path):
+    write_files(tmp_path, {"ada.py": BOT, "bo.py": BOT, "marks/week 1/state/bot.py": BOT})
+    submissions, passed_over = submissions_in(tmp_path, tmp_path / "x", tmp_path / "marks/week 1")
+    assert ([each.who for each in submissions], passed_over) == (["ada", "bo"], ["marks"])

@@ -110,9 +110,9 @@ def test_a_bot_that_cannot_play_gets_a_row_but_such_a_baseline_stops_the_run(tmp
 
 
 def test_a_status_stays_text_in_a_terminal_and_a_spreadsheet(tmp_path):
-    write_files(tmp_path, {"bad.py": "raise ValueError('\\x1b[2J;=cmd|x')"})
+    write_files(tmp_path, {"bad.py": "raise ValueError('\\x1b[2J;=cmd|\\udc80')"})
     done = hanamikoji("run", "bad.py", EXAMPLES / "sdk_bot.py", "--out", "out", cwd=tmp_path)
-    assert "\\x1b[2J;=cmd" in done.stdout
+    assert "\\x1b[2J;=cmd|\\udc80" in done.stdout
     assert "\\x1b[2J;'=cmd" in (tmp_path / "out/marks.csv").read_text()
 
 

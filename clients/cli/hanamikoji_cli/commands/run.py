@@ -187,7 +187,7 @@ def _files_of(bots: Sequence[tuple[str, BotSpec]]) -> list[Path]:
 
 
 def _read_class(source: Path, folder: OutFolder) -> list[Submission]:
-    handed_in, passed_over = submissions_in(source, folder.scratch / "class", [folder.path])
+    handed_in, passed_over = submissions_in(source, folder.scratch / "class", folder.path)
     if passed_over:
         note(f"Not taken for submissions: {', '.join(passed_over)}.")
     return handed_in

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 _CLUTTER = {"__macosx", ".ds_store", "thumbs.db", "desktop.ini", ".git", "__pycache__", ".venv"}
+_MOST_FOLDERS_DEEP = 100
 _UTF8_FLAG = 0x800
 # zipfile lets each decompressor's own error through, and has RuntimeError for a password.
 _DAMAGE = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, RuntimeError, ValueError)
@@ -74,6 +75,7 @@ def copy_files(source: Path, target: Path, allowance: Allowance) -> list[str]:
         if here.is_symlink() or not (here.is_dir() or here.is_file()):
             left_out.append(here.name)
         elif here.is_dir():
+            _check_depth(len(here.parts) - len(source.parts), source)
             allowance.take(0, 1, source.name)
             there.mkdir(parents=True, exist_ok=True)
             inside = [each for each in sorted(here.iterdir()) if not is_clutter(each.name)]
@@ -96,7 +98,13 @@ def _parts_of(member: zipfile.ZipInfo, archive: Path) -> list[str]:
             f"{archive.name} would unpack outside its folder, to {name[:200]!r}: "
             "zip it again, from inside that folder"
         )
+    _check_depth(len(parts), archive)
     return [part for part in parts if part not in ("", ".")]
+
+
+def _check_depth(depth: int, source: Path) -> None:
+    if depth > _MOST_FOLDERS_DEEP:
+        raise ArchiveError(f"{source.name} is over {_MOST_FOLDERS_DEEP} folders deep: flatten it")
 
 
 def _make_runnable(path: Path) -> None:

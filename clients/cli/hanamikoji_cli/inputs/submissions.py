@@ -1,7 +1,6 @@
 """Telling who has handed in what, from a class's folder or zip."""
 
 import re
-from collections.abc import Collection
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -32,10 +31,8 @@ class Submission:
     """Each file or folder, with its name within the submission. A folder's is empty."""
 
 
-def submissions_in(
-    source: Path, scratch: Path, ours: Collection[Path]
-) -> tuple[list[Submission], list[str]]:
-    """All that is handed in, and the names of what is nobody's, such as the paths in `ours`.
+def submissions_in(source: Path, scratch: Path, out: Path) -> tuple[list[Submission], list[str]]:
+    """All that is handed in, and the names of what is nobody's, such as the folder `out`.
 
     A zip is unpacked into `scratch`.
     """
@@ -49,22 +46,23 @@ def submissions_in(
         except ArchiveError as error:
             raise Failure(str(error)) from None
     passed_over: list[str] = []
-    entries = _entries(folder, ours, passed_over)
+    entries = _entries(folder, out, passed_over)
     while len(entries) == 1 and _is_extra_level(entries[0]):
         title = entries[0].name
-        entries = _entries(entries[0], ours, passed_over)
+        entries = _entries(entries[0], out, passed_over)
     if not entries:
         raise Failure(f"{source} holds no submissions: it needs a folder or a file for each")
     return _grouped(entries, title), passed_over
 
 
-def _entries(folder: Path, ours: Collection[Path], passed_over: list[str]) -> list[Path]:
+def _entries(folder: Path, out: Path, passed_over: list[str]) -> list[Path]:
     entries = []
     for entry in sorted(folder.iterdir()):
         if is_clutter(entry.name):
             continue
         is_of_the_class = _OF_THE_CLASS.fullmatch(entry.name) and not _named_by_platform(entry)
-        if is_of_the_class or entry.name.startswith(".") or entry.resolve() in ours:
+        holds_out = out.is_relative_to(folder.resolve() / entry.name)
+        if is_of_the_class or holds_out or entry.name.startswith("."):
             passed_over.append(entry.name)
         else:
             entries.append(entry)

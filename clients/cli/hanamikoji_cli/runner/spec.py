@@ -187,6 +187,8 @@ def _read_bot_toml(path: Path) -> tuple[list[str], str]:
 
 
 def _split(command: str) -> Command:
+    if "\0" in command:
+        raise BotSpecError(f"{command[:200]!r} has a null character: remove it")
     lexer = shlex.shlex(command, posix=True)
     lexer.whitespace_split = True
     lexer.commenters = ""

@@ -10,13 +10,12 @@ from typing import NamedTuple
 
 from hanamikoji_cli.errors import Failure
 from hanamikoji_cli.runner.confinement.usage import can_measure
-from hanamikoji_cli.runner.confinement.visible_files import VisibleFiles
+from hanamikoji_cli.runner.confinement.visible_files import HOME, VisibleFiles
 from hanamikoji_cli.runner.spec import BotSpecError, find_program
 
 OWN_FOLDER = Path("/submission")
 """Where a submission sees its own files."""
 
-_HOME = Path("/tmp")
 _ISOLATION = (
     *("--unshare-all", "--unshare-user", "--disable-userns", "--die-with-parent"),
     *("--cap-drop", "ALL", "--hostname", "sandbox"),
@@ -50,15 +49,12 @@ class Sandbox(NamedTuple):
     def command(self, command: Sequence[str], folder: Path | None, limits: Limits) -> list[str]:
         scratch = "--size", limits.file_size, "--tmpfs"
         words: list[object] = [shutil.which("bwrap"), *_ISOLATION]
-        words += ["--proc", "/proc", "--dev", "/dev", *scratch, "/dev/shm", *scratch, _HOME]
-        for path in self.visible.shown:
-            words += ["--ro-bind", path, path]
-        for path in self.visible.hidden:
-            is_folder = path.is_dir()
-            words += ["--tmpfs", path] if is_folder else ["--ro-bind", os.devnull, path]
-            words += ["--remount-ro", path]
-        for path, place in self.visible.in_home:
-            words += ["--ro-bind", path, _HOME / place]
+        words += ["--proc", "/proc", "--dev", "/dev", *scratch, "/dev/shm", *scratch, HOME]
+        for inside, outside in self.visible.shown.items():
+            words += ["--ro-bind", outside, inside]
+        for inside, outside in self.visible.hidden.items():
+            words += ["--tmpfs"] if outside.is_dir() else ["--ro-bind", os.devnull]
+            words += [inside, "--remount-ro", inside]
         words += ["--bind" if self.is_writable else "--ro-bind", self.own_folder, OWN_FOLDER]
         words += ["--remount-ro", "/dev", "--remount-ro", "/", "--chdir", folder or OWN_FOLDER]
         # `Supervisor` stops it at the limit on threads. This one only slows a sudden burst.
@@ -68,14 +64,14 @@ class Sandbox(NamedTuple):
     def environment(self, limits: Limits) -> dict[str, str]:
         """Nothing of ours is passed on, since it may hold tokens."""
         return self.visible.variables | {
-            "HOME": str(_HOME),
+            "HOME": str(HOME),
             "USER": "bot",
             "LANG": "C.UTF-8",
             "PYTHONHASHSEED": "0",  # Or the order of a set would change from run to run.
             # A bot has one core, and these would size themselves for the whole machine.
             "OMP_NUM_THREADS": "1",
             "JAVA_TOOL_OPTIONS": f"-XX:MaxRAM={limits.memory} -XX:MaxRAMPercentage=50 "
-            f"-Duser.home={_HOME}",
+            f"-Duser.home={HOME}",
             # Builds use what is shared, and do not wait for a network.
             "GOPROXY": "off",
             "CARGO_NET_OFFLINE": "true",

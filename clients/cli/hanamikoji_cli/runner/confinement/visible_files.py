@@ -5,7 +5,7 @@ import shutil
 import site
 import subprocess
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping
 from importlib import import_module
 from pathlib import Path
 from typing import NamedTuple
@@ -19,15 +19,15 @@ _SYSTEM_SETTINGS = (
 )
 
 
-class VisibleFiles(NamedTuple):
-    """All are read-only, and at the same paths as outside."""
+HOME = Path("/tmp")
+"""A sandbox's home, which is its scratch folder."""
 
-    shown: Sequence[Path]
-    hidden: Sequence[Path]
-    """Private files and folders that lie within those."""
-    in_home: Sequence[tuple[Path, Path]]
-    """Shared folders in the user's home, each with its place there. Toolchains look for caches in
-    the home, so these show in the sandbox's home too."""
+
+class VisibleFiles(NamedTuple):
+    shown: Mapping[Path, Path]
+    """For each place inside, what shows there, read-only."""
+    hidden: Mapping[Path, Path]
+    """The same, for the private files and folders that lie within those."""
     variables: dict[str, str]
     """For the environment: where programs and Python's packages are."""
 
@@ -49,11 +49,13 @@ def visible_files(shared: Iterable[Path], private: Iterable[Path]) -> VisibleFil
     programs = [Path(sys.executable).parent, *(folder / "bin" for folder in toolchains)]
     programs += [each for each in map(Path, os.get_exec_path()) if _is_within(each, shown)]
     outside_python = {each.parent for each in packages if not each.is_relative_to(sys.prefix)}
+    places = {path: path for path in shown}
+    # A toolchain looks for its cache in the home.
     home = Path.home()
+    places |= {HOME / each.relative_to(home): each for each in shared if home in each.parents}
     return VisibleFiles(
-        shown=shown,
-        hidden=_places_of(private, shown),
-        in_home=[(each, each.relative_to(home)) for each in shared if home in each.parents],
+        shown=places,
+        hidden=_places_of(private, places),
         variables={
             "PATH": os.pathsep.join(map(str, dict.fromkeys(programs))),
             "PYTHONPATH": os.pathsep.join(map(str, sorted(outside_python))),
@@ -76,15 +78,15 @@ def _rust() -> list[Path]:
     return [] if asked.returncode else [Path(asked.stdout.strip())]
 
 
-def _places_of(private: Iterable[Path], shown: Sequence[Path]) -> list[Path]:
+def _places_of(private: Iterable[Path], shown: Mapping[Path, Path]) -> dict[Path, Path]:
     """Where each would show, by whatever link. Python may be installed right beside a class."""
     places = {
-        folder / path.resolve().relative_to(folder.resolve())
-        for path in private
-        for folder in shown
-        if path.exists() and path.resolve().is_relative_to(folder.resolve())
+        inside / path.relative_to(outside.resolve()): path
+        for path in map(Path.resolve, private)
+        for inside, outside in shown.items()
+        if path.exists() and path.is_relative_to(outside.resolve())
     }
-    return sorted(place for place in places if not _is_within(place.parent, places))
+    return {place: path for place, path in places.items() if not _is_within(place.parent, places)}
 
 
 def _is_within(path: Path, folders: Iterable[Path]) -> bool:

@@ -1,5 +1,6 @@
 """A copy of a Python bot. `python_main` is its process, and describes what the two say."""
 
+import json
 import os
 import pickle
 import sys
@@ -99,8 +100,8 @@ class PythonCopy(Copy):
     def _read_report(self, line: str) -> _Report:
         """Raises what the bot has raised, if that is what the line reports."""
         try:
-            report = msgspec.json.decode(line, type=_Report)
-        except (msgspec.MsgspecError, RecursionError):
+            report = msgspec.convert(json.loads(line), _Report)  # Only `json` takes a surrogate.
+        except (ValueError, RecursionError):
             raise BotError("the bot wrote to a file descriptor that it did not open") from None
         if report.fault is not None:
             raise BotError(report.fault, report.details)

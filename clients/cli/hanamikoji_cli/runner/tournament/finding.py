@@ -1,5 +1,6 @@
 """Finding the bot among the files that somebody has handed in."""
 
+import os
 import re
 from hashlib import sha256
 from pathlib import Path
@@ -27,34 +28,39 @@ class Found(NamedTuple):
 
 
 def find_bot(submission: Submission, folder: Path) -> Found:
-    """Copies it into the new folder, and opens zips until a bot shows. Raises BotSpecError."""
-    allowance, left_out = Allowance(_MOST_BYTES, _MOST_FILES), []
-    folder.mkdir(parents=True)
+    """Copies it into the folder, which is new. Raises BotSpecError."""
+    links = ""
     try:
-        for source, name in submission.parts.items():
-            left_out += copy_files(source, folder / name, allowance)
-        for _ in range(_MOST_ZIPS_DEEP):
-            if _candidates(folder):
-                break
-            for archive in _with_suffix(".zip", _files_in(folder)):
-                unpack(archive, archive.with_suffix(""), allowance)
-                archive.unlink()
-    except ArchiveError as error:
-        raise BotSpecError(str(error)) from None
-    except OSError as error:
-        raise BotSpecError(f"cannot copy {Path(error.filename).name}: {error.strerror}") from None
-    links = f"; links are left out: {some_of(left_out, 3)}" if left_out else ""
-    try:
+        if left_out := _gather(submission, folder):
+            links = f"; links are left out: {some_of(left_out, 3)}"
         main = _main_file(folder)
         spec = _spec_of(main)
-    except BotSpecError as error:
-        raise BotSpecError(str(error).replace(f"{folder}/", "") + links) from None
+    except (ArchiveError, BotSpecError) as error:
+        raise BotSpecError(str(error).replace(f"{folder}{os.sep}", "") + links) from None
+    except OSError as error:
+        name = Path(error.filename or folder).name
+        raise BotSpecError(f"cannot copy {name}: {error.strerror}") from None
     files = _files_in(folder)
     return Found(
         spec._replace(folder=main.parent.relative_to(folder)),
         _version_of(files, folder),
         f"{main.relative_to(folder).as_posix()}, of {counted(len(files), 'file')}{links}",
     )
+
+
+def _gather(submission: Submission, folder: Path) -> list[str]:
+    """Opens zips until a bot shows. Gives the names of the links that are left out."""
+    allowance, left_out = Allowance(_MOST_BYTES, _MOST_FILES), []
+    folder.mkdir(parents=True)
+    for source, name in submission.parts.items():
+        left_out += copy_files(source, folder / name, allowance)
+    for _ in range(_MOST_ZIPS_DEEP):
+        if _candidates(folder):
+            break
+        for archive in _with_suffix(".zip", _files_in(folder)):
+            unpack(archive, archive.with_suffix(""), allowance)
+            archive.unlink()
+    return left_out
 
 
 def _main_file(folder: Path) -> Path:

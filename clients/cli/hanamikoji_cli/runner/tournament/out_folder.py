@@ -1,10 +1,13 @@
 """The folder of `run --out`."""
 
 import re
+import shutil
+import subprocess
+import sys
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import mkdtemp
 from typing import TextIO
 
 from hanamikoji_cli.documents.values import Document
@@ -52,7 +55,9 @@ class OutFolder:
 def out_folder(path: Path | None) -> Iterator[OutFolder]:
     """With no path, a temporary one."""
     with ExitStack() as stack:
-        path = path or Path(stack.enter_context(TemporaryDirectory(prefix="hanamikoji-")))
+        if path is None:
+            path = Path(mkdtemp(prefix="hanamikoji-"))
+            stack.callback(remove_folder, path)
         path = path.resolve()
         database = path / _STATE / "run.sqlite"
         if path.exists() and not path.is_dir():
@@ -60,7 +65,8 @@ def out_folder(path: Path | None) -> Iterator[OutFolder]:
         in_the_way = [name for name in (_MARKS, _GAMES, _FEEDBACK) if (path / name).exists()]
         if in_the_way and not database.exists():
             raise UsageError(f"{path} already has a {in_the_way[0]}: give another --out")
-        database.parent.mkdir(parents=True, exist_ok=True)
+        # It has the seed, and programs that others have built.
+        database.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         folder = OutFolder(path, stack.enter_context(open_store(database)))
         remove_folder(folder.scratch)  # A run that was killed has left it.
         folder.scratch.mkdir()
@@ -69,7 +75,11 @@ def out_folder(path: Path | None) -> Iterator[OutFolder]:
 
 
 def remove_folder(folder: Path) -> None:
-    """A build may have left read-only folders, which TemporaryDirectory knows how to remove."""
-    if folder.exists():
-        with TemporaryDirectory(dir=folder.parent) as doomed:
-            folder.rename(Path(doomed, folder.name))
+    if not folder.exists():
+        return
+    if sys.platform == "win32":
+        shutil.rmtree(folder)
+    else:
+        # A build may have left folders that are read-only, or too deep for Python to walk.
+        script = 'command -p chmod -R u+rwx "$0"; command -p rm -rf "$0"'
+        subprocess.run(["/bin/sh", "-c", script, folder.absolute()])

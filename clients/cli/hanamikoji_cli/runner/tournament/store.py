@@ -50,10 +50,10 @@ class Store:
     def get(self, key: str) -> BatchEnded:
         query = "SELECT result, records FROM batches WHERE key = ?"
         result, records = self._database.execute(query, [key]).fetchone()
-        return BatchEnded(key, msgspec.json.decode(result, type=BatchResult), records)
+        return BatchEnded(key, msgspec.convert(json.loads(result), BatchResult), records)
 
     def put(self, batch: BatchEnded) -> None:
-        row = batch.key, msgspec.json.encode(batch.result).decode(), batch.records
+        row = batch.key, json.dumps(msgspec.to_builtins(batch.result)), batch.records
         with self._database:
             self._database.execute("REPLACE INTO batches VALUES (?, ?, ?)", row)
 
