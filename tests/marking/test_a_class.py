@@ -27,7 +27,11 @@ SOUND = {
     "con": {"Bot.py": steady(2)},
     "Flood": {"bot.py": on_move(1, "for _ in range(50): print('\\x1b[2Jx' * 200_000, 'the end')")},
     "Daemon": {"bot.py": on_move(1, "os.system('sleep 600 & setsid sleep 600 &')")},
-    **{f"Student {n}": {"bot.py": steady(n)} for n in range(3, 10)},
+    "Notepad": {
+        "bot.toml": '\ufeffrun = "exec:./run.sh"\r\n',
+        "run.sh": "\ufeff#!/bin/sh\r\nwhile read line; do echo 0; done\r\n",
+    },
+    **{f"Student {n}": {"bot.py": steady(n)} for n in range(3, 9)},
 }
 # What each hands in, how its status begins, and what its feedback has.
 CANNOT_PLAY = {
@@ -123,6 +127,9 @@ def test_everyone_has_the_right_row_and_useful_feedback(marked):
         assert "The position (game " in marked.feedback(name), name
     assert "raise ValueError('late ' + chr" in marked.feedback("Late crash")
     assert "Its last output:\ndying" in marked.feedback("Segfault")
+
+    assert "MB of memory.\n" in marked.feedback("Play loop")
+    assert "200 MB of memory, no network" in marked.feedback("Syntax")
 
     flood = marked.feedback("Flood")
     assert flood.endswith("\\x1b[2Jx the end\n")

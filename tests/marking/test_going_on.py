@@ -22,7 +22,7 @@ def test_killed_half_way_it_gives_the_marks_of_an_unbroken_run(format, bubblewra
     files = {"a.py": steady(1), "b.py": steady(2), "c.py": CRASHES_LATE, "d.py": "?"}
     flags = "greedy", "--submissions", write_files(tmp_path / "class", files), "--format", format
     games = tmp_path / "killed/games.jsonl"
-    with started("run", *flags, "--out", games.parent) as run:
+    with started("run", *flags, "--concurrency", 2, "--out", games.parent) as run:
         wait_for(lambda: games.exists() and games.stat().st_size, seconds=150)
         family = wait_for(lambda: psutil.Process(run.pid).children(recursive=True))
         run.kill()
@@ -34,6 +34,7 @@ def test_killed_half_way_it_gives_the_marks_of_an_unbroken_run(format, bubblewra
     unbroken = Run(tmp_path / "unbroken", *flags, "--seed", seed, "--concurrency", 1)
     assert "were played in an earlier run" in resumed.notes
     assert f"The seed was {seed}" in resumed.notes
+    assert "Ranked with the class: greedy." in resumed.notes
     assert resumed.rows["c"]["faults"]
     assert resumed.marks_text == unbroken.marks_text
     assert cards_and_moves(resumed.games) == cards_and_moves(unbroken.games)
@@ -59,6 +60,7 @@ def test_only_the_games_of_a_replaced_or_new_submission_are_played(bubblewrap, t
     (tmp_path / "class/aa.py").unlink()
     third = Run(tmp_path / "out", *flags)
     assert all(game in second.games for game in third.games)
+    assert "left out of this one: aa." in third.notes
     assert {file.stem for file in (third.out / "feedback").iterdir()} == set("abcd")
 
 

@@ -39,9 +39,9 @@ CLASSES = {
             "Bo Li_13_assignsubmission_file/mine.py": BOT,
         },
         {
-            "Ada O-Hara": "bot.py, of 2 files",
-            "Bo Li-12": "x/x/y/bot.py, of 1 file",
-            "Bo Li-13": "mine.py, of 1 file",
+            "Ada OHara": "bot.py (2 files)",
+            "Bo Li-12": "x/x/y/bot.py (1 file)",
+            "Bo Li-13": "mine.py (1 file)",
         },
     ),
     "moodle with no folders": (
@@ -49,7 +49,7 @@ CLASSES = {
             "Ada_11_assignsubmission_file_bot.py": BOT,
             "Ada_11_assignsubmission_file_weights.csv": "",
         },
-        {"Ada": "bot.py, of 2 files"},
+        {"Ada": "bot.py (2 files)"},
     ),
     "canvas": (
         {
@@ -60,9 +60,9 @@ CLASSES = {
             "rouxemilie_504_link.html": "",
         },
         {
-            "lovelaceada": "bot.py, of 2 files",
-            "libo": "project/project/bot.toml, of 2 files",
-            "503": "my_bot_2.py, of 1 file",
+            "lovelaceada": "bot.py (2 files)",
+            "libo": "project/project/bot.toml (2 files)",
+            "503": "my_bot_2.py (1 file)",
             "rouxemilie": "it has only link.html: "
             "hand in a bot.py or a bot.toml, or a zip with one",
         },
@@ -75,7 +75,7 @@ CLASSES = {
             "week-3-submissions/week-3-bo-li/src/a.py": BOT,
             "week-3-submissions/week-3-bo-li/src/old/bot.py": BOT,
         },
-        {"ada": "bot.py, of 1 file", "bo-li": "src/Bot.TOML, of 3 files"},
+        {"ada": "bot.py (1 file)", "bo-li": "src/Bot.TOML (3 files)"},
     ),
     "by hand, on a Mac": (
         {
@@ -89,15 +89,15 @@ CLASSES = {
             "__MACOSX/a/class/._ada.py": "",
         },
         {
-            "ADA": "ADA/bot.py, of 2 files",
-            "ada-2": "ada.py, of 1 file",
-            "Émilie": "it could be one.py, two.py: hand in one bot.py, or one bot.toml",
+            "ADA": "ADA/bot.py (2 files)",
+            "ada-2": "ada.py (1 file)",
+            "Émilie": "there are several, one.py, two.py: hand in one bot.py, or one bot.toml",
             "cy": "cannot unpack cy.zip (File is not a zip file): "
             "it must be a whole zip, with no password",
             "di": 'bot.toml: run must be a BOT in quotes, as in run = "exec:./bot"',
         },
     ),
-    "one student": ({"ada/bot.py": BOT, "ada/more.py": BOT}, {"ada": "bot.py, of 2 files"}),
+    "one student": ({"ada/bot.py": BOT, "ada/more.py": BOT}, {"ada": "bot.py (2 files)"}),
 }
 
 
@@ -129,7 +129,7 @@ def test_links_and_pipes_are_never_followed(tmp_path):
     (source / "bo/bot.py").symlink_to(source / "ada/bot.py")
     os.mkfifo(source / "ada/pipe")
     found, _ = found_in(source, tmp_path)
-    assert found["ada"] == "bot.py, of 1 file; links are left out: pipe"
+    assert found["ada"] == "bot.py (1 file); links are left out: pipe"
     assert found["bo"].startswith("it has only notes.txt")
     assert found["eve"] == "it is empty; links are left out: eve"
 
@@ -193,7 +193,7 @@ def test_one_students_odd_files_cost_only_that_student(tmp_path):
     source = write_files(tmp_path / "source", files)
     (source / "loop").symlink_to("loop")
     found, _ = found_in(source, tmp_path)
-    assert found["ada"] == "bot.py, of 1 file"
+    assert found["ada"] == "bot.py (1 file)"
     assert "100 folders deep" in found["deep"] and "100 folders deep" in found["deeper"]
     assert "null character" in found["nul"]
     assert found["twice"] == "cannot copy Bot.toml: Is a directory"

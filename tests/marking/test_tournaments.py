@@ -24,19 +24,22 @@ def test_each_format_is_played_with_no_deal_used_twice(format, pairings, tmp_pat
     assert run.document["standings"][0]["name"] == "greedy"
     for name, row in run.rows.items():
         winners = [game["players"][game["winner"]] for game in run.games_of(name)]
+        assert row["points"] == row["wins"] + 51 * row["byes"]
+        assert ("bye" in run.feedback(name)) == bool(row["byes"])
         assert (row["wins"], row["losses"]) == (winners.count(name), len(winners) - row["wins"])
 
 
 def test_the_keys_and_columns_are_the_promised_ones(tmp_path):
     run = Run(tmp_path, f"a={_QUICK}", "--against", "random,points=greedy", "--games", 4)
-    row = "rank name points wins losses draws rating low high faults status against id source"
+    row = "rank name points wins losses draws byes tiebreaks rating low high faults status against"
+    row += " id source"
     assert list(run.rows["a"]) == list(run.document["baselines"][0]) == row.split()
     assert {key for key in key_paths(run.document) if "." not in key} == {
         *("seed", "games", "standings", "baselines")
     }
     assert run.marks_text.splitlines()[0] == (
         "rank,name,id,points,games,random,points (baseline),"
-        "wins,losses,draws,rating,low,high,faults,status,source"
+        "wins,losses,draws,byes,rating,low,high,faults,status,source"
     )
     assert sum(run.rows["a"]["against"].values()) == run.rows["a"]["points"]
     assert len({game["seed"] for game in run.games}) == 8
@@ -121,6 +124,8 @@ def test_a_status_stays_text_in_a_terminal_and_a_spreadsheet(tmp_path):
     [
         ("", "give some BOTs"),
         ("random", "nobody to play"),
+        ("random --against random, greedy", "with no spaces"),
+        (". random", "put --submissions before it"),
         ("random human", "no keyboard"),
         ("random gredy", "did you mean 'greedy'"),
         ("random --against greedy --format swiss", "cannot be used together"),

@@ -1,8 +1,11 @@
 """`hanamikoji run`."""
 
+# Unlike Path's methods, those of `os.path` take a word that is too long for a path.
+# ruff: noqa: PTH110, PTH112
+
 import secrets
 from collections.abc import Sequence
-from os.path import exists
+from os.path import exists, isdir
 from pathlib import Path
 from typing import Annotated
 
@@ -31,16 +34,18 @@ from hanamikoji_cli.runner.children import cores
 from hanamikoji_cli.runner.confinement.sandbox import check_bubblewrap
 from hanamikoji_cli.runner.confinement.usage import can_measure
 from hanamikoji_cli.runner.confinement.visible_files import visible_files
-from hanamikoji_cli.runner.spec import BotSpec, Kind, parse_spec
+from hanamikoji_cli.runner.spec import BotSpec, BotSpecError, Kind, parse_spec
 from hanamikoji_cli.runner.tables.game import Conditions
 from hanamikoji_cli.runner.tournament.entry import Entry
 from hanamikoji_cli.runner.tournament.holding import hold
 from hanamikoji_cli.runner.tournament.naming import named_entries
 from hanamikoji_cli.runner.tournament.out_folder import OutFolder, out_folder
 from hanamikoji_cli.runner.tournament.settings import TOURNAMENT, RunSettings
-from hanamikoji_cli.terminal.marks import marks_table
-from hanamikoji_cli.terminal.output import note, print_result
+from hanamikoji_cli.terminal.marks import print_marks
+from hanamikoji_cli.terminal.output import note, print_json
+from hanamikoji_cli.terminal.text import some_of
 
+_SHORTEST_SAFE_SEED = 12
 _KEEP = "With --out DIR, a run keeps its records and feedback, and can go on if it is stopped."
 
 
@@ -142,6 +147,7 @@ def run(
                 check_bubblewrap(visible, folder.scratch)
             if submissions:
                 handed_in = _read_class(submissions, folder)
+                _warn_of_slips([text for text, _ in own], seed)
             sources = named_entries(baselines, own, handed_in)
             _check_field(list(sources), format)
             settings = RunSettings(
@@ -160,19 +166,27 @@ def run(
                 raise
             document = results.document()
             folder.write_results(document, results.feedback(document), settings.in_words())
-        print_result(json, document, lambda: marks_table(document))
+        (print_json if json else print_marks)(document)
         note(f"The seed was {settings.seed}.")
         note(f"marks.csv, games.jsonl and feedback/ are in {out}." if out else _KEEP)
 
 
 def _listed(text: str) -> list[str]:
-    if exists(text):  # noqa: PTH110 (it takes text that is too long for a path)
+    if exists(text):
         return [text]
-    return [each.strip() for each in text.split(",") if each.strip()]
+    listed = [each.strip() for each in text.split(",")]
+    if not all(listed):
+        raise UsageError("--against takes a list with no spaces, as in random,greedy")
+    return listed
 
 
 def _bot(text: str) -> tuple[str, BotSpec]:
-    spec = parse_spec(text)
+    try:
+        spec = parse_spec(text)
+    except BotSpecError as error:
+        if isdir(text) or text.lower().endswith(".zip"):
+            raise UsageError(f"{error}; if it holds a class, put --submissions before it") from None
+        raise
     if spec.is_human:
         raise UsageError("a run has no keyboard: to play yourself, use 'hanamikoji match'")
     return text, spec
@@ -191,6 +205,13 @@ def _read_class(source: Path, folder: OutFolder) -> list[Submission]:
     if passed_over:
         note(f"Not taken for submissions: {', '.join(passed_over)}.")
     return handed_in
+
+
+def _warn_of_slips(bots: list[str], seed: str | None) -> None:
+    if bots:
+        note(f"Ranked with the class: {some_of(bots)}. Baselines go in one list: --against A,B.")
+    if seed and len(seed) < _SHORTEST_SAFE_SEED:
+        note("A bot could guess so short a seed, and know the cards. For marks, leave it out.")
 
 
 def _check_field(entries: Sequence[Entry], format: str) -> None:

@@ -5,6 +5,7 @@ import re
 import shutil
 import zipfile
 import zlib
+from codecs import BOM_UTF8
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -108,5 +109,9 @@ def _check_depth(depth: int, source: Path) -> None:
 
 
 def _make_runnable(path: Path) -> None:
-    """Windows and most upload forms lose the mark that a script or a program needs."""
+    """Uploads lose a program's mark, and a shell cannot read what an editor on Windows adds."""
     path.chmod(0o755)
+    with path.open("rb") as file:
+        is_script = file.read(5).removeprefix(BOM_UTF8).startswith(b"#!")
+    if (is_script or path.suffix.lower() == ".sh") and b"\0" not in (text := path.read_bytes()):
+        path.write_bytes(text.removeprefix(BOM_UTF8).replace(b"\r\n", b"\n"))

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from hanamikoji_cli.errors import Failure
+from hanamikoji_cli.errors import Failure, UsageError
 from hanamikoji_cli.inputs.archives import Allowance, ArchiveError, is_clutter, unpack
 
 _MOST_BYTES_OF_A_CLASS = 4_000_000_000
@@ -37,7 +37,7 @@ def submissions_in(source: Path, scratch: Path, out: Path) -> tuple[list[Submiss
     A zip is unpacked into `scratch`.
     """
     if not source.exists():
-        raise Failure(f"there is no {source}: give --submissions a folder or a zip")
+        raise UsageError(f"there is no {source}: give --submissions a folder or a zip")
     folder, title = source, source.resolve().name
     if not source.is_dir():
         folder, title = scratch, source.stem

@@ -10,13 +10,12 @@ import sys
 import unicodedata
 from difflib import get_close_matches
 from enum import Enum, auto
-from itertools import dropwhile
 from os.path import expanduser, isdir, isfile
 from pathlib import Path
 from typing import NamedTuple
 
 from hanamikoji.errors import RefusalError
-from hanamikoji.names import MAX_NAME, check_name, fits_in_a_name
+from hanamikoji.names import MAX_NAME, check_name
 from hanamikoji.textfiles import read_toml
 from hanamikoji_client.errors import ArenaError
 
@@ -104,7 +103,7 @@ def _unnamed_spec(text: str) -> BotSpec:
         spec = folder_spec(Path(path))
         return spec._replace(command=(*spec.command, *arguments))
     _check_python_file(path)
-    return BotSpec(Kind.FILE, as_name(Path(path).stem), (path, *arguments))
+    return BotSpec(Kind.FILE, _as_name(Path(path).stem), (path, *arguments))
 
 
 def _as_program(text: str) -> tuple[Kind, Command] | None:
@@ -164,7 +163,7 @@ def folder_spec(folder: Path) -> BotSpec:
             'run = "bot.py", or run a program as exec:COMMAND or grpc:COMMAND'
         )
     folder = folder.resolve()
-    return BotSpec(kind, as_name(folder.name), command, folder, tuple(map(_split, build)))
+    return BotSpec(kind, _as_name(folder.name), command, folder, tuple(map(_split, build)))
 
 
 def _read_bot_toml(path: Path) -> tuple[list[str], str]:
@@ -204,15 +203,12 @@ def _name_of_command(command: Command) -> str:
     """The script or the local program that it runs; else, as for `cargo run`, the folder."""
     files = [word for word in command[1:] if re.search(r"\w\.\w+$", word) and isfile(word)]
     if files:
-        return as_name(Path(files[0]).stem)
+        return _as_name(Path(files[0]).stem)
     program = Path(command[0])
     is_installed = shutil.which(program.name) == command[0]
-    return as_name(Path.cwd().name if is_installed else program.stem)
+    return _as_name(Path.cwd().name if is_installed else program.stem)
 
 
-def as_name(text: str) -> str:
-    """The nearest valid name."""
-    spaced = " ".join(unicodedata.normalize("NFC", text).split())
-    marked = "".join(each if fits_in_a_name(each) else "\0" for each in spaced)
-    allowed = "".join(dropwhile(lambda each: not each.isalnum(), re.sub("\0+", "-", marked)))
-    return allowed[:MAX_NAME].rstrip("- ") or "bot"
+def _as_name(text: str) -> str:
+    allowed = re.sub(r"[^\w. -]+", "-", " ".join(unicodedata.normalize("NFC", text).split()))
+    return allowed.lstrip("-_. ")[:MAX_NAME].rstrip("- ") or "bot"

@@ -21,8 +21,11 @@ def _summary(entrant: Document, field_size: int, terms: str) -> Iterator[str]:
     if entrant["found"]:
         yield f"Found:   {entrant['found']}"
     yield f"Terms:   {terms}"
+    if entrant["terms"]:
+        yield f"         {entrant['terms']}"
     yield f"Rank:    {entrant['rank']} of {field_size}"
-    yield f"Points:  {figure(entrant['points'])}, from {_score(entrant)}"
+    byes = f", and {counted(entrant['byes'], 'bye')}" if entrant["byes"] else ""
+    yield f"Points:  {figure(entrant['points'])}, from {_score(entrant)}{byes}"
     if entrant["rating"] is not None:
         yield "Rating:  {} +/- {} (95% interval)".format(*rating_cells(entrant))
     if warning := entrant["report"]["warning"]:
@@ -33,7 +36,9 @@ def _summary(entrant: Document, field_size: int, terms: str) -> Iterator[str]:
 
 
 def _faults(entrant: Document) -> Iterator[str]:
-    yield from _section("Why it did not play", entrant["failure_details"])
+    yield from _section(
+        "Why it did not play", f"{entrant['failure']}\n\n{entrant['failure_details']}"
+    )
     yield from _section("The end of its output", entrant["failure_output"])
     report = entrant["report"]
     for number, fault in enumerate(report["first_faults"], start=1):

@@ -90,6 +90,17 @@ def standings_table(rows: Sequence[Document], in_play: bool = False) -> Renderab
     """`in_play` adds who is connected, and the games that each has left."""
     if not rows:
         return Text("Nobody has entered.")
+    columns, legend = standings_columns(rows)
+    if in_play:
+        columns[">Left"] = [str(row["games_left"]) for row in rows]
+    if in_play or any(row["withdrawn"] for row in rows):
+        columns["<Status"] = [_status(row, in_play) for row in rows]
+    table = Grid.of_columns(columns)
+    return Group(table, Text(legend, "dim")) if legend else table
+
+
+def standings_columns(rows: Sequence[Document]) -> tuple[dict[str, list[str]], str]:
+    """All that decides a rank, and a line that explains the headings, if they need one."""
     columns = {
         ">Rank": [str(row["rank"]) for row in rows],
         "Bot": [row["name"] for row in rows],
@@ -105,12 +116,7 @@ def standings_table(rows: Sequence[Document], in_play: bool = False) -> Renderab
         columns[f">{heading}"] = [figure(row["tiebreaks"][name]) for row in rows]
         if len(names) > 1:
             legend.append(f"{heading}: {safe(name)}")
-    if in_play:
-        columns[">Left"] = [str(row["games_left"]) for row in rows]
-    if in_play or any(row["withdrawn"] for row in rows):
-        columns["<Status"] = [_status(row, in_play) for row in rows]
-    table = Grid.of_columns(columns)
-    return Group(table, Text(", ".join(legend), "dim")) if legend else table
+    return columns, ", ".join(legend)
 
 
 def _status(row: Document, in_play: bool) -> str:

@@ -36,6 +36,8 @@ class Supervisor(Children):
         super().__init__()
         self.output = OutputTail()
         self._output = self.output.write_end
+        self.peak_memory = 0
+        """In bytes. It is measured only where there are limits."""
         self._parent = parent
         self._limits = limits
         self._excesses: dict[Process, str] = {}
@@ -69,6 +71,7 @@ class Supervisor(Children):
         if not self._limits or process.returncode is not None:
             return
         used = usage_of(process.pid)
+        self.peak_memory = max(self.peak_memory, used.memory)
         if used.threads > self._limits.threads:
             self._excesses.setdefault(process, f"{self._limits.threads} processes and threads")
         elif used.memory > self._limits.memory:

@@ -36,6 +36,8 @@ class Entry:
     source: str = ""
     """The names of its files, or its BOT."""
     found: str = ""
+    terms: str = ""
+    """What it is allowed, for its feedback."""
     program: Program | None = None
     failure: str = ""
     """Why it cannot play. This is then its status."""

@@ -44,7 +44,7 @@ def find_bot(submission: Submission, folder: Path) -> Found:
     return Found(
         spec._replace(folder=main.parent.relative_to(folder)),
         _version_of(files, folder),
-        f"{main.relative_to(folder).as_posix()}, of {counted(len(files), 'file')}{links}",
+        f"{main.relative_to(folder).as_posix()} ({counted(len(files), 'file')}){links}",
     )
 
 
@@ -72,7 +72,7 @@ def _main_file(folder: Path) -> Path:
         raise BotSpecError("it is empty")
     names = some_of([file.relative_to(folder).as_posix() for file in candidates or files], 4)
     if candidates:
-        raise BotSpecError(f"it could be {names}: hand in one bot.py, or one bot.toml")
+        raise BotSpecError(f"there are several, {names}: hand in one bot.py, or one bot.toml")
     raise BotSpecError(f"it has only {names}: hand in a bot.py or a bot.toml, or a zip with one")
 
 

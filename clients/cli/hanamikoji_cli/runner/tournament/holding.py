@@ -6,7 +6,7 @@ from functools import partial
 from time import monotonic
 from typing import TextIO
 
-from hanamikoji.tournaments.formats import FORMATS
+from hanamikoji.tournaments.formats import FORMATS, planned_rounds
 from hanamikoji.tournaments.pairing import Pairing
 from hanamikoji_cli.inputs.submissions import Submission
 from hanamikoji_cli.runner.confinement.visible_files import VisibleFiles
@@ -39,9 +39,11 @@ def hold(
     entries = list(sources)
     with _stage("Building", len(entries)) as advance:
         Preparation(run, visible, out).prepare(sources, partial(advance, 1))
-    for entry in entries:
-        if isinstance(sources[entry], Submission):
+    for entry, source in sources.items():
+        if isinstance(source, Submission):
             note(f"{entry.name}: {entry.failure or f'found {entry.found}'}")
+        elif entry.name != source.name:
+            note(f"{entry.name} is {entry.source}")
     with _stage("Trying each bot", TRIAL_GAMES * len(entries)) as advance:
         try_out(entries, run, out.store, advance)
     challenger = entries[:1] if FORMATS[run.format.format].has_challenger else []
@@ -50,7 +52,7 @@ def hold(
             details = "\n".join([entry.failure_output, entry.failure_details]).strip()
             raise BotError(f"the others cannot play {entry.name}, which {entry.failure}", details)
     results = Results(entries, run)
-    with out.open_games() as games:
+    with out.open_games(entry.name for entry in entries) as games:
         while pairings := next_round(entries, run, results.pairings):
             _play_round(pairings, entries, run, out.store, results, games)
     return results
@@ -74,7 +76,9 @@ def _play_round(
     batches = [batch for _, batch in planned]
     total = sum(len(batch.numbers) for batch in batches)
     kept = sum(len(batch.numbers) for batch in batches if batch.key in store)
-    title = f"Round {pairings[0].round}" + (", play-off" if pairings[0].playoff else "")
+    has_rounds = planned_rounds(run.format, len(programs)) > 1
+    title = f"Round {pairings[0].round}" if has_rounds else "Playing"
+    title += ", play-off" if pairings[0].playoff else ""
     earlier = f", of which {kept:,} were played in an earlier run" if kept else ""
     note(f"{title}: {counted(total, 'game')}{earlier}.")
     with (

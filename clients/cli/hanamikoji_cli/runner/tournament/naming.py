@@ -1,12 +1,14 @@
 """Making the entries, each with a valid name of its own."""
 
+import re
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
-from itertools import count
+from itertools import count, dropwhile
 
-from hanamikoji.names import MAX_NAME, folded
+from hanamikoji.names import MAX_NAME, fits_in_a_name, folded
 from hanamikoji_cli.inputs.submissions import Submission
-from hanamikoji_cli.runner.spec import BotSpec, as_name
+from hanamikoji_cli.runner.spec import BotSpec
 from hanamikoji_cli.runner.tournament.entry import Entry
 from hanamikoji_cli.terminal.text import some_of
 
@@ -31,12 +33,20 @@ def named_entries(
 
 def _name_apart(entries: Sequence[Entry]) -> None:
     """Namesakes get their ids, or else numbers."""
-    uses = Counter(folded(as_name(entry.name)) for entry in entries)
+    uses = Counter(folded(_nearest_name(entry.name)) for entry in entries)
     taken: set[str] = set()
     for entry in entries:
-        stem = as_name(entry.name)
+        stem = _nearest_name(entry.name)
         suffix = f"-{entry.id[-12:]}" if entry.id and uses[folded(stem)] > 1 else ""
         endings = (suffix + (f"-{n}" if n > 1 else "") for n in count(1))
         options = (stem[: MAX_NAME - len(ending)].rstrip() + ending for ending in endings)
         entry.name = next(option for option in options if folded(option) not in taken)
         taken.add(folded(entry.name))
+
+
+def _nearest_name(text: str) -> str:
+    """A valid name, such as "OBrien Siobhán" for "O'Brien, Siobhán"."""
+    joined = re.sub("['\u2019\u200c\u200d]", "", unicodedata.normalize("NFC", text))
+    spaced = (each if fits_in_a_name(each) else " " for each in joined)
+    words = "".join(dropwhile(lambda each: not each.isalnum(), spaced)).split()
+    return " ".join(words)[:MAX_NAME].rstrip(". ") or "bot"

@@ -15,6 +15,8 @@ from hanamikoji_cli.errors import UsageError
 from hanamikoji_cli.runner.tournament.store import Store, open_store
 from hanamikoji_cli.terminal.feedback import feedback_text
 from hanamikoji_cli.terminal.marks import write_marks
+from hanamikoji_cli.terminal.output import note
+from hanamikoji_cli.terminal.text import some_of
 
 _MARKS, _GAMES, _FEEDBACK, _STATE = "marks.csv", "games.jsonl", "feedback", "state"
 _DEVICE_ON_WINDOWS = re.compile(r"(con|prn|aux|nul|com\d|lpt\d) *(\..*)?", re.IGNORECASE)
@@ -30,25 +32,31 @@ class OutFolder:
         """Each submission runs from a copy here, which a later run need not build again."""
         self.scratch = path / _STATE / "scratch"
 
-    def open_games(self) -> TextIO:
+    def open_games(self, names: Iterable[str]) -> TextIO:
         """Also takes away the last run's marks and feedback, which would not match the games."""
+        earlier = sorted((self.path / _FEEDBACK).glob("*.txt"))
+        staying = set(map(self._feedback_file, names))
+        if gone := [file.stem for file in earlier if file not in staying]:
+            note(f"In the last run, and left out of this one: {some_of(gone)}.")
         (self.path / _MARKS).unlink(missing_ok=True)
-        for file in (self.path / _FEEDBACK).glob("*.txt"):
+        for file in earlier:
             file.unlink()
         return (self.path / _GAMES).open("w", encoding="utf-8", buffering=1)
 
     def write_results(self, document: Document, feedback: Iterable[Document], terms: str) -> None:
         (self.path / _FEEDBACK).mkdir(exist_ok=True)
         for each in feedback:
-            name = each["name"]
-            name = f"_{name}" if _DEVICE_ON_WINDOWS.fullmatch(name) else name
             text = feedback_text(each, len(document["standings"]), terms)
-            (self.path / _FEEDBACK / f"{name}.txt").write_text(text, encoding="utf-8")
+            self._feedback_file(each["name"]).write_text(text, encoding="utf-8")
         unfinished = self.scratch / _MARKS
         # Excel needs the byte-order mark in order to read UTF-8.
         with unfinished.open("w", encoding="utf-8-sig", newline="") as file:
             write_marks(file, document)
         unfinished.replace(self.path / _MARKS)
+
+    def _feedback_file(self, name: str) -> Path:
+        prefix = "_" if _DEVICE_ON_WINDOWS.fullmatch(name) else ""
+        return self.path / _FEEDBACK / f"{prefix}{name}.txt"
 
 
 @contextmanager

@@ -17,7 +17,7 @@ from hanamikoji_cli.runner.confinement.sandbox import (
     limits_in_play,
 )
 from hanamikoji_cli.runner.confinement.usage import can_measure
-from hanamikoji_cli.runner.confinement.visible_files import VisibleFiles
+from hanamikoji_cli.runner.confinement.visible_files import HOME, VisibleFiles
 from hanamikoji_cli.runner.copies.starting import new_copy
 from hanamikoji_cli.runner.spec import BotSpec, BotSpecError, Kind
 from hanamikoji_cli.runner.tournament.entry import Entry, Program
@@ -63,6 +63,12 @@ class Preparation:
             entry.fail("no bot was found", error)
             return
         entry.found = found.description
+        limits = limits_in_play(self._run.submission_memory) if can_measure() else None
+        if self._visible and limits:
+            entry.terms = (
+                f"{limits.memory / 1e6:,.0f} MB of memory, no network, "
+                f"and no writing except to {HOME}"
+            )
         sandbox = self._visible and Sandbox(self._visible, folder)
         within = (OWN_FOLDER if sandbox else folder) / (found.spec.folder or "")
         spec = found.spec._replace(name=entry.name, folder=within)
@@ -74,7 +80,6 @@ class Preparation:
             note.unlink(missing_ok=True)
             remove_folder(folder)
             fresh.rename(folder)
-        limits = limits_in_play(self._run.submission_memory) if can_measure() else None
         if _build(entry, Program(spec, found.version, limits, sandbox), children):
             note.write_bytes(built_from)
 

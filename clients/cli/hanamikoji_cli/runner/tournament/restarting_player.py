@@ -75,6 +75,9 @@ class RestartingPlayer(Player):
         else:
             self._timeouts_in_a_row = 0
         report.load_failed |= isinstance(fault, LoadError)
+        # A bot may be stuck in taking memory, where Python cannot show its line.
+        if is_late and fault and self._supervisor and (peak := self._supervisor.peak_memory):
+            fault.details += f"\n\nIt had taken {peak / 1e6:,.0f} MB of memory."
         if fault:
             self._note_fault(fault, game, seat, output=self.stop(at_once=True))
         elif is_late and self._last_decision:

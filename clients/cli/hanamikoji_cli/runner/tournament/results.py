@@ -7,6 +7,7 @@ from msgspec import to_builtins
 
 from hanamikoji.ratings.rating import Rating
 from hanamikoji.ratings.tallies import Tallies
+from hanamikoji.tournaments.formats import FORMATS
 from hanamikoji.tournaments.pairing import Pairing
 from hanamikoji.tournaments.standings import Standing, standings_of
 from hanamikoji_cli.documents.values import Document
@@ -24,6 +25,9 @@ class Results:
         self.pairings: list[Pairing] = []
         self._entries = entries
         self._run = run
+        # Against baselines all play as many games, so the gauntlet's tie-break says nothing.
+        has_baselines = any(entry.is_baseline for entry in entries)
+        self._tiebreaks = () if has_baselines else FORMATS[run.format.format].tiebreaks
         self._reports = [BotReport() for _ in entries]
         self._tallies = Tallies()
         self._scores = [defaultdict[int, Counter[str]](Counter) for _ in entries]
@@ -82,7 +86,9 @@ class Results:
             yield {
                 **row,
                 "found": entry.found,
+                "terms": entry.terms,
                 "opponents": opponents,
+                "failure": entry.failure,
                 "failure_details": entry.failure_details,
                 "failure_output": entry.failure_output,
                 "report": to_builtins(self._reports[bot]),
@@ -94,7 +100,8 @@ class Results:
         standings = standings_of(run.format, seeded(entries, run), self.pairings)
         standings.sort(key=lambda standing: (standing.rank, standing.bot))
         failed = [bot for bot, entry in enumerate(entries) if not entry.program]
-        return standings + [Standing(len(entries), bot, 0.0, 0, 0, 0, 0, ()) for bot in failed]
+        zeros = (0.0,) * len(self._tiebreaks)
+        return standings + [Standing(len(entries), bot, 0.0, 0, 0, 0, 0, zeros) for bot in failed]
 
     def _row(self, standing: Standing, rating: Rating | None) -> Document:
         entry, report = self._entries[standing.bot], self._reports[standing.bot]
@@ -105,6 +112,8 @@ class Results:
             "wins": standing.wins,
             "losses": standing.losses,
             "draws": standing.draws,
+            "byes": standing.byes,
+            "tiebreaks": dict(zip(self._tiebreaks, standing.tiebreaks, strict=False)),
             **{key: rating and round(getattr(rating, key), 1) for key in ("rating", "low", "high")},
             "faults": report.faults,
             "status": entry.failure or _status_of(report),

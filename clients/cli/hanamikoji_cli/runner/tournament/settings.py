@@ -5,7 +5,9 @@ from typing import NamedTuple
 
 from hanamikoji.durations import format_duration
 from hanamikoji.tournaments.pairing import FormatSettings
+from hanamikoji_cli.runner.copies.copy import LOAD_SECONDS
 from hanamikoji_cli.runner.tables.game import Conditions
+from hanamikoji_cli.terminal.text import counted
 
 TOURNAMENT = "run"
 _SUBMISSION_MEMORY = 1_000_000_000
@@ -32,9 +34,9 @@ class RunSettings(NamedTuple):
         }
 
     def in_words(self) -> str:
-        return "{--games} games a pairing, {--move-time} a move, {--bank} bank".format_map(
-            self.as_flags()
-        )
+        clock = "{--move-time} a move, {--bank} bank".format_map(self.as_flags())
+        start = format_duration(round(1000 * (self.load_seconds or LOAD_SECONDS)))
+        return f"{counted(self.format.games, 'game')} a pairing, {clock}, {start} to start"
 
     @property
     def submission_memory(self) -> int:

@@ -43,7 +43,7 @@ def _failed_stage(report: BotReport) -> str | None:
     if report.load_failed:
         return "did not load"
     if report.timeouts == TRIAL_GAMES:
-        return "did not answer in time, in any trial game"
+        return "did not answer in time"
     if report.faults and not report.has_answered:
         return "did not answer"
     return None
