@@ -33,9 +33,9 @@ def as_program(kind, script):
     return f"{kind}:{shlex.join([sys.executable, '-E', str(script)])}"
 
 
-def hanamikoji(*arguments, **options):
+def hanamikoji(*arguments, timeout=170, **options):
     command = [*HANAMIKOJI, *map(str, arguments)]
-    return subprocess.run(command, capture_output=True, text=True, timeout=170, **options)
+    return subprocess.run(command, capture_output=True, text=True, timeout=timeout, **options)
 
 
 @contextmanager

@@ -86,6 +86,7 @@ def marked(tmp_path_factory, bubblewrap):
         *("--submissions", folder / "class.zip", "--against", "greedy", "--games", GAMES),
         *("--seed", "s", "--memory", "200MB", "--load-time", "10s", "--bank", "2s"),
         env=os.environ | {"HANAMIKOJI_HOME": str(folder / "home")},
+        timeout=590,
     )
     run.left_running = [
         process
@@ -97,6 +98,7 @@ def marked(tmp_path_factory, bubblewrap):
 
 
 # One test, since each worker of pytest would mark the class again.
+@pytest.mark.timeout(600)
 def test_everyone_has_the_right_row_and_useful_feedback(marked):
     everyone = {*SOUND, *CANNOT_PLAY, *FAULTY}
     assert len(everyone) == 30

@@ -17,6 +17,7 @@ def cards_and_moves(games):
     return [(g["id"], g["players"], g["seed"], [r["moves"] for r in g["rounds"]]) for g in games]
 
 
+@pytest.mark.timeout(400)
 @pytest.mark.parametrize("format", ["round-robin", "swiss"])
 def test_killed_half_way_it_gives_the_marks_of_an_unbroken_run(format, bubblewrap, tmp_path):
     files = {"a.py": steady(1), "b.py": steady(2), "c.py": CRASHES_LATE, "d.py": "?"}

@@ -146,3 +146,11 @@ def test_a_mistake_is_refused_with_its_fix(arguments, words, tmp_path, monkeypat
     assert main(["run", *arguments.split()]) in (1, 2)
     assert words in capsys.readouterr().err
     assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("marks.csv", "mine")]
+
+
+def test_variants_of_one_folder_are_not_built_at_once(tmp_path):
+    build = "build = \"sh -c 'mkdir busy && sleep 0.5 && rmdir busy'\""
+    write_files(tmp_path, {"bot/bot.toml": build, "bot/bot.py": steady(1)})
+    run = Run(tmp_path / "out", "./bot 1", "./bot 2", "--games", 1, cwd=tmp_path)
+    assert [row["status"] for row in run.rows.values()] == ["ok", "ok"]
+    assert "bot-2 is ./bot 2" in run.notes

@@ -13,7 +13,7 @@ _SHELL_CHARACTERS = frozenset("&|*;<>$")
 
 
 def built(spec: BotSpec) -> BotSpec:
-    """Builds the bot in plain sight, and gives a spec that is ready to start."""
+    """Builds the bot, showing its output, and gives a spec that is ready to start."""
     if spec.folder is None:
         return spec
     try:

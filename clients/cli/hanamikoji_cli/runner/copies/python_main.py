@@ -44,8 +44,10 @@ def serve(load: Callable[[BotSpec], AbstractContextManager[LoadedBot]]) -> None:
         os._exit(1)
 
     signal.signal(_SHOW_STACK_ARRIVES_AS, show_stack)
+    if (spec := next(requests, None)) is None:
+        return
     try:
-        with load(next(requests, None) or sys.exit()) as (bot, files, warning):
+        with load(spec) as (bot, files, warning):
             methods = [method for method in METHODS.values() if listens_to(bot, method)]
             answer({"methods": methods, "files": [*map(str, files)], "warning": warning})
             for request in requests:

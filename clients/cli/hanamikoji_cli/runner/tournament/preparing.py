@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor, as_completed
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from hashlib import sha256
 from os.path import isfile
 from pathlib import Path
+from threading import Lock
 
 from hanamikoji_cli.inputs.submissions import Submission
 from hanamikoji_cli.runner.build import build
@@ -33,6 +34,8 @@ class Preparation:
     _run: RunSettings
     _visible: VisibleFiles | None
     _out: OutFolder
+    _one_bot_at_a_time: Lock = field(default_factory=Lock)
+    """Several BOTs may be variants of one folder, and are built in place."""
 
     def prepare(
         self, sources: Mapping[Entry, BotSpec | Submission], done: Callable[[], None]
@@ -51,7 +54,8 @@ class Preparation:
         if isinstance(source, Submission):
             self._prepare_submission(entry, source, children)
         else:
-            self._prepare_bot(entry, source._replace(name=entry.name), children)
+            with self._one_bot_at_a_time:
+                self._prepare_bot(entry, source._replace(name=entry.name), children)
 
     def _prepare_submission(self, entry: Entry, submission: Submission, children: Children) -> None:
         # One folder for each entry, whatever characters a file system refuses in a name.
@@ -74,7 +78,7 @@ class Preparation:
         spec = found.spec._replace(name=entry.name, folder=within)
         # The note is outside the folder, where a build cannot write.
         note, built_from = folder.with_suffix(".built"), f"{found.version} {within}".encode()
-        if spec.build and note.exists() and note.read_bytes() == built_from:
+        if spec.build and folder.exists() and note.exists() and note.read_bytes() == built_from:
             spec = spec._replace(build=())
         else:
             note.unlink(missing_ok=True)
