@@ -1,6 +1,7 @@
 """One class of 30 from Moodle, with all that goes wrong in a class, is marked once."""
 
 import os
+import shlex
 
 import psutil
 import pytest
@@ -14,8 +15,10 @@ from tests.marking.classes import (
     on_move,
     steady,
     under,
+    write_files,
     zipped,
 )
+from tests.release.test_docs import blocks
 
 GAMES = 8
 SOUND = {
@@ -146,3 +149,14 @@ def test_everyone_has_the_right_row_and_useful_feedback(marked):
 
     assert hanamikoji("verify", marked.out / "games.jsonl").returncode == 0
     assert not marked.left_running
+
+
+def test_the_readmes_commands_work_as_written(bubblewrap, tmp_path):
+    (bot,) = blocks("README.md", "python")
+    write_files(tmp_path, {"mybot.py": bot, "class.zip": zipped({"ada/bot.py": bot})})
+    (commands,) = [each for each in blocks("README.md", "sh") if "hanamikoji run" in each]
+    assert blocks("docs/marking.md", "sh")[0] in commands
+    for command in commands.splitlines():
+        done = hanamikoji(*shlex.split(command)[1:], cwd=tmp_path)
+        assert done.returncode == 0, done.stderr
+    assert ",400," in (tmp_path / "marks/marks.csv").read_text()

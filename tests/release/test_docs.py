@@ -24,7 +24,7 @@ def blocks(page, language):
 
 
 def test_the_readmes_bot_and_commands_work_as_written(server_process, tmp_path):
-    _make, try_the_bot, serve, host_a_tournament = blocks("README.md", "sh")
+    _make, try_the_bot, _mark_a_class, serve, host_a_tournament = blocks("README.md", "sh")
     (tmp_path / "mybot.py").write_text(*blocks("README.md", "python"))
     # The same server, but on a port and in a home that no real one has.
     assert serve == "hanamikoji serve\n"
