@@ -13,7 +13,9 @@ PROTOC = $(BIN)/python -m grpc_tools.protoc --proto_path=proto \
 demo: .venv/installed
 	$(BIN)/hanamikoji demo
 
+# The tests start thousands of Pythons, which may have no right to cache what they compile.
 test: lint
+	$(BIN)/python -m compileall -q server clients/cli clients/python/hanamikoji_client
 	$(BIN)/pytest --numprocesses=2
 
 # The long forms of the kill test and of the simulation.
