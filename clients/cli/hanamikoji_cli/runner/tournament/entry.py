@@ -20,7 +20,8 @@ class Program(NamedTuple):
     sandbox: Sandbox | None = None
 
     def supervisor(self, parent: Children) -> Supervisor:
-        if self.sandbox and self.limits:
+        if self.sandbox:
+            assert self.limits
             return SandboxSupervisor(parent, self.limits, self.sandbox)
         return Supervisor(parent, self.limits)
 

@@ -45,7 +45,10 @@ def _name_apart(entries: Sequence[Entry]) -> None:
 
 
 def _nearest_name(text: str) -> str:
-    """A valid name, such as "OBrien Siobhán" for "O'Brien, Siobhán"."""
+    """A valid name, such as "OBrien Siobhán" for "O'Brien, Siobhán".
+
+    The rule for a BOT's name would break up Indic names, and cannot change: `play` registers it.
+    """
     joined = re.sub("['\u2019\u200c\u200d]", "", unicodedata.normalize("NFC", text))
     spaced = (each if fits_in_a_name(each) else " " for each in joined)
     words = "".join(dropwhile(lambda each: not each.isalnum(), spaced)).split()
