@@ -8,7 +8,7 @@ PROTOC = $(BIN)/python -m grpc_tools.protoc --proto_path=proto \
 	--python_out=$(1) --grpc_python_out=$(1) --mypy_out=quiet:$(1) --mypy_grpc_out=quiet:$(1) \
 	$(PROTOS)
 
-.PHONY: demo test soak cluster bench lint generate generate-go starters
+.PHONY: demo test soak cluster bench lint generate generate-go starters weights
 
 demo: .venv/installed
 	$(BIN)/hanamikoji demo
@@ -28,6 +28,12 @@ cluster: .venv/installed-dev
 # For example: make bench ARGS='--large queries export'. ARGS=--help lists the rows.
 bench: .venv/installed-dev
 	$(BIN)/python -m tests.benchmarks $(ARGS)
+
+# Rebuilds the network of `expert`, in about an hour.
+weights: .venv/installed-dev
+	rm -rf build/expert
+	$(BIN)/hanamikoji train build/expert --rounds 2000000
+	cp build/expert/weights.npz clients/python/hanamikoji_client/learning/expert.npz
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
@@ -65,5 +71,5 @@ $(BIN)/python:
 	@touch $@
 
 .venv/installed-dev: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable '.[dev,cluster]'
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable '.[dev,cluster,learning,training]'
 	@touch $@ .venv/installed

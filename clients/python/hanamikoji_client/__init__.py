@@ -12,7 +12,9 @@ if TYPE_CHECKING:
     from hanamikoji_client.errors import ArenaError
     from hanamikoji_client.model import GameState
     from hanamikoji_client.notices import GameOver, GameStarted, RoundScored
+    from hanamikoji_client.offline import play_game
     from hanamikoji_client.playing import play
+    from hanamikoji_client.records import GameRecord, read_games
 
 __all__ = [
     "Action",
@@ -21,6 +23,7 @@ __all__ = [
     "Bot",
     "Decision",
     "GameOver",
+    "GameRecord",
     "GameStarted",
     "GameState",
     "Geisha",
@@ -30,6 +33,8 @@ __all__ = [
     "Side",
     "View",
     "play",
+    "play_game",
+    "read_games",
 ]
 
 # Names are imported on first use, so that a command that only needs `connection` starts fast.
@@ -40,6 +45,7 @@ _MODULES = {
     "Bot": "hanamikoji_client.bot",
     "Decision": "hanamikoji_client.decision",
     "GameOver": "hanamikoji_client.notices",
+    "GameRecord": "hanamikoji_client.records",
     "GameStarted": "hanamikoji_client.notices",
     "GameState": "hanamikoji_client.model",
     "Geisha": "hanamikoji.game.cards",
@@ -49,6 +55,8 @@ _MODULES = {
     "Side": "hanamikoji.game.view",
     "View": "hanamikoji.game.view",
     "play": "hanamikoji_client.playing",
+    "play_game": "hanamikoji_client.offline",
+    "read_games": "hanamikoji_client.records",
 }
 
 if not TYPE_CHECKING:  # A type checker that saw this would accept any misspelt name.

@@ -9,17 +9,17 @@ from itertools import islice
 
 from hanamikoji.game.actions import Action, ActionKind
 from hanamikoji.game.cards import ALL_CARDS, Cards, Geisha, cards_in, pile_of
-from hanamikoji.game.state import State
+from hanamikoji.game.state import DEFAULT_MAX_ROUNDS, State
 from hanamikoji.game.view import RoundScore, Side, View, score_of, seat_of, side_of, view_of
 from hanamikoji_client.decision import Decision
 
-_FACE_DOWN_CARDS = {ActionKind.SECRET: 1, ActionKind.TRADEOFF: 2}
+FACE_DOWN_CARDS = {ActionKind.SECRET: 1, ActionKind.TRADEOFF: 2}
 
 
 class GameState:
-    """A game with nothing hidden. Get one from `GameState.sample`.
+    """A game with nothing hidden. Get one from `GameState.new` or `GameState.sample`.
 
-    `Side.ME` is the bot whose decision was sampled, whoever is to move.
+    `Side.ME` is the first player, or the bot whose decision was sampled, whoever is to move.
     """
 
     __slots__ = ("_my_seat", "_state")
@@ -29,11 +29,19 @@ class GameState:
         self._my_seat = my_seat
 
     @classmethod
+    def new(
+        cls, rng: random.Random | None = None, *, max_rounds: int = DEFAULT_MAX_ROUNDS
+    ) -> GameState:
+        """A freshly dealt game, with `Side.ME` to move."""
+        check_max_rounds(max_rounds)
+        return cls(State(shuffled_deck(rng), max_rounds), my_seat=0)
+
+    @classmethod
     def sample(cls, decision: Decision, rng: random.Random | None = None) -> GameState:
         """Deals the cards that the bot has not seen at random to the places hidden from it."""
         view = decision.view
         my_seat = seat_of(view)
-        unseen = list(_unseen_cards(view))
+        unseen = list(unseen_cards(view))
         (rng or random).shuffle(unseen)
         deck, actions = _imagine_round(view, iter(unseen))
         holders = {Side.ME: my_seat, Side.OPPONENT: 1 - my_seat, Side.NEITHER: None}
@@ -86,6 +94,18 @@ class GameState:
         """What that side can see, as it would be given in a decision: in it, that side is ME."""
         return view_of(self._state, self._seat_for(side))
 
+    def decision(self, move_time: float = 1.0) -> Decision:
+        """What the mover would be asked. Raises ValueError once the round is over."""
+        state = self._state
+        if state.round_over:
+            raise ValueError("the round is over: look at winner, or call next_round()")
+        return Decision(
+            view_of(state, state.mover),
+            state.legal_actions(),
+            move_time_left=move_time,
+            max_rounds=state.max_rounds,
+        )
+
     def score(self) -> RoundScore:
         """How the round was scored, from the side of ME. Raises ValueError before it is over."""
         if not self._state.round_over:
@@ -98,9 +118,7 @@ class GameState:
             raise ValueError("the game is over: there is no next round")
         if not self._state.round_over:
             raise ValueError("the round is not over: play on until round_over")
-        deck = list(ALL_CARDS)
-        (rng or random).shuffle(deck)
-        self._state.next_round(deck)
+        self._state.next_round(shuffled_deck(rng))
 
     def _seat_for(self, side: Side) -> int:
         if side is Side.ME:
@@ -110,8 +128,20 @@ class GameState:
         raise ValueError(f"only Side.ME and Side.OPPONENT have a view, not {side!r}")
 
 
+def check_max_rounds(max_rounds: int) -> None:
+    if max_rounds < 1:
+        raise ValueError(f"max_rounds is 1 or more, not {max_rounds}")
+
+
+def shuffled_deck(rng: random.Random | None) -> list[Geisha]:
+    deck = list(ALL_CARDS)
+    (rng or random).shuffle(deck)
+    return deck
+
+
 @lru_cache(maxsize=64)
-def _unseen_cards(view: View) -> Cards:
+def unseen_cards(view: View) -> Cards:
+    """What is hidden from the seat: the opponent's cards, the draw pile and the card removed."""
     played = [move.action for move in view.moves if move.kind is not ActionKind.TAKE]
     seen = pile_of(view.hand) + sum(action.pile for action in played if action)
     return cards_in(pile_of(ALL_CARDS) - seen)
@@ -126,7 +156,7 @@ def _imagine_round(view: View, unseen: Iterator[Geisha]) -> tuple[list[Geisha], 
     theirs: list[Geisha] = []
     actions = []
     for side, kind, seen in view.moves:
-        action = seen or Action.of(kind, islice(unseen, _FACE_DOWN_CARDS[kind]))
+        action = seen or Action.of(kind, islice(unseen, FACE_DOWN_CARDS[kind]))
         actions.append(action)
         if kind is not ActionKind.TAKE:
             (mine if side is Side.ME else theirs).extend(action.cards)

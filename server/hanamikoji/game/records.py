@@ -40,15 +40,15 @@ class Record(NamedTuple):
     rounds: list[Round]
     winner: int | None
     termination: Termination
-    id: str | None
-    tournament: str | None
-    players: list[str] | None
-    versions: list[str] | None
-    time_control: TimeControl | None
-    forfeit_time_ms: int | None
-    max_rounds: int | None
-    seed: bytes | None
-    seed_hash: bytes | None
+    id: str | None = None
+    tournament: str | None = None
+    players: list[str] | None = None
+    versions: list[str] | None = None
+    time_control: TimeControl | None = None
+    forfeit_time_ms: int | None = None
+    max_rounds: int | None = None
+    seed: bytes | None = None
+    seed_hash: bytes | None = None
 
 
 def parse_record(text: str) -> Record:

@@ -1,42 +1,25 @@
 """`hanamikoji replay`: where a bot now differs from a recorded game."""
 
-import re
 import sys
-from collections.abc import Iterator
 from contextlib import ExitStack, nullcontext, redirect_stdout
 from itertools import chain, islice
-from pathlib import Path
-from typing import Annotated, Literal, NamedTuple
+from typing import Annotated, Literal
 
 from cyclopts import Parameter
 
 from hanamikoji.game.cards import spell
-from hanamikoji.game.records import Record, RecordError, TimeControl, parse_record, read_record
-from hanamikoji.game.replay import Step
-from hanamikoji.game.replay import replay as steps_of
+from hanamikoji.game.records import Record
 from hanamikoji.names import folded
-from hanamikoji.v1.records_pb2 import GetGameRequest
-from hanamikoji.wire.records import record_json
 from hanamikoji_cli.commands.options import Duration, JsonFlag, ServerOption, at_most_one
+from hanamikoji_cli.commands.recorded_games import no_game, recorded_games
 from hanamikoji_cli.commands.running_bots import BotArgument, LoadTime, running_bots
 from hanamikoji_cli.documents.values import Document
-from hanamikoji_cli.errors import Failure, UsageError
-from hanamikoji_cli.inputs.record_files import record_texts, source_name
-from hanamikoji_cli.remote.calls import Remote
 from hanamikoji_cli.runner.build import built
 from hanamikoji_cli.runner.playback import Comparison, play_back, player_for_playback
 from hanamikoji_cli.runner.spec import parse_spec
 from hanamikoji_cli.terminal.games import print_differences
 from hanamikoji_cli.terminal.output import print_json
-
-# For a record that does not give its own.
-_USUAL_TIME_CONTROL = TimeControl(move_time_ms=1000, bank_ms=10_000)
-
-
-class _Game(NamedTuple):
-    line: int | None
-    record: Record
-    steps: list[Step]
+from hanamikoji_client.records import USUAL_TIME_CONTROL
 
 
 def replay(
@@ -77,11 +60,11 @@ def replay(
     quiet = redirect_stdout(sys.stderr) if json else nullcontext()
     with running_bots(), quiet, ExitStack() as stack:
         spec = parse_spec(bot)
-        games = _games(game, id, server)
+        games = recorded_games(game, id, server)
         first = list(islice(games, 1))  # Opens the file now, since the bot may change directory.
         player = stack.enter_context(player_for_playback(built(spec), load_time))
         for line, record, steps in chain(first, games):
-            control = record.time_control or _USUAL_TIME_CONTROL
+            control = record.time_control or USUAL_TIME_CONTROL
             if move_time is not None:
                 control = control._replace(move_time_ms=move_time)
             for taken in _seats(record, seat, name, spec.name) if steps else ():
@@ -90,35 +73,9 @@ def replay(
                 if not json:
                     print_differences(results[-1])
     if not results:
-        wanted = (f" with the id {id!r}" if id else "") + (f" played by {name!r}" if name else "")
-        raise Failure(f"there is no game{wanted} to replay in {source_name(game)}")
+        raise no_game("replay", game, id, name)
     if json:
         print_json({"games": results})
-
-
-def _games(source: str, wanted_id: str | None, server: str | None) -> Iterator[_Game]:
-    line = None
-    try:
-        if _is_file(source):
-            for line, text in record_texts(source):
-                record = parse_record(text)
-                if wanted_id in (None, record.id):
-                    yield _Game(line, record, steps_of(record))
-        elif wanted_id is not None:
-            raise UsageError(f"--id picks a game from a file, and there is no file {source!r}")
-        else:
-            with Remote(server) as remote:
-                message = remote.games.GetGame(GetGameRequest(id=source)).game
-            record = read_record(record_json(message))
-            yield _Game(None, record, steps_of(record))
-    except RecordError as error:
-        place = f"game {source}" if line is None else f"{source_name(source)}, line {line}"
-        raise Failure(f"{place}: {error}") from None
-
-
-def _is_file(source: str) -> bool:
-    """What looks like a path is taken for one, so that a typo is not blamed on the server."""
-    return source == "-" or bool(re.search(r"[./\\]", source)) or Path(source).exists()
 
 
 def _seats(record: Record, seat: int | None, name: str | None, own_name: str) -> list[int]:

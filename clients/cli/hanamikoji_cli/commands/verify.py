@@ -9,9 +9,9 @@ from hanamikoji.game.records import RecordError, parse_record
 from hanamikoji.game.replay import replay
 from hanamikoji_cli.commands.options import JsonFlag
 from hanamikoji_cli.errors import Failure
-from hanamikoji_cli.inputs.record_files import record_texts, source_name
 from hanamikoji_cli.terminal.output import print_json, progress, say
 from hanamikoji_cli.terminal.text import counted
+from hanamikoji_client.record_files import record_texts, source_name
 
 # Any more are only counted, so that memory stays constant.
 MOST_FAILURES_LISTED = 1000

@@ -8,7 +8,7 @@ from hanamikoji.game.actions import Action
 from hanamikoji.game.deals import seed_hash
 from hanamikoji.game.records import Record, TimeControl
 from hanamikoji.game.replay import Step
-from hanamikoji.game.view import View, score_of, side_of, view_of
+from hanamikoji.game.view import View, score_of, side_of
 from hanamikoji_cli.runner.copies.copy import Deal
 from hanamikoji_cli.runner.copies.grpc_bot import GrpcBot, grpc_bot
 from hanamikoji_cli.runner.online import loaded_bot
@@ -17,6 +17,7 @@ from hanamikoji_client.bot import Bot, Resign
 from hanamikoji_client.decision import Decision
 from hanamikoji_client.faults import checked_choice, tell
 from hanamikoji_client.notices import GameOver, GameStarted, RoundScored
+from hanamikoji_client.records import decision_at
 
 
 class Comparison(NamedTuple):
@@ -46,30 +47,21 @@ def play_back(
     if isinstance(bot, GrpcBot):
         bot.on_deal(Deal(seed_hash(record.seed) if record.seed else b"", record.seed))
     game_id = record.id or ""
-    move_time, bank = control.move_time_ms / 1000, control.bank_ms / 1000
-    max_rounds = steps[0].before.max_rounds
     started = GameStarted(
         game_id=game_id,
         tournament=record.tournament or "",
         seat=seat,
         opponent=record.players[1 - seat] if record.players else "",
         opponent_version=record.versions[1 - seat] if record.versions else "",
-        move_time=move_time,
-        bank=bank,
-        max_rounds=max_rounds,
+        move_time=control.move_time_ms / 1000,
+        bank=control.bank_ms / 1000,
+        max_rounds=steps[0].before.max_rounds,
     )
     tell(bot.on_game_started, started)
     comparisons = []
     for step in steps:
         if step.before.mover == seat:
-            decision = Decision(
-                view_of(step.before, seat),
-                step.before.legal_actions(),
-                game_id=game_id,
-                move_time_left=move_time,
-                bank_left=bank if step.bank_left_ms is None else step.bank_left_ms / 1000,
-                max_rounds=max_rounds,
-            )
+            decision = decision_at(step, game_id, control)
             comparisons.append(Comparison(decision.view, step.action, _ask(bot, decision)))
         if step.after.round_over:
             tell(bot.on_round_scored, RoundScored(game_id, *score_of(step.after, seat)))

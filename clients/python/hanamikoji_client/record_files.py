@@ -7,10 +7,14 @@ from pathlib import Path
 from typing import BinaryIO, TextIO
 
 from hanamikoji.textfiles import open_text
-from hanamikoji_cli.errors import Failure
+from hanamikoji_client.errors import ArenaError
 
 # In characters. A game of 50 rounds takes about 15,000.
 LONGEST_RECORD = 1_000_000
+
+
+class RecordFileError(ArenaError, ValueError):
+    """A file of records cannot be read. The message says where and why."""
 
 
 def source_name(file: str) -> str:
@@ -23,7 +27,7 @@ def record_texts(file: str) -> Iterator[tuple[int, str]]:
         try:
             yield from _records(_lines(open_text(binary), file), file)
         except UnicodeError:
-            raise Failure(
+            raise RecordFileError(
                 f"{source_name(file)} is not UTF-8 or UTF-16 text: "
                 "unpack it if it is compressed, or else save it as UTF-8"
             ) from None
@@ -33,7 +37,7 @@ def _open(file: str) -> AbstractContextManager[BinaryIO]:
     if file != "-":
         return Path(file).open("rb")
     if sys.stdin is None:
-        raise Failure("standard input is closed: give a file of game records")
+        raise RecordFileError("standard input is closed: give a file of game records")
     return nullcontext(sys.stdin.buffer)
 
 
@@ -67,7 +71,7 @@ def _records(lines: Iterator[tuple[int, str]], file: str) -> Iterator[tuple[int,
 
 def _check_length(text: str, number: int, file: str) -> None:
     if len(text) > LONGEST_RECORD:
-        raise Failure(
+        raise RecordFileError(
             f"{source_name(file)}, line {number}: a record may have {LONGEST_RECORD:,} characters, "
             "and this has more: write one game on each line"
         )
