@@ -24,6 +24,7 @@ from tests.benchmarks.rows import (
     delay,
     fairness,
     ladder,
+    learning,
     marking,
 )
 from tests.release.installation import NO_HISTORY, has_history
@@ -46,6 +47,8 @@ ROWS = {
         archive.export,
         authoring.startup,
         authoring.rules,
+        learning.rollouts,
+        learning.steps,
         delay.pairing,
         fairness.pushy,
         fairness.idle,
@@ -55,7 +58,10 @@ ROWS = {
 }
 
 # The release's harness does not have these as they are now.
-_NOT_AT_THE_RELEASE = {"match", "overhead", "marking", "pushy", "idle", "ladder"}
+_NOT_AT_THE_RELEASE = {
+    *("match", "overhead", "marking", "rollouts", "steps"),
+    *("pushy", "idle", "ladder"),
+}
 
 # Not the system's temporary directory, which may be in memory, where a sync costs nothing.
 SCRATCH = Path(__file__).parents[2] / "build"

@@ -58,5 +58,9 @@ def ms(seconds):
     return f"{seconds * 1e3:,.1f} ms"
 
 
+def a_second(rate):
+    return f"{rate:,.0f} a second"
+
+
 def megabytes(size):
     return f"{size / 1e6:,.1f} MB"

@@ -11,7 +11,7 @@ import time
 from tests.benchmarks import rules_speed
 from tests.benchmarks.arena import single_server
 from tests.benchmarks.commands import HANAMIKOJI, run, running
-from tests.benchmarks.figures import Figure, compared, ms
+from tests.benchmarks.figures import Figure, a_second, compared, ms
 from tests.benchmarks.history import BOTS
 from tests.benchmarks.meters import seconds_for
 
@@ -65,10 +65,10 @@ def match(bench):
         today, *released = map(statistics.median, zip(*turns, strict=True))
         measure = f"{kind}, {games:,} games"
         if released:
-            yield Figure(f"{measure}, at release 1.0", _a_second(*released))
-            yield compared(measure, today, *released, _a_second, at_least=1.5)
+            yield Figure(f"{measure}, at release 1.0", a_second(*released))
+            yield compared(measure, today, *released, a_second, at_least=1.5)
         else:
-            yield Figure(measure, _a_second(today))
+            yield Figure(measure, a_second(today))
     once = (_seconds_for_a_match(bench, folder, HANAMIKOJI, "random", 1) for _ in range(3))
     yield Figure("start-up and exit: a match of one game", ms(statistics.median(once)))
 
@@ -105,10 +105,6 @@ def _cpu_of_ended_children():
     return used.ru_utime + used.ru_stime
 
 
-def _a_second(rate):
-    return f"{rate:,.0f} a second"
-
-
 def startup(bench):
     """The time that a command takes, from its start to its exit"""
     folder = bench.histories.copy(bench.size(10_000, quick=2000))
@@ -137,4 +133,4 @@ def rules(bench):
     ]:
         with bench.profiling(os.getpid()):
             rates = [rate(bench.size(1, quick=0.2)) for _ in range(3)]
-        yield Figure(measure, _a_second(statistics.median(rates)))
+        yield Figure(measure, a_second(statistics.median(rates)))
