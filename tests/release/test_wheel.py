@@ -17,6 +17,7 @@ def test_the_wheel_carries_all_that_new_and_check_need(tmp_path):
         assert {
             "hanamikoji/py.typed",
             "hanamikoji/store/migrations/env.py",
+            "hanamikoji_client/learning/expert.npz",
             "hanamikoji_client/py.typed",
             "hanamikoji_client/proto/hanamikoji/v1/play.proto",
             "hanamikoji_client/starters/cpp/CMakeLists.txt",

@@ -11,6 +11,9 @@ from hanamikoji.embedded import ThrowawayServer
 from hanamikoji.settings import Address
 from hanamikoji.v1.records_pb2 import ListGamesRequest
 from hanamikoji.v1.records_pb2_grpc import GameServiceStub
+from hanamikoji_client import play
+from hanamikoji_client.bots import greedy
+from tests.cli.organiser import PATIENT_CLOCK, Organiser
 from tests.processes import ServerProcess, free_port, wait_for
 
 
@@ -49,6 +52,25 @@ def test_house_bots_play_behind_tls_and_invitations_and_after_a_restart(tmp_path
             played = games(server.address)
             assert server.stop() == 0
     assert {player.name for game in played for player in game.players} == {"random", "greedy"}
+
+
+def test_an_author_who_has_the_name_of_a_house_bot_keeps_it_and_plays_on(tmp_path):
+    with ServerProcess(tmp_path) as server:
+        registered = Organiser(server.start()).json("register", "Expert")
+        assert server.stop() == 0
+
+    with ServerProcess(tmp_path, "--house", "expert") as server:
+        server.launch()
+        assert server.process.communicate(timeout=60)[0] == b""
+        assert "an author has registered the name 'expert': leave it out" in server.log_text
+
+    with ServerProcess(tmp_path, "--house", "random") as server:
+        organiser = Organiser(server.start())
+        organiser.do("tournament", "create", "cup", "--games", 2, "--players", 2, *PATIENT_CLOCK)
+        organiser.do("tournament", "enter", "cup", "--name", "random")
+        play(greedy.choose, server=server.address, token=registered["token"], tournament="cup")
+        standings = organiser.json("tournament", "show", "cup")["standings"]
+    assert {each["name"] for each in standings} == {"Expert", "random"}
 
 
 @pytest.mark.parametrize(

@@ -13,11 +13,12 @@ from hanamikoji_cli.errors import Failure
 from hanamikoji_cli.runner.children import cores
 from hanamikoji_cli.runner.local_arena import POLL_SECONDS, LocalArena, local_arena
 from hanamikoji_cli.runner.online import running_bot
-from hanamikoji_cli.runner.spec import HOUSE_BOTS, parse_spec
+from hanamikoji_cli.runner.spec import parse_spec
 from hanamikoji_cli.terminal.ladder import ladder_table
 from hanamikoji_cli.terminal.output import note, print_json, progress, stdout
 from hanamikoji_cli.terminal.tournaments import standings_table
 
+BOTS = ("random", "greedy", "search")
 GAMES_PER_PAIRING = 20
 # `search` thinks for a share of the move time and never touches the bank. So the move time
 # sets how long the demo takes. The large bank prevents forfeits on a busy machine.
@@ -32,9 +33,9 @@ def demo(*, json: JsonFlag = False) -> None:
 
     The bots run in processes of their own and play over gRPC, as yours would.
     """
-    games = GAMES_PER_PAIRING * math.comb(len(HOUSE_BOTS), 2)
+    games = GAMES_PER_PAIRING * math.comb(len(BOTS), 2)
     if not json:
-        note(f"Playing {games} games between {', '.join(HOUSE_BOTS)}.")
+        note(f"Playing {games} games between {', '.join(BOTS)}.")
     with running_bots(), local_arena("demo") as arena:
         _play(arena, games)
         standings, ladder = standings_document(arena.standings()), _ladder_after(arena, games)
@@ -48,7 +49,7 @@ def demo(*, json: JsonFlag = False) -> None:
 
 def _play(arena: LocalArena, games: int) -> None:
     arena.create(
-        players=len(HOUSE_BOTS),
+        players=len(BOTS),
         games=GAMES_PER_PAIRING,
         move_time=MOVE_TIME_MS,
         bank=BANK_MS,
@@ -60,7 +61,7 @@ def _play(arena: LocalArena, games: int) -> None:
             name: stack.enter_context(
                 running_bot(parse_spec(name), arena.enter(name, concurrency=at_once))
             )
-            for name in HOUSE_BOTS
+            for name in BOTS
         }
         for played, _ in enumerate(filter(None, arena.follow(games, bots)), start=1):
             update(played)

@@ -21,7 +21,7 @@ BotArgument = Annotated[
     str,
     Parameter(
         help="A Python file, perhaps with arguments; a folder; `exec:COMMAND`; `grpc:COMMAND`; or "
-        "random, greedy, search or human. `NAME=BOT` gives it a name."
+        "random, greedy, search, expert or human. `NAME=BOT` gives it a name."
     ),
 ]
 Concurrency = Annotated[

@@ -10,8 +10,8 @@ from hanamikoji_cli.runner.grpc_program import grpc_program
 from hanamikoji_cli.runner.spec import BotSpec, Kind
 from hanamikoji_client.assignment import Assignment
 
-# `search` takes a core while it thinks, and the server needs the rest.
-_GAMES_AT_ONCE = {"random": 64, "greedy": 64, "search": 1}
+# `search` and `expert` each take a core while they think, and the server needs the rest.
+_GAMES_AT_ONCE = {"random": 64, "greedy": 64, "search": 1, "expert": 1}
 _POLL_SECONDS = 0.2
 
 

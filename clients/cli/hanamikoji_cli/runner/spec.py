@@ -19,7 +19,7 @@ from hanamikoji.names import MAX_NAME, check_name
 from hanamikoji.textfiles import read_toml
 from hanamikoji_client.errors import ArenaError
 
-HOUSE_BOTS = ("random", "greedy", "search")
+HOUSE_BOTS = ("random", "greedy", "search", "expert")
 HUMAN = "human"
 
 _KINDS_OF_BOT = (

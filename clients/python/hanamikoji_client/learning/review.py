@@ -1,0 +1,51 @@
+"""What a decision cost, judged from what its player could see."""
+
+import zlib
+from typing import NamedTuple
+
+import numpy as np
+
+from hanamikoji.game.actions import Action
+from hanamikoji_client.decision import Decision
+from hanamikoji_client.encoding import ACTION_NUMBERS, ACTIONS, encode
+from hanamikoji_client.learning import lookahead
+from hanamikoji_client.learning.guesses import likely_games
+from hanamikoji_client.learning.network import Network
+
+# The budget is a count and not a time, so that a review gives the same answer twice.
+BATCHES_OF_SEARCH = 8
+GUESSES = 400
+# A mistake costs this much of the winning chances, even with twice its error taken off.
+LEAST_COST_OF_MISTAKE = 0.05
+
+
+class Judgement(NamedTuple):
+    chances: float
+    """Of winning, from 0 to 1, with the better of the two actions. A draw counts half."""
+    experts_choice: Action
+    cost: float
+    """How much lower the chances are with the action that was played."""
+    error: float
+    """The standard error of the cost, from having tried only some guesses."""
+
+    @property
+    def is_mistake(self) -> bool:
+        return self.cost - 2 * self.error >= LEAST_COST_OF_MISTAKE
+
+
+def judge(network: Network, decision: Decision, played: Action) -> Judgement:
+    rng = np.random.default_rng(zlib.crc32(encode(decision).tobytes()))
+    batches = [batch / BATCHES_OF_SEARCH for batch in range(BATCHES_OF_SEARCH)]
+    actions, liking = lookahead.likings(network, decision)
+    best = lookahead.best_action(network, decision, actions, liking, batches, rng)
+    # On fresh guesses: those that made an action look best would flatter it.
+    games, _ = likely_games(network, decision, GUESSES, rng)
+    compared = np.array(list(dict.fromkeys([best, ACTION_NUMBERS[played]])))
+    chances = (1 + lookahead.rollouts(network, games, compared, rng)) / 2
+    costs = chances[0] - chances[-1]
+    return Judgement(
+        chances=float(chances.mean(axis=1).max()),
+        experts_choice=ACTIONS[best],
+        cost=max(0.0, float(costs.mean())),
+        error=float(costs.std() / GUESSES**0.5),
+    )
