@@ -8,6 +8,8 @@ COMMANDS = {
     "match": ("match:match", "Compare two bots on this machine."),
     "run": ("run:run", "Hold a tournament on this machine, or mark a class's submissions."),
     "replay": ("replay:replay", "See where a bot now differs from a recorded game."),
+    "review": ("review:review", "Estimate what each decision of a game cost."),
+    "train": ("train:train", "Train a network by self-play, and write a bot that plays with it."),
     "verify": ("verify:verify", "Check game records offline."),
     "serve": ("serve:serve", "Run the server."),
     "register": ("register:register", "Register a bot, and save and print its token."),

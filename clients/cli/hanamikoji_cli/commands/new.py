@@ -1,8 +1,5 @@
 """`hanamikoji new`: writing a starter bot."""
 
-import os
-import re
-import shlex
 import shutil
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
@@ -10,7 +7,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 import hanamikoji_client
-from hanamikoji_cli.errors import Failure, UsageError
+from hanamikoji_cli.commands.new_folders import quoted_path, require_empty
+from hanamikoji_cli.errors import UsageError
 from hanamikoji_cli.terminal.output import note, say
 
 
@@ -58,21 +56,11 @@ def new(language: str, directory: Path, /) -> None:
             f"there is no starter for '{language}': choose from {', '.join(STARTERS)}; "
             "any other language can play as an exec: bot"
         )
-    _require_empty(directory)
+    require_empty(directory)
     sources, schema = _originals(name)
     _copy(sources, directory, skip=_build_output(sources))
     _copy(schema, directory / "proto" / schema.name, skip=set())
     _print_next_steps(name, directory)
-
-
-def _require_empty(directory: Path) -> None:
-    if not directory.exists():
-        return
-    if not directory.is_dir():
-        raise Failure(f"{directory} is a file: name a new or empty directory")
-    # Many authors run `git init` first.
-    if any(entry.name != ".git" for entry in directory.iterdir()):
-        raise Failure(f"{directory} already has files: name a new or empty directory")
 
 
 def _originals(name: str) -> tuple[Path, Path]:
@@ -106,15 +94,8 @@ def _print_next_steps(name: str, directory: Path) -> None:
     starter = STARTERS[name]
     say(f"Wrote a {name} bot. Its choose function is in {directory / starter.file_to_edit}. Next:")
     if directory.resolve() != Path.cwd():
-        say(f"  cd {_quoted(directory)}")
+        say(f"  cd {quoted_path(directory)}")
     for step in _NEXT_STEPS:
         say(f"  {step}")
     if starter.build_tool and not shutil.which(starter.build_tool):
         note(f"Install {starter.toolchain} first: '{starter.build_tool}' is not on your PATH.")
-
-
-def _quoted(path: Path) -> str:
-    text = str(path)
-    if os.name != "nt":
-        return shlex.quote(text)
-    return text if re.fullmatch(r"[\w.:\\-]+", text) else f'"{text}"'

@@ -1,0 +1,75 @@
+"""`hanamikoji review`: what each decision of a game cost."""
+
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from hanamikoji.names import folded
+from hanamikoji_cli.commands.options import JsonFlag, Limit, ServerOption
+from hanamikoji_cli.commands.recorded_games import RecordedGame, no_game, recorded_games
+from hanamikoji_cli.documents.review import Review, decision_document, names_in
+from hanamikoji_cli.documents.values import Document
+from hanamikoji_cli.terminal.output import print_json, progress
+from hanamikoji_cli.terminal.review import print_review
+from hanamikoji_client.learning.luck import luck_of
+from hanamikoji_client.learning.network import EXPERT_WEIGHTS, Network
+from hanamikoji_client.learning.review import judge
+from hanamikoji_client.records import USUAL_TIME_CONTROL, decision_at
+
+
+def review(
+    game: Annotated[str, Parameter(allow_leading_hyphen=True)],
+    /,
+    *,
+    name: Annotated[str | None, Parameter(metavar="NAME")] = None,
+    id: Annotated[str | None, Parameter(metavar="ID")] = None,
+    limit: Annotated[Limit, Parameter(help="Judge the decisions of this many games.")] = 20,
+    json: JsonFlag = False,
+    server: ServerOption = None,
+) -> None:
+    """Estimate what each decision cost, by the judgement of the house bot `expert`.
+
+    For one game it lists every decision. For several it gives the scores with the luck of the
+    cards taken out, the cost by kind of action, and the costliest decisions. Scores are of all the
+    games. Judging decisions takes 5 to 10 s a game, so that stops at --limit.
+
+    Parameters
+    ----------
+    game
+        A game's id on the server, or a file of records, or - for standard input.
+    name
+        Only the games and the decisions of the player with this name.
+    id
+        Only this game of the file.
+    """
+    network = Network.load(EXPERT_WEIGHTS)
+    found = Review()
+    with progress("Games reviewed") as update:
+        for recorded in recorded_games(game, id, server):
+            line, record, steps = recorded
+            names = names_in(record)
+            seats = [seat for seat in (0, 1) if not name or folded(names[seat]) == folded(name)]
+            if steps and seats:
+                luck = luck_of(network, steps)
+                found.add_result(record, seats, luck)
+                if len(found.games) < limit:
+                    found.add_decisions(record, line, luck, _decisions(network, recorded, seats))
+                update(found.games_read)
+    if not found.games:
+        raise no_game("review", game, id, name)
+    if json:
+        print_json(found.document())
+    else:
+        print_review(found.document())
+
+
+def _decisions(network: Network, game: RecordedGame, seats: list[int]) -> list[Document]:
+    return [
+        decision_document(
+            step,
+            names_in(game.record)[step.before.mover],
+            judge(network, decision_at(step, "", USUAL_TIME_CONTROL), step.action),
+        )
+        for step in game.steps
+        if step.action and step.before.mover in seats
+    ]

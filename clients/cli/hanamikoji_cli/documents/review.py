@@ -1,0 +1,115 @@
+"""Reviewed games, and what they say of each player."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from statistics import fmean, stdev
+
+from hanamikoji.game.actions import ActionKind
+from hanamikoji.game.cards import spell
+from hanamikoji.game.records import Record
+from hanamikoji.game.replay import Step
+from hanamikoji.game.view import view_of
+from hanamikoji_cli.documents.values import Document
+from hanamikoji_client.learning.review import Judgement
+
+COSTLIEST_LISTED = 10
+_DIGITS = 4
+
+
+def names_in(record: Record) -> list[str]:
+    return record.players or ["seat 0", "seat 1"]
+
+
+def decision_document(step: Step, name: str, judgement: Judgement) -> Document:
+    assert step.action is not None
+    view = view_of(step.before, step.before.mover)
+    return {
+        "round": view.round,
+        "move": len(view.moves) + 1,
+        "seat": step.before.mover,
+        "name": name,
+        "hand": spell(view.hand),
+        "offer": view.offer and str(view.offer),
+        "kind": str(step.action.kind),
+        "played": str(step.action),
+        "expert": str(judgement.experts_choice),
+        "chances": round(judgement.chances, _DIGITS),
+        "cost": round(judgement.cost, _DIGITS),
+        "error": round(judgement.error, _DIGITS),
+        "mistake": judgement.is_mistake,
+    }
+
+
+class Review:
+    """Takes games one at a time. Of a game whose decisions are not judged it keeps two numbers."""
+
+    def __init__(self) -> None:
+        self.games: list[Document] = []
+        self.games_read = 0
+        self._scores: dict[str, list[float]] = defaultdict(list)
+        self._without_luck: dict[str, list[float]] = defaultdict(list)
+
+    def add_result(self, record: Record, seats: Iterable[int], luck: float) -> None:
+        """`luck` is seat 0's."""
+        self.games_read += 1
+        for seat in seats:
+            name = names_in(record)[seat]
+            score = 0.5 if record.winner is None else float(record.winner == seat)
+            self._scores[name].append(score)
+            self._without_luck[name].append(score - (-luck if seat else luck))
+
+    def add_decisions(
+        self, record: Record, line: int | None, luck: float, decisions: list[Document]
+    ) -> None:
+        self.games.append(
+            {
+                "id": record.id,
+                "line": line,
+                "players": names_in(record),
+                "winner": record.winner,
+                "termination": record.termination.value,
+                "luck": round(luck, _DIGITS),
+                "decisions": decisions,
+            }
+        )
+
+    def document(self) -> Document:
+        decisions = [
+            {"id": game["id"], "line": game["line"], **decision}
+            for game in self.games
+            for decision in game["decisions"]
+        ]
+        mistakes = [decision for decision in decisions if decision["mistake"]]
+        players = [self._player(name, decisions) for name in self._scores]
+        return {
+            "games_read": self.games_read,
+            "players": sorted(players, key=lambda player: -player["score_without_luck"]),
+            "costliest": sorted(mistakes, key=lambda each: -each["cost"])[:COSTLIEST_LISTED],
+            "games": self.games,
+        }
+
+    def _player(self, name: str, decisions: list[Document]) -> Document:
+        own = [decision for decision in decisions if decision["name"] == name]
+        return {
+            "name": name,
+            "games": len(self._scores[name]),
+            "score": round(fmean(self._scores[name]), _DIGITS),
+            "error": _standard_error(self._scores[name]),
+            "score_without_luck": round(fmean(self._without_luck[name]), _DIGITS),
+            "error_without_luck": _standard_error(self._without_luck[name]),
+            "kinds": [
+                {
+                    "kind": kind,
+                    "decisions": len(of_kind),
+                    "mistakes": sum(decision["mistake"] for decision in of_kind),
+                    "cost": round(fmean(decision["cost"] for decision in of_kind), _DIGITS),
+                }
+                for kind in map(str, ActionKind)
+                if (of_kind := [decision for decision in own if decision["kind"] == kind])
+            ],
+        }
+
+
+def _standard_error(scores: Sequence[float]) -> float | None:
+    return round(stdev(scores) / math.sqrt(len(scores)), _DIGITS) if len(scores) > 1 else None

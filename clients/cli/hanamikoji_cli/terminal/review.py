@@ -1,0 +1,96 @@
+"""A review: of one game decision by decision, or of many in sum."""
+
+from hanamikoji_cli.documents.values import Document
+from hanamikoji_cli.terminal.grid import Grid
+from hanamikoji_cli.terminal.output import say, stdout
+from hanamikoji_cli.terminal.text import counted
+
+_DECISION_HEADINGS = (
+    *(">Round", ">Move", "Player", "<Hand", "<Offer"),
+    *("Played", "Expert", ">Chances", ">Cost"),
+)
+
+
+def print_review(review: Document) -> None:
+    if review["games_read"] == 1:
+        _print_game(review["games"][0])
+    else:
+        _print_scores(review)
+        _print_costs(review)
+    say("")
+    say("These are estimates by `expert`, from what each player could see, if both then play as")
+    say("its network does. A cost is in points of winning chances. Only a clear loss is a mistake.")
+
+
+def _print_game(game: Document) -> None:
+    players, winner, luck = game["players"], game["winner"], game["luck"]
+    result = "drawn" if winner is None else f"{players[winner]} won"
+    ending = "" if game["termination"] == "normal" else f" ({game['termination']})"
+    title = f"Game {game['id']}" if game["id"] else f"The game on line {game['line']}"
+    say(f"{title}, {' against '.join(players)}: {result}{ending.replace('_', ' ')}.")
+    table = Grid(*_DECISION_HEADINGS, "<")
+    for decision in game["decisions"]:
+        table.add_row(*_cells(decision), "mistake" if decision["mistake"] else "")
+    if game["decisions"]:
+        stdout.print("", table, "", sep="\n")
+    say(f"The luck of the cards was worth {_points(abs(luck))} points to {players[luck < 0]}.")
+
+
+def _print_scores(review: Document) -> None:
+    table = Grid("Player", ">Games", ">Score", ">Without luck")
+    for player in review["players"]:
+        table.add_row(
+            player["name"],
+            f"{player['games']:,}",
+            _with_interval(player["score"], player["error"]),
+            _with_interval(player["score_without_luck"], player["error_without_luck"]),
+        )
+    _print_table(f"Scores in {counted(review['games_read'], 'game')}, with 95% intervals", table)
+
+
+def _print_costs(review: Document) -> None:
+    judged = len(review["games"])
+    which = f"the first {judged:,}" if judged < review["games_read"] else f"all {judged:,}"
+    kinds = Grid("Player", "Action", ">Decisions", ">Mistakes", ">Mean cost")
+    for player in review["players"]:
+        for kind in player["kinds"]:
+            counts = f"{kind['decisions']:,}", f"{kind['mistakes']:,}"
+            kinds.add_row(player["name"], kind["kind"], *counts, _points(kind["cost"]))
+    say("")
+    _print_table(f"Cost by kind of action, in {which} of them", kinds)
+    say("")
+    costliest = Grid("Game", *_DECISION_HEADINGS)
+    for decision in review["costliest"]:
+        costliest.add_row(decision["id"] or f"line {decision['line']}", *_cells(decision))
+    if review["costliest"]:
+        _print_table("The costliest decisions (--id ID shows a whole game)", costliest)
+    else:
+        say("No decision in those was a clear mistake.")
+
+
+def _print_table(title: str, table: Grid) -> None:
+    say(f"{title}:")
+    stdout.print(table)
+
+
+def _cells(decision: Document) -> list[str]:
+    agrees = decision["expert"] == decision["played"]
+    return [
+        str(decision["round"]),
+        str(decision["move"]),
+        decision["name"],
+        decision["hand"],
+        (decision["offer"] or "").rpartition(" ")[2],
+        decision["played"],
+        "the same" if agrees else decision["expert"],
+        f"{decision['chances']:.0%}",
+        "" if agrees else _points(decision["cost"]),
+    ]
+
+
+def _points(share: float) -> str:
+    return f"{100 * share:.1f}"
+
+
+def _with_interval(score: float, error: float | None) -> str:
+    return f"{score:.1%}" + ("" if error is None else f" +/- {_points(1.96 * error)}")
