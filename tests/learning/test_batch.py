@@ -135,6 +135,8 @@ def test_chosen_games_are_copies():
     played_out(chosen, rng)
     played_out(batch[:], rng)
     assert np.array_equal(batch.encodings(), before)
+    with pytest.raises(TypeError, match=r"as in games\[\[0\]\]"):
+        batch[0]
 
 
 def test_history_gives_each_earlier_position_and_its_action():
@@ -155,7 +157,7 @@ def test_an_illegal_action_is_refused_and_changes_nothing(wrong):
     before, actions = batch.encodings(), batch.random_actions(rng).tolist()
     with pytest.raises(ValueError, match=f"action {wrong} is not legal in game 1"):
         batch.apply([actions[0], wrong, actions[2]])
-    with pytest.raises(ValueError, match="give 3 action numbers"):
+    with pytest.raises(ValueError, match="give 3 integers"):
         batch.apply(actions[:2])
     assert np.array_equal(batch.encodings(), before)
 

@@ -44,7 +44,8 @@ def test_the_one_reward_goes_to_the_agent_with_the_winning_favors():
 
 
 @pytest.mark.parametrize(
-    ("action", "cause"), [(533, "no offer"), (534, "from 0 to 533"), (-1, "from 0 to 533")]
+    ("action", "cause"),
+    [(533, "no offer"), (534, "from 0 to 533"), (-1, "from 0 to 533"), ("secret A", "a number")],
 )
 def test_an_illegal_action_is_refused_with_its_cause(action, cause):
     game = env(render_mode="ansi")

@@ -116,10 +116,10 @@ def test_a_file_that_is_not_weights_is_refused_by_name(tmp_path):
     whole = EXPERT_WEIGHTS.read_bytes()
     for content in b"", b"hello", whole[: len(whole) // 2]:
         path.write_bytes(content)
-        with pytest.raises(ValueError, match=r"weights.npz is not a file of weights"):
+        with pytest.raises(ValueError, match=r"weights.npz is damaged, or is not weights"):
             expert.Expert(path)
     np.savez(path, format_version=1, **{"policy.effects": np.zeros((4, 4))})
-    with pytest.raises(ValueError, match="is not a file of weights"):
+    with pytest.raises(ValueError, match="is damaged, or is not weights"):
         expert.Expert(path)
     np.savez(path, format_version=2)
     with pytest.raises(ValueError, match="from a newer release"):

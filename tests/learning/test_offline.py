@@ -120,6 +120,8 @@ def test_a_file_gives_every_move_of_both_seats(tmp_path, encoding):
     assert all(action in decision.legal_actions for decision, action in first.decisions())
     assert [str(action) for _, action in second.decisions()] == MOVES[:5]
     assert [str(action) for _, action in second.decisions(seat=0)] == [MOVES[0], MOVES[2]]
+    with pytest.raises(ValueError, match="a seat is 0 or 1"):
+        second.decisions(Side.ME)
 
 
 def test_games_come_one_at_a_time_and_a_bad_one_names_its_line(tmp_path):

@@ -108,8 +108,15 @@ def test_many_games_are_summed_up_and_only_the_first_are_judged(reviewed):
     assert (document["costliest"][0]["id"], document["costliest"][0]["move"]) == ("1-2", 12)
     shown = reviewed(games, "--limit", "1")
     assert "Scores in 3 games" in shown
-    assert "in the first 1 of them" in shown
+    assert "in 1 of the 3 games" in shown
     assert re.search(r"1-2 +1 +12 +ann", shown)
+
+
+def test_a_few_games_that_all_went_one_way_leave_a_wide_interval(reviewed):
+    shown = reviewed([GAME] * 6, "--limit", "0", "--name", "bob")
+    intervals = re.search(r"bob +6 +0\.0% \+/- (\S+) +\S+ \+/- (\S+)", shown).groups()
+    assert min(map(float, intervals)) > 20
+    assert "Cost" not in shown
 
 
 def test_the_scores_without_luck_of_two_players_add_up_to_one(reviewed):

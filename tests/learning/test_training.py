@@ -1,3 +1,4 @@
+import signal
 import sys
 
 import numpy as np
@@ -8,7 +9,7 @@ from hanamikoji_client import learning
 from hanamikoji_client.batch import GameBatch
 from hanamikoji_client.learning import self_play
 from hanamikoji_client.learning.network import Network
-from tests.client.programs import hanamikoji
+from tests.client.programs import hanamikoji, started
 from tests.learning.duels import NO_MIXING, score_against
 
 
@@ -21,6 +22,16 @@ def test_a_little_training_writes_a_bot_that_beats_an_untrained_one(tmp_path):
     assert score_against((learner, NO_MIXING), (untrained, 1), 1000, rng) > 0.65
     played = hanamikoji("match", tmp_path / "net", "random", "--games", "2", "--move-time", "60ms")
     assert "in 2 games" in played.stdout
+
+
+def test_ctrl_c_while_jax_compiles_ends_cleanly_and_keeps_the_first_step(tmp_path):
+    with started("train", tmp_path / "net") as training:
+        assert "Training on" in training.stderr.readline()
+        training.send_signal(signal.SIGINT)
+        out, err = training.communicate(timeout=150)
+    assert (training.returncode, err) == (130, "")
+    assert "256 of 100,000 rounds" in out
+    Network.load(tmp_path / "net" / "weights.npz")
 
 
 def test_train_refuses_a_folder_with_files_and_names_a_missing_extra(tmp_path, capsys, monkeypatch):

@@ -86,7 +86,7 @@ class _Hanamikoji(AECEnv):  # type: ignore[misc]  # PettingZoo does not publish 
         if game.winner is not None:
             self._was_dead_step(action)
             return
-        if action is None or not 0 <= action < len(ACTIONS):
+        if action is None or action not in range(len(ACTIONS)):
             raise ValueError(f"an action is a number from 0 to {len(ACTIONS) - 1}, not {action!r}")
         game.apply(ACTIONS[action])
         if game.winner is None:

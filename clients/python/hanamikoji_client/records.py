@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from hanamikoji.game.actions import Action
 from hanamikoji.game.records import Record, RecordError, TimeControl, parse_record
 from hanamikoji.game.replay import Step, replay
-from hanamikoji.game.view import view_of
+from hanamikoji.game.view import Side, view_of
 from hanamikoji_client.decision import Decision
 from hanamikoji_client.record_files import RecordFileError, record_texts, source_name
 
@@ -32,7 +32,8 @@ class GameRecord:
 
     def decisions(self, seat: int | None = None) -> Iterator[tuple[Decision, Action]]:
         """Each move in order, with the decision as its player saw it. By default, of both seats."""
-        if seat not in (None, 0, 1):
+        # As a number, Side.ME would pass for seat 1.
+        if seat not in (None, 0, 1) or isinstance(seat, Side):
             raise ValueError(f"a seat is 0 or 1, not {seat!r}")
         return (
             (decision_at(step, self.id or "", self._control), step.action)

@@ -2,10 +2,10 @@
 
 from typing import Annotated
 
-from cyclopts import Parameter
+from cyclopts import Parameter, validators
 
 from hanamikoji.names import folded
-from hanamikoji_cli.commands.options import JsonFlag, Limit, ServerOption
+from hanamikoji_cli.commands.options import JsonFlag, ServerOption
 from hanamikoji_cli.commands.recorded_games import RecordedGame, no_game, recorded_games
 from hanamikoji_cli.documents.review import Review, decision_document, names_in
 from hanamikoji_cli.documents.values import Document
@@ -23,7 +23,7 @@ def review(
     *,
     name: Annotated[str | None, Parameter(metavar="NAME")] = None,
     id: Annotated[str | None, Parameter(metavar="ID")] = None,
-    limit: Annotated[Limit, Parameter(help="Judge the decisions of this many games.")] = 20,
+    limit: Annotated[int, Parameter(metavar="N", validator=validators.Number(gte=0))] = 20,
     json: JsonFlag = False,
     server: ServerOption = None,
 ) -> None:
@@ -41,6 +41,8 @@ def review(
         Only the games and the decisions of the player with this name.
     id
         Only this game of the file.
+    limit
+        Judge the decisions of this many games, from the first. 0 gives only the scores.
     """
     network = Network.load(EXPERT_WEIGHTS)
     found = Review()
@@ -55,7 +57,7 @@ def review(
                 if len(found.games) < limit:
                     found.add_decisions(record, line, luck, _decisions(network, recorded, seats))
                 update(found.games_read)
-    if not found.games:
+    if not found.games_read:
         raise no_game("review", game, id, name)
     if json:
         print_json(found.document())

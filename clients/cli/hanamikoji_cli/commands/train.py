@@ -1,6 +1,7 @@
 """`hanamikoji train`: a network of one's own, by self-play."""
 
 import time
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated
 
@@ -9,6 +10,7 @@ from cyclopts import Parameter, validators
 
 from hanamikoji_cli.commands.new_folders import quoted_path, require_empty
 from hanamikoji_cli.errors import Failure
+from hanamikoji_cli.runner.signals import signals_held_back, unwind_on_termination
 from hanamikoji_cli.terminal.output import note, progress, say
 from hanamikoji_client.learning.network import Network
 
@@ -33,7 +35,8 @@ def train(
 ) -> None:
     """Train a network by self-play, and write a bot that plays with it.
 
-    It needs the `training` extra. Stopped by Ctrl-C, it keeps what it has learnt so far.
+    It needs the `training` extra. Stopped by Ctrl-C, it keeps what it has learnt so far, but it
+    cannot go on from there.
 
     Parameters
     ----------
@@ -45,28 +48,38 @@ def train(
         Fixes the first weights and the deals.
     """
     require_empty(directory)
+    # JAX may swallow an interruption, or crash on it, so training stops only between steps.
+    with unwind_on_termination(), signals_held_back() as stopping:
+        steps = _steps(rounds, seed)
+        if stopping:
+            return
+        directory.mkdir(parents=True, exist_ok=True)
+        note(f"Training on {rounds:,} rounds of self-play.")
+        saved = time.monotonic()
+        with progress("Rounds played", rounds) as update:
+            for played, network in steps:
+                update(played)
+                if stopping or played == rounds:
+                    break
+                if time.monotonic() - saved > _SECONDS_BETWEEN_SAVES:
+                    _write_bot(directory, network)
+                    note(f"Saved after {played:,} rounds.")
+                    saved = time.monotonic()
+        _write_bot(directory, network)
+        say(f"Wrote a bot that has learnt from {played:,} of {rounds:,} rounds. Measure it:")
+        say(f"  hanamikoji match {quoted_path(directory.resolve())} greedy --move-time 100ms")
+
+
+def _steps(rounds: int, seed: int) -> Iterator[tuple[int, Network]]:
     try:
         from hanamikoji_client.learning import training
     except ModuleNotFoundError as error:
         fix = "install hanamikoji with its extra, as in pip install '.[training]'"
         raise Failure(f"training needs {error.name}: {fix}") from None
-
     rng = np.random.default_rng(seed)
-    network = Network.untrained(_WIDTH, rng)
-    weights = directory / "weights.npz"
-    directory.mkdir(parents=True, exist_ok=True)
-    network.save(weights)
+    return training.train(Network.untrained(_WIDTH, rng), rounds, rng)
+
+
+def _write_bot(directory: Path, network: Network) -> None:
+    network.save(directory / "weights.npz")
     (directory / "bot.py").write_text(_BOT, "utf-8")
-    note(f"Training on {rounds:,} rounds of self-play.")
-    played, saved = 0, time.monotonic()
-    try:
-        with progress("Rounds played", rounds) as update:
-            for played, network in training.train(network, rounds, rng):  # noqa: B020
-                update(played)
-                if time.monotonic() - saved > _SECONDS_BETWEEN_SAVES:
-                    network.save(weights)
-                    saved = time.monotonic()
-    finally:
-        network.save(weights)
-        say(f"Wrote a bot that has learnt from {played:,} rounds. Measure it:")
-        say(f"  hanamikoji match {quoted_path(weights.parent.resolve())} greedy --move-time 100ms")

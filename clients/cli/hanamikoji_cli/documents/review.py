@@ -111,5 +111,6 @@ class Review:
         }
 
 
-def _standard_error(scores: Sequence[float]) -> float | None:
-    return round(stdev(scores) / math.sqrt(len(scores)), _DIGITS) if len(scores) > 1 else None
+def _standard_error(scores: Sequence[float]) -> float:
+    # A win and a loss are added, or else a few games that all went one way would look certain.
+    return round(stdev([*scores, 0, 1]) / math.sqrt(len(scores)), _DIGITS)

@@ -12,14 +12,18 @@ _DECISION_HEADINGS = (
 
 
 def print_review(review: Document) -> None:
+    if not review["games"]:
+        _print_scores(review)
+        return
     if review["games_read"] == 1:
         _print_game(review["games"][0])
     else:
         _print_scores(review)
         _print_costs(review)
     say("")
-    say("These are estimates by `expert`, from what each player could see, if both then play as")
-    say("its network does. A cost is in points of winning chances. Only a clear loss is a mistake.")
+    say("These are estimates by `expert`, if both then play as its network does.")
+    say("Chances are the player's own before the move, from the cards that it could see.")
+    say("A cost is in points of those. A mistake costs 5 or more beyond the margin of error.")
 
 
 def _print_game(game: Document) -> None:
@@ -50,14 +54,14 @@ def _print_scores(review: Document) -> None:
 
 def _print_costs(review: Document) -> None:
     judged = len(review["games"])
-    which = f"the first {judged:,}" if judged < review["games_read"] else f"all {judged:,}"
+    which = f"{judged:,} of the {review['games_read']:,} games"
     kinds = Grid("Player", "Action", ">Decisions", ">Mistakes", ">Mean cost")
     for player in review["players"]:
         for kind in player["kinds"]:
             counts = f"{kind['decisions']:,}", f"{kind['mistakes']:,}"
             kinds.add_row(player["name"], kind["kind"], *counts, _points(kind["cost"]))
     say("")
-    _print_table(f"Cost by kind of action, in {which} of them", kinds)
+    _print_table(f"Cost by kind of action, in {which}", kinds)
     say("")
     costliest = Grid("Game", *_DECISION_HEADINGS)
     for decision in review["costliest"]:
@@ -92,5 +96,5 @@ def _points(share: float) -> str:
     return f"{100 * share:.1f}"
 
 
-def _with_interval(score: float, error: float | None) -> str:
-    return f"{score:.1%}" + ("" if error is None else f" +/- {_points(1.96 * error)}")
+def _with_interval(score: float, error: float) -> str:
+    return f"{score:.1%} +/- {_points(1.96 * error)}"

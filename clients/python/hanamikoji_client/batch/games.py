@@ -97,6 +97,8 @@ class GameBatch:
     def __getitem__(self, games: Integers | NDArray[np.bool_] | slice) -> GameBatch:
         """Copies of some of the games, chosen as numpy chooses rows. A game may be repeated."""
         rows = np.arange(len(self))[games]
+        if rows.ndim != 1:
+            raise TypeError("choose games by a slice, a mask or a list, as in games[[0]]")
         chosen = copy.copy(self)
         for name, array in vars(self).items():
             if isinstance(array, np.ndarray):
@@ -249,7 +251,7 @@ class GameBatch:
 
     def _legal(self, numbers: Integers) -> Integers:
         if numbers.shape != (len(self),) or numbers.dtype.kind not in "iu":
-            raise ValueError(f"give {len(self)} action numbers, one for each game")
+            raise ValueError(f"give {len(self)} integers from ACTION_NUMBERS, one for each game")
         numbers = numbers.astype(np.intp)
         legal = (numbers >= 0) & (numbers < len(ACTIONS))
         legal &= tables.MASKS.take(self._choices * len(ACTIONS) + numbers, mode="clip")

@@ -55,7 +55,7 @@ class Network:
         if version > FORMAT_VERSION:
             raise ValueError(f"{path} is from a newer release: upgrade hanamikoji")
         if layers.shapes(width) != {name: array.shape for name, array in arrays.items()}:
-            raise ValueError(f"{path} is not a file of weights that `hanamikoji train` wrote")
+            raise ValueError(f"{path} is damaged, or is not weights from `hanamikoji train`")
         return cls(arrays)
 
     def save(self, path: Path) -> None:
