@@ -74,9 +74,8 @@ def test_it_starts_no_batch_that_would_overrun_its_time(move_time, bank, batch_t
     assert all(0 <= share < 1 for share in shares)
 
 
-def test_guesses_are_as_common_as_in_the_games_that_began_that_way(monkeypatch):
+def test_guesses_are_as_common_as_in_the_games_that_began_that_way():
     """Plays many openings, and keeps those in which the second seat saw the same thing."""
-    monkeypatch.setattr(guesses, "OPPONENTS_TEMPERATURE", 4.0)
     rng, seen = np.random.default_rng(0), Action.parse("gift FGG")
     # A small network, for speed. Larger weights give it strong likes and dislikes.
     network = Network.untrained(4, rng)
@@ -88,7 +87,7 @@ def test_guesses_are_as_common_as_in_the_games_that_began_that_way(monkeypatch):
     games = GameBatch(decks, np.ones(40_000, int), np.zeros((40_000, 7), int), 50)
     games = games[games.masks()[:, ACTION_NUMBERS[seen]]]
     gifts = np.full(len(games), ACTION_NUMBERS[seen])
-    chances = network.policy(games, 4.0).chances_of(gifts)
+    chances = network.policy(games, guesses.OPPONENTS_TEMPERATURE).chances_of(gifts)
     games.apply(gifts)
     expected = np.average(games.hidden_cards(), axis=0, weights=chances)
 

@@ -12,9 +12,10 @@ from hanamikoji_client.decision import Decision
 from hanamikoji_client.encoding import ACTIONS, HAND
 from hanamikoji_client.learning.network import Floats, Network
 
-SAMPLES_PER_GUESS = 3
-# The opponent is taken to play like the network, but more loosely, since it may be any bot.
-OPPONENTS_TEMPERATURE = 2.0
+SAMPLES_PER_GUESS = 2
+# The opponent is taken to play like the network, but more loosely, since it may be any bot. At 2,
+# guesses at the cards of `greedy` or `search` are no nearer than blind ones.
+OPPONENTS_TEMPERATURE = 4.0
 
 _CARDS = np.array([counts_in(action.pile) for action in ACTIONS])
 _COUNTS = range(max(CHARM) + 1)
