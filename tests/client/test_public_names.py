@@ -1,5 +1,6 @@
 """What is released can only grow: add to these lists, and never take away."""
 
+import importlib
 import inspect
 import json
 import re
@@ -11,6 +12,7 @@ import pytest
 
 import hanamikoji_client as sdk
 from hanamikoji_cli.runner.copies.exec_json import decision_line
+from hanamikoji_client.batch import GameBatch
 from tests.client.programs import a_copy, written
 from tests.client.scripted import offline_decision
 
@@ -26,8 +28,10 @@ MEMBERS = {
     "Bot": "choose on_game_started on_round_scored on_game_over",
     "Decision": "view legal_actions game_id max_rounds move_time_left bank_left",
     "GameOver": "game_id winner termination",
+    "GameRecord": "id players versions winner termination decisions",
     "GameStarted": "game_id tournament seat opponent opponent_version move_time bank max_rounds",
-    "GameState": "sample mover legal_actions apply copy view round_over score next_round winner",
+    "GameState": "sample mover legal_actions apply copy view round_over score next_round winner "
+    "new decision",
     "Geisha": "FLUTE FAN SCROLL UMBRELLA SHAMISEN TEA_SET HAIRPIN charm letter",
     "Move": "side kind action",
     "Resign": "",
@@ -35,7 +39,22 @@ MEMBERS = {
     "Side": "ME OPPONENT NEITHER",
     "View": VIEW,
     "play": "",
+    "play_game": "",
+    "read_games": "",
 }
+MODULES = {
+    "batch": "GameBatch",
+    "bots.expert": "choose Expert",
+    "bots.greedy": "choose",
+    "bots.random": "choose",
+    "bots.search": "choose",
+    "encoding": "ACTIONS ACTION_NUMBERS ENCODING_SIZE ENCODING_VERSION encode mask",
+    "environment": "env",
+}
+BATCH = (
+    "new sample movers round_over game_over results favors masks encodings hidden_cards "
+    "random_actions apply next_round history"
+)
 
 
 def test_the_public_names_are_frozen():
@@ -55,6 +74,21 @@ def test_a_public_name_keeps_its_members_and_is_documented(name):
         assert list(public._fields) == members
 
 
+@pytest.mark.parametrize("module", MODULES)
+def test_a_public_module_keeps_its_names_and_is_documented(module):
+    public = importlib.import_module(f"hanamikoji_client.{module}")
+    manual, names = (DOCS / "sdk.md").read_text("utf-8"), MODULES[module].split()
+    assert getattr(public, "__all__", names) == names
+    assert [name for name in names if not hasattr(public, name)] == []
+    assert [word for word in [module, *names] if not re.search(rf"[`.]{word}\b", manual)] == []
+
+
+def test_a_batch_keeps_its_members_and_has_no_others():
+    manual = (DOCS / "sdk.md").read_text("utf-8")
+    assert {name for name in vars(GameBatch) if name[0] != "_"} == set(BATCH.split())
+    assert [name for name in BATCH.split() if not re.search(rf"[`.]{name}\b", manual)] == []
+
+
 def test_the_keys_that_an_exec_bot_reads_are_frozen_and_documented():
     shown = re.search(r"```json\n(.*?)```", (DOCS / "bots.md").read_text("utf-8"), re.DOTALL)
     for document in json.loads(decision_line(offline_decision())), json.loads(shown[1]):
@@ -69,7 +103,16 @@ def test_importing_the_package_imports_nothing_heavy():
     assert {"grpc", "google.protobuf", "hanamikoji"}.isdisjoint(modules)
 
 
-@pytest.mark.parametrize(("page", "bots"), [("sdk.md", 3), ("bots.md", 1)])
+def test_the_manuals_scripts_run(capsys):
+    blocks = re.findall(r"```python\n(.*?)```", (DOCS / "sdk.md").read_text("utf-8"), re.DOTALL)
+    offline, environment = (block for block in blocks if "def choose" not in block)
+    exec(offline, {})
+    assert "the winner's seat: " in capsys.readouterr().out
+    exec(environment, names := {})
+    assert names["game"].agents == []
+
+
+@pytest.mark.parametrize(("page", "bots"), [("sdk.md", 3), ("bots.md", 1), ("learning.md", 2)])
 def test_the_python_bots_in_the_manual_choose_legally(tmp_path, page, bots):
     blocks = re.findall(r"```python\n(.*?)```", (DOCS / page).read_text("utf-8"), re.DOTALL)
     sources = [block for block in blocks if "def choose" in block]
