@@ -9,6 +9,7 @@ import pytest
 from hanamikoji.game.records import read_record
 from hanamikoji.game.replay import replay
 from hanamikoji_cli import main
+from hanamikoji_cli.terminal.output import stdout
 from hanamikoji_client import Action, play_game
 from hanamikoji_client.bots.expert import Expert
 from hanamikoji_client.learning import luck, review
@@ -77,10 +78,11 @@ BLUNDERED = {**GAME, "id": "1-2", "winner": 1, "max_rounds": 1, "termination": "
 BLUNDERED["rounds"] = [{"deck": DECK, "moves": [*MOVES[:11], "take A"]}]
 
 
-def test_one_game_is_shown_move_by_move_and_the_same_twice(reviewed):
+def test_one_game_is_shown_move_by_move_in_80_columns_and_the_same_twice(reviewed, monkeypatch):
+    monkeypatch.setattr(stdout, "_width", 80)
     shown = reviewed([BLUNDERED])
     assert "Game 1-2, ann against bob: bob won (round limit)." in shown
-    assert re.search(r"1 +12 +ann +AEG +take A +take G +\d+% +\d+\.\d +mistake\n", shown)
+    assert re.search(r"1\.12 +ann +take A of AEG +take G +\d+% +\d+\.\d\*\n", shown)
     assert [move for move in MOVES[:11] if move not in shown] == []
     assert "These are estimates" in shown
     assert reviewed([BLUNDERED]) == shown
@@ -109,7 +111,7 @@ def test_many_games_are_summed_up_and_only_the_first_are_judged(reviewed):
     shown = reviewed(games, "--limit", "1")
     assert "Scores in 3 games" in shown
     assert "in 1 of the 3 games" in shown
-    assert re.search(r"1-2 +1 +12 +ann", shown)
+    assert re.search(r"1-2 +1\.12 +ann", shown)
 
 
 def test_a_few_games_that_all_went_one_way_leave_a_wide_interval(reviewed):

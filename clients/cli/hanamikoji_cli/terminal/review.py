@@ -5,10 +5,8 @@ from hanamikoji_cli.terminal.grid import Grid
 from hanamikoji_cli.terminal.output import say, stdout
 from hanamikoji_cli.terminal.text import counted
 
-_DECISION_HEADINGS = (
-    *(">Round", ">Move", "Player", "<Hand", "<Offer"),
-    *("Played", "Expert", ">Chances", ">Cost"),
-)
+# With names of ten letters, these fit a terminal of 80 columns.
+_DECISION_HEADINGS = ("<Move", "Player", "<Hand", "<Played", "<Expert", ">Chances", "<Cost")
 
 
 def print_review(review: Document) -> None:
@@ -23,7 +21,7 @@ def print_review(review: Document) -> None:
     say("")
     say("These are estimates by `expert`, if both then play as its network does.")
     say("Chances are the player's own before the move, from the cards that it could see.")
-    say("A cost is in points of those. A mistake costs 5 or more beyond the margin of error.")
+    say("A cost is in points of those. * marks a mistake: 5 or more beyond its error.")
 
 
 def _print_game(game: Document) -> None:
@@ -32,9 +30,9 @@ def _print_game(game: Document) -> None:
     ending = "" if game["termination"] == "normal" else f" ({game['termination']})"
     title = f"Game {game['id']}" if game["id"] else f"The game on line {game['line']}"
     say(f"{title}, {' against '.join(players)}: {result}{ending.replace('_', ' ')}.")
-    table = Grid(*_DECISION_HEADINGS, "<")
+    table = Grid(*_DECISION_HEADINGS)
     for decision in game["decisions"]:
-        table.add_row(*_cells(decision), "mistake" if decision["mistake"] else "")
+        table.add_row(*_cells(decision))
     if game["decisions"]:
         stdout.print("", table, "", sep="\n")
     say(f"The luck of the cards was worth {_points(abs(luck))} points to {players[luck < 0]}.")
@@ -79,16 +77,16 @@ def _print_table(title: str, table: Grid) -> None:
 
 def _cells(decision: Document) -> list[str]:
     agrees = decision["expert"] == decision["played"]
+    offer = f" of {decision['offer'].rpartition(' ')[2]}" if decision["offer"] else ""
+    mark = "*" if decision["mistake"] else ""
     return [
-        str(decision["round"]),
-        str(decision["move"]),
+        f"{decision['round']}.{decision['move']}",
         decision["name"],
         decision["hand"],
-        (decision["offer"] or "").rpartition(" ")[2],
-        decision["played"],
+        decision["played"] + offer,
         "the same" if agrees else decision["expert"],
         f"{decision['chances']:.0%}",
-        "" if agrees else _points(decision["cost"]),
+        "" if agrees else f"{_points(decision['cost']):>4}{mark}",
     ]
 
 
