@@ -20,7 +20,7 @@ TEMPERATURE = 0.5
 MOST_CANDIDATES = 8
 ROLLOUTS_AT_ONCE = 128
 # What the network's liking for an action, as a logarithm, counts for beside a mean result.
-WORTH_OF_LIKING = 0.005
+WORTH_OF_LIKING = 0.02
 
 
 def likings(network: Network, decision: Decision) -> tuple[Integers, Floats]:
