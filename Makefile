@@ -18,9 +18,10 @@ test: lint
 	$(BIN)/python -m compileall -q server clients/cli clients/python/hanamikoji_client
 	$(BIN)/pytest --numprocesses=2
 
-# The long forms of the kill test and of the simulation.
+# The long forms of the kill tests and of the simulation.
 soak: .venv/installed-dev
-	SOAK=1 $(BIN)/pytest --numprocesses=2 tests/simulation tests/server/test_crashes.py
+	SOAK=1 $(BIN)/pytest --numprocesses=2 tests/simulation tests/server/test_crashes.py \
+		tests/release/test_stored_data.py
 
 cluster: .venv/installed-dev
 	@exec $(BIN)/python -m tests.cluster.local_cluster

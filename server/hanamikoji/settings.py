@@ -58,6 +58,13 @@ def _milliseconds(value: object) -> int:
     return milliseconds
 
 
+def _a_day_or_more(value: object) -> int:
+    milliseconds = parse_duration(str(value))
+    if milliseconds < DAY_MS:
+        raise ValueError("should be at least 1d")
+    return milliseconds
+
+
 def _beside_the_file(path: Path, info: ValidationInfo) -> Path:
     folder: Path = (info.context or {}).get("folder", Path())
     return folder / path.expanduser()
@@ -103,6 +110,7 @@ class LadderSettings(_Section):
     move_time: Annotated[Milliseconds, Field(ge=1)] = 1000
     bank: Milliseconds = 10_000
     pin: Pin | None = None
+    hide_after: Annotated[int, BeforeValidator(_a_day_or_more)] | None = None
 
 
 class Limits(_Section):
@@ -113,6 +121,7 @@ class Limits(_Section):
     registrations_per_hour: Count = 5000
     versions_per_day: Count = 50
     games_in_play: Count = 16_384
+    challenges_per_day: Annotated[int, BeforeValidator(_no_boolean), Field(ge=0)] = 20
 
 
 class Cluster(_Section):

@@ -104,5 +104,7 @@ def _keys_of(model: type[BaseModel]) -> list[str]:
     for name, field in model.model_fields.items():
         options = get_args(field.annotation) or (field.annotation,)
         tables = [option for option in options if hasattr(option, "model_fields")]
-        keys += [f"{name}.{key}" for key in _keys_of(tables[0])] if tables else [name]
+        keys += (
+            [f"{name}.{key}" for key in _keys_of(tables[0])] if tables else [field.alias or name]
+        )
     return keys

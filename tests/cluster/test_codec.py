@@ -35,11 +35,11 @@ def test_a_batch_keeps_its_messages_in_order(sent):
     assert decode_messages(encode_messages(sent)) == sent
 
 
-def test_every_message_of_the_release_is_read_and_written_back_byte_for_byte():
+def test_every_message_of_the_release_is_read_and_written_back_with_new_fields_last():
     released = Path(__file__).parents[1] / "release" / "node-messages-1.0.jsonl"
     for batch in released.read_bytes().splitlines():
         (message,) = decode_messages(batch)
-        assert encode_messages([message]) == batch
+        assert encode_messages([message]).startswith(batch.rstrip(b"]"))
 
 
 def test_fields_and_messages_of_a_newer_release_are_passed_over():

@@ -1,25 +1,29 @@
 """A database that release 1.0 wrote opens whole, and plays on."""
 
-import sqlite3
-from contextlib import closing
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 
 from hanamikoji.embedded import ThrowawayServer
 from hanamikoji.store.copying import copy_arena
+from hanamikoji.store.postgres import _parse
 from hanamikoji.v1 import admin_pb2, bots_pb2, tournaments_pb2
+from hanamikoji.v1.records_pb2 import Game
 from tests.peers import Client, check_records
+from tests.release.stored_arenas import copy_unmigrated, everything_in, load_dump
 
 
-@pytest.fixture(params=["sqlite", "postgres"])
+def postgres_url(request):
+    return request.getfixturevalue("postgres").new_database() if request.param != "sqlite" else None
+
+
+@pytest.fixture(params=["sqlite", "postgres", "copied to postgres"])
 def admin(request, tmp_path):
-    with closing(sqlite3.connect(tmp_path / "arena.db")) as database:
-        database.executescript(Path(__file__).with_name("arena-1.0.sql").read_text("utf-8"))
-    url = None
-    if request.param == "postgres":
-        url = request.getfixturevalue("postgres").new_database()
-        copy_arena(tmp_path, url)
+    load_dump("arena-1.0.sql", tmp_path)
+    if url := postgres_url(request):
+        (copy_unmigrated if request.param == "postgres" else copy_arena)(tmp_path, url)
     with (
         ThrowawayServer(data=tmp_path, database=url) as server,
         Client(server.address, server.admin_token) as client,
@@ -76,3 +80,47 @@ def test_its_tokens_work_and_its_paused_tournament_is_played_out(admin):
     admin.tournament("Resume")
     admin.finished()
     assert sorted(game.number for game in admin.export(tournament="cup")) == [0, 1, 2, 3]
+
+
+def test_what_is_now_kept_beside_the_games_is_derived_from_them(admin):
+    zoe = admin.bots.GetBot(bots_pb2.GetBotRequest(name="zoe"))
+    assert [(each.opponent, each.wins, each.losses) for each in zoe.opponents] == [("Émilie", 0, 1)]
+    versions = {row.name: row.versions for row in admin.tournament("Get", "league").standings}
+    assert versions == {"ada": ["v1"], "Émilie": ["v1"], "花見": ["v1"]}
+    assert [row.versions for row in admin.tournament("Get", "cup").standings] == [["v2"], ["v2"]]
+
+    before = admin.ladder_rows(all_versions=True)
+    admin.admin.StartSeason(admin_pb2.StartSeasonRequest(name="second"))
+    assert admin.ladder_rows(all_versions=True, season="first") == before
+    assert admin.admin.UnvoidGames(admin_pb2.UnvoidGamesRequest(game_ids=["1-1"])).unvoided == 1
+    assert (admin.games_played("league"), admin.ladder_rows()) == (6, [])
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def url(request):
+    return postgres_url(request)
+
+
+def test_an_upgrade_that_is_killed_at_any_point_loses_nothing(url, tmp_path):
+    load_dump("arena-1.0.sql", tmp_path)
+    if url:
+        copy_unmigrated(tmp_path, url)
+    location = _parse(url) if url else f"sqlite:///{tmp_path}/arena.db"
+    before = everything_in(location)
+
+    program = [
+        sys.executable,
+        "-m",
+        "tests.release.killed_migration",
+        tmp_path,
+        *filter(None, [url]),
+    ]
+    assert int(subprocess.check_output(program, cwd=Path(__file__).parents[2])) > 10
+
+    after = everything_in(location)
+    assert after.pop("alembic_version") != before.pop("alembic_version")
+    before["lease"][0]["epoch"] += 1
+    for table, rows in before.items():
+        assert all(old.items() <= new.items() for old, new in zip(rows, after[table], strict=True))
+    ended = Game.FromString(before["games"][-1]["record"]).end_time.ToMilliseconds()
+    assert [bot["last_played_at"] for bot in after["bots"]][::3] == [ended, 0]

@@ -21,7 +21,10 @@ from tests.server.calls import call, request_type
 
 ADMIN_ONLY = [
     *admin_pb2.DESCRIPTOR.services_by_name["AdminService"].methods_by_name,
-    *(f"{verb}Tournament" for verb in ("Create", "Start", "Pause", "Resume", "Cancel")),
+    *(
+        f"{verb}Tournament"
+        for verb in ("Create", "Update", "Delete", "Start", "Pause", "Resume", "Cancel")
+    ),
 ]
 
 

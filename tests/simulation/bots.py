@@ -6,6 +6,10 @@ from hanamikoji.errors import Code
 from hanamikoji.v1 import play_pb2
 
 KEEPALIVE_SECONDS = 1
+_VERSION_IN_THE_CUP = """
+SELECT label FROM versions JOIN entrant_versions ON version_id = versions.id
+WHERE bot_id = ? AND tournament_id = (SELECT id FROM tournaments WHERE name = 'cup')
+"""
 
 
 @dataclass(frozen=True)
@@ -46,6 +50,7 @@ class Bot:
         self.tournaments = []
         self.connection = None
         self.welcomed = False
+        self.may_be_sent_away = False
         self.games = set()
         self.ended_tournaments = set()
         self._heard_of = set()
@@ -69,7 +74,11 @@ class Bot:
         if connection is self.connection and code is Code.OK:  # It had asked to leave.
             self._come_back(1, None)
         elif connection is self.connection:
-            assert code is Code.UNAVAILABLE, f"{self.name} was sent away for good, with {code}"
+            frozen = self._world.storage.rows(_VERSION_IN_THE_CUP, self.id)
+            if frozen and code is Code.FAILED_PRECONDITION and frozen[0][0] != connection.version:
+                self.version = frozen[0][0]
+            elif not self.may_be_sent_away:
+                assert code is Code.UNAVAILABLE, f"{self.name} was sent away for good, with {code}"
             self._come_back(self._rng.uniform(0.02, 0.08), self._next_after(connection))
 
     def receive(self, connection, events):

@@ -1,15 +1,12 @@
 """What must hold in every run, whatever has gone wrong in it."""
 
-from collections import Counter, defaultdict
-
 from hanamikoji.game.records import read_record
 from hanamikoji.game.replay import replay
-from hanamikoji.store.tables import TALLY_COUNTS
 from hanamikoji.v1 import game_pb2, records_pb2
+from hanamikoji.v1.tournaments_pb2 import TournamentSettings
 from hanamikoji.wire.actions import TERMINATIONS_BY_NUMBER
 from hanamikoji.wire.records import record_json
-
-_FORFEITS = ("timeout", "illegal_action", "resigned", "abandoned")
+from tests.simulation import recount
 
 
 class Witness:
@@ -19,6 +16,7 @@ class Witness:
         self.history = []
         self.results_told = set()
         self.called_off = set()
+        self.erased = set()
         self.opponent_versions = {}
         self._world = world
 
@@ -39,7 +37,7 @@ class Witness:
         assert len(bot.games) <= bot.capacity, f"{bot.name} is over its limit: {sorted(bot.games)}"
 
     def _check_is_stored(self, bot, over):
-        rows = self._world.storage.rows("SELECT * FROM games WHERE id = ?", over.game_id)
+        rows = self._world.storage.rows("SELECT * FROM all_games WHERE id = ?", over.game_id)
         assert rows, f"{bot.name} was told the result of {over.game_id}, which is not stored"
         (game,) = rows
         won = game["winner"] is not None and game[f"bot_{game['winner']}"] == bot.id
@@ -84,17 +82,16 @@ def unrest(world):
     return None
 
 
-def check_the_end(world, ratings):
+def check_the_end(world):
     rows = world.storage.rows
-    games = rows("SELECT * FROM games")
+    games = rows("SELECT * FROM all_games")
     _check_nobody_is_wronged(world, games)
     _check_records(world.witness, games)
     for game in games:
         world.stopwatch.check(game)
-    _check_tournaments(rows, games)
-    _check_tallies(rows, [game for game in games if not game["voided"]])
-    rated = [game for game in games if game["rated"] and not game["voided"]]
-    assert set(ratings) == {game[f"version_{seat}"] for game in rated for seat in (0, 1)}
+    _check_names(rows)
+    _check_versions(rows, games)
+    recount.check_counts(rows, games)
     stored = {game["id"] for game in games}
     assert {game_id for _, game_id in world.witness.results_told} <= stored
     assert not world.witness.called_off & stored, "a game that was called off has been counted"
@@ -106,11 +103,10 @@ def _losers(game):
 
 def _check_nobody_is_wronged(world, games):
     punctual = {bot.id: bot.name for bot in world.bots if bot.habits.punctual}
-    query = "SELECT tournament_id, bot_id FROM entrants WHERE withdrawn"
-    withdrawn = {tuple(row) for row in world.storage.rows(query)}
+    withdrawn = {tuple(row) for row in world.storage.rows("SELECT * FROM withdrawals")}
     for game in games:
         how = game["termination"]
-        for loser in _losers(game) if how in (*_FORFEITS, "no_show") else ():
+        for loser in _losers(game) if how in (*recount.FORFEITS, "no_show") else ():
             if not (how == "no_show" and (game["tournament_id"], loser) in withdrawn):
                 assert loser not in punctual, f"{punctual[loser]} lost {game['id']} by {how}"
 
@@ -122,67 +118,27 @@ def _check_records(witness, games):
         for key in ("id", "number", "winner", "termination", "rated"):
             assert record[key] == game[key]
         for seat, version in enumerate(record["versions"]):
-            assert witness.opponent_versions.get((game["id"], seat), version) == version
+            told = witness.opponent_versions.get((game["id"], seat), version)
+            assert told == version or game[f"bot_{seat}"] in witness.erased
 
 
-def _check_tournaments(rows, games):
-    by_pairing = defaultdict(list)
-    for game in games:
-        by_pairing[game["tournament_id"], game["pairing"]].append(game)
+def _check_names(rows):
+    """A record has its bots' present names and labels, however they changed while it was played."""
+    names = dict(map(tuple, rows("SELECT id, name FROM bots")))
+    labels = dict(map(tuple, rows("SELECT id, label FROM versions")))
+    for game in rows("SELECT * FROM games"):
+        for seat, player in enumerate(records_pb2.Game.FromString(game["record"]).players):
+            expected = names[game[f"bot_{seat}"]], labels.get(game[f"version_{seat}"], "")
+            assert (player.name, player.version) == expected
+
+
+def _check_versions(rows, games):
+    played = {(g["tournament_id"], g[f"version_{seat}"]) for g in games for seat in (0, 1)}
+    query = "SELECT version_id, bot_id FROM entrant_versions JOIN versions v ON v.id = version_id"
     for tournament in rows("SELECT * FROM tournaments"):
-        scheduled = played = 0
-        for pairing in rows("SELECT * FROM pairings WHERE tournament_id = ?", tournament["id"]):
-            results = by_pairing[tournament["id"], pairing["position"]]
-            due = [] if pairing["second"] is None else list(range(pairing["games"]))
-            numbers = sorted(game["number"] for game in results)
-            if tournament["state"] == "cancelled":
-                due_by_now = [number for number in due if number in numbers]
-            else:
-                due_by_now = due
-            assert numbers == due_by_now, f"{dict(pairing)} has the games {numbers}"
-            voided = _check_pairing(pairing, results)
-            scheduled += len(due) - voided
-            played += len(results) - voided
-        assert (tournament["games_scheduled"], tournament["games_played"]) == (scheduled, played)
-        entered = rows("SELECT 1 FROM entrants WHERE tournament_id = ?", tournament["id"])
-        assert tournament["entrants"] == len(entered)
-
-
-def _check_pairing(pairing, results):
-    """Returns how many of its games are void."""
-    counts = dict.fromkeys(("first_wins", "second_wins", "draws", "double_losses", "voided"), 0)
-    sides = [pairing["first"], pairing["second"]]
-    for game in results:
-        assert [game["bot_0"], game["bot_1"]] == (sides[::-1] if game["number"] % 2 else sides)
-        if game["voided"]:
-            counts["voided"] += 1
-        elif game["winner"] is None:
-            counts["double_losses" if game["termination"] == "no_show" else "draws"] += 1
+        kept = dict(map(tuple, rows(f"{query} WHERE tournament_id = ?", tournament["id"])))
+        used = {version for of, version in played if of == tournament["id"] and version}
+        if TournamentSettings.FromString(tournament["settings"]).freeze_versions:
+            assert used <= set(kept) and len(set(kept.values())) == len(kept), "a version changed"
         else:
-            counts["second_wins" if _losers(game) == sides[:1] else "first_wins"] += 1
-    assert {name: pairing[name] for name in counts} == counts
-    return counts["voided"]
-
-
-def _check_tallies(rows, games):
-    recount, absences = Counter(), Counter()
-    for game in games:
-        if game["termination"] == "no_show":
-            assert not game["rated"]
-            absences.update(_losers(game))
-            continue
-        for seat in (0, 1):
-            key = game[f"version_{seat}"], game[f"version_{1 - seat}"], game["rated"]
-            outcome = {None: "draws", seat: "wins", 1 - seat: "losses"}[game["winner"]]
-            recount[*key, outcome] += 1
-            recount[*key, "moves"] += game[f"moves_{seat}"]
-            recount[*key, "time_used_ms"] += game[f"time_used_ms_{seat}"]
-            if outcome == "losses" and game["termination"] in _FORFEITS:
-                recount[*key, game["termination"]] += 1
-    stored = {
-        (row["version_id"], row["opponent_version_id"], row["rated"], name): row[name]
-        for row in rows("SELECT * FROM tallies")
-        for name in TALLY_COUNTS
-    }
-    assert Counter(stored) == recount, "the tallies differ from a recount"
-    assert Counter(dict(map(tuple, rows("SELECT id, no_shows FROM bots")))) == absences
+            assert used == set(kept)

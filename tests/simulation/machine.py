@@ -19,7 +19,6 @@ from tests.simulation.network import PubSub
 from tests.simulation.storage import Threads
 
 _WIRE_SECONDS = 0.001
-_NEW_YEAR_2030_NS = 1_893_456_000 * 10**9
 
 
 class Machine:
@@ -56,7 +55,7 @@ class Machine:
         uptime_ns = rng.randrange(10**12)
         clock = FairClock(
             lambda: uptime_ns + int(loop.time() * 1e9),
-            lambda: _NEW_YEAR_2030_NS + int(loop.time() * 1e9),
+            world.wall_ns,
         )
         resources = NodeResources(
             world.storage.open_for(process),
@@ -87,6 +86,7 @@ class Connection:
 
     def __init__(self, world, machine, bot):
         self.machine = machine
+        self.version = bot.version
         self._world = world
         self._bot = bot
         self._process = machine.process

@@ -1,14 +1,11 @@
 """What can go wrong during a run. Each mishap is over when it returns."""
 
 import asyncio
-from contextlib import suppress
 
-from hanamikoji.errors import RefusalError
-from tests.simulation.pushy_bot import LOBBY
 from tests.simulation.world import LEASE_SECONDS
 
 
-def _a_while(world):
+def a_while(world):
     """From a blink to longer than a whole clock, a grace or a lease."""
     return world.rng.uniform(0.01, world.rng.choice([0.3, 1.5, LEASE_SECONDS + 1.5]))
 
@@ -20,11 +17,6 @@ def _a_machine(world):
     return world.rng.choice(sound + directing) if sound else None
 
 
-def _a_tournament(world):
-    rows = world.storage.rows("SELECT name FROM tournaments WHERE name != ?", LOBBY)
-    return world.rng.choice(rows)["name"]
-
-
 async def drop_a_bot(world):
     rng = world.rng
     bot = rng.choice(world.bots)
@@ -32,7 +24,7 @@ async def drop_a_bot(world):
         bot.version = f"v{rng.randrange(3)}"
     world.note(f"{bot.name} drops")
     if not bot.habits.punctual:
-        bot.drop(_a_while(world), unnoticed_for=rng.choice([0, 3]) * bot.welcomed)
+        bot.drop(a_while(world), unnoticed_for=rng.choice([0, 3]) * bot.welcomed)
     elif bot.welcomed and rng.random() < 0.3:
         bot.drop(0.05, bot.connection.machine, unnoticed_for=3)
     else:
@@ -44,7 +36,7 @@ async def freeze(world):
         process = machine.process
         world.note(f"{machine.node.id} freezes")
         process.freeze()
-        await asyncio.sleep(_a_while(world))
+        await asyncio.sleep(a_while(world))
         process.thaw(timers_first=world.rng.random() < 0.5)
 
 
@@ -52,7 +44,7 @@ async def crash(world):
     if machine := _a_machine(world):
         world.note(f"{machine.node.id} is killed")
         machine.kill()
-        await asyncio.sleep(_a_while(world))
+        await asyncio.sleep(a_while(world))
         machine.boot()
 
 
@@ -61,18 +53,18 @@ async def restart(world):
         world.note(f"{machine.node.id} drains")
         machine.node.draining = True
         await machine.shut_down(drain_ms=world.rng.choice([0, 300, 5000]))
-        await asyncio.sleep(_a_while(world))
+        await asyncio.sleep(a_while(world))
         machine.boot()
 
 
 async def fail_writes(world):
-    seconds = _a_while(world)
+    seconds = a_while(world)
     world.storage.failing_until = world.loop.time() + seconds
     await asyncio.sleep(seconds)
 
 
 async def slow_writes(world):
-    seconds = _a_while(world)
+    seconds = a_while(world)
     world.storage.slow_until = world.loop.time() + seconds
     await asyncio.sleep(seconds)
 
@@ -81,44 +73,15 @@ async def deny_commits(world):
     world.storage.commits_to_deny += world.rng.randint(1, 3)
 
 
-async def withdraw(world):
-    name, bot = _a_tournament(world), world.rng.choice(world.bots)
-    # Before the start, a withdrawal would only be undone by the bot's next Hello.
-    await world.until(lambda: world.state_of(name) != "open", "the start")
-    with suppress(RefusalError):
-        await world.call("WithdrawFromTournament", tournament=name, bot=bot.name)
-
-
-async def pause(world):
-    name = _a_tournament(world)
-    with suppress(RefusalError):
-        await world.call("PauseTournament", tournament=name)
-        await asyncio.sleep(_a_while(world))
-        await world.call("ResumeTournament", tournament=name)
-
-
-async def cancel(world):
-    with suppress(RefusalError):
-        await world.call("CancelTournament", tournament=_a_tournament(world))
-
-
-async def void(world):
-    await world.call("VoidGames", bot=world.rng.choice(world.bots).name)
-
-
-async def look_at_standings(world):
-    await world.call("GetTournament", tournament=_a_tournament(world))
-
-
 async def lose_packets(world):
     network = world.network
     network.loss, network.jitter = world.rng.uniform(0, 0.4), world.rng.choice([0.001, 0.02, 0.2])
-    await asyncio.sleep(_a_while(world))
+    await asyncio.sleep(a_while(world))
     network.loss, network.jitter = 0, 0.001
 
 
 async def cut_the_network(world):
-    seconds = _a_while(world)
+    seconds = a_while(world)
     one, other = (machine.process for machine in world.rng.sample(world.machines, 2))
     everything, one_node = [(None, None)], [(one, None), (None, one)]
     for sender, receiver in world.rng.choice([everything, one_node, [(one, other)]]):
@@ -134,10 +97,5 @@ ANYWHERE = {
     fail_writes: 2,
     slow_writes: 2,
     deny_commits: 2,
-    withdraw: 1,
-    pause: 1,
-    void: 2,
-    look_at_standings: 1,
-    cancel: 0.5,
 }
 IN_A_CLUSTER = ANYWHERE | {lose_packets: 5, cut_the_network: 4}

@@ -8,6 +8,17 @@ from sqlalchemy import StaticPool, create_engine
 from hanamikoji.store.database import Database, StoreError
 from hanamikoji.store.migrations import migrate
 
+# What the arena forgets, and the invariants must still know.
+_MEMORY_OF_THE_PAST = """
+CREATE TABLE pruned AS SELECT * FROM games;
+CREATE TRIGGER pruning BEFORE DELETE ON games
+BEGIN INSERT INTO pruned SELECT * FROM games WHERE id = old.id; END;
+CREATE VIEW all_games AS SELECT * FROM games UNION ALL SELECT * FROM pruned;
+CREATE TABLE withdrawals (tournament_id, bot_id);
+CREATE TRIGGER withdrawing AFTER UPDATE ON entrants WHEN new.withdrawn
+BEGIN INSERT INTO withdrawals VALUES (new.tournament_id, new.bot_id); END;
+"""
+
 
 @cache
 def _shared():
@@ -21,6 +32,7 @@ def _shared():
 
     engine.dialect.statement_compiler = Compiler
     migrate(engine)
+    connection.executescript(_MEMORY_OF_THE_PAST)
     connection.backup(template)
     return engine, connection, template
 

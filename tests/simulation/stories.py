@@ -1,4 +1,4 @@
-"""Turns a seed into an arena, its bots and tournaments, and a string of mishaps."""
+"""Turns a seed into an arena, its bots and tournaments, and a string of mishaps and commands."""
 
 import asyncio
 import random
@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from hanamikoji.errors import RefusalError
 from hanamikoji.wire.tournaments import FORMAT_NAMES
-from tests.simulation import mishaps
+from tests.simulation import commands, mishaps
 from tests.simulation.bots import ABSENT, NOISY, PROMPT, PUSHY, SILENT, SLOW, UNRULY
 from tests.simulation.pushy_bot import LOBBY
 from tests.simulation.world import World
@@ -46,11 +46,12 @@ async def _story(world):
             games_per_pairing=rng.randint(1, 8 // len(fields[name]) + 1),
             max_rounds=rng.choice([1, 1, 3]),
             unrated=rng.random() < 0.2,
+            freeze_versions=name == "cup" and rng.random() < 0.3,
         )
     await world.add_tournament(LOBBY, [])
     for bot in world.bots:
         bot.connect()
-    possible = mishaps.IN_A_CLUSTER if world.is_cluster else mishaps.ANYWHERE
+    possible = commands.WEIGHTS | (mishaps.IN_A_CLUSTER if world.is_cluster else mishaps.ANYWHERE)
     mishap_count = rng.randint(2, rng.choice([10, 10, 25]))
     await asyncio.gather(
         *(_start(world, name) for name in names),

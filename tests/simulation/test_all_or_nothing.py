@@ -11,13 +11,14 @@ from hanamikoji.arena.host.stream import Stream
 from hanamikoji.arena.messages import Caller, Joined
 from hanamikoji.errors import Code, RefusalError
 from hanamikoji.rpc.services import ROUTES
-from hanamikoji.store import results
+from hanamikoji.store import games
 from hanamikoji.store.database import StoreError
 from hanamikoji.store.tables import metadata
 from tests.server.calls import request_type
 from tests.simulation.bots import ABSENT
 from tests.simulation.world import World
 
+TOP_TWO = {"tournament": "finished", "top": 2}
 COMMANDS = {
     "RegisterBot": {"name": "newcomer"},
     "CreateInvitations": {"invitations": [{"label": "s1"}, {"label": "s2"}]},
@@ -25,7 +26,19 @@ COMMANDS = {
     "BanBot": {"bot": "bot3"},
     "UnbanBot": {"bot": "bot5"},
     "VoidGames": {"bot": "bot1"},
-    "CreateTournament": {"name": "new"},
+    "UnvoidGames": {"bot": "bot1"},
+    "RedoGames": {"bot": "bot1", "tournament": "finished"},
+    "PruneGames": {"before": {"seconds": 2**32}},
+    "RenameBot": {"bot": "bot1", "new_name": "ada"},
+    "EraseBot": {"bot": "bot3"},
+    "UpdateBot": {"bot": "bot3", "retired": True},
+    "StartSeason": {"name": "second"},
+    "GrantAdmin": {"name": "cy"},
+    "RevokeAdmin": {"name": "bo"},
+    "CreateChallenge": {"bot": "bot3", "opponent": "bot4"},
+    "CreateTournament": {"name": "new", "settings": {"qualifier": TOP_TWO}},
+    "UpdateTournament": {"tournament": "open", "settings": {"games_per_pairing": 3}},
+    "DeleteTournament": {"tournament": "open"},
     "EnterTournament": {"tournament": "open", "bot": "bot1"},
     "WithdrawFromTournament": {"tournament": "running", "bot": "bot3"},
     "StartTournament": {"tournament": "open"},
@@ -41,8 +54,10 @@ async def set_the_scene(world):
     players = [await world.add_bot() for _ in range(2)]
     await world.add_tournament("finished", players, players=2, games_per_pairing=5)
     for bot in players:
+        bot.ladder = True
         bot.connect()
     await world.until(lambda: world.state_of("finished") == "finished", "the games")
+    await world.call("VoidGames", game_ids=["1-1"])
     absent = [await world.add_bot(ABSENT) for _ in range(3)]
     for name in LIVE:
         await world.add_tournament(name, [] if "empty" in name else absent[:2], no_show_ms=10**9)
@@ -50,15 +65,23 @@ async def set_the_scene(world):
         await world.call("StartTournament", tournament=name)
     await world.call("PauseTournament", tournament="paused")
     await world.call("BanBot", bot="bot5")
+    await world.call("UpdateBot", bot="bot4", accepts_challenges=True)
+    await world.call("GrantAdmin", name="bo")
+    await world.until(lambda: world.storage.rows("SELECT 1 FROM past_ratings"), "past ratings")
 
 
 async def everything_known(world):
     """In the database, and in the director's memory."""
+
+    def names_in(table):
+        return [name for (name,) in world.storage.rows(f"SELECT name FROM {table}")]
+
     tables = [name for name in metadata.tables if name != "lease"]
     return (
         [list(map(tuple, world.storage.rows(f"SELECT * FROM {name}"))) for name in tables],
-        [await world.call("GetTournament", tournament=name) for name in ("finished", *LIVE)],
-        [await world.call("GetBot", name=bot.name) for bot in world.bots],
+        [await world.call("GetTournament", tournament=name) for name in names_in("tournaments")],
+        [await world.call("GetBot", name=name) for name in names_in("bots")],
+        await world.call("GetLadder"),
     )
 
 
@@ -66,7 +89,11 @@ def memory_of(world):
     director = world.directing.node.director
     return (
         [(bot.stored, bot.versions) for bot in director._bots.by_id.values()],
-        [(t.stored, t.stored_entrants, t.pairings) for t in director._tournaments.live.values()],
+        {
+            key: (t.stored, t.pairings, [(e.stored, e.version_ids) for e in t.entrants.values()])
+            for key, t in director._tournaments.live.items()
+        },
+        [season.stored for season in director._ladder._seasons.values()],
     )
 
 
@@ -120,7 +147,7 @@ def test_every_command_is_tried_here():
 
 @pytest.mark.parametrize("method", COMMANDS)
 def test_a_command_is_all_or_nothing(method, monkeypatch):
-    monkeypatch.setattr(results, "_VOIDED_PER_STATEMENT", 2)
+    monkeypatch.setattr(games, "_ROWS_AT_ONCE", 2)
     request = request_type(method)(**COMMANDS[method]).SerializeToString()
 
     async def attempt(world):

@@ -73,8 +73,12 @@ def check_costs_no_game(call, code):
 
 
 def test_a_lasting_bug_in_a_question_gives_nobody_a_way_to_abort_the_games(monkeypatch):
-    plant_bug(monkeypatch, TournamentIndex, "standings", lasting=True)
-    check_costs_no_game(lambda world: world.call("GetTournament", tournament="cup"), "INTERNAL")
+    async def call(world):
+        with monkeypatch.context() as patch:
+            plant_bug(patch, TournamentIndex, "standings", lasting=True)
+            await world.call("GetTournament", tournament="cup")
+
+    check_costs_no_game(call, "INTERNAL")
 
 
 def test_a_call_that_only_a_newer_node_knows_is_refused_and_aborts_no_game():

@@ -4,6 +4,7 @@ import asyncio
 import random
 import sys
 from contextlib import contextmanager
+from datetime import datetime
 
 import structlog
 
@@ -14,7 +15,7 @@ from hanamikoji.rpc.services import ROUTES
 from hanamikoji.settings import Settings
 from hanamikoji.v1 import bots_pb2, tournaments_pb2
 from tests.bugs import PlantedBug
-from tests.simulation import invariants
+from tests.simulation import invariants, recount
 from tests.simulation.bots import PROMPT, Bot
 from tests.simulation.machine import Connection, Machine
 from tests.simulation.network import Network
@@ -47,6 +48,7 @@ class World:
         self.witness = invariants.Witness(self)
         self.stopwatch = Stopwatch(self)
         self._awaited = None
+        self.set_date("2030-01-01T00:00Z")
 
     def run(self, story):
         """Tells the story, lets the arena come to rest, and checks every invariant."""
@@ -58,7 +60,8 @@ class World:
             await self.until(lambda: all(m.node for m in self.machines), "the nodes to start")
             await story(self)
             await self.until(lambda: not invariants.unrest(self), awaited=None)
-            invariants.check_the_end(self, await self.directing.node.director._ladder.ratings.get())
+            invariants.check_the_end(self)
+            await recount.check_standings_and_ratings(self)
 
         with _logging_to(self._on_log):
             self.loop.run(whole())
@@ -72,6 +75,16 @@ class World:
 
     def state_of(self, tournament):
         return self.storage.rows("SELECT state FROM tournaments WHERE name = ?", tournament)[0][0]
+
+    def wall_ns(self):
+        return int((self._date_at_start + self.loop.time()) * 1e9)
+
+    def wall_seconds(self):
+        return self.wall_ns() // 10**9
+
+    def set_date(self, text):
+        """Only the date jumps: no clock of a game or a lease does."""
+        self._date_at_start = datetime.fromisoformat(text).timestamp() - self.loop.time()
 
     def dial(self, machine, bot):
         return Connection(self, machine, bot)

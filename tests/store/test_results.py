@@ -5,10 +5,13 @@ import random
 
 import pytest
 
-from hanamikoji.store import bots, games, results, tournaments
+from hanamikoji.arena.director.games import appeals
+from hanamikoji.ratings.tallies import PAIR
+from hanamikoji.store import bots, games, results, seasons, tournaments
 from hanamikoji.store.database import StoreError
 from hanamikoji.store.games import Selection
 from hanamikoji.store.results import Result
+from hanamikoji.store.totals import totals_of
 from hanamikoji.store.tournaments import Change, Tournament
 from hanamikoji.tournaments.pairing import Pairing
 from hanamikoji.tournaments.states import State
@@ -18,7 +21,7 @@ GAMES = 3000
 
 def set_up(connection):
     """Bots and versions 1 and 2, in the one pairing of tournament 1."""
-    cup = tournaments.add(connection, Tournament(0, "cup", "cup", "", b"", State.RUNNING, 0))
+    cup = tournaments.add(connection, Tournament(0, "cup", "cup", "", b"", State.RUNNING, 0))[0]
     for name in ("ada", "bob"):
         bot = bots.add(connection, bots.Bot(0, name, name, name, "", "", "", "v1", False, 0), None)
         bots.add_version(connection, bot, 0)
@@ -54,28 +57,24 @@ def test_results_are_counted_for_the_pairing_the_ladder_and_the_bots(connection)
     (stored,) = tournaments.load_live(connection)
     assert stored.tournament.games_played == 6
     assert stored.pairings == [Pairing(1, 1, 2, GAMES, 0, 3, 1, 1, 1, 0)]
-    assert list(results.rated_tallies(connection)) == [(1, 2, 2, 1, 1)]
-    totals, opponents = bots.totals_of(connection, 2, 10)
-    assert opponents == [("ada", 1, 2, 1)]
+    assert seasons.rated_tallies(connection, 1).rows[2] == PAIR.pack(1, 1, 2, 1)
+    totals, _, opponents = totals_of(connection, 2, 10)
+    assert opponents == [("ada", 1, 4, 1)], "with its two no-shows, as in the standings"
     assert (totals["timeout"], totals["no_shows"], totals["time_used_ms"]) == (1, 2, 2**41)
 
 
 def test_voiding_takes_back_every_count_and_keeps_the_games(connection, monkeypatch):
-    monkeypatch.setattr(results, "_VOIDED_PER_STATEMENT", 4)
+    monkeypatch.setattr(games, "_ROWS_AT_ONCE", 4)
     set_up(connection)
     results.add(connection, MIXED)
-    taken_back = results.Counts()
-    for each in MIXED:
-        taken_back.add(each, -1)
-    voided = results.void(connection, Selection(bot_id=2))
-    assert vars(voided) == vars(taken_back)
-    assert (voided.games, voided.tournaments, voided.no_shows) == (6, {1: -6}, {1: -1, 2: -2})
+    voided = results.correct(connection, Selection(bot_id=2), appeals.void)
+    assert (voided.corrected, voided.no_shows) == (6, {1: -1, 2: -2})
 
     (stored,) = tournaments.load_live(connection)
     assert (stored.tournament.games_played, stored.tournament.games_scheduled) == (0, GAMES - 6)
     assert stored.pairings == [Pairing(1, 1, 2, GAMES, voided=6)]
     assert stored.unplayed == {0: (6, [])}
-    assert not any(bots.totals_of(connection, 2, 10).totals.values())
+    assert not any(totals_of(connection, 2, 10).totals.values())
     assert games.newest(connection, Selection(), None, 10) == []
     assert len(games.newest(connection, Selection(include_voided=True), None, 10)) == 6
 

@@ -45,6 +45,8 @@ def test_a_finished_game_gives_its_whole_record(number):
         "number": 7,
         "rated": True,
         "voided": False,
+        "disqualified": None,
+        "redone": False,
         "end_time": "1970-01-02T00:00:00.005Z",
         "forfeit_time_ms": None,
     }

@@ -1,14 +1,22 @@
 """Finding what a request names, in the database, on whichever node it arrives."""
 
 import re
+from typing import Literal
 
 from hanamikoji.errors import Code, RefusalError, quoted
-from hanamikoji.names import name_key, unknown_name
+from hanamikoji.names import MAX_NAME, check_text, name_key, unknown_name
 from hanamikoji.store import bots, games, tournaments
 from hanamikoji.store.database import Database
 from hanamikoji.store.games import Selection, StoredGame
+from hanamikoji.v1.records_pb2 import GameFilter, GameResult
 
 _GAME_ID = re.compile(r"[0-9]{1,20}-[0-9]{1,20}")
+_RESULTS: dict[int, Literal["win", "loss", "draw"] | None] = {
+    GameResult.GAME_RESULT_UNSPECIFIED: None,
+    GameResult.GAME_RESULT_WIN: "win",
+    GameResult.GAME_RESULT_LOSS: "loss",
+    GameResult.GAME_RESULT_DRAW: "draw",
+}
 
 
 async def find_tournament(database: Database, name: str) -> tournaments.Tournament:
@@ -29,13 +37,39 @@ async def find_game(database: Database, game_id: str) -> tuple[int, StoredGame]:
     return found
 
 
-async def select_games(database: Database, tournament_name: str, bot_name: str) -> Selection:
-    tournament_id = bot_id = None
-    if tournament_name:
-        tournament_id = (await find_tournament(database, tournament_name)).id
-    if bot_name:
-        bot = await database.read(bots.by_name, name_key(bot_name))
-        if bot is None:
-            raise unknown_name("bot", bot_name)
-        bot_id = bot.id
-    return Selection(tournament_id, bot_id)
+async def find_bot(database: Database, name: str) -> bots.Bot:
+    bot = await database.read(bots.by_name, name_key(name))
+    if bot is None:
+        raise unknown_name("bot", name)
+    return bot
+
+
+async def select_games(database: Database, wanted: GameFilter) -> Selection:
+    if not wanted.bot and (wanted.opponent or wanted.version or wanted.result):
+        raise RefusalError(
+            Code.INVALID_ARGUMENT, "an opponent, a version or a result is some bot's: name the bot"
+        )
+    if wanted.result not in _RESULTS:
+        raise RefusalError(Code.INVALID_ARGUMENT, "the result must be a win, a loss or a draw")
+    selection = Selection(include_voided=wanted.include_voided, result=_RESULTS[wanted.result])
+    if wanted.tournament:
+        tournament = await find_tournament(database, wanted.tournament)
+        selection = selection._replace(tournament_id=tournament.id)
+    if wanted.opponent:
+        selection = selection._replace(opponent_id=(await find_bot(database, wanted.opponent)).id)
+    if wanted.bot:
+        bot = await find_bot(database, wanted.bot)
+        version_id = await _find_version(database, bot, wanted.version) if wanted.version else None
+        selection = selection._replace(bot_id=bot.id, version_id=version_id)
+    return selection
+
+
+async def _find_version(database: Database, bot: bots.Bot, label: str) -> int:
+    check_text("the version", label, MAX_NAME)
+    version = await database.read(bots.version_of, bot.id, label)
+    if version is None:
+        raise RefusalError(
+            Code.NOT_FOUND,
+            f"'{bot.name}' has no version {quoted(label)}: 'hanamikoji bot show' lists them",
+        )
+    return version.id

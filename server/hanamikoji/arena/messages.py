@@ -17,8 +17,8 @@ from hanamikoji.referee.time_control import TimeLeft
 class _Message(msgspec.Struct, array_like=True, tag=True):
     """Between nodes, a message is a JSON list: its class's name, and then its fields in order.
 
-    Two releases share a cluster during an upgrade. So never rename a class, and put a new field
-    last, with a default: a reader skips the fields that it does not know.
+    Two releases with one stored format share a cluster during an upgrade. So never rename a class,
+    and put a new field last, with a default: a reader skips the fields that it does not know.
     """
 
 
@@ -214,6 +214,8 @@ class Recalled(Relayed):
 class Caller(NamedTuple):
     is_admin: bool = False
     bot_id: int | None = None
+    admin_name: str = ""
+    """Empty for the server's own admin token."""
 
 
 class Call(_Message):

@@ -41,7 +41,7 @@ class _Quota(NamedTuple):
 
 
 class AccessControl:
-    """Checks tokens and limits. The admin has no limits, so that a flood cannot lock them out."""
+    """Checks tokens and limits. The server's admin token has none, so no flood can lock it out."""
 
     def __init__(self, node: Node, admin_tokens: Iterable[str], most_streams: int | None) -> None:
         """`most_streams` is given if the machine allows fewer than the settings do."""

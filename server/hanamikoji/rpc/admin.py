@@ -3,17 +3,17 @@
 import asyncio
 from collections.abc import AsyncIterator
 
-from hanamikoji.arena.director.director import Director
+from hanamikoji.arena.director.director import Appeal, Director
 from hanamikoji.arena.messages import Caller
 from hanamikoji.arena.node import Node
 from hanamikoji.errors import Code, RefusalError
 from hanamikoji.rpc.paging import Page
 from hanamikoji.rpc.routes import Access, Routes
 from hanamikoji.rpc.watching import StreamingCall
-from hanamikoji.store import audit, invitations
+from hanamikoji.store import admins, audit, invitations, pruning
 from hanamikoji.store.sqlite import backup_of
 from hanamikoji.v1 import admin_pb2 as pb
-from hanamikoji.wire.times import timestamp
+from hanamikoji.wire.times import is_valid, timestamp
 
 routes = Routes(pb.DESCRIPTOR.services_by_name["AdminService"], Access.ADMIN)
 
@@ -23,7 +23,7 @@ async def invite(
     director: Director, request: pb.CreateInvitationsRequest, caller: Caller
 ) -> pb.CreateInvitationsResponse:
     wanted = [(invitation.label, invitation.owner) for invitation in request.invitations]
-    codes = await director.invite(wanted, request.request_id)
+    codes = await director.bots.invite(caller, wanted, request.request_id)
     made = [
         pb.Invitation(label=label, owner=owner, code=code)
         for (label, owner), code in zip(wanted, codes, strict=True)
@@ -45,12 +45,12 @@ async def list_invitations(
 async def replace_token(
     director: Director, request: pb.ReplaceTokenRequest, caller: Caller
 ) -> pb.ReplaceTokenResponse:
-    return pb.ReplaceTokenResponse(token=await director.replace_token(request.bot))
+    return pb.ReplaceTokenResponse(token=await director.bots.replace_token(caller, request.bot))
 
 
 @routes.on_director("BanBot")
 async def ban(director: Director, request: pb.BanBotRequest, caller: Caller) -> pb.BanBotResponse:
-    await director.ban(request.bot, request.reason)
+    await director.bots.ban(caller, request.bot, request.reason)
     return pb.BanBotResponse()
 
 
@@ -58,16 +58,90 @@ async def ban(director: Director, request: pb.BanBotRequest, caller: Caller) -> 
 async def unban(
     director: Director, request: pb.UnbanBotRequest, caller: Caller
 ) -> pb.UnbanBotResponse:
-    await director.unban(request.bot)
+    await director.bots.unban(caller, request.bot)
     return pb.UnbanBotResponse()
+
+
+@routes.on_director("RenameBot")
+async def rename(
+    director: Director, request: pb.RenameBotRequest, caller: Caller
+) -> pb.RenameBotResponse:
+    await director.bots.rename(caller, request.bot, request.new_name)
+    return pb.RenameBotResponse()
+
+
+@routes.on_director("EraseBot")
+async def erase(
+    director: Director, request: pb.EraseBotRequest, caller: Caller
+) -> pb.EraseBotResponse:
+    name, remaining = await director.bots.erase(caller, request.bot)
+    return pb.EraseBotResponse(name=name, remaining=remaining)
 
 
 @routes.on_director("VoidGames")
 async def void(
     director: Director, request: pb.VoidGamesRequest, caller: Caller
 ) -> pb.VoidGamesResponse:
-    which = list(request.game_ids), request.bot, request.tournament
-    return pb.VoidGamesResponse(voided=await director.void_games(*which, request.reason))
+    voided = await director.results.void(caller, _appeal(request), award=request.award)
+    return pb.VoidGamesResponse(voided=voided)
+
+
+@routes.on_director("UnvoidGames")
+async def unvoid(
+    director: Director, request: pb.UnvoidGamesRequest, caller: Caller
+) -> pb.UnvoidGamesResponse:
+    return pb.UnvoidGamesResponse(unvoided=await director.results.unvoid(caller, _appeal(request)))
+
+
+@routes.on_director("RedoGames")
+async def redo(
+    director: Director, request: pb.RedoGamesRequest, caller: Caller
+) -> pb.RedoGamesResponse:
+    games, bots, withdrawn, paused = await director.results.redo(caller, _appeal(request))
+    return pb.RedoGamesResponse(redone=games, bots=bots, withdrawn=withdrawn, paused=paused)
+
+
+@routes.on_director("PruneGames")
+async def prune(
+    director: Director, request: pb.PruneGamesRequest, caller: Caller
+) -> pb.PruneGamesResponse:
+    if not (request.HasField("before") and is_valid(request.before)):
+        raise RefusalError(Code.INVALID_ARGUMENT, "give a time between the years 1970 and 9999")
+    pruned = await director.results.prune(caller, request.before.ToMilliseconds())
+    return pb.PruneGamesResponse(pruned=pruned, more=pruned == pruning.MOST_AT_ONCE)
+
+
+@routes.on_director("StartSeason")
+async def start_season(
+    director: Director, request: pb.StartSeasonRequest, caller: Caller
+) -> pb.StartSeasonResponse:
+    await director.results.start_season(caller, request.name)
+    return pb.StartSeasonResponse()
+
+
+@routes.on_director("GrantAdmin")
+async def grant(
+    director: Director, request: pb.GrantAdminRequest, caller: Caller
+) -> pb.GrantAdminResponse:
+    return pb.GrantAdminResponse(token=await director.admins.grant(caller, request.name))
+
+
+@routes.on_director("RevokeAdmin")
+async def revoke(
+    director: Director, request: pb.RevokeAdminRequest, caller: Caller
+) -> pb.RevokeAdminResponse:
+    await director.admins.revoke(caller, request.name)
+    return pb.RevokeAdminResponse()
+
+
+@routes.on_any_node("ListAdmins")
+async def list_admins(
+    node: Node, request: pb.ListAdminsRequest, caller: Caller
+) -> pb.ListAdminsResponse:
+    page = Page(request)
+    listed, token = page.cut(await node.resources.database.read(admins.page, *page.query))
+    shown = [pb.Admin(name=each.name, create_time=timestamp(each.created_at)) for each in listed]
+    return pb.ListAdminsResponse(admins=shown, next_page_token=token)
 
 
 @routes.on_any_node("ListAuditEntries")
@@ -76,9 +150,7 @@ async def list_audit_entries(
 ) -> pb.ListAuditEntriesResponse:
     page = Page(request)
     listed, token = page.cut(await node.resources.database.read(audit.page, *page.query))
-    entries = [
-        pb.AuditEntry(time=timestamp(e.time), action=e.action, details=e.details) for e in listed
-    ]
+    entries = [pb.AuditEntry(**{**e._asdict(), "time": timestamp(e.time)}) for e in listed]
     return pb.ListAuditEntriesResponse(entries=entries, next_page_token=token)
 
 
@@ -90,3 +162,8 @@ async def backup(call: StreamingCall, request: pb.BackupRequest) -> AsyncIterato
     chunks = backup_of(data)
     while chunk := await asyncio.to_thread(next, chunks, b""):
         yield pb.BackupResponse(chunk=chunk).SerializeToString()
+
+
+def _appeal(request: pb.VoidGamesRequest | pb.UnvoidGamesRequest | pb.RedoGamesRequest) -> Appeal:
+    game_ids = list(request.game_ids)
+    return Appeal(game_ids, request.bot, request.opponent, request.tournament, request.reason)

@@ -4,6 +4,7 @@ from hanamikoji.arena.director.director import Director
 from hanamikoji.arena.messages import Caller
 from hanamikoji.arena.node import Node
 from hanamikoji.arena.slices import in_slices
+from hanamikoji.game.termination import Termination
 from hanamikoji.rpc.ladder import rating_message
 from hanamikoji.rpc.paging import MAX_PAGE_SIZE, Page
 from hanamikoji.rpc.routes import Access, Routes
@@ -13,12 +14,14 @@ from hanamikoji.wire.times import timestamp
 
 routes = Routes(pb.DESCRIPTOR.services_by_name["BotService"])
 
+_FORFEITS = [termination.value for termination in Termination if termination.is_forfeit]
+
 
 @routes.on_director("RegisterBot", Access.REGISTRATION)
 async def register_bot(
     director: Director, request: pb.RegisterBotRequest, caller: Caller
 ) -> pb.RegisterBotResponse:
-    bot, token = await director.register_bot(request.name, request.invitation, request.request_id)
+    bot, token = await director.bots.register(request.name, request.invitation, request.request_id)
     return pb.RegisterBotResponse(bot=_bot_message(bot, caller), token=token)
 
 
@@ -26,7 +29,8 @@ async def register_bot(
 async def get_bot(
     director: Director, request: pb.GetBotRequest, caller: Caller
 ) -> pb.GetBotResponse:
-    bot, versions, (totals, opponents) = await director.profile(request.name, MAX_PAGE_SIZE)
+    bot, versions, results, history = await director.profile(caller, request.name, MAX_PAGE_SIZE)
+    totals, by_version, opponents = results
     return pb.GetBotResponse(
         bot=_bot_message(bot, caller),
         versions=[
@@ -34,6 +38,10 @@ async def get_bot(
                 version=version.label,
                 create_time=timestamp(version.created_at),
                 rating=rating_message(rating) if rating else None,
+                wins=by_version[version.id]["wins"],
+                losses=by_version[version.id]["losses"],
+                draws=by_version[version.id]["draws"],
+                forfeits=sum(by_version[version.id][cause] for cause in _FORFEITS),
             )
             async for version, rating in in_slices(versions)
         ],
@@ -50,7 +58,24 @@ async def get_bot(
         ),
         moves=totals["moves"],
         time_used_ms=totals["time_used_ms"],
+        walkover_wins=totals["walkover_wins"],
+        walkover_losses=totals["walkover_losses"],
+        history=[
+            pb.PastRating(
+                time=timestamp(time), season=season, version=version, rating=rating_message(rating)
+            )
+            async for time, season, version, rating in in_slices(history)
+        ],
     )
+
+
+@routes.on_director("UpdateBot", Access.TOKEN)
+async def update_bot(
+    director: Director, request: pb.UpdateBotRequest, caller: Caller
+) -> pb.UpdateBotResponse:
+    flags = {field.name: value for field, value in request.ListFields() if field.name != "bot"}
+    bot = await director.bots.update(caller, request.bot, **flags)
+    return pb.UpdateBotResponse(bot=_bot_message(bot, caller))
 
 
 @routes.on_any_node("ListBots")
@@ -63,7 +88,13 @@ async def list_bots(node: Node, request: pb.ListBotsRequest, caller: Caller) -> 
 
 def _bot_message(bot: bots.Bot, caller: Caller) -> pb.Bot:
     message = pb.Bot(
-        name=bot.name, version=bot.version, banned=bot.banned, create_time=timestamp(bot.created_at)
+        name=bot.name,
+        version=bot.version,
+        banned=bot.banned,
+        create_time=timestamp(bot.created_at),
+        retired=bot.retired,
+        accepts_challenges=bot.accepts_challenges,
+        erased=bot.erased,
     )
     if caller.is_admin:
         message.label, message.owner = bot.label, bot.owner

@@ -12,7 +12,7 @@ from hanamikoji.arena.messages import Caller
 from hanamikoji.arena.tokens import hash_of
 from hanamikoji.errors import BANNED, Code, RefusalError
 from hanamikoji.rpc.routes import Access
-from hanamikoji.store import bots
+from hanamikoji.store import admins, bots
 from hanamikoji.store.database import Database
 
 Context = grpc.aio.ServicerContext[Any, Any]
@@ -25,6 +25,7 @@ class Identity(NamedTuple):
     token_hash: str
     """Empty if it has no token."""
     is_admin: bool
+    """It has the server's own admin token. A named one is known only to the database."""
 
 
 def identify(context: Context, admin_hashes: Iterable[str]) -> Identity:
@@ -46,9 +47,11 @@ async def authorise(database: Database, identity: Identity, access: Access) -> C
         )
     bot = await database.read(bots.by_token, identity.token_hash)
     if bot is None:
+        if admin := await database.read(admins.by_token, identity.token_hash):
+            return Caller(is_admin=True, admin_name=admin.name)
         raise RefusalError(
             Code.UNAUTHENTICATED,
-            "this server does not know that token: it is wrong, or was replaced",
+            "this server does not know that token: it is wrong, or was replaced or revoked",
         )
     if bot.banned:
         raise RefusalError(Code.PERMISSION_DENIED, BANNED)

@@ -5,12 +5,15 @@ from contextlib import aclosing
 
 from hanamikoji.arena.director.director import Director
 from hanamikoji.arena.messages import LADDER, Caller
+from hanamikoji.arena.node import Node
 from hanamikoji.arena.slices import in_slices
 from hanamikoji.ratings.rating import Rating
 from hanamikoji.rpc.paging import DEFAULT_PAGE_SIZE, MAX_PAGE_SIZE, Page
 from hanamikoji.rpc.routes import Routes
 from hanamikoji.rpc.watching import StreamingCall
+from hanamikoji.store import seasons
 from hanamikoji.v1 import ladder_pb2 as pb
+from hanamikoji.wire.times import timestamp
 
 routes = Routes(pb.DESCRIPTOR.services_by_name["LadderService"])
 
@@ -21,7 +24,12 @@ async def get_ladder(
 ) -> pb.GetLadderResponse:
     page = Page(request)
     skipped, wanted = page.last_key or 0, page.size + 1
-    top = await director.ladder(request.all_versions, skipped + wanted)
+    top = await director.ladder(
+        request.season,
+        skipped + wanted,
+        all_versions=request.all_versions,
+        all_bots=request.all_bots,
+    )
     rows, token = page.cut(list(enumerate(top[skipped:], skipped + 1)))
     response = pb.GetLadderResponse(next_page_token=token)
     async for row in in_slices(rows):
@@ -44,10 +52,22 @@ async def watch_ladder(call: StreamingCall, request: pb.WatchLadderRequest) -> A
     limit = Page(pb.GetLadderRequest(page_size=request.limit)).size
     # One of two sizes, so that watchers with different limits share the work.
     size = DEFAULT_PAGE_SIZE if limit <= DEFAULT_PAGE_SIZE else MAX_PAGE_SIZE
-    question = pb.GetLadderRequest(all_versions=request.all_versions, page_size=size)
+    question = pb.GetLadderRequest(
+        all_versions=request.all_versions, all_bots=request.all_bots, page_size=size
+    )
     async with aclosing(call.changes(LADDER, "GetLadder", question, cut)) as messages:
         async for message in messages:
             yield message
+
+
+@routes.on_any_node("ListSeasons")
+async def list_seasons(
+    node: Node, request: pb.ListSeasonsRequest, caller: Caller
+) -> pb.ListSeasonsResponse:
+    page = Page(request)
+    listed, token = page.cut(await node.resources.database.read(seasons.page, *page.query))
+    shown = [pb.Season(name=each.name, start_time=timestamp(each.started_at)) for each in listed]
+    return pb.ListSeasonsResponse(seasons=shown, next_page_token=token)
 
 
 def rating_message(rating: Rating) -> pb.Rating:

@@ -10,15 +10,14 @@ from hanamikoji.rpc.paging import Page
 from hanamikoji.rpc.routes import Routes
 from hanamikoji.rpc.watching import StreamingCall
 from hanamikoji.store import games
-from hanamikoji.store.database import Database
 from hanamikoji.store.games import Selection, StoredGame
+from hanamikoji.store.results import disqualified_seats
 from hanamikoji.v1 import records_pb2 as pb
 from hanamikoji.wire.splicing import nested
 
 routes = Routes(pb.DESCRIPTOR.services_by_name["GameService"])
 
 _GAMES_PER_MESSAGE = 200
-_VOIDED = pb.Game(voided=True).SerializeToString()
 
 
 @routes.on_any_node("GetGame")
@@ -32,7 +31,7 @@ async def list_games(
     node: Node, request: pb.ListGamesRequest, caller: Caller
 ) -> pb.ListGamesResponse:
     database, page = node.resources.database, Page(request, largest_key=2**63 - 1)
-    selection = await _selection(database, request.filter)
+    selection = await select_games(database, request.filter)
     listed, token = page.cut(await database.read(games.newest, selection, *page.query))
     response = pb.ListGamesResponse(next_page_token=token)
     async for game in in_slices(listed):
@@ -49,7 +48,7 @@ async def export_games(call: StreamingCall, request: pb.ExportGamesRequest) -> A
 
     async def first_message() -> bytes:
         nonlocal selection, after, last
-        selection = await _selection(database, request.filter)
+        selection = await select_games(database, request.filter)
         after = (await find_game(database, request.after_id))[0] if request.after_id else 0
         last = await database.read(games.last_sequence)
         return await next_message()
@@ -67,10 +66,9 @@ async def export_games(call: StreamingCall, request: pb.ExportGamesRequest) -> A
         message = await call.in_turn(next_message)
 
 
-async def _selection(database: Database, wanted: pb.GameFilter) -> Selection:
-    selection = await select_games(database, wanted.tournament, wanted.bot)
-    return selection._replace(include_voided=wanted.include_voided)
-
-
 def _encoded(game: StoredGame) -> bytes:
-    return game.record + _VOIDED if game.voided else game.record
+    if not game.voided:
+        return game.record
+    seats = disqualified_seats(game.disqualified)
+    ruling = pb.Game(voided=True, disqualified=seats, redone=bool(game.redone))
+    return game.record + ruling.SerializeToString()

@@ -64,6 +64,8 @@ def handlers(node: Node, access_control: AccessControl) -> list[grpc.GenericRpcH
         call = StreamingCall(node, caller, partial(access_control.next_message, identity), watches)
         async with aclosing(route.handler(call, route.parse(request))) as responses:
             async for response in responses:
+                if caller.admin_name:  # The token may have been revoked since.
+                    await authorise(node.resources.database, identity, route.access)
                 await context.write(response)
 
     async def playing(_requests: AsyncIterator[bytes], context: Context) -> None:

@@ -33,15 +33,43 @@ _SETTINGS_BYTES_PER_PAGE = 2 << 20
 async def create(
     director: Director, request: pb.CreateTournamentRequest, caller: Caller
 ) -> pb.CreateTournamentResponse:
-    created = await director.create_tournament(request.name, request.settings, request.request_id)
+    created = await director.tournaments.create(
+        caller, request.name, request.settings, request.request_id
+    )
     return pb.CreateTournamentResponse(tournament=_tournament_message(created))
+
+
+@routes.on_director("UpdateTournament", Access.ADMIN)
+async def edit(
+    director: Director, request: pb.UpdateTournamentRequest, caller: Caller
+) -> pb.UpdateTournamentResponse:
+    changed = await director.tournaments.edit(caller, request.tournament, request.settings)
+    return pb.UpdateTournamentResponse(tournament=_tournament_message(changed))
+
+
+@routes.on_director("DeleteTournament", Access.ADMIN)
+async def delete(
+    director: Director, request: pb.DeleteTournamentRequest, caller: Caller
+) -> pb.DeleteTournamentResponse:
+    await director.tournaments.delete(caller, request.tournament)
+    return pb.DeleteTournamentResponse()
+
+
+@routes.on_director("CreateChallenge", Access.TOKEN)
+async def challenge(
+    director: Director, request: pb.CreateChallengeRequest, caller: Caller
+) -> pb.CreateChallengeResponse:
+    created = await director.tournaments.challenge(
+        caller, request.bot, request.opponent, request.games, request.request_id
+    )
+    return pb.CreateChallengeResponse(tournament=_tournament_message(created))
 
 
 @routes.on_director("EnterTournament", Access.TOKEN)
 async def enter(
     director: Director, request: pb.EnterTournamentRequest, caller: Caller
 ) -> pb.EnterTournamentResponse:
-    changed = await director.enter(request.tournament, request.bot, caller)
+    changed = await director.tournaments.enter(caller, request.tournament, request.bot)
     return pb.EnterTournamentResponse(tournament=_tournament_message(changed))
 
 
@@ -49,7 +77,7 @@ async def enter(
 async def withdraw(
     director: Director, request: pb.WithdrawFromTournamentRequest, caller: Caller
 ) -> pb.WithdrawFromTournamentResponse:
-    changed = await director.withdraw(request.tournament, request.bot, caller)
+    changed = await director.tournaments.withdraw(caller, request.tournament, request.bot)
     return pb.WithdrawFromTournamentResponse(tournament=_tournament_message(changed))
 
 
@@ -57,7 +85,7 @@ async def withdraw(
 async def start(
     director: Director, request: pb.StartTournamentRequest, caller: Caller
 ) -> pb.StartTournamentResponse:
-    changed = await director.start_tournament(request.tournament)
+    changed = await director.tournaments.start(caller, request.tournament)
     return pb.StartTournamentResponse(tournament=_tournament_message(changed))
 
 
@@ -66,7 +94,7 @@ def _route_state_change(
 ) -> None:
     @routes.on_director(method, Access.ADMIN)
     async def change_state(director: Director, request: Any, caller: Caller) -> Message:
-        changed = await director.change_state(request.tournament, transition)
+        changed = await director.tournaments.change_state(caller, request.tournament, transition)
         return response(tournament=_tournament_message(changed))
 
 
@@ -82,7 +110,7 @@ async def get(
     tournament, rows = await director.standings(request.tournament)
     response = pb.GetTournamentResponse(tournament=_tournament_message(tournament))
     names = FORMATS[FORMAT_NAMES[response.tournament.settings.format]].tiebreaks
-    async for standing, entrant, games_left, bot, connected in in_slices(rows):
+    async for standing, entrant, games_left, bot, connected, versions in in_slices(rows):
         row = response.standings.add(
             rank=standing.rank,
             name=bot.name,
@@ -95,6 +123,7 @@ async def get(
             withdrawn=entrant.withdrawn,
             connected=connected,
             games_left=games_left,
+            versions=versions,
             label=bot.label if caller.is_admin else "",
         )
         for name, value in zip(names, standing.tiebreaks, strict=True):

@@ -15,7 +15,7 @@ from hanamikoji.errors import Code, RefusalError
 from hanamikoji.rpc.turns import Turns, Work
 
 _SECONDS_BETWEEN_ANSWERS = 0.25
-# During an upgrade, the director may be of release 1.0, which tells nobody of changes.
+# Nobody is told when time alone changes an answer, as by hiding a bot that has become inactive.
 _LONGEST_SILENCE_SECONDS = 20
 
 # The method, its encoded request, and whether it is the admin who asks.

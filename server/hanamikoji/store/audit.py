@@ -1,4 +1,4 @@
-"""The record of what the admin has done."""
+"""The record of who has done what."""
 
 from typing import NamedTuple
 
@@ -11,6 +11,7 @@ class AuditEntry(NamedTuple):
     time: int
     action: str
     details: str
+    actor: str
 
 
 def add(connection: Connection, entry: AuditEntry) -> None:

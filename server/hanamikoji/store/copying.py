@@ -9,7 +9,7 @@ from hanamikoji.errors import StartupError
 from hanamikoji.store.database import cause_of
 from hanamikoji.store.postgres import open_postgres
 from hanamikoji.store.sqlite import DATABASE_FILE, open_sqlite
-from hanamikoji.store.tables import lease, metadata
+from hanamikoji.store.tables import lease, metadata, seasons
 
 _ROWS_AT_ONCE = 5000
 
@@ -25,7 +25,8 @@ def copy_arena(data_dir: Path, url: str) -> dict[str, int]:
                     raise StartupError(
                         "that PostgreSQL database already holds an arena: create an empty one"
                     )
-                target.execute(delete(lease))
+                for made_by_the_migrations in (lease, seasons):
+                    target.execute(delete(made_by_the_migrations))
                 copied = {t.name: _copy(t, source, target) for t in metadata.sorted_tables}
                 target.execute(update(lease).values(expires_at=0))
                 return copied

@@ -1,11 +1,14 @@
-"""Finding stored games. Every query walks an index, so none slows down as the games pile up."""
+"""Finding stored games. Every query walks an index: of all games, a tournament's, or a bot's."""
 
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterator, Sequence
+from typing import Any, Literal, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, Row, func, select, true
 
+from hanamikoji.game.termination import Termination
 from hanamikoji.store.tables import games
+
+_ROWS_AT_ONCE = 1000
 
 
 class Selection(NamedTuple):
@@ -15,15 +18,23 @@ class Selection(NamedTuple):
     bot_id: int | None = None
     ids: Sequence[str] = ()
     include_voided: bool = False
+    opponent_id: int | None = None
+    """This and the next two go with `bot_id`."""
+    version_id: int | None = None
+    result: Literal["win", "loss", "draw"] | None = None
 
 
 class StoredGame(NamedTuple):
     record: bytes
     """An encoded Game, as it was when it ended."""
     voided: bool
+    disqualified: int
+    """See `Result`."""
+    redone: bool
 
 
-_STORED = [games.c.record, games.c.voided]
+_REDONE = games.c.tournament_id.is_not(None) & games.c.pairing.is_(None)
+_STORED = [games.c.record, games.c.voided, games.c.disqualified, _REDONE.label("redone")]
 
 
 def by_id(connection: Connection, game_id: str) -> tuple[int, StoredGame] | None:
@@ -51,6 +62,22 @@ def oldest(
     return [(row[0], StoredGame._make(row[1:])) for row in rows]
 
 
+def pairings_of(connection: Connection, selection: Selection) -> set[int]:
+    """The positions of the pairings that the games belong to, void ones too."""
+    batches = in_batches(connection, [games.c.pairing], selection._replace(include_voided=True))
+    return {position for rows in batches for _, position in rows if position is not None}
+
+
+def in_batches(
+    connection: Connection, columns: Sequence[ColumnElement[Any]], selection: Selection
+) -> Iterator[Sequence[Row[*tuple[Any, ...]]]]:
+    """All of `matching`, oldest first and a few at a time, since there may be millions."""
+    after = 0
+    while rows := matching(connection, columns, selection, games.c.sequence > after, _ROWS_AT_ONCE):
+        yield rows
+        after = rows[-1][0]
+
+
 def matching(
     connection: Connection,
     columns: Sequence[ColumnElement[Any]],
@@ -73,6 +100,21 @@ def matching(
         return connection.execute(query).all()
     # One query for each seat, since with OR the database would sort all of the bot's games. They
     # are one statement so that both see the same moment.
-    seats = [query.where(seat == selection.bot_id) for seat in (games.c.bot_0, games.c.bot_1)]
+    seats = [query.where(*_in_seat(selection, seat)) for seat in (0, 1)]
     rows = connection.execute(select(seats[0].subquery()).union_all(select(seats[1].subquery())))
     return sorted(rows, key=lambda row: row[0], reverse=newest_first)[:most]
+
+
+def _in_seat(selection: Selection, seat: int) -> Iterator[ColumnElement[bool]]:
+    yield games.c[f"bot_{seat}"] == selection.bot_id
+    if selection.opponent_id is not None:
+        yield games.c[f"bot_{1 - seat}"] == selection.opponent_id
+    if selection.version_id is not None:
+        yield games.c[f"version_{seat}"] == selection.version_id
+    if selection.result:
+        winner, undealt = games.c.winner, games.c.termination == Termination.NO_SHOW.value
+        yield {
+            "win": winner == seat,
+            "loss": (winner == 1 - seat) | (winner.is_(None) & undealt),
+            "draw": winner.is_(None) & ~undealt,
+        }[selection.result]

@@ -1,16 +1,23 @@
-"""Storing results and making them void, together with every count that follows from them."""
+"""Storing results and correcting them, together with every count that follows from them."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
-from functools import cache
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from sqlalchemy import Connection, Executable, bindparam, insert, literal, select, update
-from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy import Connection, Executable, bindparam, insert, literal, update
 
 from hanamikoji.game.termination import Termination
-from hanamikoji.store.games import Selection, matching
-from hanamikoji.store.tables import TALLY_COUNTS, bots, games, pairings, tallies, tournaments
+from hanamikoji.store.games import Selection, in_batches
+from hanamikoji.store.statements import upsert
+from hanamikoji.store.tables import (
+    TALLY_COUNTS,
+    bots,
+    games,
+    pairings,
+    tallies,
+    tournaments,
+    walkovers,
+)
 
 
 class Result(NamedTuple):
@@ -19,6 +26,7 @@ class Result(NamedTuple):
     id: str
     tournament_id: int | None
     pairing: int | None
+    """None on the ladder, and for a game that is redone: another takes its place there."""
     number: int
     bot_0: int
     bot_1: int
@@ -33,47 +41,83 @@ class Result(NamedTuple):
     time_used_ms_0: int = 0
     time_used_ms_1: int = 0
     voided: bool = False
+    disqualified: int = 0
+    """For a void game that is awarded: a bit for each seat that loses it, `1 << seat`."""
+    season_id: int = 1
+
+    @property
+    def walkover_losers(self) -> list[int]:
+        """The seats that lose it by a no-show or by disqualification."""
+        if self.voided:
+            return disqualified_seats(self.disqualified)
+        is_no_show = self.termination == Termination.NO_SHOW
+        return [seat for seat in (0, 1) if is_no_show and seat != self.winner]
 
     @property
     def pairing_count(self) -> str:
         """Which count of its pairing this result adds to."""
-        if self.winner is None:
-            return "double_losses" if self.termination == Termination.NO_SHOW else "draws"
+        losers = self.walkover_losers
+        if len(losers) == 2:
+            return "double_losses"
+        if self.voided and not losers:
+            return "voided"
+        winner = 1 - losers[0] if losers else self.winner
+        if winner is None:
+            return "draws"
         # The pairing's first bot has seat 0 in the even games.
-        return "first_wins" if self.winner == self.number % 2 else "second_wins"
+        return "first_wins" if winner == self.number % 2 else "second_wins"
+
+
+def disqualified_seats(bits: int) -> list[int]:
+    return [seat for seat in (0, 1) if bits >> seat & 1]
 
 
 class Counts:
     """What some results add to each of the counts that are kept beside the games."""
 
     def __init__(self) -> None:
-        self.games = 0
+        self.corrected = 0
         self.pairings = defaultdict[int, dict[int, Counter[str]]](lambda: defaultdict(Counter))
         """By tournament id and position: what to add to the fields of that Pairing."""
-        self.tournaments = Counter[int]()
-        self.tallies = defaultdict[tuple[int, int, bool], Counter[str]](Counter)
-        """By version, opponent's version and whether rated: what to add to TALLY_COUNTS."""
+        self.tournaments = defaultdict[int, Counter[str]](Counter)
+        """By id: what to add to `games_played` and `games_scheduled`."""
+        self.tallies = defaultdict[tuple[int, int, bool, int], Counter[str]](Counter)
+        """By version, opponent's version, whether rated and season: what to add to TALLY_COUNTS."""
+        self.walkovers = defaultdict[tuple[int, int], Counter[str]](Counter)
+        """By bot and opponent: what to add to `wins` and `losses`."""
         self.no_shows = Counter[int]()
+        self.to_redo = defaultdict[int, list[int]](list)
+        """By position: the numbers of the games that one tournament must deal again."""
 
     def add(self, result: Result, sign: int) -> None:
-        """The sign is +1 for a new result, and -1 for one that is made void."""
-        self.games += 1
+        """The sign is +1 for a result that is stored, and -1 for one that is taken back."""
         if result.tournament_id is not None and result.pairing is not None:
-            in_pairing = self.pairings[result.tournament_id][result.pairing]
-            in_pairing[result.pairing_count] += sign
-            in_pairing["voided"] += sign < 0
-            self.tournaments[result.tournament_id] += sign
-        if result.version_0 is None or result.version_1 is None:  # A no-show.
-            for seat, bot in enumerate((result.bot_0, result.bot_1)):
-                if seat != result.winner:
-                    self.no_shows[bot] += sign
-            return
+            count = result.pairing_count
+            self.pairings[result.tournament_id][result.pairing][count] += sign
+            if count == "voided":
+                self.tournaments[result.tournament_id]["games_scheduled"] -= sign
+            else:
+                self.tournaments[result.tournament_id]["games_played"] += sign
+        if losers := result.walkover_losers:
+            self._add_walkover(result, losers, sign)
+        elif not result.voided:
+            self._add_to_tallies(result, sign)
+
+    def _add_walkover(self, result: Result, losers: list[int], sign: int) -> None:
+        players = result.bot_0, result.bot_1
+        for seat, bot in enumerate(players):
+            self.walkovers[bot, players[1 - seat]]["losses" if seat in losers else "wins"] += sign
+            if seat in losers and not result.voided:
+                self.no_shows[bot] += sign
+
+    def _add_to_tallies(self, result: Result, sign: int) -> None:
+        assert result.version_0 is not None and result.version_1 is not None
         seats = (
             (result.version_0, result.version_1, result.moves_0, result.time_used_ms_0),
             (result.version_1, result.version_0, result.moves_1, result.time_used_ms_1),
         )
         for seat, (version, opponent, moves, time_used_ms) in enumerate(seats):
-            tally = self.tallies[version, opponent, result.rated]
+            tally = self.tallies[version, opponent, result.rated, result.season_id]
             tally["moves"] += sign * moves
             tally["time_used_ms"] += sign * time_used_ms
             if result.winner is None:
@@ -86,10 +130,11 @@ class Counts:
                     tally[result.termination] += sign
 
 
-_VOIDED_PER_STATEMENT = 1000
 _PAIRING_COUNTS = ("first_wins", "second_wins", "draws", "double_losses", "voided")
+_TOURNAMENT_COUNTS = ("games_played", "games_scheduled")
 
 _ADD_GAMES = insert(games)
+_CORRECT_GAME = update(games).where(games.c.sequence == bindparam("at"))
 _COUNT_IN_PAIRING = (
     update(pairings)
     .where(pairings.c.tournament_id == bindparam("of"), pairings.c.position == bindparam("at"))
@@ -98,10 +143,7 @@ _COUNT_IN_PAIRING = (
 _COUNT_IN_TOURNAMENT = (
     update(tournaments)
     .where(tournaments.c.id == bindparam("of"))
-    .values(
-        games_played=tournaments.c.games_played + bindparam("played"),
-        games_scheduled=tournaments.c.games_scheduled + bindparam("scheduled"),
-    )
+    .values({name: tournaments.c[name] + bindparam(f"more_{name}") for name in _TOURNAMENT_COUNTS})
 )
 _COUNT_NO_SHOWS = (
     update(bots)
@@ -120,31 +162,37 @@ def add(connection: Connection, results: Sequence[Result]) -> Counts:
     return counts
 
 
-def void(connection: Connection, selection: Selection) -> Counts:
-    """Reads the games a few at a time and without their records, since there may be millions."""
+def correct(
+    connection: Connection, selection: Selection, corrected: Callable[[Result], Result]
+) -> Counts:
+    """Takes back each result that `corrected` changes, and counts the changed one in its place.
+
+    It gets void games too, without their records, and may change `voided`, `disqualified` and
+    `pairing`.
+    """
     columns = [literal(b"") if name == "record" else games.c[name] for name in Result._fields]
-    counts, after = Counts(), 0
-    while rows := matching(
-        connection, columns, selection, games.c.sequence > after, _VOIDED_PER_STATEMENT
-    ):
-        chosen = games.c.sequence.in_([row[0] for row in rows])
-        connection.execute(update(games).where(chosen).values(voided=True))
+    counts = Counts()
+    for rows in in_batches(connection, columns, selection._replace(include_voided=True)):
+        changes = []
         for row in rows:
-            counts.add(Result._make(row[1:]), -1)
-        after = rows[-1][0]
+            before = Result._make(row[1:])
+            if (after := corrected(before)) == before:
+                continue
+            counts.add(before, -1)
+            counts.add(after, +1)
+            if before.pairing is not None and after.pairing is None:
+                counts.to_redo[before.pairing].append(before.number)
+            changed = {name: getattr(after, name) for name in ("voided", "disqualified", "pairing")}
+            changes.append({"at": row[0], **changed})
+        if changes:
+            connection.execute(_CORRECT_GAME, changes)
+        counts.corrected += len(changes)
     _save(connection, counts)
     return counts
 
 
-def rated_tallies(connection: Connection) -> Iterator[tuple[int, int, int, int, int]]:
-    """Each pair of versions once: the two ids, and the first's wins, losses and draws."""
-    pair = tallies.c.version_id, tallies.c.opponent_version_id
-    query = select(*pair, tallies.c.wins, tallies.c.losses, tallies.c.draws)
-    for row in connection.execute(query.where(tallies.c.rated, pair[0] < pair[1])):
-        yield row[0], row[1], row[2], row[3], row[4]
-
-
 def _save(connection: Connection, counts: Counts) -> None:
+    dialect = connection.dialect.name
     changes: dict[Executable, list[dict[str, int]]] = {
         _COUNT_IN_PAIRING: [
             {"of": of, "at": at} | {f"more_{name}": more[name] for name in _PAIRING_COUNTS}
@@ -152,24 +200,20 @@ def _save(connection: Connection, counts: Counts) -> None:
             for at, more in by_position.items()
         ],
         _COUNT_IN_TOURNAMENT: [
-            {"of": of, "played": n, "scheduled": min(n, 0)} for of, n in counts.tournaments.items()
+            {"of": of} | {f"more_{name}": more[name] for name in _TOURNAMENT_COUNTS}
+            for of, more in counts.tournaments.items()
         ],
-        _add_to_tallies(connection.dialect.name): [
-            {"version_id": version, "opponent_version_id": opponent, "rated": rated}
+        upsert(dialect, tallies, adding=True): [
+            {"version_id": own, "opponent_version_id": other, "rated": rated, "season_id": season}
             | {name: more[name] for name in TALLY_COUNTS}
-            for (version, opponent, rated), more in counts.tallies.items()
+            for (own, other, rated, season), more in counts.tallies.items()
+        ],
+        upsert(dialect, walkovers, adding=True): [
+            {"bot_id": bot, "opponent_id": other, "wins": more["wins"], "losses": more["losses"]}
+            for (bot, other), more in counts.walkovers.items()
         ],
         _COUNT_NO_SHOWS: [{"of": bot, "more": more} for bot, more in counts.no_shows.items()],
     }
     for statement, rows in changes.items():
         if rows:
             connection.execute(statement, rows)
-
-
-@cache
-def _add_to_tallies(dialect: str) -> Executable:
-    statement = sqlite.insert(tallies) if dialect == "sqlite" else postgresql.insert(tallies)
-    return statement.on_conflict_do_update(
-        index_elements=list(tallies.primary_key),
-        set_={name: tallies.c[name] + statement.excluded[name] for name in TALLY_COUNTS},
-    )

@@ -10,6 +10,7 @@ from sqlalchemy import (
     BigInteger,
     Boolean,
     Column,
+    Double,
     ForeignKey,
     ForeignKeyConstraint,
     Index,
@@ -19,6 +20,7 @@ from sqlalchemy import (
     Table,
     Text,
     UniqueConstraint,
+    false,
 )
 
 # A migration on SQLite can alter only constraints that have names.
@@ -43,6 +45,10 @@ def _counts(*names: str) -> list[Column[Any]]:
     return [_required(name, BigInteger, server_default="0") for name in names]
 
 
+def _flags(*names: str) -> list[Column[Any]]:
+    return [_required(name, Boolean, server_default=false()) for name in names]
+
+
 # One row: which node directs the arena. See `lease.py`.
 lease = Table(
     "lease",
@@ -56,7 +62,27 @@ nodes = Table(
     "nodes",
     metadata,
     Column("id", Text, primary_key=True),
-    _required("expires_at", BigInteger),
+    _required("alive_until", BigInteger),
+)
+
+admins = Table(
+    "admins",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    _required("name", Text),
+    _required("name_key", Text, unique=True),
+    _required("token_hash", Text, unique=True),
+    _required("created_at", BigInteger),
+)
+
+# The one with the highest id is the present one.
+seasons = Table(
+    "seasons",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    _required("name", Text),
+    _required("name_key", Text, unique=True),
+    _required("started_at", BigInteger),
 )
 
 bots = Table(
@@ -72,7 +98,9 @@ bots = Table(
     _required("version", Text),
     _required("banned", Boolean),
     _required("created_at", BigInteger),
-    *_counts("no_shows"),
+    *_counts("no_shows", "last_played_at"),
+    *_flags("retired", "accepts_challenges", "erased"),
+    _required("former_names", Text, server_default=""),
 )
 
 versions = Table(
@@ -107,6 +135,8 @@ tournaments = Table(
     _required("state", Text, index=True),
     _required("created_at", BigInteger),
     *_counts("entrants", "round", "games_scheduled", "games_played"),
+    Column("challenged_by", Integer),
+    Index(None, "challenged_by", "created_at"),
 )
 
 entrants = Table(
@@ -118,6 +148,16 @@ entrants = Table(
     _required("seed", Integer),
     _required("withdrawn", Boolean),
     UniqueConstraint("tournament_id", "bot_id"),
+)
+
+# The versions that have played in a tournament, or that it has frozen, in that order.
+entrant_versions = Table(
+    "entrant_versions",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    _required("tournament_id", ForeignKey("tournaments.id")),
+    _required("version_id", ForeignKey("versions.id")),
+    UniqueConstraint("tournament_id", "version_id"),
 )
 
 pairings = Table(
@@ -151,6 +191,8 @@ games = Table(
     *_counts("moves_0", "moves_1", "time_used_ms_0", "time_used_ms_1"),
     _required("record", LargeBinary),
     _required("voided", Boolean),
+    _required("disqualified", Integer, server_default="0"),
+    _required("season_id", Integer, server_default="1"),
     ForeignKeyConstraint(
         ["tournament_id", "pairing"], ["pairings.tournament_id", "pairings.position"]
     ),
@@ -174,7 +216,39 @@ tallies = Table(
     Column("version_id", ForeignKey("versions.id"), primary_key=True),
     Column("opponent_version_id", ForeignKey("versions.id"), primary_key=True),
     Column("rated", Boolean, primary_key=True),
+    Column("season_id", ForeignKey("seasons.id"), primary_key=True),
     *_counts(*TALLY_COUNTS),
+)
+
+# The same for no-shows and awarded games, which belong to no version.
+walkovers = Table(
+    "walkovers",
+    metadata,
+    Column("bot_id", ForeignKey("bots.id"), primary_key=True),
+    Column("opponent_id", ForeignKey("bots.id"), primary_key=True),
+    *_counts("wins", "losses"),
+)
+
+# The version that each bot had connected as last when a season ended.
+final_versions = Table(
+    "final_versions",
+    metadata,
+    Column("season_id", ForeignKey("seasons.id"), primary_key=True),
+    Column("version_id", ForeignKey("versions.id"), primary_key=True),
+)
+
+# A version's last rating of each day on which its results changed.
+past_ratings = Table(
+    "past_ratings",
+    metadata,
+    Column("version_id", ForeignKey("versions.id"), primary_key=True),
+    Column("season_id", ForeignKey("seasons.id"), primary_key=True),
+    Column("day", Integer, primary_key=True),
+    _required("time", BigInteger),
+    *(_required(name, Double) for name in ("rating", "low", "high")),
+    *(_required(name, BigInteger) for name in ("wins", "losses", "draws")),
+    _required("provisional", Boolean),
+    _required("group", Integer),
 )
 
 audit_log = Table(
@@ -184,4 +258,5 @@ audit_log = Table(
     _required("time", BigInteger),
     _required("action", Text),
     _required("details", Text),
+    _required("actor", Text, server_default="(admin token)"),
 )

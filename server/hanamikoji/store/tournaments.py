@@ -5,7 +5,16 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, Row, bindparam, delete, func, insert, null, select, update
 
-from hanamikoji.store.tables import bots, entrants, games, pairings, tournaments
+from hanamikoji.store.statements import insert_row
+from hanamikoji.store.tables import (
+    bots,
+    entrant_versions,
+    entrants,
+    games,
+    pairings,
+    tournaments,
+    versions,
+)
 from hanamikoji.tournaments.pairing import Entrant, Pairing
 from hanamikoji.tournaments.states import State
 
@@ -23,6 +32,8 @@ class Tournament(NamedTuple):
     round: int = 0
     games_scheduled: int = 0
     games_played: int = 0
+    challenged_by: int | None = None
+    """For a challenge, the id of the bot that made it."""
 
 
 class Unplayed(NamedTuple):
@@ -39,6 +50,8 @@ class StoredTournament(NamedTuple):
     pairings: list[Pairing]
     unplayed: dict[int, Unplayed]
     """By position, for each pairing that is partly played."""
+    versions: Sequence[tuple[int, int]] = ()
+    """The ids of a bot and of a version that it has played as, in the order in which it did."""
 
 
 class Change(NamedTuple):
@@ -58,18 +71,32 @@ class Change(NamedTuple):
 _PAIRING_COLUMNS = [pairings.c[name] for name in Pairing._fields]
 
 
-def add(connection: Connection, tournament: Tournament) -> Tournament:
+def add(
+    connection: Connection, tournament: Tournament, entered: Sequence[Entrant] = ()
+) -> StoredTournament:
     """The tournament's `id` is ignored: it comes back with its own."""
-    values = tournament._asdict()
-    del values["id"]
-    key = connection.execute(insert(tournaments), values).inserted_primary_key
-    assert key is not None
-    return tournament._replace(id=key.id)
+    tournament = tournament._replace(entrants=len(entered))
+    id = insert_row(connection, tournaments, tournament._asdict())
+    for bot, seed, withdrawn in entered:
+        values = {"tournament_id": id, "bot_id": bot, "seed": seed, "withdrawn": withdrawn}
+        connection.execute(insert(entrants), values)
+    return StoredTournament(tournament._replace(id=id), list(entered), [], {})
+
+
+def remove(connection: Connection, tournament_id: int) -> None:
+    """For one that has not started."""
+    connection.execute(delete(entrants).filter_by(tournament_id=tournament_id))
+    connection.execute(delete(tournaments).filter_by(id=tournament_id))
+
+
+def add_versions(connection: Connection, tournament_id: int, version_ids: Sequence[int]) -> None:
+    rows = [{"tournament_id": tournament_id, "version_id": id} for id in version_ids]
+    connection.execute(insert(entrant_versions), rows)
 
 
 def save(connection: Connection, change: Change) -> Change:
     tournament = change.tournament
-    changing = ("state", "entrants", "round", "games_scheduled")
+    changing = ("settings", "state", "entrants", "round", "games_scheduled")
     connection.execute(
         update(tournaments).where(tournaments.c.id == tournament.id),
         {name: getattr(tournament, name) for name in changing},
@@ -96,10 +123,23 @@ def by_name(connection: Connection, name_key: str) -> Tournament | None:
 
 
 def page(connection: Connection, before: int | None, size: int) -> list[tuple[int, Tournament]]:
-    query = select(tournaments).order_by(tournaments.c.id.desc()).limit(size)
+    """Without challenges."""
+    query = select(tournaments).filter_by(challenged_by=None)
+    query = query.order_by(tournaments.c.id.desc()).limit(size)
     if before is not None:
         query = query.where(tournaments.c.id < before)
     return [(row.id, _tournament(row)) for row in connection.execute(query)]
+
+
+def created_after(connection: Connection, tournament_id: int) -> list[Tournament]:
+    """Without challenges."""
+    query = select(tournaments).filter_by(challenged_by=None)
+    return list(map(_tournament, connection.execute(query.where(tournaments.c.id > tournament_id))))
+
+
+def challenges_by(connection: Connection, bot_id: int, since: int) -> list[Tournament]:
+    query = select(tournaments).filter_by(challenged_by=bot_id)
+    return list(map(_tournament, connection.execute(query.where(tournaments.c.created_at > since))))
 
 
 def page_of_pairings(
@@ -125,13 +165,26 @@ def load_live(connection: Connection) -> list[StoredTournament]:
     return [load(connection, _tournament(row)) for row in rows]
 
 
-def entrants_of(connection: Connection, tournament_id: int) -> list[Entrant]:
+def load_without_pairings(connection: Connection, tournament: Tournament) -> StoredTournament:
     rows = connection.execute(
         select(entrants.c.bot_id, entrants.c.seed, entrants.c.withdrawn)
-        .where(entrants.c.tournament_id == tournament_id)
+        .where(entrants.c.tournament_id == tournament.id)
         .order_by(entrants.c.id)
+    ).all()
+    played_as = connection.execute(
+        select(versions.c.bot_id, versions.c.id)
+        .join(entrant_versions)
+        .where(entrant_versions.c.tournament_id == tournament.id)
+        .order_by(entrant_versions.c.id)
     )
-    return [Entrant(*row) for row in rows]
+    entered = [Entrant(*row) for row in rows]
+    return StoredTournament(tournament, entered, [], {}, [(bot, id) for bot, id in played_as])
+
+
+def reload(connection: Connection, name_key: str) -> StoredTournament:
+    tournament = by_name(connection, name_key)
+    assert tournament
+    return load(connection, tournament)
 
 
 def load(connection: Connection, tournament: Tournament) -> StoredTournament:
@@ -151,7 +204,7 @@ def load(connection: Connection, tournament: Tournament) -> StoredTournament:
         for position, (pairing, row) in enumerate(zip(made, rows, strict=True))
         if row[0] is not None and not pairing.complete
     }
-    return StoredTournament(tournament, entrants_of(connection, tournament.id), made, unplayed)
+    return load_without_pairings(connection, tournament)._replace(pairings=made, unplayed=unplayed)
 
 
 _NUMBERS_BELOW = (

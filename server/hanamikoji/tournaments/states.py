@@ -18,6 +18,8 @@ class State(StrEnum):
 class Transition(Enum):
     """Something that happens to a tournament. The value ends the sentence that refuses it."""
 
+    EDIT = "it cannot be edited"
+    DELETE = "it cannot be deleted"
     ENTER = "nobody can enter"
     WITHDRAW = "nobody can withdraw"
     START = "it cannot be started"
@@ -26,6 +28,7 @@ class Transition(Enum):
     RESUME = "it cannot be resumed"
     FINISH = "it cannot finish"
     CANCEL = "it cannot be cancelled"
+    REDO = "no game can be played again"
 
 
 OPEN, RUNNING, PAUSED, FINISHED, CANCELLED = State
@@ -33,6 +36,8 @@ OPEN, RUNNING, PAUSED, FINISHED, CANCELLED = State
 # The states that allow each transition, with the state that follows. A command that has taken
 # effect already is allowed again, so that a caller who lost the answer can repeat it.
 TRANSITIONS = {
+    Transition.EDIT: {OPEN: OPEN},
+    Transition.DELETE: {OPEN: CANCELLED},  # Which is how it looks to the bots that wait for it.
     Transition.ENTER: {OPEN: OPEN},
     Transition.WITHDRAW: {OPEN: OPEN, RUNNING: RUNNING, PAUSED: PAUSED},
     Transition.START: {OPEN: RUNNING, RUNNING: RUNNING, FINISHED: FINISHED},
@@ -46,4 +51,6 @@ TRANSITIONS = {
         PAUSED: CANCELLED,
         CANCELLED: CANCELLED,
     },
+    # The bots of a finished tournament have left, and would be no-shows if it ran at once.
+    Transition.REDO: {RUNNING: RUNNING, PAUSED: PAUSED, FINISHED: PAUSED},
 }

@@ -288,6 +288,101 @@ class UnbanBotResponse(_message.Message):
 Global___UnbanBotResponse: _TypeAlias = UnbanBotResponse  # noqa: Y015
 
 @_typing.final
+class RenameBotRequest(_message.Message):
+    """See AdminService.RenameBot."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    BOT_FIELD_NUMBER: _builtins.int
+    NEW_NAME_FIELD_NUMBER: _builtins.int
+    bot: _builtins.str
+    """The bot's name."""
+    new_name: _builtins.str
+    """Follows the rule of RegisterBotRequest.name."""
+    def __init__(
+        self,
+        *,
+        bot: _builtins.str = ...,
+        new_name: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["bot", b"bot", "new_name", b"new_name"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___RenameBotRequest: _TypeAlias = RenameBotRequest  # noqa: Y015
+
+@_typing.final
+class RenameBotResponse(_message.Message):
+    """See AdminService.RenameBot."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___RenameBotResponse: _TypeAlias = RenameBotResponse  # noqa: Y015
+
+@_typing.final
+class EraseBotRequest(_message.Message):
+    """See AdminService.EraseBot."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    BOT_FIELD_NUMBER: _builtins.int
+    bot: _builtins.str
+    """The bot's name."""
+    def __init__(
+        self,
+        *,
+        bot: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["bot", b"bot"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___EraseBotRequest: _TypeAlias = EraseBotRequest  # noqa: Y015
+
+@_typing.final
+class EraseBotResponse(_message.Message):
+    """See AdminService.EraseBot."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: _builtins.int
+    REMAINING_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    """The made-up name that its games now have."""
+    @_builtins.property
+    def remaining(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """For a person to read: up to 20 places where one of its names, its label or its owner stays,
+        because it belongs to something else, such as another bot or a tournament's name.
+        """
+
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+        remaining: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["name", b"name", "remaining", b"remaining"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___EraseBotResponse: _TypeAlias = EraseBotResponse  # noqa: Y015
+
+@_typing.final
 class VoidGamesRequest(_message.Message):
     """See AdminService.VoidGames. At least one of game_ids, bot and tournament must be set, and a
     game must meet every one that is.
@@ -299,12 +394,20 @@ class VoidGamesRequest(_message.Message):
     BOT_FIELD_NUMBER: _builtins.int
     TOURNAMENT_FIELD_NUMBER: _builtins.int
     REASON_FIELD_NUMBER: _builtins.int
+    OPPONENT_FIELD_NUMBER: _builtins.int
+    AWARD_FIELD_NUMBER: _builtins.int
     bot: _builtins.str
     """The name of a bot in either seat."""
     tournament: _builtins.str
     """A tournament's name."""
     reason: _builtins.str
     """Up to 200 characters, for the audit log."""
+    opponent: _builtins.str
+    """The name of the bot in the other seat. Needs `bot`."""
+    award: _builtins.bool
+    """Disqualifies `bot` from the games: the standings count each as won by its opponent. Without
+    it they count for nobody. Either way they leave the ratings.
+    """
     @_builtins.property
     def game_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Up to 1,000 ids. If any is not a finished game, the call is NOT_FOUND and changes nothing."""
@@ -316,10 +419,12 @@ class VoidGamesRequest(_message.Message):
         bot: _builtins.str = ...,
         tournament: _builtins.str = ...,
         reason: _builtins.str = ...,
+        opponent: _builtins.str = ...,
+        award: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["bot", b"bot", "game_ids", b"game_ids", "reason", b"reason", "tournament", b"tournament"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["award", b"award", "bot", b"bot", "game_ids", b"game_ids", "opponent", b"opponent", "reason", b"reason", "tournament", b"tournament"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -333,7 +438,7 @@ class VoidGamesResponse(_message.Message):
 
     VOIDED_FIELD_NUMBER: _builtins.int
     voided: _builtins.int
-    """How many games this call made void."""
+    """How many games this call changed."""
     def __init__(
         self,
         *,
@@ -348,18 +453,419 @@ class VoidGamesResponse(_message.Message):
 Global___VoidGamesResponse: _TypeAlias = VoidGamesResponse  # noqa: Y015
 
 @_typing.final
+class UnvoidGamesRequest(_message.Message):
+    """See AdminService.UnvoidGames. The fields are those of VoidGamesRequest."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    GAME_IDS_FIELD_NUMBER: _builtins.int
+    BOT_FIELD_NUMBER: _builtins.int
+    TOURNAMENT_FIELD_NUMBER: _builtins.int
+    REASON_FIELD_NUMBER: _builtins.int
+    OPPONENT_FIELD_NUMBER: _builtins.int
+    bot: _builtins.str
+    """The name of a bot in either seat."""
+    tournament: _builtins.str
+    """A tournament's name."""
+    reason: _builtins.str
+    """Up to 200 characters, for the audit log."""
+    opponent: _builtins.str
+    """The name of the bot in the other seat. Needs `bot`."""
+    @_builtins.property
+    def game_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Up to 1,000 ids."""
+
+    def __init__(
+        self,
+        *,
+        game_ids: _abc.Iterable[_builtins.str] | None = ...,
+        bot: _builtins.str = ...,
+        tournament: _builtins.str = ...,
+        reason: _builtins.str = ...,
+        opponent: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["bot", b"bot", "game_ids", b"game_ids", "opponent", b"opponent", "reason", b"reason", "tournament", b"tournament"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___UnvoidGamesRequest: _TypeAlias = UnvoidGamesRequest  # noqa: Y015
+
+@_typing.final
+class UnvoidGamesResponse(_message.Message):
+    """See AdminService.UnvoidGames."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    UNVOIDED_FIELD_NUMBER: _builtins.int
+    unvoided: _builtins.int
+    """How many games this call made count again."""
+    def __init__(
+        self,
+        *,
+        unvoided: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["unvoided", b"unvoided"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___UnvoidGamesResponse: _TypeAlias = UnvoidGamesResponse  # noqa: Y015
+
+@_typing.final
+class RedoGamesRequest(_message.Message):
+    """See AdminService.RedoGames. It needs `tournament`, and `bot` or `game_ids`. Void games are redone
+    too. If `bot` or `opponent` was withdrawn from the tournament, it is entered again.
+    """
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    GAME_IDS_FIELD_NUMBER: _builtins.int
+    BOT_FIELD_NUMBER: _builtins.int
+    TOURNAMENT_FIELD_NUMBER: _builtins.int
+    REASON_FIELD_NUMBER: _builtins.int
+    OPPONENT_FIELD_NUMBER: _builtins.int
+    bot: _builtins.str
+    """The name of a bot in either seat."""
+    tournament: _builtins.str
+    """A tournament's name."""
+    reason: _builtins.str
+    """Up to 200 characters, for the audit log."""
+    opponent: _builtins.str
+    """The name of the bot in the other seat. Needs `bot`."""
+    @_builtins.property
+    def game_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Up to 1,000 ids."""
+
+    def __init__(
+        self,
+        *,
+        game_ids: _abc.Iterable[_builtins.str] | None = ...,
+        bot: _builtins.str = ...,
+        tournament: _builtins.str = ...,
+        reason: _builtins.str = ...,
+        opponent: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["bot", b"bot", "game_ids", b"game_ids", "opponent", b"opponent", "reason", b"reason", "tournament", b"tournament"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___RedoGamesRequest: _TypeAlias = RedoGamesRequest  # noqa: Y015
+
+@_typing.final
+class RedoGamesResponse(_message.Message):
+    """See AdminService.RedoGames."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    REDONE_FIELD_NUMBER: _builtins.int
+    BOTS_FIELD_NUMBER: _builtins.int
+    WITHDRAWN_FIELD_NUMBER: _builtins.int
+    PAUSED_FIELD_NUMBER: _builtins.int
+    redone: _builtins.int
+    """How many games will be played again."""
+    paused: _builtins.bool
+    """Whether the tournament now waits for ResumeTournament."""
+    @_builtins.property
+    def bots(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The bots that must play them."""
+
+    @_builtins.property
+    def withdrawn(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Bots whose games were left as they are, because they have withdrawn and could not play them."""
+
+    def __init__(
+        self,
+        *,
+        redone: _builtins.int = ...,
+        bots: _abc.Iterable[_builtins.str] | None = ...,
+        withdrawn: _abc.Iterable[_builtins.str] | None = ...,
+        paused: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["bots", b"bots", "paused", b"paused", "redone", b"redone", "withdrawn", b"withdrawn"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___RedoGamesResponse: _TypeAlias = RedoGamesResponse  # noqa: Y015
+
+@_typing.final
+class PruneGamesRequest(_message.Message):
+    """See AdminService.PruneGames."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    BEFORE_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def before(self) -> _timestamp_pb2.Timestamp:
+        """Games that ended before this time are deleted. Required."""
+
+    def __init__(
+        self,
+        *,
+        before: _timestamp_pb2.Timestamp | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["before", b"before"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["before", b"before"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___PruneGamesRequest: _TypeAlias = PruneGamesRequest  # noqa: Y015
+
+@_typing.final
+class PruneGamesResponse(_message.Message):
+    """See AdminService.PruneGames."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PRUNED_FIELD_NUMBER: _builtins.int
+    MORE_FIELD_NUMBER: _builtins.int
+    pruned: _builtins.int
+    """How many games this call deleted."""
+    more: _builtins.bool
+    """One call deletes up to 100,000. If this is true, call again."""
+    def __init__(
+        self,
+        *,
+        pruned: _builtins.int = ...,
+        more: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["more", b"more", "pruned", b"pruned"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___PruneGamesResponse: _TypeAlias = PruneGamesResponse  # noqa: Y015
+
+@_typing.final
+class StartSeasonRequest(_message.Message):
+    """See AdminService.StartSeason."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    """Follows the same rule as a bot's name."""
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["name", b"name"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___StartSeasonRequest: _TypeAlias = StartSeasonRequest  # noqa: Y015
+
+@_typing.final
+class StartSeasonResponse(_message.Message):
+    """See AdminService.StartSeason."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___StartSeasonResponse: _TypeAlias = StartSeasonResponse  # noqa: Y015
+
+@_typing.final
+class Admin(_message.Message):
+    """A person with an admin token of their own."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: _builtins.int
+    CREATE_TIME_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    """What the audit log calls them."""
+    @_builtins.property
+    def create_time(self) -> _timestamp_pb2.Timestamp:
+        """When they got their token."""
+
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+        create_time: _timestamp_pb2.Timestamp | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["create_time", b"create_time"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["create_time", b"create_time", "name", b"name"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Admin: _TypeAlias = Admin  # noqa: Y015
+
+@_typing.final
+class GrantAdminRequest(_message.Message):
+    """See AdminService.GrantAdmin."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    """Follows the same rule as a bot's name."""
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["name", b"name"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GrantAdminRequest: _TypeAlias = GrantAdminRequest  # noqa: Y015
+
+@_typing.final
+class GrantAdminResponse(_message.Message):
+    """See AdminService.GrantAdmin."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TOKEN_FIELD_NUMBER: _builtins.int
+    token: _builtins.str
+    """The secret. The server keeps only a hash, and cannot show it again."""
+    def __init__(
+        self,
+        *,
+        token: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["token", b"token"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GrantAdminResponse: _TypeAlias = GrantAdminResponse  # noqa: Y015
+
+@_typing.final
+class RevokeAdminRequest(_message.Message):
+    """See AdminService.RevokeAdmin."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    """The admin's name."""
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["name", b"name"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___RevokeAdminRequest: _TypeAlias = RevokeAdminRequest  # noqa: Y015
+
+@_typing.final
+class RevokeAdminResponse(_message.Message):
+    """See AdminService.RevokeAdmin."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___RevokeAdminResponse: _TypeAlias = RevokeAdminResponse  # noqa: Y015
+
+@_typing.final
+class ListAdminsRequest(_message.Message):
+    """See AdminService.ListAdmins."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PAGE_SIZE_FIELD_NUMBER: _builtins.int
+    PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    page_size: _builtins.int
+    """At most 1,000. 0 means 100."""
+    page_token: _builtins.str
+    """The next_page_token of the page before. Empty for the first page."""
+    def __init__(
+        self,
+        *,
+        page_size: _builtins.int = ...,
+        page_token: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["page_size", b"page_size", "page_token", b"page_token"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListAdminsRequest: _TypeAlias = ListAdminsRequest  # noqa: Y015
+
+@_typing.final
+class ListAdminsResponse(_message.Message):
+    """See AdminService.ListAdmins."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ADMINS_FIELD_NUMBER: _builtins.int
+    NEXT_PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    next_page_token: _builtins.str
+    """Empty on the last page."""
+    @_builtins.property
+    def admins(self) -> _containers.RepeatedCompositeFieldContainer[Global___Admin]:
+        """One page."""
+
+    def __init__(
+        self,
+        *,
+        admins: _abc.Iterable[Global___Admin] | None = ...,
+        next_page_token: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["admins", b"admins", "next_page_token", b"next_page_token"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListAdminsResponse: _TypeAlias = ListAdminsResponse  # noqa: Y015
+
+@_typing.final
 class AuditEntry(_message.Message):
-    """One thing that the admin did."""
+    """One thing that was done."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
     TIME_FIELD_NUMBER: _builtins.int
     ACTION_FIELD_NUMBER: _builtins.int
     DETAILS_FIELD_NUMBER: _builtins.int
+    ACTOR_FIELD_NUMBER: _builtins.int
     action: _builtins.str
     """What, such as "ban" or "tournament start"."""
     details: _builtins.str
     """To what and why, for a person to read."""
+    actor: _builtins.str
+    """Who did it: an admin's name, "(admin token)" for the server's own, or "(author)" for the
+    holder of the bot's token.
+    """
     @_builtins.property
     def time(self) -> _timestamp_pb2.Timestamp:
         """When."""
@@ -370,10 +876,11 @@ class AuditEntry(_message.Message):
         time: _timestamp_pb2.Timestamp | None = ...,
         action: _builtins.str = ...,
         details: _builtins.str = ...,
+        actor: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["time", b"time"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["action", b"action", "details", b"details", "time", b"time"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["action", b"action", "actor", b"actor", "details", b"details", "time", b"time"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

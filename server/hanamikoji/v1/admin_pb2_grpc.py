@@ -26,8 +26,8 @@ if _version_not_supported:
 
 
 class AdminServiceStub:
-    """Every call needs the admin token. Each change made with that token, here or in
-    TournamentService, is recorded in the audit log.
+    """Every call needs an admin token: the server's own, or a named one from GrantAdmin. Each change
+    made with one, in any service, is recorded in the audit log.
     """
 
     def __init__(self, channel):
@@ -61,10 +61,55 @@ class AdminServiceStub:
                 request_serializer=hanamikoji_dot_v1_dot_admin__pb2.UnbanBotRequest.SerializeToString,
                 response_deserializer=hanamikoji_dot_v1_dot_admin__pb2.UnbanBotResponse.FromString,
                 _registered_method=True)
+        self.RenameBot = channel.unary_unary(
+                '/hanamikoji.v1.AdminService/RenameBot',
+                request_serializer=hanamikoji_dot_v1_dot_admin__pb2.RenameBotRequest.SerializeToString,
+                response_deserializer=hanamikoji_dot_v1_dot_admin__pb2.RenameBotResponse.FromString,
+                _registered_method=True)
+        self.EraseBot = channel.unary_unary(
+                '/hanamikoji.v1.AdminService/EraseBot',
+                request_serializer=hanamikoji_dot_v1_dot_admin__pb2.EraseBotRequest.SerializeToString,
+                response_deserializer=hanamikoji_dot_v1_dot_admin__pb2.EraseBotResponse.FromString,
+                _registered_method=True)
         self.VoidGames = channel.unary_unary(
                 '/hanamikoji.v1.AdminService/VoidGames',
                 request_serializer=hanamikoji_dot_v1_dot_admin__pb2.VoidGamesRequest.SerializeToString,
                 response_deserializer=hanamikoji_dot_v1_dot_admin__pb2.VoidGamesResponse.FromString,
+                _registered_method=True)
+        self.UnvoidGames = channel.unary_unary(
+                '/hanamikoji.v1.AdminService/UnvoidGames',
+                request_serializer=hanamikoji_dot_v1_dot_admin__pb2.UnvoidGamesRequest.SerializeToString,
+                response_deserializer=hanamikoji_dot_v1_dot_admin__pb2.UnvoidGamesResponse.FromString,
+                _registered_method=True)
+        self.RedoGames = channel.unary_unary(
+                '/hanamikoji.v1.AdminService/RedoGames',
+                request_serializer=hanamikoji_dot_v1_dot_admin__pb2.RedoGamesRequest.SerializeToString,
+                response_deserializer=hanamikoji_dot_v1_dot_admin__pb2.RedoGamesResponse.FromString,
+                _registered_method=True)
+        self.PruneGames = channel.unary_unary(
+                '/hanamikoji.v1.AdminService/PruneGames',
+                request_serializer=hanamikoji_dot_v1_dot_admin__pb2.PruneGamesRequest.SerializeToString,
+                response_deserializer=hanamikoji_dot_v1_dot_admin__pb2.PruneGamesResponse.FromString,
+                _registered_method=True)
+        self.StartSeason = channel.unary_unary(
+                '/hanamikoji.v1.AdminService/StartSeason',
+                request_serializer=hanamikoji_dot_v1_dot_admin__pb2.StartSeasonRequest.SerializeToString,
+                response_deserializer=hanamikoji_dot_v1_dot_admin__pb2.StartSeasonResponse.FromString,
+                _registered_method=True)
+        self.GrantAdmin = channel.unary_unary(
+                '/hanamikoji.v1.AdminService/GrantAdmin',
+                request_serializer=hanamikoji_dot_v1_dot_admin__pb2.GrantAdminRequest.SerializeToString,
+                response_deserializer=hanamikoji_dot_v1_dot_admin__pb2.GrantAdminResponse.FromString,
+                _registered_method=True)
+        self.RevokeAdmin = channel.unary_unary(
+                '/hanamikoji.v1.AdminService/RevokeAdmin',
+                request_serializer=hanamikoji_dot_v1_dot_admin__pb2.RevokeAdminRequest.SerializeToString,
+                response_deserializer=hanamikoji_dot_v1_dot_admin__pb2.RevokeAdminResponse.FromString,
+                _registered_method=True)
+        self.ListAdmins = channel.unary_unary(
+                '/hanamikoji.v1.AdminService/ListAdmins',
+                request_serializer=hanamikoji_dot_v1_dot_admin__pb2.ListAdminsRequest.SerializeToString,
+                response_deserializer=hanamikoji_dot_v1_dot_admin__pb2.ListAdminsResponse.FromString,
                 _registered_method=True)
         self.ListAuditEntries = channel.unary_unary(
                 '/hanamikoji.v1.AdminService/ListAuditEntries',
@@ -79,8 +124,8 @@ class AdminServiceStub:
 
 
 class AdminServiceServicer:
-    """Every call needs the admin token. Each change made with that token, here or in
-    TournamentService, is recorded in the audit log.
+    """Every call needs an admin token: the server's own, or a named one from GrantAdmin. Each change
+    made with one, in any service, is recorded in the audit log.
     """
 
     def CreateInvitations(self, request, context):
@@ -119,16 +164,85 @@ class AdminServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def RenameBot(self, request, context):
+        """Gives a bot another name, also in its past games and in the settings of tournaments. It keeps
+        its token. ALREADY_EXISTS if the name is taken. It may be repeated.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def EraseBot(self, request, context):
+        """Removes a bot's names, label, owner and version labels from the database, for good. Its games
+        stay, under a made-up name. Those in play are aborted, and it is retired.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def VoidGames(self, request, context):
-        """Makes games void, for good. Standings and ratings change; pairings already made do not, and
-        the games are not played again. It voids all of them or none, and may be repeated.
+        """Makes games void. Standings and ratings change; pairings already made do not. It voids all of
+        them or none, and may be repeated.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def UnvoidGames(self, request, context):
+        """Makes void games count again, as they were played. One that has been redone stays void.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def RedoGames(self, request, context):
+        """Makes games of a tournament void for good, and schedules new ones in their place. A finished
+        tournament becomes paused. FAILED_PRECONDITION, with nothing changed, if it is cancelled, or if
+        a later round, a play-off or another tournament has been built on one of the games.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def PruneGames(self, request, context):
+        """Deletes the records of old ladder games and challenges. No rating or total changes.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def StartSeason(self, request, context):
+        """Ends the season, and starts a ladder with no games. ALREADY_EXISTS if a past season has the
+        name. It may be repeated.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GrantAdmin(self, request, context):
+        """Gives a person an admin token of their own, in place of any that they had. Only the server's
+        own admin token may call this.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def RevokeAdmin(self, request, context):
+        """Makes a named admin token stop working. Only the server's own admin token may call this.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListAdmins(self, request, context):
+        """Lists those who have a named admin token, oldest first.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def ListAuditEntries(self, request, context):
-        """Lists what the admin has done, newest first.
+        """Lists what admins have done, and authors' challenges and changes to their bots, newest first.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -169,10 +283,55 @@ def add_AdminServiceServicer_to_server(servicer, server):
                     request_deserializer=hanamikoji_dot_v1_dot_admin__pb2.UnbanBotRequest.FromString,
                     response_serializer=hanamikoji_dot_v1_dot_admin__pb2.UnbanBotResponse.SerializeToString,
             ),
+            'RenameBot': grpc.unary_unary_rpc_method_handler(
+                    servicer.RenameBot,
+                    request_deserializer=hanamikoji_dot_v1_dot_admin__pb2.RenameBotRequest.FromString,
+                    response_serializer=hanamikoji_dot_v1_dot_admin__pb2.RenameBotResponse.SerializeToString,
+            ),
+            'EraseBot': grpc.unary_unary_rpc_method_handler(
+                    servicer.EraseBot,
+                    request_deserializer=hanamikoji_dot_v1_dot_admin__pb2.EraseBotRequest.FromString,
+                    response_serializer=hanamikoji_dot_v1_dot_admin__pb2.EraseBotResponse.SerializeToString,
+            ),
             'VoidGames': grpc.unary_unary_rpc_method_handler(
                     servicer.VoidGames,
                     request_deserializer=hanamikoji_dot_v1_dot_admin__pb2.VoidGamesRequest.FromString,
                     response_serializer=hanamikoji_dot_v1_dot_admin__pb2.VoidGamesResponse.SerializeToString,
+            ),
+            'UnvoidGames': grpc.unary_unary_rpc_method_handler(
+                    servicer.UnvoidGames,
+                    request_deserializer=hanamikoji_dot_v1_dot_admin__pb2.UnvoidGamesRequest.FromString,
+                    response_serializer=hanamikoji_dot_v1_dot_admin__pb2.UnvoidGamesResponse.SerializeToString,
+            ),
+            'RedoGames': grpc.unary_unary_rpc_method_handler(
+                    servicer.RedoGames,
+                    request_deserializer=hanamikoji_dot_v1_dot_admin__pb2.RedoGamesRequest.FromString,
+                    response_serializer=hanamikoji_dot_v1_dot_admin__pb2.RedoGamesResponse.SerializeToString,
+            ),
+            'PruneGames': grpc.unary_unary_rpc_method_handler(
+                    servicer.PruneGames,
+                    request_deserializer=hanamikoji_dot_v1_dot_admin__pb2.PruneGamesRequest.FromString,
+                    response_serializer=hanamikoji_dot_v1_dot_admin__pb2.PruneGamesResponse.SerializeToString,
+            ),
+            'StartSeason': grpc.unary_unary_rpc_method_handler(
+                    servicer.StartSeason,
+                    request_deserializer=hanamikoji_dot_v1_dot_admin__pb2.StartSeasonRequest.FromString,
+                    response_serializer=hanamikoji_dot_v1_dot_admin__pb2.StartSeasonResponse.SerializeToString,
+            ),
+            'GrantAdmin': grpc.unary_unary_rpc_method_handler(
+                    servicer.GrantAdmin,
+                    request_deserializer=hanamikoji_dot_v1_dot_admin__pb2.GrantAdminRequest.FromString,
+                    response_serializer=hanamikoji_dot_v1_dot_admin__pb2.GrantAdminResponse.SerializeToString,
+            ),
+            'RevokeAdmin': grpc.unary_unary_rpc_method_handler(
+                    servicer.RevokeAdmin,
+                    request_deserializer=hanamikoji_dot_v1_dot_admin__pb2.RevokeAdminRequest.FromString,
+                    response_serializer=hanamikoji_dot_v1_dot_admin__pb2.RevokeAdminResponse.SerializeToString,
+            ),
+            'ListAdmins': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListAdmins,
+                    request_deserializer=hanamikoji_dot_v1_dot_admin__pb2.ListAdminsRequest.FromString,
+                    response_serializer=hanamikoji_dot_v1_dot_admin__pb2.ListAdminsResponse.SerializeToString,
             ),
             'ListAuditEntries': grpc.unary_unary_rpc_method_handler(
                     servicer.ListAuditEntries,
@@ -193,8 +352,8 @@ def add_AdminServiceServicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class AdminService:
-    """Every call needs the admin token. Each change made with that token, here or in
-    TournamentService, is recorded in the audit log.
+    """Every call needs an admin token: the server's own, or a named one from GrantAdmin. Each change
+    made with one, in any service, is recorded in the audit log.
     """
 
     @staticmethod
@@ -333,6 +492,60 @@ class AdminService:
             _registered_method=True)
 
     @staticmethod
+    def RenameBot(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/hanamikoji.v1.AdminService/RenameBot',
+            hanamikoji_dot_v1_dot_admin__pb2.RenameBotRequest.SerializeToString,
+            hanamikoji_dot_v1_dot_admin__pb2.RenameBotResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def EraseBot(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/hanamikoji.v1.AdminService/EraseBot',
+            hanamikoji_dot_v1_dot_admin__pb2.EraseBotRequest.SerializeToString,
+            hanamikoji_dot_v1_dot_admin__pb2.EraseBotResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
     def VoidGames(request,
             target,
             options=(),
@@ -349,6 +562,195 @@ class AdminService:
             '/hanamikoji.v1.AdminService/VoidGames',
             hanamikoji_dot_v1_dot_admin__pb2.VoidGamesRequest.SerializeToString,
             hanamikoji_dot_v1_dot_admin__pb2.VoidGamesResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def UnvoidGames(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/hanamikoji.v1.AdminService/UnvoidGames',
+            hanamikoji_dot_v1_dot_admin__pb2.UnvoidGamesRequest.SerializeToString,
+            hanamikoji_dot_v1_dot_admin__pb2.UnvoidGamesResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def RedoGames(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/hanamikoji.v1.AdminService/RedoGames',
+            hanamikoji_dot_v1_dot_admin__pb2.RedoGamesRequest.SerializeToString,
+            hanamikoji_dot_v1_dot_admin__pb2.RedoGamesResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def PruneGames(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/hanamikoji.v1.AdminService/PruneGames',
+            hanamikoji_dot_v1_dot_admin__pb2.PruneGamesRequest.SerializeToString,
+            hanamikoji_dot_v1_dot_admin__pb2.PruneGamesResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def StartSeason(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/hanamikoji.v1.AdminService/StartSeason',
+            hanamikoji_dot_v1_dot_admin__pb2.StartSeasonRequest.SerializeToString,
+            hanamikoji_dot_v1_dot_admin__pb2.StartSeasonResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GrantAdmin(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/hanamikoji.v1.AdminService/GrantAdmin',
+            hanamikoji_dot_v1_dot_admin__pb2.GrantAdminRequest.SerializeToString,
+            hanamikoji_dot_v1_dot_admin__pb2.GrantAdminResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def RevokeAdmin(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/hanamikoji.v1.AdminService/RevokeAdmin',
+            hanamikoji_dot_v1_dot_admin__pb2.RevokeAdminRequest.SerializeToString,
+            hanamikoji_dot_v1_dot_admin__pb2.RevokeAdminResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListAdmins(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/hanamikoji.v1.AdminService/ListAdmins',
+            hanamikoji_dot_v1_dot_admin__pb2.ListAdminsRequest.SerializeToString,
+            hanamikoji_dot_v1_dot_admin__pb2.ListAdminsResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -27,8 +27,8 @@ GRPC_GENERATED_VERSION: str
 GRPC_VERSION: str
 
 class AdminServiceStub:
-    """Every call needs the admin token. Each change made with that token, here or in
-    TournamentService, is recorded in the audit log.
+    """Every call needs an admin token: the server's own, or a named one from GrantAdmin. Each change
+    made with one, in any service, is recorded in the audit log.
     """
 
     @_typing.overload
@@ -47,19 +47,48 @@ class AdminServiceStub:
     """
     UnbanBot: _grpc.UnaryUnaryMultiCallable[_admin_pb2.UnbanBotRequest, _admin_pb2.UnbanBotResponse]
     """Lifts a ban. The bot stays withdrawn from its tournaments."""
-    VoidGames: _grpc.UnaryUnaryMultiCallable[_admin_pb2.VoidGamesRequest, _admin_pb2.VoidGamesResponse]
-    """Makes games void, for good. Standings and ratings change; pairings already made do not, and
-    the games are not played again. It voids all of them or none, and may be repeated.
+    RenameBot: _grpc.UnaryUnaryMultiCallable[_admin_pb2.RenameBotRequest, _admin_pb2.RenameBotResponse]
+    """Gives a bot another name, also in its past games and in the settings of tournaments. It keeps
+    its token. ALREADY_EXISTS if the name is taken. It may be repeated.
     """
+    EraseBot: _grpc.UnaryUnaryMultiCallable[_admin_pb2.EraseBotRequest, _admin_pb2.EraseBotResponse]
+    """Removes a bot's names, label, owner and version labels from the database, for good. Its games
+    stay, under a made-up name. Those in play are aborted, and it is retired.
+    """
+    VoidGames: _grpc.UnaryUnaryMultiCallable[_admin_pb2.VoidGamesRequest, _admin_pb2.VoidGamesResponse]
+    """Makes games void. Standings and ratings change; pairings already made do not. It voids all of
+    them or none, and may be repeated.
+    """
+    UnvoidGames: _grpc.UnaryUnaryMultiCallable[_admin_pb2.UnvoidGamesRequest, _admin_pb2.UnvoidGamesResponse]
+    """Makes void games count again, as they were played. One that has been redone stays void."""
+    RedoGames: _grpc.UnaryUnaryMultiCallable[_admin_pb2.RedoGamesRequest, _admin_pb2.RedoGamesResponse]
+    """Makes games of a tournament void for good, and schedules new ones in their place. A finished
+    tournament becomes paused. FAILED_PRECONDITION, with nothing changed, if it is cancelled, or if
+    a later round, a play-off or another tournament has been built on one of the games.
+    """
+    PruneGames: _grpc.UnaryUnaryMultiCallable[_admin_pb2.PruneGamesRequest, _admin_pb2.PruneGamesResponse]
+    """Deletes the records of old ladder games and challenges. No rating or total changes."""
+    StartSeason: _grpc.UnaryUnaryMultiCallable[_admin_pb2.StartSeasonRequest, _admin_pb2.StartSeasonResponse]
+    """Ends the season, and starts a ladder with no games. ALREADY_EXISTS if a past season has the
+    name. It may be repeated.
+    """
+    GrantAdmin: _grpc.UnaryUnaryMultiCallable[_admin_pb2.GrantAdminRequest, _admin_pb2.GrantAdminResponse]
+    """Gives a person an admin token of their own, in place of any that they had. Only the server's
+    own admin token may call this.
+    """
+    RevokeAdmin: _grpc.UnaryUnaryMultiCallable[_admin_pb2.RevokeAdminRequest, _admin_pb2.RevokeAdminResponse]
+    """Makes a named admin token stop working. Only the server's own admin token may call this."""
+    ListAdmins: _grpc.UnaryUnaryMultiCallable[_admin_pb2.ListAdminsRequest, _admin_pb2.ListAdminsResponse]
+    """Lists those who have a named admin token, oldest first."""
     ListAuditEntries: _grpc.UnaryUnaryMultiCallable[_admin_pb2.ListAuditEntriesRequest, _admin_pb2.ListAuditEntriesResponse]
-    """Lists what the admin has done, newest first."""
+    """Lists what admins have done, and authors' challenges and changes to their bots, newest first."""
     Backup: _grpc.UnaryStreamMultiCallable[_admin_pb2.BackupRequest, _admin_pb2.BackupResponse]
     """Sends a consistent copy of the SQLite database. FAILED_PRECONDITION on PostgreSQL."""
 
 @_typing.type_check_only
 class AdminServiceAsyncStub(AdminServiceStub):
-    """Every call needs the admin token. Each change made with that token, here or in
-    TournamentService, is recorded in the audit log.
+    """Every call needs an admin token: the server's own, or a named one from GrantAdmin. Each change
+    made with one, in any service, is recorded in the audit log.
     """
 
     def __init__(self, channel: _aio.Channel) -> None: ...
@@ -75,18 +104,47 @@ class AdminServiceAsyncStub(AdminServiceStub):
     """
     UnbanBot: _aio.UnaryUnaryMultiCallable[_admin_pb2.UnbanBotRequest, _admin_pb2.UnbanBotResponse]  # type: ignore[assignment]
     """Lifts a ban. The bot stays withdrawn from its tournaments."""
-    VoidGames: _aio.UnaryUnaryMultiCallable[_admin_pb2.VoidGamesRequest, _admin_pb2.VoidGamesResponse]  # type: ignore[assignment]
-    """Makes games void, for good. Standings and ratings change; pairings already made do not, and
-    the games are not played again. It voids all of them or none, and may be repeated.
+    RenameBot: _aio.UnaryUnaryMultiCallable[_admin_pb2.RenameBotRequest, _admin_pb2.RenameBotResponse]  # type: ignore[assignment]
+    """Gives a bot another name, also in its past games and in the settings of tournaments. It keeps
+    its token. ALREADY_EXISTS if the name is taken. It may be repeated.
     """
+    EraseBot: _aio.UnaryUnaryMultiCallable[_admin_pb2.EraseBotRequest, _admin_pb2.EraseBotResponse]  # type: ignore[assignment]
+    """Removes a bot's names, label, owner and version labels from the database, for good. Its games
+    stay, under a made-up name. Those in play are aborted, and it is retired.
+    """
+    VoidGames: _aio.UnaryUnaryMultiCallable[_admin_pb2.VoidGamesRequest, _admin_pb2.VoidGamesResponse]  # type: ignore[assignment]
+    """Makes games void. Standings and ratings change; pairings already made do not. It voids all of
+    them or none, and may be repeated.
+    """
+    UnvoidGames: _aio.UnaryUnaryMultiCallable[_admin_pb2.UnvoidGamesRequest, _admin_pb2.UnvoidGamesResponse]  # type: ignore[assignment]
+    """Makes void games count again, as they were played. One that has been redone stays void."""
+    RedoGames: _aio.UnaryUnaryMultiCallable[_admin_pb2.RedoGamesRequest, _admin_pb2.RedoGamesResponse]  # type: ignore[assignment]
+    """Makes games of a tournament void for good, and schedules new ones in their place. A finished
+    tournament becomes paused. FAILED_PRECONDITION, with nothing changed, if it is cancelled, or if
+    a later round, a play-off or another tournament has been built on one of the games.
+    """
+    PruneGames: _aio.UnaryUnaryMultiCallable[_admin_pb2.PruneGamesRequest, _admin_pb2.PruneGamesResponse]  # type: ignore[assignment]
+    """Deletes the records of old ladder games and challenges. No rating or total changes."""
+    StartSeason: _aio.UnaryUnaryMultiCallable[_admin_pb2.StartSeasonRequest, _admin_pb2.StartSeasonResponse]  # type: ignore[assignment]
+    """Ends the season, and starts a ladder with no games. ALREADY_EXISTS if a past season has the
+    name. It may be repeated.
+    """
+    GrantAdmin: _aio.UnaryUnaryMultiCallable[_admin_pb2.GrantAdminRequest, _admin_pb2.GrantAdminResponse]  # type: ignore[assignment]
+    """Gives a person an admin token of their own, in place of any that they had. Only the server's
+    own admin token may call this.
+    """
+    RevokeAdmin: _aio.UnaryUnaryMultiCallable[_admin_pb2.RevokeAdminRequest, _admin_pb2.RevokeAdminResponse]  # type: ignore[assignment]
+    """Makes a named admin token stop working. Only the server's own admin token may call this."""
+    ListAdmins: _aio.UnaryUnaryMultiCallable[_admin_pb2.ListAdminsRequest, _admin_pb2.ListAdminsResponse]  # type: ignore[assignment]
+    """Lists those who have a named admin token, oldest first."""
     ListAuditEntries: _aio.UnaryUnaryMultiCallable[_admin_pb2.ListAuditEntriesRequest, _admin_pb2.ListAuditEntriesResponse]  # type: ignore[assignment]
-    """Lists what the admin has done, newest first."""
+    """Lists what admins have done, and authors' challenges and changes to their bots, newest first."""
     Backup: _aio.UnaryStreamMultiCallable[_admin_pb2.BackupRequest, _admin_pb2.BackupResponse]  # type: ignore[assignment]
     """Sends a consistent copy of the SQLite database. FAILED_PRECONDITION on PostgreSQL."""
 
 class AdminServiceServicer(metaclass=_abc_1.ABCMeta):
-    """Every call needs the admin token. Each change made with that token, here or in
-    TournamentService, is recorded in the audit log.
+    """Every call needs an admin token: the server's own, or a named one from GrantAdmin. Each change
+    made with one, in any service, is recorded in the audit log.
     """
 
     @_abc_1.abstractmethod
@@ -132,14 +190,97 @@ class AdminServiceServicer(metaclass=_abc_1.ABCMeta):
         """Lifts a ban. The bot stays withdrawn from its tournaments."""
 
     @_abc_1.abstractmethod
+    def RenameBot(
+        self,
+        request: _admin_pb2.RenameBotRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_admin_pb2.RenameBotResponse, _abc.Awaitable[_admin_pb2.RenameBotResponse]]:
+        """Gives a bot another name, also in its past games and in the settings of tournaments. It keeps
+        its token. ALREADY_EXISTS if the name is taken. It may be repeated.
+        """
+
+    @_abc_1.abstractmethod
+    def EraseBot(
+        self,
+        request: _admin_pb2.EraseBotRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_admin_pb2.EraseBotResponse, _abc.Awaitable[_admin_pb2.EraseBotResponse]]:
+        """Removes a bot's names, label, owner and version labels from the database, for good. Its games
+        stay, under a made-up name. Those in play are aborted, and it is retired.
+        """
+
+    @_abc_1.abstractmethod
     def VoidGames(
         self,
         request: _admin_pb2.VoidGamesRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_admin_pb2.VoidGamesResponse, _abc.Awaitable[_admin_pb2.VoidGamesResponse]]:
-        """Makes games void, for good. Standings and ratings change; pairings already made do not, and
-        the games are not played again. It voids all of them or none, and may be repeated.
+        """Makes games void. Standings and ratings change; pairings already made do not. It voids all of
+        them or none, and may be repeated.
         """
+
+    @_abc_1.abstractmethod
+    def UnvoidGames(
+        self,
+        request: _admin_pb2.UnvoidGamesRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_admin_pb2.UnvoidGamesResponse, _abc.Awaitable[_admin_pb2.UnvoidGamesResponse]]:
+        """Makes void games count again, as they were played. One that has been redone stays void."""
+
+    @_abc_1.abstractmethod
+    def RedoGames(
+        self,
+        request: _admin_pb2.RedoGamesRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_admin_pb2.RedoGamesResponse, _abc.Awaitable[_admin_pb2.RedoGamesResponse]]:
+        """Makes games of a tournament void for good, and schedules new ones in their place. A finished
+        tournament becomes paused. FAILED_PRECONDITION, with nothing changed, if it is cancelled, or if
+        a later round, a play-off or another tournament has been built on one of the games.
+        """
+
+    @_abc_1.abstractmethod
+    def PruneGames(
+        self,
+        request: _admin_pb2.PruneGamesRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_admin_pb2.PruneGamesResponse, _abc.Awaitable[_admin_pb2.PruneGamesResponse]]:
+        """Deletes the records of old ladder games and challenges. No rating or total changes."""
+
+    @_abc_1.abstractmethod
+    def StartSeason(
+        self,
+        request: _admin_pb2.StartSeasonRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_admin_pb2.StartSeasonResponse, _abc.Awaitable[_admin_pb2.StartSeasonResponse]]:
+        """Ends the season, and starts a ladder with no games. ALREADY_EXISTS if a past season has the
+        name. It may be repeated.
+        """
+
+    @_abc_1.abstractmethod
+    def GrantAdmin(
+        self,
+        request: _admin_pb2.GrantAdminRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_admin_pb2.GrantAdminResponse, _abc.Awaitable[_admin_pb2.GrantAdminResponse]]:
+        """Gives a person an admin token of their own, in place of any that they had. Only the server's
+        own admin token may call this.
+        """
+
+    @_abc_1.abstractmethod
+    def RevokeAdmin(
+        self,
+        request: _admin_pb2.RevokeAdminRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_admin_pb2.RevokeAdminResponse, _abc.Awaitable[_admin_pb2.RevokeAdminResponse]]:
+        """Makes a named admin token stop working. Only the server's own admin token may call this."""
+
+    @_abc_1.abstractmethod
+    def ListAdmins(
+        self,
+        request: _admin_pb2.ListAdminsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_admin_pb2.ListAdminsResponse, _abc.Awaitable[_admin_pb2.ListAdminsResponse]]:
+        """Lists those who have a named admin token, oldest first."""
 
     @_abc_1.abstractmethod
     def ListAuditEntries(
@@ -147,7 +288,7 @@ class AdminServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _admin_pb2.ListAuditEntriesRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_admin_pb2.ListAuditEntriesResponse, _abc.Awaitable[_admin_pb2.ListAuditEntriesResponse]]:
-        """Lists what the admin has done, newest first."""
+        """Lists what admins have done, and authors' challenges and changes to their bots, newest first."""
 
     @_abc_1.abstractmethod
     def Backup(

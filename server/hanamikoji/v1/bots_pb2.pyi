@@ -43,6 +43,9 @@ class Bot(_message.Message):
     CREATE_TIME_FIELD_NUMBER: _builtins.int
     LABEL_FIELD_NUMBER: _builtins.int
     OWNER_FIELD_NUMBER: _builtins.int
+    RETIRED_FIELD_NUMBER: _builtins.int
+    ACCEPTS_CHALLENGES_FIELD_NUMBER: _builtins.int
+    ERASED_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     """As it was typed at registration."""
     version: _builtins.str
@@ -53,6 +56,12 @@ class Bot(_message.Message):
     """The private label of its invitation. Given only to a caller with the admin token."""
     owner: _builtins.str
     """The owner named by its invitation. Given only to a caller with the admin token."""
+    retired: _builtins.bool
+    """A retired bot is off this season's ladder, withdrawn from its tournaments, and dealt no games."""
+    accepts_challenges: _builtins.bool
+    """Whether other bots may challenge it. False at first."""
+    erased: _builtins.bool
+    """Whether the organiser has erased it. Its name and version labels are then made up."""
     @_builtins.property
     def create_time(self) -> _timestamp_pb2.Timestamp:
         """When it registered."""
@@ -66,10 +75,13 @@ class Bot(_message.Message):
         create_time: _timestamp_pb2.Timestamp | None = ...,
         label: _builtins.str = ...,
         owner: _builtins.str = ...,
+        retired: _builtins.bool = ...,
+        accepts_challenges: _builtins.bool = ...,
+        erased: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["create_time", b"create_time"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["banned", b"banned", "create_time", b"create_time", "label", b"label", "name", b"name", "owner", b"owner", "version", b"version"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["accepts_challenges", b"accepts_challenges", "banned", b"banned", "create_time", b"create_time", "erased", b"erased", "label", b"label", "name", b"name", "owner", b"owner", "retired", b"retired", "version", b"version"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -145,7 +157,7 @@ class GetBotRequest(_message.Message):
 
     NAME_FIELD_NUMBER: _builtins.int
     name: _builtins.str
-    """The bot's name."""
+    """The bot's name. Empty means the bot that the token belongs to."""
     def __init__(
         self,
         *,
@@ -161,7 +173,9 @@ Global___GetBotRequest: _TypeAlias = GetBotRequest  # noqa: Y015
 
 @_typing.final
 class GetBotResponse(_message.Message):
-    """See BotService.GetBot. Totals cover all versions, rated games and unrated, but no void games."""
+    """See BotService.GetBot. Totals cover all versions and seasons, rated games and unrated, but no
+    void games.
+    """
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -171,10 +185,19 @@ class GetBotResponse(_message.Message):
     FORFEITS_FIELD_NUMBER: _builtins.int
     MOVES_FIELD_NUMBER: _builtins.int
     TIME_USED_MS_FIELD_NUMBER: _builtins.int
+    WALKOVER_WINS_FIELD_NUMBER: _builtins.int
+    WALKOVER_LOSSES_FIELD_NUMBER: _builtins.int
+    HISTORY_FIELD_NUMBER: _builtins.int
     moves: _builtins.int
     """How many moves it has made."""
     time_used_ms: _builtins.int
     """The time charged for them, in milliseconds."""
+    walkover_wins: _builtins.int
+    """Walkovers won: games in which its opponent was a no-show, or was disqualified. They belong to
+    no version.
+    """
+    walkover_losses: _builtins.int
+    """Walkovers lost."""
     @_builtins.property
     def bot(self) -> Global___Bot:
         """The bot."""
@@ -185,11 +208,19 @@ class GetBotResponse(_message.Message):
 
     @_builtins.property
     def opponents(self) -> _containers.RepeatedCompositeFieldContainer[Global___OpponentResults]:
-        """Its results against the 1,000 opponents that it has played most, without no-shows."""
+        """Its results against the 1,000 opponents that it has met most. Walkovers count, as they do in
+        standings.
+        """
 
     @_builtins.property
     def forfeits(self) -> Global___Forfeits:
         """The games that it lost by forfeit."""
+
+    @_builtins.property
+    def history(self) -> _containers.RepeatedCompositeFieldContainer[Global___PastRating]:
+        """Its 1,000 latest ratings, oldest first: one for each version and each day (in UTC) on which
+        that version's rated results changed.
+        """
 
     def __init__(
         self,
@@ -200,14 +231,55 @@ class GetBotResponse(_message.Message):
         forfeits: Global___Forfeits | None = ...,
         moves: _builtins.int = ...,
         time_used_ms: _builtins.int = ...,
+        walkover_wins: _builtins.int = ...,
+        walkover_losses: _builtins.int = ...,
+        history: _abc.Iterable[Global___PastRating] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["bot", b"bot", "forfeits", b"forfeits"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["bot", b"bot", "forfeits", b"forfeits", "moves", b"moves", "opponents", b"opponents", "time_used_ms", b"time_used_ms", "versions", b"versions"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["bot", b"bot", "forfeits", b"forfeits", "history", b"history", "moves", b"moves", "opponents", b"opponents", "time_used_ms", b"time_used_ms", "versions", b"versions", "walkover_losses", b"walkover_losses", "walkover_wins", b"walkover_wins"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___GetBotResponse: _TypeAlias = GetBotResponse  # noqa: Y015
+
+@_typing.final
+class PastRating(_message.Message):
+    """A rating as it once stood. Later results and voids do not change it."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TIME_FIELD_NUMBER: _builtins.int
+    SEASON_FIELD_NUMBER: _builtins.int
+    VERSION_FIELD_NUMBER: _builtins.int
+    RATING_FIELD_NUMBER: _builtins.int
+    season: _builtins.str
+    """The season's name."""
+    version: _builtins.str
+    """The version's label."""
+    @_builtins.property
+    def time(self) -> _timestamp_pb2.Timestamp:
+        """When."""
+
+    @_builtins.property
+    def rating(self) -> _ladder_pb2.Rating:
+        """Its rating."""
+
+    def __init__(
+        self,
+        *,
+        time: _timestamp_pb2.Timestamp | None = ...,
+        season: _builtins.str = ...,
+        version: _builtins.str = ...,
+        rating: _ladder_pb2.Rating | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["rating", b"rating", "time", b"time"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["rating", b"rating", "season", b"season", "time", b"time", "version", b"version"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___PastRating: _TypeAlias = PastRating  # noqa: Y015
 
 @_typing.final
 class BotVersion(_message.Message):
@@ -218,15 +290,27 @@ class BotVersion(_message.Message):
     VERSION_FIELD_NUMBER: _builtins.int
     CREATE_TIME_FIELD_NUMBER: _builtins.int
     RATING_FIELD_NUMBER: _builtins.int
+    WINS_FIELD_NUMBER: _builtins.int
+    LOSSES_FIELD_NUMBER: _builtins.int
+    DRAWS_FIELD_NUMBER: _builtins.int
+    FORFEITS_FIELD_NUMBER: _builtins.int
     version: _builtins.str
     """Its label."""
+    wins: _builtins.int
+    """Games won, rated or not, in any season."""
+    losses: _builtins.int
+    """Games lost."""
+    draws: _builtins.int
+    """Games drawn."""
+    forfeits: _builtins.int
+    """How many of its losses were forfeits."""
     @_builtins.property
     def create_time(self) -> _timestamp_pb2.Timestamp:
         """When it first connected."""
 
     @_builtins.property
     def rating(self) -> _ladder_pb2.Rating:
-        """Absent until it has played a rated game."""
+        """Absent until it has played a rated game in this season."""
 
     def __init__(
         self,
@@ -234,10 +318,14 @@ class BotVersion(_message.Message):
         version: _builtins.str = ...,
         create_time: _timestamp_pb2.Timestamp | None = ...,
         rating: _ladder_pb2.Rating | None = ...,
+        wins: _builtins.int = ...,
+        losses: _builtins.int = ...,
+        draws: _builtins.int = ...,
+        forfeits: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["create_time", b"create_time", "rating", b"rating"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["create_time", b"create_time", "rating", b"rating", "version", b"version"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["create_time", b"create_time", "draws", b"draws", "forfeits", b"forfeits", "losses", b"losses", "rating", b"rating", "version", b"version", "wins", b"wins"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -368,3 +456,64 @@ class ListBotsResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___ListBotsResponse: _TypeAlias = ListBotsResponse  # noqa: Y015
+
+@_typing.final
+class UpdateBotRequest(_message.Message):
+    """See BotService.UpdateBot. What is absent stays as it is."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    BOT_FIELD_NUMBER: _builtins.int
+    RETIRED_FIELD_NUMBER: _builtins.int
+    ACCEPTS_CHALLENGES_FIELD_NUMBER: _builtins.int
+    bot: _builtins.str
+    """The bot's name. Empty means the bot that the token belongs to."""
+    retired: _builtins.bool
+    """A bot that is retired finishes its games in play, and then its stream is ended."""
+    accepts_challenges: _builtins.bool
+    """See TournamentService.CreateChallenge."""
+    def __init__(
+        self,
+        *,
+        bot: _builtins.str = ...,
+        retired: _builtins.bool | None = ...,
+        accepts_challenges: _builtins.bool | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_accepts_challenges", b"_accepts_challenges", "_retired", b"_retired", "accepts_challenges", b"accepts_challenges", "retired", b"retired"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_accepts_challenges", b"_accepts_challenges", "_retired", b"_retired", "accepts_challenges", b"accepts_challenges", "bot", b"bot", "retired", b"retired"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__accepts_challenges: _TypeAlias = _typing.Literal["accepts_challenges"]  # noqa: Y015
+    _WhichOneofArgType__accepts_challenges: _TypeAlias = _typing.Literal["_accepts_challenges", b"_accepts_challenges"]  # noqa: Y015
+    _WhichOneofReturnType__retired: _TypeAlias = _typing.Literal["retired"]  # noqa: Y015
+    _WhichOneofArgType__retired: _TypeAlias = _typing.Literal["_retired", b"_retired"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__accepts_challenges) -> _WhichOneofReturnType__accepts_challenges | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__retired) -> _WhichOneofReturnType__retired | None: ...
+
+Global___UpdateBotRequest: _TypeAlias = UpdateBotRequest  # noqa: Y015
+
+@_typing.final
+class UpdateBotResponse(_message.Message):
+    """See BotService.UpdateBot."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    BOT_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def bot(self) -> Global___Bot:
+        """The bot after the change."""
+
+    def __init__(
+        self,
+        *,
+        bot: Global___Bot | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["bot", b"bot"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["bot", b"bot"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___UpdateBotResponse: _TypeAlias = UpdateBotResponse  # noqa: Y015

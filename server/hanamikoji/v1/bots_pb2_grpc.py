@@ -26,7 +26,7 @@ if _version_not_supported:
 
 
 class BotServiceStub:
-    """Registers and describes bots. No call needs a token.
+    """Registers, describes and changes bots. Only UpdateBot needs a token.
     """
 
     def __init__(self, channel):
@@ -50,10 +50,15 @@ class BotServiceStub:
                 request_serializer=hanamikoji_dot_v1_dot_bots__pb2.ListBotsRequest.SerializeToString,
                 response_deserializer=hanamikoji_dot_v1_dot_bots__pb2.ListBotsResponse.FromString,
                 _registered_method=True)
+        self.UpdateBot = channel.unary_unary(
+                '/hanamikoji.v1.BotService/UpdateBot',
+                request_serializer=hanamikoji_dot_v1_dot_bots__pb2.UpdateBotRequest.SerializeToString,
+                response_deserializer=hanamikoji_dot_v1_dot_bots__pb2.UpdateBotResponse.FromString,
+                _registered_method=True)
 
 
 class BotServiceServicer:
-    """Registers and describes bots. No call needs a token.
+    """Registers, describes and changes bots. Only UpdateBot needs a token.
     """
 
     def RegisterBot(self, request, context):
@@ -78,6 +83,14 @@ class BotServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def UpdateBot(self, request, context):
+        """Retires a bot or brings it back, and says whether it accepts challenges. Needs that bot's token
+        or an admin's.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_BotServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -96,6 +109,11 @@ def add_BotServiceServicer_to_server(servicer, server):
                     request_deserializer=hanamikoji_dot_v1_dot_bots__pb2.ListBotsRequest.FromString,
                     response_serializer=hanamikoji_dot_v1_dot_bots__pb2.ListBotsResponse.SerializeToString,
             ),
+            'UpdateBot': grpc.unary_unary_rpc_method_handler(
+                    servicer.UpdateBot,
+                    request_deserializer=hanamikoji_dot_v1_dot_bots__pb2.UpdateBotRequest.FromString,
+                    response_serializer=hanamikoji_dot_v1_dot_bots__pb2.UpdateBotResponse.SerializeToString,
+            ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
             'hanamikoji.v1.BotService', rpc_method_handlers)
@@ -105,7 +123,7 @@ def add_BotServiceServicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class BotService:
-    """Registers and describes bots. No call needs a token.
+    """Registers, describes and changes bots. Only UpdateBot needs a token.
     """
 
     @staticmethod
@@ -179,6 +197,33 @@ class BotService:
             '/hanamikoji.v1.BotService/ListBots',
             hanamikoji_dot_v1_dot_bots__pb2.ListBotsRequest.SerializeToString,
             hanamikoji_dot_v1_dot_bots__pb2.ListBotsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def UpdateBot(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/hanamikoji.v1.BotService/UpdateBot',
+            hanamikoji_dot_v1_dot_bots__pb2.UpdateBotRequest.SerializeToString,
+            hanamikoji_dot_v1_dot_bots__pb2.UpdateBotResponse.FromString,
             options,
             channel_credentials,
             insecure,

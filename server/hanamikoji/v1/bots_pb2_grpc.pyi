@@ -38,7 +38,7 @@ GRPC_GENERATED_VERSION: str
 GRPC_VERSION: str
 
 class BotServiceStub:
-    """Registers and describes bots. No call needs a token."""
+    """Registers, describes and changes bots. Only UpdateBot needs a token."""
 
     @_typing.overload
     def __new__(cls, channel: _grpc.Channel) -> _Self: ...
@@ -52,10 +52,14 @@ class BotServiceStub:
     """Gives a bot's versions and results."""
     ListBots: _grpc.UnaryUnaryMultiCallable[_bots_pb2.ListBotsRequest, _bots_pb2.ListBotsResponse]
     """Lists bots in the order in which they registered."""
+    UpdateBot: _grpc.UnaryUnaryMultiCallable[_bots_pb2.UpdateBotRequest, _bots_pb2.UpdateBotResponse]
+    """Retires a bot or brings it back, and says whether it accepts challenges. Needs that bot's token
+    or an admin's.
+    """
 
 @_typing.type_check_only
 class BotServiceAsyncStub(BotServiceStub):
-    """Registers and describes bots. No call needs a token."""
+    """Registers, describes and changes bots. Only UpdateBot needs a token."""
 
     def __init__(self, channel: _aio.Channel) -> None: ...
     RegisterBot: _aio.UnaryUnaryMultiCallable[_bots_pb2.RegisterBotRequest, _bots_pb2.RegisterBotResponse]  # type: ignore[assignment]
@@ -66,9 +70,13 @@ class BotServiceAsyncStub(BotServiceStub):
     """Gives a bot's versions and results."""
     ListBots: _aio.UnaryUnaryMultiCallable[_bots_pb2.ListBotsRequest, _bots_pb2.ListBotsResponse]  # type: ignore[assignment]
     """Lists bots in the order in which they registered."""
+    UpdateBot: _aio.UnaryUnaryMultiCallable[_bots_pb2.UpdateBotRequest, _bots_pb2.UpdateBotResponse]  # type: ignore[assignment]
+    """Retires a bot or brings it back, and says whether it accepts challenges. Needs that bot's token
+    or an admin's.
+    """
 
 class BotServiceServicer(metaclass=_abc_1.ABCMeta):
-    """Registers and describes bots. No call needs a token."""
+    """Registers, describes and changes bots. Only UpdateBot needs a token."""
 
     @_abc_1.abstractmethod
     def RegisterBot(
@@ -95,5 +103,15 @@ class BotServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_bots_pb2.ListBotsResponse, _abc.Awaitable[_bots_pb2.ListBotsResponse]]:
         """Lists bots in the order in which they registered."""
+
+    @_abc_1.abstractmethod
+    def UpdateBot(
+        self,
+        request: _bots_pb2.UpdateBotRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_bots_pb2.UpdateBotResponse, _abc.Awaitable[_bots_pb2.UpdateBotResponse]]:
+        """Retires a bot or brings it back, and says whether it accepts challenges. Needs that bot's token
+        or an admin's.
+        """
 
 def add_BotServiceServicer_to_server(servicer: BotServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

@@ -26,7 +26,7 @@ if _version_not_supported:
 
 
 class LadderServiceStub:
-    """Gives the ladder: a Bradley-Terry fit over all rated games. No call needs a token.
+    """Gives the ladder: a Bradley-Terry fit over all rated games of a season. No call needs a token.
     """
 
     def __init__(self, channel):
@@ -45,10 +45,15 @@ class LadderServiceStub:
                 request_serializer=hanamikoji_dot_v1_dot_ladder__pb2.WatchLadderRequest.SerializeToString,
                 response_deserializer=hanamikoji_dot_v1_dot_ladder__pb2.WatchLadderResponse.FromString,
                 _registered_method=True)
+        self.ListSeasons = channel.unary_unary(
+                '/hanamikoji.v1.LadderService/ListSeasons',
+                request_serializer=hanamikoji_dot_v1_dot_ladder__pb2.ListSeasonsRequest.SerializeToString,
+                response_deserializer=hanamikoji_dot_v1_dot_ladder__pb2.ListSeasonsResponse.FromString,
+                _registered_method=True)
 
 
 class LadderServiceServicer:
-    """Gives the ladder: a Bradley-Terry fit over all rated games. No call needs a token.
+    """Gives the ladder: a Bradley-Terry fit over all rated games of a season. No call needs a token.
     """
 
     def GetLadder(self, request, context):
@@ -61,6 +66,13 @@ class LadderServiceServicer:
 
     def WatchLadder(self, request, context):
         """Sends the top of the ladder now, and again whenever it has changed.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListSeasons(self, request, context):
+        """Lists the seasons, oldest first. The last is the present one.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -79,6 +91,11 @@ def add_LadderServiceServicer_to_server(servicer, server):
                     request_deserializer=hanamikoji_dot_v1_dot_ladder__pb2.WatchLadderRequest.FromString,
                     response_serializer=hanamikoji_dot_v1_dot_ladder__pb2.WatchLadderResponse.SerializeToString,
             ),
+            'ListSeasons': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListSeasons,
+                    request_deserializer=hanamikoji_dot_v1_dot_ladder__pb2.ListSeasonsRequest.FromString,
+                    response_serializer=hanamikoji_dot_v1_dot_ladder__pb2.ListSeasonsResponse.SerializeToString,
+            ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
             'hanamikoji.v1.LadderService', rpc_method_handlers)
@@ -88,7 +105,7 @@ def add_LadderServiceServicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class LadderService:
-    """Gives the ladder: a Bradley-Terry fit over all rated games. No call needs a token.
+    """Gives the ladder: a Bradley-Terry fit over all rated games of a season. No call needs a token.
     """
 
     @staticmethod
@@ -135,6 +152,33 @@ class LadderService:
             '/hanamikoji.v1.LadderService/WatchLadder',
             hanamikoji_dot_v1_dot_ladder__pb2.WatchLadderRequest.SerializeToString,
             hanamikoji_dot_v1_dot_ladder__pb2.WatchLadderResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListSeasons(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/hanamikoji.v1.LadderService/ListSeasons',
+            hanamikoji_dot_v1_dot_ladder__pb2.ListSeasonsRequest.SerializeToString,
+            hanamikoji_dot_v1_dot_ladder__pb2.ListSeasonsResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -27,7 +27,7 @@ GRPC_GENERATED_VERSION: str
 GRPC_VERSION: str
 
 class LadderServiceStub:
-    """Gives the ladder: a Bradley-Terry fit over all rated games. No call needs a token."""
+    """Gives the ladder: a Bradley-Terry fit over all rated games of a season. No call needs a token."""
 
     @_typing.overload
     def __new__(cls, channel: _grpc.Channel) -> _Self: ...
@@ -39,10 +39,12 @@ class LadderServiceStub:
     """
     WatchLadder: _grpc.UnaryStreamMultiCallable[_ladder_pb2.WatchLadderRequest, _ladder_pb2.WatchLadderResponse]
     """Sends the top of the ladder now, and again whenever it has changed."""
+    ListSeasons: _grpc.UnaryUnaryMultiCallable[_ladder_pb2.ListSeasonsRequest, _ladder_pb2.ListSeasonsResponse]
+    """Lists the seasons, oldest first. The last is the present one."""
 
 @_typing.type_check_only
 class LadderServiceAsyncStub(LadderServiceStub):
-    """Gives the ladder: a Bradley-Terry fit over all rated games. No call needs a token."""
+    """Gives the ladder: a Bradley-Terry fit over all rated games of a season. No call needs a token."""
 
     def __init__(self, channel: _aio.Channel) -> None: ...
     GetLadder: _aio.UnaryUnaryMultiCallable[_ladder_pb2.GetLadderRequest, _ladder_pb2.GetLadderResponse]  # type: ignore[assignment]
@@ -51,9 +53,11 @@ class LadderServiceAsyncStub(LadderServiceStub):
     """
     WatchLadder: _aio.UnaryStreamMultiCallable[_ladder_pb2.WatchLadderRequest, _ladder_pb2.WatchLadderResponse]  # type: ignore[assignment]
     """Sends the top of the ladder now, and again whenever it has changed."""
+    ListSeasons: _aio.UnaryUnaryMultiCallable[_ladder_pb2.ListSeasonsRequest, _ladder_pb2.ListSeasonsResponse]  # type: ignore[assignment]
+    """Lists the seasons, oldest first. The last is the present one."""
 
 class LadderServiceServicer(metaclass=_abc_1.ABCMeta):
-    """Gives the ladder: a Bradley-Terry fit over all rated games. No call needs a token."""
+    """Gives the ladder: a Bradley-Terry fit over all rated games of a season. No call needs a token."""
 
     @_abc_1.abstractmethod
     def GetLadder(
@@ -72,5 +76,13 @@ class LadderServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_abc.Iterator[_ladder_pb2.WatchLadderResponse], _abc.AsyncIterator[_ladder_pb2.WatchLadderResponse]]:
         """Sends the top of the ladder now, and again whenever it has changed."""
+
+    @_abc_1.abstractmethod
+    def ListSeasons(
+        self,
+        request: _ladder_pb2.ListSeasonsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_ladder_pb2.ListSeasonsResponse, _abc.Awaitable[_ladder_pb2.ListSeasonsResponse]]:
+        """Lists the seasons, oldest first. The last is the present one."""
 
 def add_LadderServiceServicer_to_server(servicer: LadderServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

@@ -59,8 +59,9 @@ class PlayServiceServicer:
         PERMISSION_DENIED    the bot is banned, a tournament is for other bots, or the token is
         the admin's;
         NOT_FOUND            a tournament in the Hello does not exist;
-        FAILED_PRECONDITION  a tournament is full or no longer takes entries, or the bot has had
-        too many new versions in 24 hours;
+        FAILED_PRECONDITION  a tournament is full, no longer takes entries or has frozen another
+        version; or the bot is retired, or has had too many new versions in
+        24 hours;
         INVALID_ARGUMENT     the Hello is malformed, repeated, or not the first event.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)

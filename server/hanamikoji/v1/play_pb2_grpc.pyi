@@ -54,8 +54,9 @@ class PlayServiceStub:
       PERMISSION_DENIED    the bot is banned, a tournament is for other bots, or the token is
                            the admin's;
       NOT_FOUND            a tournament in the Hello does not exist;
-      FAILED_PRECONDITION  a tournament is full or no longer takes entries, or the bot has had
-                           too many new versions in 24 hours;
+      FAILED_PRECONDITION  a tournament is full, no longer takes entries or has frozen another
+                           version; or the bot is retired, or has had too many new versions in
+                           24 hours;
       INVALID_ARGUMENT     the Hello is malformed, repeated, or not the first event.
     """
 
@@ -77,8 +78,9 @@ class PlayServiceAsyncStub(PlayServiceStub):
       PERMISSION_DENIED    the bot is banned, a tournament is for other bots, or the token is
                            the admin's;
       NOT_FOUND            a tournament in the Hello does not exist;
-      FAILED_PRECONDITION  a tournament is full or no longer takes entries, or the bot has had
-                           too many new versions in 24 hours;
+      FAILED_PRECONDITION  a tournament is full, no longer takes entries or has frozen another
+                           version; or the bot is retired, or has had too many new versions in
+                           24 hours;
       INVALID_ARGUMENT     the Hello is malformed, repeated, or not the first event.
     """
 
@@ -103,8 +105,9 @@ class PlayServiceServicer(metaclass=_abc_1.ABCMeta):
           PERMISSION_DENIED    the bot is banned, a tournament is for other bots, or the token is
                                the admin's;
           NOT_FOUND            a tournament in the Hello does not exist;
-          FAILED_PRECONDITION  a tournament is full or no longer takes entries, or the bot has had
-                               too many new versions in 24 hours;
+          FAILED_PRECONDITION  a tournament is full, no longer takes entries or has frozen another
+                               version; or the bot is retired, or has had too many new versions in
+                               24 hours;
           INVALID_ARGUMENT     the Hello is malformed, repeated, or not the first event.
         """
 

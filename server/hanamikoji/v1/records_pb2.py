@@ -26,7 +26,7 @@ from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__
 from hanamikoji.v1 import game_pb2 as hanamikoji_dot_v1_dot_game__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1bhanamikoji/v1/records.proto\x12\rhanamikoji.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x18hanamikoji/v1/game.proto\"\xbb\x03\n\x04Game\x12\n\n\x02id\x18\x01 \x01(\t\x12\x12\n\ntournament\x18\x02 \x01(\t\x12\x0e\n\x06number\x18\x03 \x01(\x05\x12&\n\x07players\x18\x04 \x03(\x0b\x32\x15.hanamikoji.v1.Player\x12\x13\n\x06winner\x18\x05 \x01(\x05H\x00\x88\x01\x01\x12/\n\x0btermination\x18\x06 \x01(\x0e\x32\x1a.hanamikoji.v1.Termination\x12\x30\n\x0ctime_control\x18\x07 \x01(\x0b\x32\x1a.hanamikoji.v1.TimeControl\x12\x12\n\nmax_rounds\x18\x08 \x01(\x05\x12\x11\n\tseed_hash\x18\t \x01(\x0c\x12\x0c\n\x04seed\x18\n \x01(\x0c\x12$\n\x06rounds\x18\x0b \x03(\x0b\x32\x14.hanamikoji.v1.Round\x12\x1c\n\x0f\x66orfeit_time_ms\x18\x0c \x01(\x05H\x01\x88\x01\x01\x12\r\n\x05rated\x18\r \x01(\x08\x12\x0e\n\x06voided\x18\x0e \x01(\x08\x12,\n\x08\x65nd_time\x18\x0f \x01(\x0b\x32\x1a.google.protobuf.TimestampB\t\n\x07_winnerB\x12\n\x10_forfeit_time_ms\"\'\n\x06Player\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0f\n\x07version\x18\x02 \x01(\t\"\x8e\x01\n\x05Round\x12#\n\x04\x64\x65\x63k\x18\x01 \x03(\x0e\x32\x15.hanamikoji.v1.Geisha\x12$\n\x05moves\x18\x02 \x03(\x0b\x32\x15.hanamikoji.v1.Action\x12\x14\n\x0ctime_used_ms\x18\x03 \x03(\x05\x12$\n\x06\x66\x61vors\x18\x04 \x03(\x0e\x32\x14.hanamikoji.v1.Favor\"E\n\nGameFilter\x12\x12\n\ntournament\x18\x01 \x01(\t\x12\x0b\n\x03\x62ot\x18\x02 \x01(\t\x12\x16\n\x0einclude_voided\x18\x03 \x01(\x08\"\x1c\n\x0eGetGameRequest\x12\n\n\x02id\x18\x01 \x01(\t\"4\n\x0fGetGameResponse\x12!\n\x04game\x18\x01 \x01(\x0b\x32\x13.hanamikoji.v1.Game\"d\n\x10ListGamesRequest\x12)\n\x06\x66ilter\x18\x01 \x01(\x0b\x32\x19.hanamikoji.v1.GameFilter\x12\x11\n\tpage_size\x18\x02 \x01(\x05\x12\x12\n\npage_token\x18\x03 \x01(\t\"P\n\x11ListGamesResponse\x12\"\n\x05games\x18\x01 \x03(\x0b\x32\x13.hanamikoji.v1.Game\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"Q\n\x12\x45xportGamesRequest\x12)\n\x06\x66ilter\x18\x01 \x01(\x0b\x32\x19.hanamikoji.v1.GameFilter\x12\x10\n\x08\x61\x66ter_id\x18\x02 \x01(\t\"9\n\x13\x45xportGamesResponse\x12\"\n\x05games\x18\x01 \x03(\x0b\x32\x13.hanamikoji.v1.Game*U\n\x05\x46\x61vor\x12\x15\n\x11\x46\x41VOR_UNSPECIFIED\x10\x00\x12\x10\n\x0c\x46\x41VOR_SEAT_0\x10\x01\x12\x10\n\x0c\x46\x41VOR_SEAT_1\x10\x02\x12\x11\n\rFAVOR_NEITHER\x10\x03\x32\xff\x01\n\x0bGameService\x12H\n\x07GetGame\x12\x1d.hanamikoji.v1.GetGameRequest\x1a\x1e.hanamikoji.v1.GetGameResponse\x12N\n\tListGames\x12\x1f.hanamikoji.v1.ListGamesRequest\x1a .hanamikoji.v1.ListGamesResponse\x12V\n\x0b\x45xportGames\x12!.hanamikoji.v1.ExportGamesRequest\x1a\".hanamikoji.v1.ExportGamesResponse0\x01\x42;\n\rhanamikoji.v1B\x0cRecordsProtoP\x01Z\x1ahanamikoji/v1;hanamikojiv1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1bhanamikoji/v1/records.proto\x12\rhanamikoji.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x18hanamikoji/v1/game.proto\"\xe1\x03\n\x04Game\x12\n\n\x02id\x18\x01 \x01(\t\x12\x12\n\ntournament\x18\x02 \x01(\t\x12\x0e\n\x06number\x18\x03 \x01(\x05\x12&\n\x07players\x18\x04 \x03(\x0b\x32\x15.hanamikoji.v1.Player\x12\x13\n\x06winner\x18\x05 \x01(\x05H\x00\x88\x01\x01\x12/\n\x0btermination\x18\x06 \x01(\x0e\x32\x1a.hanamikoji.v1.Termination\x12\x30\n\x0ctime_control\x18\x07 \x01(\x0b\x32\x1a.hanamikoji.v1.TimeControl\x12\x12\n\nmax_rounds\x18\x08 \x01(\x05\x12\x11\n\tseed_hash\x18\t \x01(\x0c\x12\x0c\n\x04seed\x18\n \x01(\x0c\x12$\n\x06rounds\x18\x0b \x03(\x0b\x32\x14.hanamikoji.v1.Round\x12\x1c\n\x0f\x66orfeit_time_ms\x18\x0c \x01(\x05H\x01\x88\x01\x01\x12\r\n\x05rated\x18\r \x01(\x08\x12\x0e\n\x06voided\x18\x0e \x01(\x08\x12,\n\x08\x65nd_time\x18\x0f \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x14\n\x0c\x64isqualified\x18\x10 \x03(\x05\x12\x0e\n\x06redone\x18\x11 \x01(\x08\x42\t\n\x07_winnerB\x12\n\x10_forfeit_time_ms\"\'\n\x06Player\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0f\n\x07version\x18\x02 \x01(\t\"\x8e\x01\n\x05Round\x12#\n\x04\x64\x65\x63k\x18\x01 \x03(\x0e\x32\x15.hanamikoji.v1.Geisha\x12$\n\x05moves\x18\x02 \x03(\x0b\x32\x15.hanamikoji.v1.Action\x12\x14\n\x0ctime_used_ms\x18\x03 \x03(\x05\x12$\n\x06\x66\x61vors\x18\x04 \x03(\x0e\x32\x14.hanamikoji.v1.Favor\"\x93\x01\n\nGameFilter\x12\x12\n\ntournament\x18\x01 \x01(\t\x12\x0b\n\x03\x62ot\x18\x02 \x01(\t\x12\x16\n\x0einclude_voided\x18\x03 \x01(\x08\x12\x10\n\x08opponent\x18\x04 \x01(\t\x12\x0f\n\x07version\x18\x05 \x01(\t\x12)\n\x06result\x18\x06 \x01(\x0e\x32\x19.hanamikoji.v1.GameResult\"\x1c\n\x0eGetGameRequest\x12\n\n\x02id\x18\x01 \x01(\t\"4\n\x0fGetGameResponse\x12!\n\x04game\x18\x01 \x01(\x0b\x32\x13.hanamikoji.v1.Game\"d\n\x10ListGamesRequest\x12)\n\x06\x66ilter\x18\x01 \x01(\x0b\x32\x19.hanamikoji.v1.GameFilter\x12\x11\n\tpage_size\x18\x02 \x01(\x05\x12\x12\n\npage_token\x18\x03 \x01(\t\"P\n\x11ListGamesResponse\x12\"\n\x05games\x18\x01 \x03(\x0b\x32\x13.hanamikoji.v1.Game\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"Q\n\x12\x45xportGamesRequest\x12)\n\x06\x66ilter\x18\x01 \x01(\x0b\x32\x19.hanamikoji.v1.GameFilter\x12\x10\n\x08\x61\x66ter_id\x18\x02 \x01(\t\"9\n\x13\x45xportGamesResponse\x12\"\n\x05games\x18\x01 \x03(\x0b\x32\x13.hanamikoji.v1.Game*U\n\x05\x46\x61vor\x12\x15\n\x11\x46\x41VOR_UNSPECIFIED\x10\x00\x12\x10\n\x0c\x46\x41VOR_SEAT_0\x10\x01\x12\x10\n\x0c\x46\x41VOR_SEAT_1\x10\x02\x12\x11\n\rFAVOR_NEITHER\x10\x03*j\n\nGameResult\x12\x1b\n\x17GAME_RESULT_UNSPECIFIED\x10\x00\x12\x13\n\x0fGAME_RESULT_WIN\x10\x01\x12\x14\n\x10GAME_RESULT_LOSS\x10\x02\x12\x14\n\x10GAME_RESULT_DRAW\x10\x03\x32\xff\x01\n\x0bGameService\x12H\n\x07GetGame\x12\x1d.hanamikoji.v1.GetGameRequest\x1a\x1e.hanamikoji.v1.GetGameResponse\x12N\n\tListGames\x12\x1f.hanamikoji.v1.ListGamesRequest\x1a .hanamikoji.v1.ListGamesResponse\x12V\n\x0b\x45xportGames\x12!.hanamikoji.v1.ExportGamesRequest\x1a\".hanamikoji.v1.ExportGamesResponse0\x01\x42;\n\rhanamikoji.v1B\x0cRecordsProtoP\x01Z\x1ahanamikoji/v1;hanamikojiv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -34,28 +34,30 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'hanamikoji.v1.records_pb2',
 if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
   _globals['DESCRIPTOR']._serialized_options = b'\n\rhanamikoji.v1B\014RecordsProtoP\001Z\032hanamikoji/v1;hanamikojiv1'
-  _globals['_FAVOR']._serialized_start=1218
-  _globals['_FAVOR']._serialized_end=1303
+  _globals['_FAVOR']._serialized_start=1335
+  _globals['_FAVOR']._serialized_end=1420
+  _globals['_GAMERESULT']._serialized_start=1422
+  _globals['_GAMERESULT']._serialized_end=1528
   _globals['_GAME']._serialized_start=106
-  _globals['_GAME']._serialized_end=549
-  _globals['_PLAYER']._serialized_start=551
-  _globals['_PLAYER']._serialized_end=590
-  _globals['_ROUND']._serialized_start=593
-  _globals['_ROUND']._serialized_end=735
-  _globals['_GAMEFILTER']._serialized_start=737
-  _globals['_GAMEFILTER']._serialized_end=806
-  _globals['_GETGAMEREQUEST']._serialized_start=808
-  _globals['_GETGAMEREQUEST']._serialized_end=836
-  _globals['_GETGAMERESPONSE']._serialized_start=838
-  _globals['_GETGAMERESPONSE']._serialized_end=890
-  _globals['_LISTGAMESREQUEST']._serialized_start=892
-  _globals['_LISTGAMESREQUEST']._serialized_end=992
-  _globals['_LISTGAMESRESPONSE']._serialized_start=994
-  _globals['_LISTGAMESRESPONSE']._serialized_end=1074
-  _globals['_EXPORTGAMESREQUEST']._serialized_start=1076
-  _globals['_EXPORTGAMESREQUEST']._serialized_end=1157
-  _globals['_EXPORTGAMESRESPONSE']._serialized_start=1159
-  _globals['_EXPORTGAMESRESPONSE']._serialized_end=1216
-  _globals['_GAMESERVICE']._serialized_start=1306
-  _globals['_GAMESERVICE']._serialized_end=1561
+  _globals['_GAME']._serialized_end=587
+  _globals['_PLAYER']._serialized_start=589
+  _globals['_PLAYER']._serialized_end=628
+  _globals['_ROUND']._serialized_start=631
+  _globals['_ROUND']._serialized_end=773
+  _globals['_GAMEFILTER']._serialized_start=776
+  _globals['_GAMEFILTER']._serialized_end=923
+  _globals['_GETGAMEREQUEST']._serialized_start=925
+  _globals['_GETGAMEREQUEST']._serialized_end=953
+  _globals['_GETGAMERESPONSE']._serialized_start=955
+  _globals['_GETGAMERESPONSE']._serialized_end=1007
+  _globals['_LISTGAMESREQUEST']._serialized_start=1009
+  _globals['_LISTGAMESREQUEST']._serialized_end=1109
+  _globals['_LISTGAMESRESPONSE']._serialized_start=1111
+  _globals['_LISTGAMESRESPONSE']._serialized_end=1191
+  _globals['_EXPORTGAMESREQUEST']._serialized_start=1193
+  _globals['_EXPORTGAMESREQUEST']._serialized_end=1274
+  _globals['_EXPORTGAMESRESPONSE']._serialized_start=1276
+  _globals['_EXPORTGAMESRESPONSE']._serialized_end=1333
+  _globals['_GAMESERVICE']._serialized_start=1531
+  _globals['_GAMESERVICE']._serialized_end=1786
 # @@protoc_insertion_point(module_scope)

@@ -49,6 +49,34 @@ FAVOR_NEITHER: Favor.ValueType  # 3
 """In the middle."""
 Global___Favor: _TypeAlias = Favor  # noqa: Y015
 
+class _GameResult:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _GameResultEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_GameResult.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    GAME_RESULT_UNSPECIFIED: _GameResult.ValueType  # 0
+    """Any result."""
+    GAME_RESULT_WIN: _GameResult.ValueType  # 1
+    """It won."""
+    GAME_RESULT_LOSS: _GameResult.ValueType  # 2
+    """It lost, or both bots were absent."""
+    GAME_RESULT_DRAW: _GameResult.ValueType  # 3
+    """A draw."""
+
+class GameResult(_GameResult, metaclass=_GameResultEnumTypeWrapper):
+    """How a game went for one of its bots, as it was played."""
+
+GAME_RESULT_UNSPECIFIED: GameResult.ValueType  # 0
+"""Any result."""
+GAME_RESULT_WIN: GameResult.ValueType  # 1
+"""It won."""
+GAME_RESULT_LOSS: GameResult.ValueType  # 2
+"""It lost, or both bots were absent."""
+GAME_RESULT_DRAW: GameResult.ValueType  # 3
+"""A draw."""
+Global___GameResult: _TypeAlias = GameResult  # noqa: Y015
+
 @_typing.final
 class Game(_message.Message):
     """A finished game, with nothing hidden."""
@@ -70,6 +98,8 @@ class Game(_message.Message):
     RATED_FIELD_NUMBER: _builtins.int
     VOIDED_FIELD_NUMBER: _builtins.int
     END_TIME_FIELD_NUMBER: _builtins.int
+    DISQUALIFIED_FIELD_NUMBER: _builtins.int
+    REDONE_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """The game_id of the Play stream."""
     tournament: _builtins.str
@@ -101,6 +131,8 @@ class Game(_message.Message):
     """Whether it counts for the ladder, unless it is void."""
     voided: _builtins.bool
     """Whether the organiser has made it void."""
+    redone: _builtins.bool
+    """For a void game: whether another has been scheduled in its place."""
     @_builtins.property
     def players(self) -> _containers.RepeatedCompositeFieldContainer[Global___Player]:
         """Seat 0, then seat 1. Seat 0 starts round 1."""
@@ -116,6 +148,10 @@ class Game(_message.Message):
     @_builtins.property
     def end_time(self) -> _timestamp_pb2.Timestamp:
         """When it ended."""
+
+    @_builtins.property
+    def disqualified(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """For a void game that the standings count all the same: the seats that lose it there."""
 
     def __init__(
         self,
@@ -135,10 +171,12 @@ class Game(_message.Message):
         rated: _builtins.bool = ...,
         voided: _builtins.bool = ...,
         end_time: _timestamp_pb2.Timestamp | None = ...,
+        disqualified: _abc.Iterable[_builtins.int] | None = ...,
+        redone: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_forfeit_time_ms", b"_forfeit_time_ms", "_winner", b"_winner", "end_time", b"end_time", "forfeit_time_ms", b"forfeit_time_ms", "time_control", b"time_control", "winner", b"winner"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_forfeit_time_ms", b"_forfeit_time_ms", "_winner", b"_winner", "end_time", b"end_time", "forfeit_time_ms", b"forfeit_time_ms", "id", b"id", "max_rounds", b"max_rounds", "number", b"number", "players", b"players", "rated", b"rated", "rounds", b"rounds", "seed", b"seed", "seed_hash", b"seed_hash", "termination", b"termination", "time_control", b"time_control", "tournament", b"tournament", "voided", b"voided", "winner", b"winner"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_forfeit_time_ms", b"_forfeit_time_ms", "_winner", b"_winner", "disqualified", b"disqualified", "end_time", b"end_time", "forfeit_time_ms", b"forfeit_time_ms", "id", b"id", "max_rounds", b"max_rounds", "number", b"number", "players", b"players", "rated", b"rated", "redone", b"redone", "rounds", b"rounds", "seed", b"seed", "seed_hash", b"seed_hash", "termination", b"termination", "time_control", b"time_control", "tournament", b"tournament", "voided", b"voided", "winner", b"winner"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__forfeit_time_ms: _TypeAlias = _typing.Literal["forfeit_time_ms"]  # noqa: Y015
     _WhichOneofArgType__forfeit_time_ms: _TypeAlias = _typing.Literal["_forfeit_time_ms", b"_forfeit_time_ms"]  # noqa: Y015
@@ -228,22 +266,34 @@ class GameFilter(_message.Message):
     TOURNAMENT_FIELD_NUMBER: _builtins.int
     BOT_FIELD_NUMBER: _builtins.int
     INCLUDE_VOIDED_FIELD_NUMBER: _builtins.int
+    OPPONENT_FIELD_NUMBER: _builtins.int
+    VERSION_FIELD_NUMBER: _builtins.int
+    RESULT_FIELD_NUMBER: _builtins.int
     tournament: _builtins.str
     """A tournament's name."""
     bot: _builtins.str
     """The name of a bot in either seat."""
     include_voided: _builtins.bool
     """Void games are left out unless this is set."""
+    opponent: _builtins.str
+    """The name of the bot in the other seat. Needs `bot`."""
+    version: _builtins.str
+    """A version label of `bot`. NOT_FOUND if it has none such."""
+    result: Global___GameResult.ValueType
+    """How the game went for `bot`. Needs `bot`."""
     def __init__(
         self,
         *,
         tournament: _builtins.str = ...,
         bot: _builtins.str = ...,
         include_voided: _builtins.bool = ...,
+        opponent: _builtins.str = ...,
+        version: _builtins.str = ...,
+        result: Global___GameResult.ValueType = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["bot", b"bot", "include_voided", b"include_voided", "tournament", b"tournament"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["bot", b"bot", "include_voided", b"include_voided", "opponent", b"opponent", "result", b"result", "tournament", b"tournament", "version", b"version"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

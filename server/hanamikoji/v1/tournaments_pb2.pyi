@@ -106,6 +106,9 @@ class TournamentSettings(_message.Message):
     ALLOWED_BOTS_FIELD_NUMBER: _builtins.int
     START_TIME_FIELD_NUMBER: _builtins.int
     CHALLENGER_FIELD_NUMBER: _builtins.int
+    FREEZE_VERSIONS_FIELD_NUMBER: _builtins.int
+    QUALIFIER_FIELD_NUMBER: _builtins.int
+    REPEAT_FIELD_NUMBER: _builtins.int
     format: Global___TournamentFormat.ValueType
     """The format."""
     games_per_pairing: _builtins.int
@@ -130,6 +133,10 @@ class TournamentSettings(_message.Message):
     """Keeps the games out of the ladder."""
     challenger: _builtins.str
     """The name of a gauntlet's challenger. By default it is the first bot to enter."""
+    freeze_versions: _builtins.bool
+    """Each entrant must play all its games as one version: the first that it is connected as once
+    the tournament has started. As any other it is sent away, while it has games to play here.
+    """
     @_builtins.property
     def allowed_bots(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """If not empty, only the challenger and bots with these names may enter. They need not be
@@ -139,6 +146,14 @@ class TournamentSettings(_message.Message):
     @_builtins.property
     def start_time(self) -> _timestamp_pb2.Timestamp:
         """The tournament starts by itself at this time, or as soon after as it can be started."""
+
+    @_builtins.property
+    def qualifier(self) -> Global___Qualifier:
+        """Fills the field from another tournament's result."""
+
+    @_builtins.property
+    def repeat(self) -> Global___Repeat:
+        """Makes it one of a series."""
 
     def __init__(
         self,
@@ -155,10 +170,13 @@ class TournamentSettings(_message.Message):
         allowed_bots: _abc.Iterable[_builtins.str] | None = ...,
         start_time: _timestamp_pb2.Timestamp | None = ...,
         challenger: _builtins.str = ...,
+        freeze_versions: _builtins.bool = ...,
+        qualifier: Global___Qualifier | None = ...,
+        repeat: Global___Repeat | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_bank_ms", b"_bank_ms", "_games_per_pairing", b"_games_per_pairing", "_max_rounds", b"_max_rounds", "_move_time_ms", b"_move_time_ms", "_no_show_ms", b"_no_show_ms", "_players", b"_players", "_swiss_rounds", b"_swiss_rounds", "bank_ms", b"bank_ms", "games_per_pairing", b"games_per_pairing", "max_rounds", b"max_rounds", "move_time_ms", b"move_time_ms", "no_show_ms", b"no_show_ms", "players", b"players", "start_time", b"start_time", "swiss_rounds", b"swiss_rounds"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_bank_ms", b"_bank_ms", "_games_per_pairing", b"_games_per_pairing", "_max_rounds", b"_max_rounds", "_move_time_ms", b"_move_time_ms", "_no_show_ms", b"_no_show_ms", "_players", b"_players", "_swiss_rounds", b"_swiss_rounds", "bank_ms", b"bank_ms", "games_per_pairing", b"games_per_pairing", "max_rounds", b"max_rounds", "move_time_ms", b"move_time_ms", "no_show_ms", b"no_show_ms", "players", b"players", "qualifier", b"qualifier", "repeat", b"repeat", "start_time", b"start_time", "swiss_rounds", b"swiss_rounds"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_bank_ms", b"_bank_ms", "_games_per_pairing", b"_games_per_pairing", "_max_rounds", b"_max_rounds", "_move_time_ms", b"_move_time_ms", "_no_show_ms", b"_no_show_ms", "_players", b"_players", "_swiss_rounds", b"_swiss_rounds", "allowed_bots", b"allowed_bots", "bank_ms", b"bank_ms", "challenger", b"challenger", "format", b"format", "games_per_pairing", b"games_per_pairing", "max_rounds", b"max_rounds", "move_time_ms", b"move_time_ms", "no_show_ms", b"no_show_ms", "players", b"players", "start_time", b"start_time", "swiss_rounds", b"swiss_rounds", "unrated", b"unrated"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_bank_ms", b"_bank_ms", "_games_per_pairing", b"_games_per_pairing", "_max_rounds", b"_max_rounds", "_move_time_ms", b"_move_time_ms", "_no_show_ms", b"_no_show_ms", "_players", b"_players", "_swiss_rounds", b"_swiss_rounds", "allowed_bots", b"allowed_bots", "bank_ms", b"bank_ms", "challenger", b"challenger", "format", b"format", "freeze_versions", b"freeze_versions", "games_per_pairing", b"games_per_pairing", "max_rounds", b"max_rounds", "move_time_ms", b"move_time_ms", "no_show_ms", b"no_show_ms", "players", b"players", "qualifier", b"qualifier", "repeat", b"repeat", "start_time", b"start_time", "swiss_rounds", b"swiss_rounds", "unrated", b"unrated"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__bank_ms: _TypeAlias = _typing.Literal["bank_ms"]  # noqa: Y015
     _WhichOneofArgType__bank_ms: _TypeAlias = _typing.Literal["_bank_ms", b"_bank_ms"]  # noqa: Y015
@@ -192,6 +210,84 @@ class TournamentSettings(_message.Message):
 Global___TournamentSettings: _TypeAlias = TournamentSettings  # noqa: Y015
 
 @_typing.final
+class Qualifier(_message.Message):
+    """When the tournament is created, the best entrants of a finished one are entered, and listed in
+    allowed_bots. Withdrawn, banned and retired bots are passed over, and a shared rank goes by seed.
+    The seeds follow the order of allowed_bots. It cannot be changed later.
+    """
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TOURNAMENT_FIELD_NUMBER: _builtins.int
+    TOP_FIELD_NUMBER: _builtins.int
+    tournament: _builtins.str
+    """The finished tournament's name."""
+    top: _builtins.int
+    """How many go on, from 2."""
+    def __init__(
+        self,
+        *,
+        tournament: _builtins.str = ...,
+        top: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["top", b"top", "tournament", b"tournament"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Qualifier: _TypeAlias = Qualifier  # noqa: Y015
+
+@_typing.final
+class Repeat(_message.Message):
+    """When a tournament with this starts or is cancelled, the next one opens, with the same settings
+    and no entrants. One that cannot start at its start_time is cancelled. If the first has no
+    start_time, it gets the next time that fits.
+    """
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    WEEKDAYS_FIELD_NUMBER: _builtins.int
+    HOUR_FIELD_NUMBER: _builtins.int
+    MINUTE_FIELD_NUMBER: _builtins.int
+    TIME_ZONE_FIELD_NUMBER: _builtins.int
+    SERIES_FIELD_NUMBER: _builtins.int
+    NUMBER_FIELD_NUMBER: _builtins.int
+    hour: _builtins.int
+    """The time of day there, from 0 to 23. If the clocks skip it, it is an hour later; if they
+    repeat it, the first counts.
+    """
+    minute: _builtins.int
+    """From 0 to 59."""
+    time_zone: _builtins.str
+    """A name from the IANA database, such as "Europe/Berlin"."""
+    series: _builtins.str
+    """Set by the server: the first tournament's name. The later ones add "-2", "-3" and so on."""
+    number: _builtins.int
+    """Set by the server: this one's number in the series, from 1."""
+    @_builtins.property
+    def weekdays(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """The days, from 1 for Monday to 7 for Sunday. At least one."""
+
+    def __init__(
+        self,
+        *,
+        weekdays: _abc.Iterable[_builtins.int] | None = ...,
+        hour: _builtins.int = ...,
+        minute: _builtins.int = ...,
+        time_zone: _builtins.str = ...,
+        series: _builtins.str = ...,
+        number: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["hour", b"hour", "minute", b"minute", "number", b"number", "series", b"series", "time_zone", b"time_zone", "weekdays", b"weekdays"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Repeat: _TypeAlias = Repeat  # noqa: Y015
+
+@_typing.final
 class Tournament(_message.Message):
     """A tournament, without its standings."""
 
@@ -217,9 +313,9 @@ class Tournament(_message.Message):
     rounds: _builtins.int
     """How many rounds it will have. 0 before the start."""
     games_played: _builtins.int
-    """Results so far: no-shows count, byes and void games do not."""
+    """Results so far: no-shows and awarded games count, byes and other void games do not."""
     games_scheduled: _builtins.int
-    """Games in the pairings made so far, less those made void."""
+    """Games in the pairings made so far, less the void ones that count for nobody."""
     @_builtins.property
     def settings(self) -> Global___TournamentSettings:
         """Its settings."""
@@ -268,6 +364,7 @@ class Standing(_message.Message):
     CONNECTED_FIELD_NUMBER: _builtins.int
     GAMES_LEFT_FIELD_NUMBER: _builtins.int
     LABEL_FIELD_NUMBER: _builtins.int
+    VERSIONS_FIELD_NUMBER: _builtins.int
     rank: _builtins.int
     """From 1. Entrants that no tie-break parts share a rank."""
     name: _builtins.str
@@ -283,7 +380,9 @@ class Standing(_message.Message):
     byes: _builtins.int
     """Rounds sat out."""
     seed: _builtins.int
-    """From 1, fixed at the start by the lower end of its rating's interval. 0 before."""
+    """From 1, fixed at the start by the lower end of its rating's interval, or by the qualifier.
+    0 before.
+    """
     withdrawn: _builtins.bool
     """Whether it has withdrawn."""
     connected: _builtins.bool
@@ -295,6 +394,12 @@ class Standing(_message.Message):
     @_builtins.property
     def tiebreaks(self) -> _containers.RepeatedCompositeFieldContainer[Global___Tiebreak]:
         """The format's tie-breaks, in the order in which they apply."""
+
+    @_builtins.property
+    def versions(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The first ten versions that it has played as here, in order. More than one means that it
+        changed its program during the tournament.
+        """
 
     def __init__(
         self,
@@ -312,10 +417,11 @@ class Standing(_message.Message):
         connected: _builtins.bool = ...,
         games_left: _builtins.int = ...,
         label: _builtins.str = ...,
+        versions: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["byes", b"byes", "connected", b"connected", "draws", b"draws", "games_left", b"games_left", "label", b"label", "losses", b"losses", "name", b"name", "points", b"points", "rank", b"rank", "seed", b"seed", "tiebreaks", b"tiebreaks", "wins", b"wins", "withdrawn", b"withdrawn"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["byes", b"byes", "connected", b"connected", "draws", b"draws", "games_left", b"games_left", "label", b"label", "losses", b"losses", "name", b"name", "points", b"points", "rank", b"rank", "seed", b"seed", "tiebreaks", b"tiebreaks", "versions", b"versions", "wins", b"wins", "withdrawn", b"withdrawn"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -380,9 +486,9 @@ class Pairing(_message.Message):
     draws: _builtins.int
     """Games drawn."""
     double_losses: _builtins.int
-    """Games for which both were absent."""
+    """Games for which both were absent, or both disqualified."""
     voided: _builtins.int
-    """Games that the organiser made void."""
+    """Void games that count for nobody."""
     def __init__(
         self,
         *,
@@ -460,6 +566,155 @@ class CreateTournamentResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___CreateTournamentResponse: _TypeAlias = CreateTournamentResponse  # noqa: Y015
+
+@_typing.final
+class UpdateTournamentRequest(_message.Message):
+    """See TournamentService.UpdateTournament."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TOURNAMENT_FIELD_NUMBER: _builtins.int
+    SETTINGS_FIELD_NUMBER: _builtins.int
+    tournament: _builtins.str
+    """The tournament's name."""
+    @_builtins.property
+    def settings(self) -> Global___TournamentSettings:
+        """All of them: what is absent gets its default."""
+
+    def __init__(
+        self,
+        *,
+        tournament: _builtins.str = ...,
+        settings: Global___TournamentSettings | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["settings", b"settings"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["settings", b"settings", "tournament", b"tournament"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___UpdateTournamentRequest: _TypeAlias = UpdateTournamentRequest  # noqa: Y015
+
+@_typing.final
+class UpdateTournamentResponse(_message.Message):
+    """See TournamentService.UpdateTournament."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TOURNAMENT_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def tournament(self) -> Global___Tournament:
+        """The tournament after the change."""
+
+    def __init__(
+        self,
+        *,
+        tournament: Global___Tournament | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["tournament", b"tournament"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["tournament", b"tournament"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___UpdateTournamentResponse: _TypeAlias = UpdateTournamentResponse  # noqa: Y015
+
+@_typing.final
+class DeleteTournamentRequest(_message.Message):
+    """See TournamentService.DeleteTournament."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TOURNAMENT_FIELD_NUMBER: _builtins.int
+    tournament: _builtins.str
+    """The tournament's name."""
+    def __init__(
+        self,
+        *,
+        tournament: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["tournament", b"tournament"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___DeleteTournamentRequest: _TypeAlias = DeleteTournamentRequest  # noqa: Y015
+
+@_typing.final
+class DeleteTournamentResponse(_message.Message):
+    """See TournamentService.DeleteTournament."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___DeleteTournamentResponse: _TypeAlias = DeleteTournamentResponse  # noqa: Y015
+
+@_typing.final
+class CreateChallengeRequest(_message.Message):
+    """See TournamentService.CreateChallenge."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    BOT_FIELD_NUMBER: _builtins.int
+    OPPONENT_FIELD_NUMBER: _builtins.int
+    GAMES_FIELD_NUMBER: _builtins.int
+    REQUEST_ID_FIELD_NUMBER: _builtins.int
+    bot: _builtins.str
+    """The name of the bot that challenges. Empty means the bot that the token belongs to."""
+    opponent: _builtins.str
+    """The name of the bot that it challenges."""
+    games: _builtins.int
+    """Up to 100. 0 means 10."""
+    request_id: _builtins.str
+    """Optional: 16 to 128 random characters, such as a UUID. A retry with the same id succeeds."""
+    def __init__(
+        self,
+        *,
+        bot: _builtins.str = ...,
+        opponent: _builtins.str = ...,
+        games: _builtins.int = ...,
+        request_id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["bot", b"bot", "games", b"games", "opponent", b"opponent", "request_id", b"request_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___CreateChallengeRequest: _TypeAlias = CreateChallengeRequest  # noqa: Y015
+
+@_typing.final
+class CreateChallengeResponse(_message.Message):
+    """See TournamentService.CreateChallenge."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TOURNAMENT_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def tournament(self) -> Global___Tournament:
+        """The challenge, under a name that the server has chosen."""
+
+    def __init__(
+        self,
+        *,
+        tournament: Global___Tournament | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["tournament", b"tournament"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["tournament", b"tournament"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___CreateChallengeResponse: _TypeAlias = CreateChallengeResponse  # noqa: Y015
 
 @_typing.final
 class GetTournamentRequest(_message.Message):

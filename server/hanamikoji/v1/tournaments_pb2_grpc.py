@@ -41,6 +41,21 @@ class TournamentServiceStub:
                 request_serializer=hanamikoji_dot_v1_dot_tournaments__pb2.CreateTournamentRequest.SerializeToString,
                 response_deserializer=hanamikoji_dot_v1_dot_tournaments__pb2.CreateTournamentResponse.FromString,
                 _registered_method=True)
+        self.UpdateTournament = channel.unary_unary(
+                '/hanamikoji.v1.TournamentService/UpdateTournament',
+                request_serializer=hanamikoji_dot_v1_dot_tournaments__pb2.UpdateTournamentRequest.SerializeToString,
+                response_deserializer=hanamikoji_dot_v1_dot_tournaments__pb2.UpdateTournamentResponse.FromString,
+                _registered_method=True)
+        self.DeleteTournament = channel.unary_unary(
+                '/hanamikoji.v1.TournamentService/DeleteTournament',
+                request_serializer=hanamikoji_dot_v1_dot_tournaments__pb2.DeleteTournamentRequest.SerializeToString,
+                response_deserializer=hanamikoji_dot_v1_dot_tournaments__pb2.DeleteTournamentResponse.FromString,
+                _registered_method=True)
+        self.CreateChallenge = channel.unary_unary(
+                '/hanamikoji.v1.TournamentService/CreateChallenge',
+                request_serializer=hanamikoji_dot_v1_dot_tournaments__pb2.CreateChallengeRequest.SerializeToString,
+                response_deserializer=hanamikoji_dot_v1_dot_tournaments__pb2.CreateChallengeResponse.FromString,
+                _registered_method=True)
         self.GetTournament = channel.unary_unary(
                 '/hanamikoji.v1.TournamentService/GetTournament',
                 request_serializer=hanamikoji_dot_v1_dot_tournaments__pb2.GetTournamentRequest.SerializeToString,
@@ -106,6 +121,32 @@ class TournamentServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def UpdateTournament(self, request, context):
+        """Replaces the settings of an open tournament. Needs the admin token. FAILED_PRECONDITION if
+        they leave no place for a bot that has entered.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def DeleteTournament(self, request, context):
+        """Removes an open tournament, which frees its name and ends its repeats. Needs the admin token.
+        NOT_FOUND if it has been removed already.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def CreateChallenge(self, request, context):
+        """Starts a challenge: an unrated tournament of two bots, on the ladder's clock, whose games wait
+        for those of all other tournaments. It is cancelled if either bot withdraws, or is absent for
+        five minutes. Needs the token of `bot` or an admin's. PERMISSION_DENIED unless the opponent
+        accepts challenges; RESOURCE_EXHAUSTED past a limit.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def GetTournament(self, request, context):
         """Gives a tournament with its standings.
         """
@@ -114,7 +155,7 @@ class TournamentServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def ListTournaments(self, request, context):
-        """Lists tournaments, newest first.
+        """Lists tournaments, newest first, without challenges.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -189,6 +230,21 @@ def add_TournamentServiceServicer_to_server(servicer, server):
                     servicer.CreateTournament,
                     request_deserializer=hanamikoji_dot_v1_dot_tournaments__pb2.CreateTournamentRequest.FromString,
                     response_serializer=hanamikoji_dot_v1_dot_tournaments__pb2.CreateTournamentResponse.SerializeToString,
+            ),
+            'UpdateTournament': grpc.unary_unary_rpc_method_handler(
+                    servicer.UpdateTournament,
+                    request_deserializer=hanamikoji_dot_v1_dot_tournaments__pb2.UpdateTournamentRequest.FromString,
+                    response_serializer=hanamikoji_dot_v1_dot_tournaments__pb2.UpdateTournamentResponse.SerializeToString,
+            ),
+            'DeleteTournament': grpc.unary_unary_rpc_method_handler(
+                    servicer.DeleteTournament,
+                    request_deserializer=hanamikoji_dot_v1_dot_tournaments__pb2.DeleteTournamentRequest.FromString,
+                    response_serializer=hanamikoji_dot_v1_dot_tournaments__pb2.DeleteTournamentResponse.SerializeToString,
+            ),
+            'CreateChallenge': grpc.unary_unary_rpc_method_handler(
+                    servicer.CreateChallenge,
+                    request_deserializer=hanamikoji_dot_v1_dot_tournaments__pb2.CreateChallengeRequest.FromString,
+                    response_serializer=hanamikoji_dot_v1_dot_tournaments__pb2.CreateChallengeResponse.SerializeToString,
             ),
             'GetTournament': grpc.unary_unary_rpc_method_handler(
                     servicer.GetTournament,
@@ -270,6 +326,87 @@ class TournamentService:
             '/hanamikoji.v1.TournamentService/CreateTournament',
             hanamikoji_dot_v1_dot_tournaments__pb2.CreateTournamentRequest.SerializeToString,
             hanamikoji_dot_v1_dot_tournaments__pb2.CreateTournamentResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def UpdateTournament(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/hanamikoji.v1.TournamentService/UpdateTournament',
+            hanamikoji_dot_v1_dot_tournaments__pb2.UpdateTournamentRequest.SerializeToString,
+            hanamikoji_dot_v1_dot_tournaments__pb2.UpdateTournamentResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def DeleteTournament(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/hanamikoji.v1.TournamentService/DeleteTournament',
+            hanamikoji_dot_v1_dot_tournaments__pb2.DeleteTournamentRequest.SerializeToString,
+            hanamikoji_dot_v1_dot_tournaments__pb2.DeleteTournamentResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def CreateChallenge(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/hanamikoji.v1.TournamentService/CreateChallenge',
+            hanamikoji_dot_v1_dot_tournaments__pb2.CreateChallengeRequest.SerializeToString,
+            hanamikoji_dot_v1_dot_tournaments__pb2.CreateChallengeResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -39,10 +39,24 @@ class TournamentServiceStub:
     """Creates a tournament that is open for entries. Needs the admin token. ALREADY_EXISTS if the
     name is taken.
     """
+    UpdateTournament: _grpc.UnaryUnaryMultiCallable[_tournaments_pb2.UpdateTournamentRequest, _tournaments_pb2.UpdateTournamentResponse]
+    """Replaces the settings of an open tournament. Needs the admin token. FAILED_PRECONDITION if
+    they leave no place for a bot that has entered.
+    """
+    DeleteTournament: _grpc.UnaryUnaryMultiCallable[_tournaments_pb2.DeleteTournamentRequest, _tournaments_pb2.DeleteTournamentResponse]
+    """Removes an open tournament, which frees its name and ends its repeats. Needs the admin token.
+    NOT_FOUND if it has been removed already.
+    """
+    CreateChallenge: _grpc.UnaryUnaryMultiCallable[_tournaments_pb2.CreateChallengeRequest, _tournaments_pb2.CreateChallengeResponse]
+    """Starts a challenge: an unrated tournament of two bots, on the ladder's clock, whose games wait
+    for those of all other tournaments. It is cancelled if either bot withdraws, or is absent for
+    five minutes. Needs the token of `bot` or an admin's. PERMISSION_DENIED unless the opponent
+    accepts challenges; RESOURCE_EXHAUSTED past a limit.
+    """
     GetTournament: _grpc.UnaryUnaryMultiCallable[_tournaments_pb2.GetTournamentRequest, _tournaments_pb2.GetTournamentResponse]
     """Gives a tournament with its standings."""
     ListTournaments: _grpc.UnaryUnaryMultiCallable[_tournaments_pb2.ListTournamentsRequest, _tournaments_pb2.ListTournamentsResponse]
-    """Lists tournaments, newest first."""
+    """Lists tournaments, newest first, without challenges."""
     ListPairings: _grpc.UnaryUnaryMultiCallable[_tournaments_pb2.ListPairingsRequest, _tournaments_pb2.ListPairingsResponse]
     """Lists a tournament's pairings in the order in which they were made."""
     WatchTournament: _grpc.UnaryStreamMultiCallable[_tournaments_pb2.WatchTournamentRequest, _tournaments_pb2.WatchTournamentResponse]
@@ -80,10 +94,24 @@ class TournamentServiceAsyncStub(TournamentServiceStub):
     """Creates a tournament that is open for entries. Needs the admin token. ALREADY_EXISTS if the
     name is taken.
     """
+    UpdateTournament: _aio.UnaryUnaryMultiCallable[_tournaments_pb2.UpdateTournamentRequest, _tournaments_pb2.UpdateTournamentResponse]  # type: ignore[assignment]
+    """Replaces the settings of an open tournament. Needs the admin token. FAILED_PRECONDITION if
+    they leave no place for a bot that has entered.
+    """
+    DeleteTournament: _aio.UnaryUnaryMultiCallable[_tournaments_pb2.DeleteTournamentRequest, _tournaments_pb2.DeleteTournamentResponse]  # type: ignore[assignment]
+    """Removes an open tournament, which frees its name and ends its repeats. Needs the admin token.
+    NOT_FOUND if it has been removed already.
+    """
+    CreateChallenge: _aio.UnaryUnaryMultiCallable[_tournaments_pb2.CreateChallengeRequest, _tournaments_pb2.CreateChallengeResponse]  # type: ignore[assignment]
+    """Starts a challenge: an unrated tournament of two bots, on the ladder's clock, whose games wait
+    for those of all other tournaments. It is cancelled if either bot withdraws, or is absent for
+    five minutes. Needs the token of `bot` or an admin's. PERMISSION_DENIED unless the opponent
+    accepts challenges; RESOURCE_EXHAUSTED past a limit.
+    """
     GetTournament: _aio.UnaryUnaryMultiCallable[_tournaments_pb2.GetTournamentRequest, _tournaments_pb2.GetTournamentResponse]  # type: ignore[assignment]
     """Gives a tournament with its standings."""
     ListTournaments: _aio.UnaryUnaryMultiCallable[_tournaments_pb2.ListTournamentsRequest, _tournaments_pb2.ListTournamentsResponse]  # type: ignore[assignment]
-    """Lists tournaments, newest first."""
+    """Lists tournaments, newest first, without challenges."""
     ListPairings: _aio.UnaryUnaryMultiCallable[_tournaments_pb2.ListPairingsRequest, _tournaments_pb2.ListPairingsResponse]  # type: ignore[assignment]
     """Lists a tournament's pairings in the order in which they were made."""
     WatchTournament: _aio.UnaryStreamMultiCallable[_tournaments_pb2.WatchTournamentRequest, _tournaments_pb2.WatchTournamentResponse]  # type: ignore[assignment]
@@ -126,6 +154,38 @@ class TournamentServiceServicer(metaclass=_abc_1.ABCMeta):
         """
 
     @_abc_1.abstractmethod
+    def UpdateTournament(
+        self,
+        request: _tournaments_pb2.UpdateTournamentRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_tournaments_pb2.UpdateTournamentResponse, _abc.Awaitable[_tournaments_pb2.UpdateTournamentResponse]]:
+        """Replaces the settings of an open tournament. Needs the admin token. FAILED_PRECONDITION if
+        they leave no place for a bot that has entered.
+        """
+
+    @_abc_1.abstractmethod
+    def DeleteTournament(
+        self,
+        request: _tournaments_pb2.DeleteTournamentRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_tournaments_pb2.DeleteTournamentResponse, _abc.Awaitable[_tournaments_pb2.DeleteTournamentResponse]]:
+        """Removes an open tournament, which frees its name and ends its repeats. Needs the admin token.
+        NOT_FOUND if it has been removed already.
+        """
+
+    @_abc_1.abstractmethod
+    def CreateChallenge(
+        self,
+        request: _tournaments_pb2.CreateChallengeRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_tournaments_pb2.CreateChallengeResponse, _abc.Awaitable[_tournaments_pb2.CreateChallengeResponse]]:
+        """Starts a challenge: an unrated tournament of two bots, on the ladder's clock, whose games wait
+        for those of all other tournaments. It is cancelled if either bot withdraws, or is absent for
+        five minutes. Needs the token of `bot` or an admin's. PERMISSION_DENIED unless the opponent
+        accepts challenges; RESOURCE_EXHAUSTED past a limit.
+        """
+
+    @_abc_1.abstractmethod
     def GetTournament(
         self,
         request: _tournaments_pb2.GetTournamentRequest,
@@ -139,7 +199,7 @@ class TournamentServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _tournaments_pb2.ListTournamentsRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_tournaments_pb2.ListTournamentsResponse, _abc.Awaitable[_tournaments_pb2.ListTournamentsResponse]]:
-        """Lists tournaments, newest first."""
+        """Lists tournaments, newest first, without challenges."""
 
     @_abc_1.abstractmethod
     def ListPairings(

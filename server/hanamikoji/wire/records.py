@@ -35,6 +35,8 @@ def record_json(game: records_pb2.Game) -> dict[str, Any]:
         "seed": game.seed.hex() or None,
         "rated": game.rated,
         "voided": game.voided,
+        "disqualified": game.disqualified[:] or None,
+        "redone": game.redone,
         "end_time": _end_time(game),
         "forfeit_time_ms": game.forfeit_time_ms if game.HasField("forfeit_time_ms") else None,
         "rounds": [_round_json(played) for played in game.rounds[:]],

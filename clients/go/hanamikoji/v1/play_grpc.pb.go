@@ -50,8 +50,9 @@ type PlayServiceClient interface {
 	//	PERMISSION_DENIED    the bot is banned, a tournament is for other bots, or the token is
 	//	                     the admin's;
 	//	NOT_FOUND            a tournament in the Hello does not exist;
-	//	FAILED_PRECONDITION  a tournament is full or no longer takes entries, or the bot has had
-	//	                     too many new versions in 24 hours;
+	//	FAILED_PRECONDITION  a tournament is full, no longer takes entries or has frozen another
+	//	                     version; or the bot is retired, or has had too many new versions in
+	//	                     24 hours;
 	//	INVALID_ARGUMENT     the Hello is malformed, repeated, or not the first event.
 	Play(ctx context.Context, opts ...grpc.CallOption) (grpc.BidiStreamingClient[PlayRequest, PlayResponse], error)
 }
@@ -96,8 +97,9 @@ type PlayServiceServer interface {
 	//	PERMISSION_DENIED    the bot is banned, a tournament is for other bots, or the token is
 	//	                     the admin's;
 	//	NOT_FOUND            a tournament in the Hello does not exist;
-	//	FAILED_PRECONDITION  a tournament is full or no longer takes entries, or the bot has had
-	//	                     too many new versions in 24 hours;
+	//	FAILED_PRECONDITION  a tournament is full, no longer takes entries or has frozen another
+	//	                     version; or the bot is retired, or has had too many new versions in
+	//	                     24 hours;
 	//	INVALID_ARGUMENT     the Hello is malformed, repeated, or not the first event.
 	Play(grpc.BidiStreamingServer[PlayRequest, PlayResponse]) error
 	mustEmbedUnimplementedPlayServiceServer()

@@ -9,7 +9,7 @@ from hanamikoji.arena.director.bots.live_bot import BotConnection, LiveBot
 from hanamikoji.arena.director.bots.registry import Registry
 from hanamikoji.arena.director.games.dealer import Dealer
 from hanamikoji.arena.director.tournament_runner import TournamentRunner, tournament_over
-from hanamikoji.arena.director.tournaments import lifecycle
+from hanamikoji.arena.director.tournaments import frozen_versions, lifecycle
 from hanamikoji.arena.director.tournaments.index import TournamentIndex
 from hanamikoji.arena.director.tournaments.live_tournament import LiveTournament
 from hanamikoji.arena.director.writer import Transaction, Writer
@@ -65,7 +65,9 @@ class Admission:
         self._leaving = {key: asked for key, asked in self._leaving.items() if key[0] != host}
 
     async def _admit(self, bot: LiveBot, host: str, hello: Joined) -> None:
-        named = {await self._tournaments.named(name): name for name in hello.tournaments}
+        # A tournament may have been deleted since a stream that is carried over first got in.
+        find = self._tournaments.find if hello.carried_over else self._tournaments.named
+        named = {found: name for name in hello.tournaments if (found := await find(name))}
         if not self._may_get_in(bot, host, hello):
             return
         self._list_writes(trial := Transaction(), bot, hello, named)
@@ -132,7 +134,23 @@ class Admission:
         """Raises RefusalError if the hello asks for something that it cannot have."""
         for tournament in _to_enter(hello, named):
             self._runner.change(transaction, tournament, lifecycle.enter(tournament, bot))
+        if not hello.carried_over:
+            self._check_frozen_versions(bot, hello, named)
         self._bots.use_version(transaction, bot, hello.version)
+
+    def _check_frozen_versions(self, bot: LiveBot, hello: Joined, named: _Named) -> None:
+        """A bot may be another version for as long as it has nothing to do in that tournament."""
+        games = self._dealer.games_of(bot).in_play.values()
+        playing_in = {game.pairing.tournament for game in games if game.pairing}
+        for each in self._tournaments.live.values():
+            entrant = each.entrants.get(hello.bot_id)
+            is_involved = entrant and (entrant.pairings or each in named or each in playing_in)
+            if (
+                entrant
+                and is_involved
+                and (refusal := frozen_versions.refusal_of(each, entrant, hello.version))
+            ):
+                raise refusal
 
     def _welcome(self, bot: LiveBot, hello: Joined, named: _Named) -> Welcome:
         games = self._dealer.games_of(bot).in_play.values()

@@ -6,14 +6,15 @@ from dataclasses import dataclass
 from math import inf
 
 from hanamikoji.arena.director.admission import Admission
+from hanamikoji.arena.director.bots.connections import Connections
 from hanamikoji.arena.director.games.dealer import Dealer
 from hanamikoji.arena.director.games.outages import Outages
 from hanamikoji.arena.director.games.recorder import Recorder
 from hanamikoji.arena.director.ladder.matchmaker import Matchmaker
 from hanamikoji.arena.director.tournament_runner import TournamentRunner
-from hanamikoji.arena.director.tournaments import lifecycle
+from hanamikoji.arena.director.tournaments import frozen_versions, lifecycle
 from hanamikoji.arena.director.tournaments.index import TournamentIndex
-from hanamikoji.arena.director.tournaments.live_tournament import LiveTournament
+from hanamikoji.arena.director.tournaments.live_tournament import LiveEntrant, LiveTournament
 from hanamikoji.arena.director.tournaments.no_shows import grace_left
 from hanamikoji.arena.director.writer import Writer
 from hanamikoji.arena.fair_clock import FairClock
@@ -32,6 +33,7 @@ class Timekeeper:
     _clock: FairClock
     _writer: Writer
     _admission: Admission
+    _connections: Connections
     _tournaments: TournamentIndex
     _dealer: Dealer
     _recorder: Recorder
@@ -73,5 +75,28 @@ class Timekeeper:
         absent = {} if self._outages.is_ongoing else grace_left(tournament, self._clock.now())
         arriving = {hello.bot_id for hello in self._admission.waiting.values()}
         late = [e for e, ms in absent.items() if ms <= 0 and e.bot.stored.id not in arriving]
-        self._recorder.add_no_shows(tournament, late)
+        if tournament.is_challenge:
+            self._check_challenge(tournament, late)
+        else:
+            self._recorder.add_no_shows(tournament, late)
+        if tournament.settings.freeze_versions:
+            self._dismiss_other_versions(tournament)
         return min((ms for ms in absent.values() if ms > 0), default=inf)
+
+    def _check_challenge(self, challenge: LiveTournament, late: list[LiveEntrant]) -> None:
+        """Nobody has promised to play a challenge, so it has no no-shows."""
+        entrants = list(challenge.entrants.values())
+        if late or any(entrant.stored.withdrawn for entrant in entrants):
+            challenge.is_given_up = True
+            self._runner.advance(challenge)
+        else:
+            self._dealer.deal_to(entrants[0].bot)  # The tournament that it waited for may be over.
+
+    def _dismiss_other_versions(self, tournament: LiveTournament) -> None:
+        """Such a bot got in while it had no game to play here. It now counts as absent."""
+        for entrant in tournament.entrants.values():
+            bot = entrant.bot
+            if entrant.pairings and bot.connection and not self._dealer.games_of(bot).in_play:
+                label = bot.connection.hello.version
+                if refusal := frozen_versions.refusal_of(tournament, entrant, label):
+                    self._connections.dismiss(bot, refusal.code, refusal.message)

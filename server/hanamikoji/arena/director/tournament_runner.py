@@ -1,6 +1,7 @@
 """Makes the changes to tournaments, both those that are asked for and those that fall due."""
 
 import asyncio
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
@@ -8,22 +9,27 @@ from functools import partial
 import structlog
 
 from hanamikoji.arena.director.bots.connections import Connections
+from hanamikoji.arena.director.bots.live_bot import LiveBot
 from hanamikoji.arena.director.games.dealer import Dealer
-from hanamikoji.arena.director.ladder.ratings import Ladder, seeding_strength
-from hanamikoji.arena.director.tournaments import lifecycle
+from hanamikoji.arena.director.ladder.ladder import Ladder
+from hanamikoji.arena.director.tournaments import frozen_versions, lifecycle, series
 from hanamikoji.arena.director.tournaments.index import TournamentIndex
 from hanamikoji.arena.director.tournaments.live_tournament import LiveTournament
 from hanamikoji.arena.director.writer import Transaction, Writer
 from hanamikoji.arena.guard import Guard
+from hanamikoji.arena.messages import Caller
 from hanamikoji.arena.resources import NodeResources
 from hanamikoji.errors import RefusalError
 from hanamikoji.names import name_key
 from hanamikoji.store import tournaments
 from hanamikoji.store.database import StoreError
+from hanamikoji.store.results import Counts
 from hanamikoji.store.tournaments import Change
 from hanamikoji.tournaments.formats import next_pairings
-from hanamikoji.tournaments.states import CANCELLED, OPEN, PAUSED, RUNNING
+from hanamikoji.tournaments.states import CANCELLED, OPEN, PAUSED, RUNNING, Transition
 from hanamikoji.v1.play_pb2 import TournamentOver
+
+_Step = Callable[[LiveTournament], Awaitable[None]]
 
 log = structlog.get_logger()
 
@@ -45,35 +51,79 @@ class TournamentRunner:
         self, transaction: Transaction, tournament: LiveTournament, change: Change | None
     ) -> None:
         """The one way to change a tournament. `lifecycle` says what the change is."""
-        if change:
-            transaction.write(tournaments.save, change, then=partial(self._apply, tournament))
+        if not change:
+            return
+        transaction.write(tournaments.save, change, then=partial(self._apply, tournament))
+        closes = tournament.stored.state is OPEN and change.tournament.state is not OPEN
+        if closes and tournament.settings.HasField("repeat"):
+            now = self._resources.clock.wall()
+            transaction.write(series.open_next, change.tournament, now, then=self._index.add)
+
+    def delete(self, transaction: Transaction, tournament: LiveTournament) -> None:
+        def deleted(_: None) -> None:
+            assert change
+            self._index.remove(tournament, change)
+            self._end(tournament)
+
+        change = lifecycle.change_state(tournament, Transition.DELETE)
+        transaction.write(tournaments.remove, tournament.stored.id, then=deleted)
+
+    def withdraw_from_all(self, transaction: Transaction, bot: LiveBot) -> None:
+        for each in self._index.live.values():
+            if bot.stored.id in each.entrants:
+                self.change(transaction, each, lifecycle.withdraw(each, bot))
+
+    def count(self, counts: Counts) -> None:
+        """Takes in results that have been stored or corrected."""
+        self._ladder.count(counts)
+        for tournament in self._index.count(counts):
+            self.advance(tournament)
 
     def advance(self, tournament: LiveTournament) -> asyncio.Task[None] | None:
-        """Starts the tournament or pairs its next round in the background, if it is time to."""
-        if tournament not in self._advancing and self._should_advance(tournament):
+        """Makes the changes that have fallen due, in the background."""
+        if tournament not in self._advancing and self._next_step(tournament):
             self._advancing[tournament] = self._guard.spawn(self._advance, tournament)
         return self._advancing.get(tournament)
 
-    async def start(self, tournament: LiveTournament, *, by_admin: bool) -> None:
-        seeding = partial(seeding_strength, await self._ladder.ratings.get()), self._resources.rng
+    async def start(self, tournament: LiveTournament, admin: Caller | None = None) -> None:
+        season = self._ladder.season
+        seeding = partial(season.strength, await season.ratings.get()), self._resources.rng
         async with self._writer.transaction() as transaction:
-            if by_admin:
-                transaction.audit("tournament start", tournament.stored.name)
-            self.change(transaction, tournament, lifecycle.start(tournament, *seeding))
+            if admin:
+                transaction.audit(admin, "tournament start", tournament.stored.name)
+            if admin or lifecycle.is_due_to_start(tournament, self._resources.clock.wall()):
+                self.change(transaction, tournament, lifecycle.start(tournament, *seeding))
 
-    def _should_advance(self, tournament: LiveTournament) -> bool:
+    def _next_step(self, tournament: LiveTournament) -> _Step | None:
+        """Each step looks again once it has the lock, since a command may have come first."""
         now = self._resources.clock.wall()
-        return tournament.awaits_pairings or lifecycle.is_due_to_start(tournament, now)
+        if tournament.awaits_pairings:
+            return self._pair_next_round
+        if lifecycle.is_due_to_start(tournament, now):
+            return self.start
+        if lifecycle.is_due_to_cancel(tournament, now):
+            return self._cancel
+        return self._freeze_versions if frozen_versions.to_freeze(tournament) else None
 
     async def _advance(self, tournament: LiveTournament) -> None:
         # If the database is away or an entrant has just left, `Timekeeper` tries again.
         with suppress(StoreError, RefusalError):
-            while self._should_advance(tournament):
-                if tournament.awaits_pairings:
-                    await self._pair_next_round(tournament)
-                else:
-                    await self.start(tournament, by_admin=False)
+            while step := self._next_step(tournament):
+                await step(tournament)
         del self._advancing[tournament]
+
+    async def _cancel(self, tournament: LiveTournament) -> None:
+        async with self._writer.transaction() as transaction:
+            if lifecycle.is_due_to_cancel(tournament, self._resources.clock.wall()):
+                change = lifecycle.change_state(tournament, Transition.CANCEL)
+                self.change(transaction, tournament, change)
+
+    async def _freeze_versions(self, tournament: LiveTournament) -> None:
+        async with self._writer.transaction(urgent=True) as transaction:
+            if versions := frozen_versions.to_freeze(tournament):
+                self._index.add_versions(transaction, tournament, versions)
+        bots = [tournament.entrants[version.bot_id].bot for version in versions]
+        self._guard.spawn(self._dealer.deal_to_each, bots)
 
     async def _pair_next_round(self, tournament: LiveTournament) -> None:
         """Does nothing if the tournament changes while the round is being worked out."""
@@ -106,7 +156,8 @@ class TournamentRunner:
         games = self._dealer.in_play.values()
         unfinished = [g for g in games if g.pairing and g.pairing.tournament is tournament]
         self._dealer.abort(unfinished, "the tournament was cancelled")
-        self._ladder.ratings.discard()
+        if not tournament.is_challenge:  # Authors must not be able to force a fit.
+            self._ladder.season.ratings.discard()
         for bot, connection in self._connections.by_bot.items():
             # A bot that withdrew before the start is no entrant, but may still be waiting.
             named = connection.hello.tournaments

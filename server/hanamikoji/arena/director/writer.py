@@ -8,7 +8,9 @@ from typing import Any, TypeVar, TypeVarTuple
 import structlog
 from sqlalchemy import Connection
 
+from hanamikoji.arena.messages import Caller
 from hanamikoji.arena.resources import NodeResources
+from hanamikoji.names import check_text
 from hanamikoji.store import audit, lease
 from hanamikoji.store.database import StoreError
 
@@ -25,11 +27,15 @@ class Transaction:
 
     def __init__(self) -> None:
         self.writes: list[tuple[Callable[[Connection], Any], Callable[[Any], object]]] = []
-        self.admin_action: tuple[str, str] | None = None
+        self.entry: audit.AuditEntry | None = None
+        self.by_admin = False
 
-    def audit(self, action: str, details: str) -> None:
+    def audit(self, caller: Caller, action: str, subject: str, reason: str = "") -> None:
         """The entry goes into the audit log with the writes, if there turn out to be any."""
-        self.admin_action = action, details
+        check_text("the reason", reason)
+        actor = (caller.admin_name or "(admin token)") if caller.is_admin else "(author)"
+        details = f"{subject}: {reason}" if reason else subject
+        self.entry, self.by_admin = audit.AuditEntry(0, action, details, actor), caller.is_admin
 
     def write(
         self,
@@ -82,14 +88,16 @@ class Writer:
         async with nullcontext() if urgent else self._requests, self._lock:
             transaction = Transaction()
             yield transaction
-            if transaction.admin_action and transaction.writes:
-                action, details = transaction.admin_action
+            if (entry := transaction.entry) and transaction.writes:
+                _, action, details, actor = entry
                 transaction.write(
                     audit.add,
-                    audit.AuditEntry(self._clock.wall(), action, details),
-                    then=lambda _: log.info("admin action", action=action, details=details),
+                    entry._replace(time=self._clock.wall()),
+                    then=lambda _: log.info(
+                        "admin action", action=action, details=details, by=actor
+                    ),
                 )
-            if transaction.writes or transaction.admin_action:
+            if transaction.writes or transaction.by_admin:
                 written = await self._commit([query for query, _ in transaction.writes])
                 for (_, then), value in zip(transaction.writes, written, strict=True):
                     then(value)

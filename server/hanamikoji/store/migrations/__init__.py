@@ -1,15 +1,21 @@
 """Brings a database up to this program's format. A released migration is never edited."""
 
+import time
 from pathlib import Path
 
+import structlog
 from sqlalchemy import Connection, Engine, inspect, text
 
 from hanamikoji.errors import StartupError, quoted
 
 # Named here so that an ordinary start need not import Alembic. A test holds it to the newest file.
-CURRENT_FORMAT = "0001"
+CURRENT_FORMAT = "0002"
 
 _MIGRATION_LOCK = 0x68616E61  # Any number that all nodes agree on.
+_LONGEST_WAIT_SECONDS = 30
+_LEASE_LEFT = text("SELECT expires_at - extract(epoch FROM clock_timestamp()) * 1000 FROM lease")
+
+log = structlog.get_logger()
 
 
 def migrate(engine: Engine) -> None:
@@ -57,4 +63,19 @@ def _upgrade(connection: Connection) -> None:
             f"the database has format {quoted(found)}, which is newer than this program's "
             f"{CURRENT_FORMAT}: upgrade hanamikoji. Nothing was changed"
         )
+    if found is not None:
+        if connection.dialect.name == "postgresql":
+            _require_no_older_server(connection)
+        log.info("upgrading the database", format=found, to=CURRENT_FORMAT)
     command.upgrade(config, "head")
+
+
+def _require_no_older_server(connection: Connection) -> None:
+    """The lease of a server that was killed runs out. That of a running one is renewed."""
+    left_ms = float(connection.scalar(_LEASE_LEFT))
+    time.sleep(min(max(left_ms, 0) / 1000, _LONGEST_WAIT_SECONDS))
+    if connection.scalar(_LEASE_LEFT) > 0:
+        raise StartupError(
+            "the database needs an upgrade, but a server of an older release is using it: stop "
+            "every node, and then start the new ones. Nothing was changed"
+        )

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from hanamikoji.arena import tokens
 from hanamikoji.arena.director.writer import Transaction
+from hanamikoji.arena.messages import Caller
 from hanamikoji.arena.resources import NodeResources
 from hanamikoji.errors import Code, RefusalError
 from hanamikoji.names import check_text
@@ -14,7 +15,11 @@ MAX_INVITATIONS = 1000
 
 
 async def make_invitations(
-    transaction: Transaction, database: Database, wanted: Sequence[tuple[str, str]], request_id: str
+    transaction: Transaction,
+    database: Database,
+    caller: Caller,
+    wanted: Sequence[tuple[str, str]],
+    request_id: str,
 ) -> list[str]:
     """Takes labels and owners, and returns a code for each. A repeated request gets new codes."""
     if not 1 <= len(wanted) <= MAX_INVITATIONS:
@@ -30,7 +35,7 @@ async def make_invitations(
         raise RefusalError(Code.INVALID_ARGUMENT, "that request_id was for other invitations")
     codes = [tokens.new_invitation_code() for _ in wanted]
     hashes = [tokens.invitation_hash(code) for code in codes]
-    transaction.audit("invite", f"{len(codes)} {'again' if earlier else 'new'}")
+    transaction.audit(caller, "invite", f"{len(codes)} {'again' if earlier else 'new'}")
     if earlier:
         transaction.write(invitations.replace_codes, [made.id for made in earlier], hashes)
     else:

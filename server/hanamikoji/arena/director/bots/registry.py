@@ -12,10 +12,12 @@ from hanamikoji.arena.resources import NodeResources
 from hanamikoji.errors import Code, RefusalError
 from hanamikoji.names import check_name, name_key, unknown_name
 from hanamikoji.settings import DAY_MS
-from hanamikoji.store import bots
+from hanamikoji.store import bots, erasure
 from hanamikoji.store.bots import Bot, Version
 
 _RETRY_WINDOW_MS = 600_000
+# So that most results need no write to their bots' rows.
+_LAST_PLAYED_WITHIN_MS = 3_600_000
 
 
 class Registry:
@@ -66,9 +68,7 @@ class Registry:
         if taken := self.by_key.get(name_key(name)):
             recent = now - taken.stored.created_at < _RETRY_WINDOW_MS
             if not (request and request == taken.stored.request_hash and recent):
-                raise RefusalError(
-                    Code.ALREADY_EXISTS, f"the name '{taken.stored.name}' is taken: choose another"
-                )
+                raise name_taken(taken)
             self.change(transaction, taken, token_hash=tokens.hash_of(token))
             return token
         invitation = await unused_invitation(self._resources, code)
@@ -104,6 +104,19 @@ class Registry:
             transaction.write(bots.add_version, labelled, now, then=self._remember_version)
         self.change(transaction, bot, version=label)
 
+    def note_play(self, transaction: Transaction, bot: LiveBot) -> None:
+        now = self._resources.clock.wall()
+        if now - bot.stored.last_played_at > _LAST_PLAYED_WITHIN_MS:
+            self.change(transaction, bot, last_played_at=now)
+
+    def relabel_versions(self, transaction: Transaction, bot: LiveBot) -> None:
+        def remember(relabelled: list[Version]) -> None:
+            bot.versions.clear()
+            for version in relabelled:
+                self._remember_version(version)
+
+        transaction.write(erasure.relabel_versions, list(bot.versions.values()), then=remember)
+
     def change(self, transaction: Transaction, bot: LiveBot, **fields: Any) -> None:
         """Writes nothing if the bot has these values already."""
         if (changed := bot.stored._replace(**fields)) != bot.stored:
@@ -111,6 +124,7 @@ class Registry:
 
     def _remember(self, stored: Bot) -> None:
         bot = self.by_id.get(stored.id) or LiveBot(stored)
+        self.by_key.pop(bot.stored.name_key, None)
         bot.stored = stored
         self.by_id[stored.id] = self.by_key[stored.name_key] = bot
         self._on_change()
@@ -118,3 +132,9 @@ class Registry:
     def _remember_version(self, version: Version) -> None:
         self.by_id[version.bot_id].versions[version.label] = version
         self.versions[version.id] = version
+
+
+def name_taken(by: LiveBot) -> RefusalError:
+    return RefusalError(
+        Code.ALREADY_EXISTS, f"the name '{by.stored.name}' is taken: choose another"
+    )

@@ -11,9 +11,10 @@ from hanamikoji.arena import messages
 from hanamikoji.arena.director.bots.connections import Connections
 from hanamikoji.arena.director.bots.live_bot import LiveBot
 from hanamikoji.arena.director.games.live_game import GameSettings, LiveGame
+from hanamikoji.arena.director.tournaments.frozen_versions import may_play
 from hanamikoji.arena.director.tournaments.live_tournament import LivePairing
 from hanamikoji.arena.resources import NodeResources
-from hanamikoji.errors import Code
+from hanamikoji.errors import RETIRED, Code
 from hanamikoji.referee.time_control import TimeLeft
 from hanamikoji.v1 import play_pb2
 
@@ -37,7 +38,17 @@ class BotGames:
             connection is not None
             and len(self.in_play) < connection.hello.capacity
             and connection.is_stored
-            and not (connection.draining or connection.leaving)
+            and not (connection.draining or connection.leaving or self.bot.stored.retired)
+        )
+
+    def is_awaited(self, *, in_challenges: bool) -> bool:
+        """Whether it is due to play a bot that is connected.
+
+        It must then start no lesser game, or the two might never both be free.
+        """
+        return any(
+            opponent.bot.connection and (in_challenges or not pairing.tournament.is_challenge)
+            for pairing, opponent in self.due.items()
         )
 
 
@@ -115,7 +126,7 @@ class Dealer:
                 return
             _, _, order, pairing = heapq.heappop(queue)
             games, opponent = playable[pairing]
-            if games.is_free and opponent.is_free:
+            if games.is_free and opponent.is_free and _may_deal(pairing, games, opponent):
                 number = self.take_number(pairing)
                 pairing.in_play += 1
                 pairing.restart_grace()
@@ -189,6 +200,8 @@ class Dealer:
             return
         if bot.connection.leaving:
             self._connections.dismiss(bot, Code.OK, "")
+        elif bot.stored.retired:
+            self._connections.dismiss(bot, Code.FAILED_PRECONDITION, RETIRED)
         elif bot.connection.draining:
             self._connections.dismiss(bot, Code.UNAVAILABLE, "this node is stopping: connect again")
 
@@ -215,3 +228,10 @@ class Dealer:
                 self.update_due([game.pairing])
         for game in games:
             self.deal_to(*game.players)
+
+
+def _may_deal(pairing: LivePairing, *both: BotGames) -> bool:
+    tournament = pairing.tournament
+    if tournament.is_challenge:
+        return not any(games.is_awaited(in_challenges=False) for games in both)
+    return may_play(tournament, pairing.first) and may_play(tournament, pairing.second)

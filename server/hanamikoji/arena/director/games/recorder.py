@@ -1,28 +1,32 @@
 """Stores results in groups, and only then announces them."""
 
 import asyncio
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from typing import NamedTuple
 
 import structlog
 
 from hanamikoji.arena.director.bots.connections import Connections
+from hanamikoji.arena.director.bots.registry import Registry
 from hanamikoji.arena.director.games.dealer import Dealer
 from hanamikoji.arena.director.games.live_game import LiveGame, no_show_result
+from hanamikoji.arena.director.tournaments.index import TournamentIndex
 from hanamikoji.arena.director.tournaments.live_tournament import (
     LiveEntrant,
     LivePairing,
     LiveTournament,
 )
 from hanamikoji.arena.director.tournaments.no_shows import no_shows
-from hanamikoji.arena.director.writer import Writer
+from hanamikoji.arena.director.writer import Transaction, Writer
 from hanamikoji.arena.fair_clock import FairClock
 from hanamikoji.arena.messages import Finished
 from hanamikoji.game.termination import Termination
 from hanamikoji.game.view import side_of
 from hanamikoji.store import results
+from hanamikoji.store.bots import Version
 from hanamikoji.store.database import StoreError
 from hanamikoji.store.results import Counts, Result
 from hanamikoji.v1 import game_pb2, play_pb2
@@ -38,7 +42,8 @@ log = structlog.get_logger()
 
 
 class _Pending(NamedTuple):
-    result: Result
+    result: Callable[[], Result]
+    """Made only as it is stored, since a bot may be renamed while it waits."""
     pairing: LivePairing | None
     game: LiveGame | None
     """None for a no-show."""
@@ -52,9 +57,12 @@ class Recorder:
     """
 
     _writer: Writer
+    _bots: Registry
     _connections: Connections
+    _tournaments: TournamentIndex
     _dealer: Dealer
     _clock: FairClock
+    _season_id: Callable[[], int]
     _on_stored: Callable[[Counts], None]
     _queue: list[_Pending] = field(default_factory=list)
     _work: asyncio.Event = field(default_factory=asyncio.Event)
@@ -67,7 +75,8 @@ class Recorder:
 
     def add_game(self, game: LiveGame, finished: Finished) -> None:
         game.finished = True
-        self._queue.append(_Pending(game.result(finished, self._clock.wall()), game.pairing, game))
+        result = partial(game.result, finished, self._clock.wall())
+        self._queue.append(_Pending(result, game.pairing, game))
         self._work.set()
 
     def add_no_shows(self, tournament: LiveTournament, out_of_grace: list[LiveEntrant]) -> None:
@@ -78,7 +87,7 @@ class Recorder:
                     return
                 game_id, number = next(self._dealer.game_ids), self._dealer.take_number(pairing)
                 seat = pairing.seating(number).index(winner) if winner else None
-                result = no_show_result(game_id, pairing, number, seat, self._clock.wall())
+                result = partial(no_show_result, game_id, pairing, number, seat, self._clock.wall())
                 self._queue.append(_Pending(result, pairing, None))
                 self._work.set()
 
@@ -100,10 +109,12 @@ class Recorder:
         async with self._writer.transaction(urgent=True) as transaction:
             # All that ends during one commit goes into the next, so a slow disk gets fewer syncs.
             taken = self._queue[:_MOST_PER_COMMIT]
-            batch = [p for p in taken if not _is_cancelled(p.pairing)]
-            transaction.write(results.add, [p.result for p in batch], then=self._on_stored)
+            batch, season_id = [p for p in taken if self._still_counts(p)], self._season_id()
+            made = [pending.result()._replace(season_id=season_id) for pending in batch]
+            self._note_players(transaction, [pending.game for pending in batch if pending.game])
+            transaction.write(results.add, made, then=self._on_stored)
         del self._queue[: len(taken)]
-        for result, _, game in batch:
+        for result, (_, _, game) in zip(made, batch, strict=True):
             self.games_stored[result.termination] += 1
             self.moves_stored += result.moves_0 + result.moves_1
             if game:
@@ -112,6 +123,24 @@ class Recorder:
         for _, _, game in batch:
             if game:
                 self._dealer.deal_to(*game.players)
+
+    def _still_counts(self, pending: _Pending) -> bool:
+        """Not if the game has been aborted while it waited, or its tournament cancelled."""
+        if pending.game:
+            return pending.game.id in self._dealer.in_play
+        return not (pending.pairing and pending.pairing.tournament.stored.state.has_ended)
+
+    def _note_players(self, transaction: Transaction, games: list[LiveGame]) -> None:
+        """Keeps when each bot last played, and as which versions in each tournament."""
+        for bot in dict.fromkeys(bot for game in games for bot in game.players):
+            self._bots.note_play(transaction, bot)
+        new = defaultdict[LiveTournament, dict[Version, None]](dict)
+        for game, tournament in ((g, g.pairing.tournament) for g in games if g.pairing):
+            for version in game.versions:
+                if version.id not in tournament.entrants[version.bot_id].version_ids:
+                    new[tournament][version] = None
+        for tournament, versions in new.items():
+            self._tournaments.add_versions(transaction, tournament, list(versions))
 
     def _announce(self, game: LiveGame, result: Result) -> None:
         termination = Termination(result.termination)
@@ -125,7 +154,3 @@ class Recorder:
             self._connections.notify(player, over)
             if seat != result.winner and termination in _WORTH_LOGGING:
                 log.info("forfeit", game=game.id, bot=player.stored.name, cause=termination.value)
-
-
-def _is_cancelled(pairing: LivePairing | None) -> bool:
-    return pairing is not None and pairing.tournament.stored.state.has_ended

@@ -6,7 +6,7 @@ from math import inf
 from hanamikoji.arena.director.bots.connections import Connections
 from hanamikoji.arena.director.games.dealer import BotGames, Dealer
 from hanamikoji.arena.director.games.live_game import GameSettings
-from hanamikoji.arena.director.ladder.ratings import Ladder
+from hanamikoji.arena.director.ladder.ladder import Ladder
 from hanamikoji.arena.resources import NodeResources
 from hanamikoji.arena.token_bucket import TokenBucket
 from hanamikoji.game.state import DEFAULT_MAX_ROUNDS
@@ -23,8 +23,8 @@ _RETRY_MS = 1000
 class Matchmaker:
     """Pairs free bots for ladder games, at the pace that the organiser has set.
 
-    Each version has an allowance of games, and a game is charged only to the bot that called for
-    it. So a newcomer is rated quickly even among bots whose allowances are long spent.
+    Each version has an allowance in each season, and a game is charged only to the bot that
+    called for it. So a newcomer is rated quickly even among bots whose allowances are long spent.
     """
 
     def __init__(
@@ -37,7 +37,7 @@ class Matchmaker:
         self._rng = resources.rng
         self._settings = settings = resources.settings.ladder
         self._game = GameSettings("", settings.move_time, settings.bank, DEFAULT_MAX_ROUNDS, True)
-        self._allowances: dict[int, TokenBucket] = {}
+        self._allowances: dict[tuple[int, int], TokenBucket] = {}
         self._dealt_since_fit = asyncio.Event()
 
     async def keep_ratings_fresh(self) -> None:
@@ -45,7 +45,7 @@ class Matchmaker:
             await self._dealt_since_fit.wait()
             await asyncio.sleep(_REFIT_SECONDS)
             self._dealt_since_fit.clear()
-            await self._ladder.ratings.get()
+            await self._ladder.season.ratings.get()
 
     def deal(self) -> float:
         """Returns the milliseconds after which it may deal more, though nothing else happens."""
@@ -88,16 +88,15 @@ class Matchmaker:
         return self._rng.sample(bots, min(most, len(bots)))
 
     def _rating(self, games: BotGames) -> Rating | None:
-        return self._ladder.last_fit.get(games.bot.connected_version.id)
+        return self._ladder.season.last_fit.get(games.bot.connected_version.id)
 
     def _allowance(self, games: BotGames) -> TokenBucket:
-        version = games.bot.connected_version.id
-        if version not in self._allowances:
+        key = self._ladder.season.stored.id, games.bot.connected_version.id
+        if key not in self._allowances:
             burst, pace = self._settings.burst, self._settings.games_per_minute / 60
-            self._allowances[version] = TokenBucket(max(burst, pace > 0), pace, self._clock.real())
-        return self._allowances[version]
+            self._allowances[key] = TokenBucket(max(burst, pace > 0), pace, self._clock.real())
+        return self._allowances[key]
 
 
 def _is_available(games: BotGames) -> bool:
-    # A bot whose tournament opponent is only busy must wait, or the two might never both be free.
-    return games.is_free and not any(opponent.bot.connection for opponent in games.due.values())
+    return games.is_free and not games.is_awaited(in_challenges=True)

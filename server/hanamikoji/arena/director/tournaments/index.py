@@ -1,30 +1,27 @@
-"""Creating tournaments, finding one by name, and its standings."""
+"""Finding a tournament by name, and its standings."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
 
 from hanamikoji.arena.director.bots.live_bot import LiveBot
 from hanamikoji.arena.director.throttled_cache import ThrottledCache
 from hanamikoji.arena.director.tournaments.live_tournament import LiveTournament
-from hanamikoji.arena.director.tournaments.settings import complete_settings
 from hanamikoji.arena.director.watchers import Watchers
 from hanamikoji.arena.director.writer import Transaction
 from hanamikoji.arena.resources import NodeResources
-from hanamikoji.arena.tokens import request_hash
-from hanamikoji.errors import Code, RefusalError
-from hanamikoji.names import check_name, name_key, unknown_name
+from hanamikoji.names import name_key, unknown_name
 from hanamikoji.store import tournaments
-from hanamikoji.store.bots import Bot
+from hanamikoji.store.bots import Bot, Version
 from hanamikoji.store.results import Counts
 from hanamikoji.store.tournaments import Change, StoredTournament, Tournament
 from hanamikoji.tournaments.pairing import Entrant, FormatSettings, Pairing
 from hanamikoji.tournaments.standings import Standing, standings_of
-from hanamikoji.tournaments.states import State
-from hanamikoji.v1.tournaments_pb2 import TournamentSettings
 
 _LONGEST_REST_MS = 1000
+_MOST_ENDED_KEPT = 2000
+_MOST_VERSIONS_SHOWN = 10
 
 # A tournament at one moment, with each entrant's standing and its number of games left.
 _Ranked = tuple[Tournament, list[tuple[Standing, Entrant, int]]]
@@ -36,6 +33,7 @@ class StandingsRow(NamedTuple):
     games_left: int
     bot: Bot
     connected: bool
+    versions: list[str]
 
 
 class TournamentIndex:
@@ -50,38 +48,54 @@ class TournamentIndex:
         resources: NodeResources,
         loaded: Iterable[StoredTournament],
         bots: Mapping[int, LiveBot],
+        versions: Mapping[int, Version],
         watchers: Watchers,
     ) -> None:
         self.live = {each.tournament.name_key: LiveTournament(each, bots) for each in loaded}
         self._ended: dict[str, LiveTournament] = {}
         self._standings: dict[LiveTournament, ThrottledCache[_Ranked]] = {}
-        self._voidings = 0
+        self._times_forgotten = 0
         self._resources = resources
         self._bots = bots
+        self._versions = versions
         self._watchers = watchers
 
-    async def create(
-        self, transaction: Transaction, name: str, asked: TournamentSettings, request_id: str
+    def add(self, loaded: StoredTournament) -> None:
+        """For a new tournament, or a finished one that goes on after all."""
+        self.live[loaded.tournament.name_key] = LiveTournament(loaded, self._bots)
+        self._watchers.tell(loaded.tournament.name_key)
+
+    def remove(self, tournament: LiveTournament, change: Change) -> None:
+        tournament.apply(change)  # For the commands that have found it, and wait for their turn.
+        del self.live[tournament.stored.name_key]
+        self._standings.pop(tournament, None)
+        self._watchers.tell(tournament.stored.name_key)
+
+    def add_versions(
+        self, transaction: Transaction, tournament: LiveTournament, versions: Sequence[Version]
     ) -> None:
-        check_name(name)
-        settings, request = complete_settings(asked), request_hash(request_id)
-        if existing := await self._find(name):
-            if request and request == existing.stored.request_hash:
-                return
-            raise RefusalError(
-                Code.ALREADY_EXISTS,
-                f"a tournament named '{existing.stored.name}' already exists: choose another name",
-            )
-        encoded, now = settings.SerializeToString(), self._resources.clock.wall()
-        new = Tournament(0, name, name_key(name), request, encoded, State.OPEN, now)
-        transaction.write(tournaments.add, new, then=self._add)
+        def remember(_: None) -> None:
+            tournament.add_versions((version.bot_id, version.id) for version in versions)
+            self._watchers.tell(tournament.stored.name_key)
+
+        ids = [version.id for version in versions]
+        transaction.write(tournaments.add_versions, tournament.stored.id, ids, then=remember)
+
+    def settings_changed(self, by_id: Mapping[int, bytes]) -> None:
+        for tournament in self.live.values():
+            if settings := by_id.get(tournament.stored.id):
+                self.apply(tournament, Change(tournament.stored._replace(settings=settings)))
+        self.forget_ended()
 
     def apply(self, tournament: LiveTournament, change: Change) -> None:
         tournament.apply(change)
         self._standings.pop(tournament, None)
         if tournament.stored.state.has_ended:
             del self.live[tournament.stored.name_key]
-            self._keep_ended(tournament.stored, tournament.stored_entrants)
+            entrants = tournament.entrants.values()
+            played_as = [(e.stored.bot, id) for e in entrants for id in e.version_ids]
+            stored = tournament.stored, tournament.stored_entrants
+            self._keep_ended(StoredTournament(*stored, [], {}, played_as))
         self._watchers.tell(tournament.stored.name_key)
 
     def count(self, counts: Counts) -> list[LiveTournament]:
@@ -92,18 +106,19 @@ class TournamentIndex:
             self._watchers.tell(tournament.stored.name_key)
         return changed
 
-    def connection_changed(self, bot: LiveBot) -> None:
+    def bot_changed(self, bot: LiveBot) -> None:
         for key, tournament in self.live.items():
             if bot.stored.id in tournament.entrants:
                 self._watchers.tell(key)
 
-    def games_voided(self) -> None:
-        self._voidings += 1
+    def forget_ended(self) -> None:
+        """For when their results or their settings may have changed."""
+        self._times_forgotten += 1
         self._ended.clear()
         self._standings.clear()
 
     async def named(self, name: str) -> LiveTournament:
-        tournament = await self._find(name)
+        tournament = await self.find(name)
         if tournament is None:
             raise unknown_name("tournament", name)
         return tournament
@@ -118,8 +133,13 @@ class TournamentIndex:
                 _LONGEST_REST_MS,
             )
         stored, ranked = await self._standings[tournament].get()
-        rows = ((row, self._bots[row[0].bot]) for row in ranked)
-        return stored, [StandingsRow(*row, bot.stored, bool(bot.connection)) for row, bot in rows]
+        rows = []
+        for row in ranked:
+            bot, entrant = self._bots[row[0].bot], tournament.entrants.get(row[0].bot)
+            ids = entrant.version_ids[:_MOST_VERSIONS_SHOWN] if entrant else []
+            labels = [self._versions[id].label for id in ids]
+            rows.append(StandingsRow(*row, bot.stored, bool(bot.connection), labels))
+        return stored, rows
 
     async def _rank(self, tournament: LiveTournament) -> _Ranked:
         stored, entrants = tournament.stored, tournament.stored_entrants
@@ -130,24 +150,22 @@ class TournamentIndex:
         settings = tournament.format_settings
         return await self._resources.workers.run(_ranked, settings, stored, entrants, pairings)
 
-    async def _find(self, name: str) -> LiveTournament | None:
+    async def find(self, name: str) -> LiveTournament | None:
         key, database = name_key(name), self._resources.database
         while not (tournament := self.live.get(key) or self._ended.get(key)):
-            voidings = self._voidings
+            times_forgotten = self._times_forgotten
             stored = await database.read(tournaments.by_name, key)
             if stored is None or not stored.state.has_ended:
                 return self.live.get(key)
-            entrants = await database.read(tournaments.entrants_of, stored.id)
-            if voidings == self._voidings:  # Otherwise what we have read may be out of date.
-                self._keep_ended(stored, entrants)
+            loaded = await database.read(tournaments.load_without_pairings, stored)
+            if times_forgotten == self._times_forgotten:  # Or what we have read may be out of date.
+                self._keep_ended(loaded)
         return tournament
 
-    def _add(self, new: Tournament) -> None:
-        self.live[new.name_key] = LiveTournament(StoredTournament(new, [], [], {}), self._bots)
-
-    def _keep_ended(self, stored: Tournament, entrants: list[Entrant]) -> None:
-        ended = LiveTournament(StoredTournament(stored, entrants, [], {}), self._bots)
-        self._ended.setdefault(stored.name_key, ended)
+    def _keep_ended(self, loaded: StoredTournament) -> None:
+        self._ended.setdefault(loaded.tournament.name_key, LiveTournament(loaded, self._bots))
+        if len(self._ended) > _MOST_ENDED_KEPT:
+            self._standings.pop(self._ended.pop(next(iter(self._ended))), None)
 
 
 def _ranked(

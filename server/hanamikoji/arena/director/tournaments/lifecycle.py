@@ -8,11 +8,43 @@ from collections.abc import Callable, Sequence
 from math import inf
 
 from hanamikoji.arena.director.bots.live_bot import LiveBot
-from hanamikoji.arena.director.tournaments.live_tournament import LiveTournament
-from hanamikoji.errors import Code, RefusalError
+from hanamikoji.arena.director.tournaments.live_tournament import LiveEntrant, LiveTournament
+from hanamikoji.arena.director.tournaments.settings import allowed_keys
+from hanamikoji.errors import RETIRED, Code, RefusalError
+from hanamikoji.names import name_key
 from hanamikoji.store.tournaments import Change, Tournament
+from hanamikoji.tournaments.formats import FORMATS
 from hanamikoji.tournaments.pairing import Pairing
 from hanamikoji.tournaments.states import TRANSITIONS, State, Transition
+from hanamikoji.v1.tournaments_pb2 import TournamentSettings
+from hanamikoji.wire.tournaments import FORMAT_NAMES
+
+
+def edit(tournament: LiveTournament, settings: TournamentSettings) -> Change | None:
+    after = _after(tournament, Transition.EDIT)
+    if settings.qualifier != tournament.settings.qualifier or (
+        settings.HasField("qualifier") and not settings.allowed_bots
+    ):
+        raise RefusalError(
+            Code.INVALID_ARGUMENT,
+            "a qualifier cannot be changed or dropped: delete the tournament, and create it again",
+        )
+    allowed, entered = allowed_keys(settings), [e.bot.stored for e in tournament.entrants.values()]
+    if allowed and (left_out := next((b for b in entered if b.name_key not in allowed), None)):
+        raise RefusalError(
+            Code.FAILED_PRECONDITION,
+            f"'{left_out.name}' has entered, and would no longer be allowed: withdraw it first",
+        )
+    places = settings.players or FORMATS[FORMAT_NAMES[settings.format]].max_entrants
+    needed = {bot.name_key for bot in entered} | ({name_key(settings.challenger)} - {""})
+    if len(needed) > places:
+        raise RefusalError(
+            Code.FAILED_PRECONDITION,
+            f"'{after.name}' needs {len(needed):,} places, not {places:,}: withdraw some bots",
+        )
+    if settings == tournament.settings:
+        return None
+    return Change(after._replace(settings=settings.SerializeToString()))
 
 
 def enter(tournament: LiveTournament, bot: LiveBot) -> Change | None:
@@ -27,6 +59,8 @@ def enter(tournament: LiveTournament, bot: LiveBot) -> Change | None:
         return None
     if newcomer.banned:
         raise RefusalError(Code.PERMISSION_DENIED, f"'{newcomer.name}' is banned")
+    if newcomer.retired:
+        raise RefusalError(Code.FAILED_PRECONDITION, RETIRED)
     if tournament.allowed_keys and newcomer.name_key not in tournament.allowed_keys:
         raise RefusalError(
             Code.PERMISSION_DENIED,
@@ -58,7 +92,7 @@ def withdraw(tournament: LiveTournament, bot: LiveBot) -> Change | None:
 def start(
     tournament: LiveTournament, strength_of: Callable[[LiveBot], float], rng: random.Random
 ) -> Change | None:
-    """Seeds by strength, and by lot among equals: never by the order of entry."""
+    """Seeds by the qualifier, or by strength and then by lot: never by the order of entry."""
     after = _after(tournament, Transition.START)
     if after == tournament.stored:
         return None
@@ -68,6 +102,9 @@ def start(
     challenger = tournament.challenger_key or entrants[0].bot.stored.name_key
     rng.shuffle(entrants)
     entrants.sort(key=lambda entrant: strength_of(entrant.bot), reverse=True)
+    if tournament.settings.HasField("qualifier"):
+        places = {name_key(name): n for n, name in enumerate(tournament.settings.allowed_bots)}
+        entrants.sort(key=lambda entrant: places.get(entrant.bot.stored.name_key, inf))
     if tournament.format.has_challenger:
         entrants.sort(key=lambda entrant: entrant.bot.stored.name_key != challenger)
     return Change(after, entrants=[e.stored._replace(seed=n) for n, e in enumerate(entrants, 1)])
@@ -83,6 +120,12 @@ def add_round(tournament: LiveTournament, made: Sequence[Pairing]) -> Change:
     return Change(after._replace(round=made[-1].round, games_scheduled=games), pairings=by_position)
 
 
+def redo(tournament: LiveTournament, returning: Sequence[LiveEntrant]) -> Change:
+    """`returning` have withdrawn, and come back to play their games again."""
+    entrants = [entrant.stored._replace(withdrawn=False) for entrant in returning]
+    return Change(_after(tournament, Transition.REDO), entrants=entrants)
+
+
 def change_state(tournament: LiveTournament, transition: Transition) -> Change | None:
     after = _after(tournament, transition)
     return None if after == tournament.stored else Change(after)
@@ -91,8 +134,16 @@ def change_state(tournament: LiveTournament, transition: Transition) -> Change |
 def is_due_to_start(tournament: LiveTournament, wall_ms: int) -> bool:
     settings, stored = tournament.settings, tournament.stored
     full = settings.HasField("players") and stored.entrants >= settings.players
-    timed = settings.HasField("start_time") and wall_ms >= settings.start_time.ToMilliseconds()
+    timed = _time_has_come(tournament, wall_ms)
     return stored.state is State.OPEN and (full or timed) and not _missing_to_start(tournament)
+
+
+def is_due_to_cancel(tournament: LiveTournament, wall_ms: int) -> bool:
+    """A challenge that is given up; or one of a series that cannot start, to make way."""
+    if tournament.stored.state is not State.OPEN:
+        return tournament.is_given_up and not tournament.stored.state.has_ended
+    is_late = tournament.settings.HasField("repeat") and _time_has_come(tournament, wall_ms)
+    return is_late and bool(_missing_to_start(tournament))
 
 
 def ms_until_start_time(tournament: LiveTournament, wall_ms: int) -> float:
@@ -109,6 +160,11 @@ def _after(tournament: LiveTournament, transition: Transition) -> Tournament:
         message = f"'{name}' is {state}, so {transition.value}{fix}"
         raise RefusalError(Code.FAILED_PRECONDITION, message)
     return tournament.stored._replace(state=TRANSITIONS[transition][state])
+
+
+def _time_has_come(tournament: LiveTournament, wall_ms: int) -> bool:
+    settings = tournament.settings
+    return settings.HasField("start_time") and wall_ms >= settings.start_time.ToMilliseconds()
 
 
 def _missing_to_start(tournament: LiveTournament) -> str | None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import heapq
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 from hanamikoji.arena.director.bots.live_bot import LiveBot
@@ -24,6 +24,8 @@ class LiveEntrant:
     stored: Entrant
     pairings: dict[LivePairing, None] = field(default_factory=dict)
     """Those that have a game left to deal."""
+    version_ids: list[int] = field(default_factory=list)
+    """Those that it has played as here, in order. If versions are frozen, its one version."""
     away_before_grace_ms: int | None = None
     """The bot's `time_away_ms` when its grace began. None while none is running."""
 
@@ -78,20 +80,19 @@ class LivePairing:
 
 
 class LiveTournament:
-    """A copy of a stored tournament. Only `apply` and `count` change it, each after a commit."""
+    """A copy of a stored tournament. Its methods change it, each after a commit."""
 
     def __init__(self, loaded: StoredTournament, bots: Mapping[int, LiveBot]) -> None:
         self.stored = loaded.tournament
-        self.settings = TournamentSettings.FromString(self.stored.settings)
-        self.format_settings = format_settings(self.settings)
-        self.format = FORMATS[self.format_settings.format]
-        self.allowed_keys = allowed_keys(self.settings)
-        self.challenger_key = name_key(self.settings.challenger)
+        self._read_settings()
         self.entrants = {e.bot: LiveEntrant(bots[e.bot], e) for e in loaded.entrants}
+        self.add_versions(loaded.versions)
         self.pairings: list[Pairing] = []
         self.live_pairings: list[LivePairing] = []
         self.no_shows_from = 0
         """Before this time nobody is a no-show, because bots may still be on their way back."""
+        self.is_given_up = False
+        """For a challenge: one of its bots has withdrawn or stayed away."""
         self.revision = 0
         """Rises with every change and every result."""
         self._bots = bots
@@ -103,13 +104,19 @@ class LiveTournament:
         return [entrant.stored for entrant in self.entrants.values()]
 
     @property
+    def is_challenge(self) -> bool:
+        return self.stored.challenged_by is not None
+
+    @property
     def awaits_pairings(self) -> bool:
         return self.stored.state is State.RUNNING and not self._unfinished_pairings
 
     def apply(self, change: Change) -> None:
         if change.tournament.state is not self.stored.state:
             self.restart_grace()
-        self.stored = change.tournament
+        before, self.stored = self.stored, change.tournament
+        if self.stored.settings != before.settings:
+            self._read_settings()
         if (bot_id := change.entered) is not None:
             self.entrants[bot_id] = LiveEntrant(self._bots[bot_id], Entrant(bot_id, seed=0))
         if change.removed is not None:
@@ -126,28 +133,54 @@ class LiveTournament:
             before = self.pairings[position]
             after = before._replace(**{name: getattr(before, name) + n for name, n in more.items()})
             self.pairings[position] = after
-            self._unfinished_pairings -= after.complete and not before.complete
-        games = counts.tournaments[self.stored.id]
+            self._unfinished_pairings += before.complete - after.complete
+        more = counts.tournaments[self.stored.id]
         self.stored = self.stored._replace(
-            games_played=self.stored.games_played + games,
-            games_scheduled=self.stored.games_scheduled + min(games, 0),
+            games_played=self.stored.games_played + more["games_played"],
+            games_scheduled=self.stored.games_scheduled + more["games_scheduled"],
         )
         self.revision += 1
+
+    def redo(self, numbers_by_position: Mapping[int, list[int]]) -> None:
+        """Puts games whose results have been taken back among those that are left to deal."""
+        by_position = {pairing.position: pairing for pairing in self.live_pairings}
+        for position, numbers in numbers_by_position.items():
+            if (live := by_position.get(position)) is None:
+                live = self._live_pairing(position, self.pairings[position])
+                live.next_number = live.games
+            for number in numbers:
+                live.give_back(number)
+            live.restart_grace()
+
+    def add_versions(self, bot_and_version_ids: Iterable[tuple[int, int]]) -> None:
+        for bot_id, version_id in bot_and_version_ids:
+            self.entrants[bot_id].version_ids.append(version_id)
 
     def restart_grace(self) -> None:
         for entrant in self.entrants.values():
             entrant.away_before_grace_ms = None
 
+    def _read_settings(self) -> None:
+        self.settings = TournamentSettings.FromString(self.stored.settings)
+        self.format_settings = format_settings(self.settings)
+        self.format = FORMATS[self.format_settings.format]
+        self.allowed_keys = allowed_keys(self.settings)
+        self.challenger_key = name_key(self.settings.challenger)
+
+    def _live_pairing(self, position: int, pairing: Pairing) -> LivePairing:
+        assert pairing.second is not None
+        first, second = self.entrants[pairing.first], self.entrants[pairing.second]
+        live = LivePairing(self, position, first, second, pairing.games)
+        self.live_pairings.append(live)
+        first.pairings[live] = second.pairings[live] = None
+        return live
+
     def _add_pairings(self, made: Mapping[int, Pairing], unplayed: dict[int, Unplayed]) -> None:
         self.live_pairings = []
         for position, pairing in made.items():
             if pairing.second is not None and not pairing.complete:
-                sides = self.entrants[pairing.first], self.entrants[pairing.second]
-                live = LivePairing(self, position, *sides, pairing.games)
+                live = self._live_pairing(position, pairing)
                 if left := unplayed.get(position):
                     live.next_number, live.to_redeal = left.next_number, sorted(left.gaps)
-                self.live_pairings.append(live)
-                for entrant in sides:
-                    entrant.pairings[live] = None
         self.pairings += made.values()
         self._unfinished_pairings = len(self.live_pairings)

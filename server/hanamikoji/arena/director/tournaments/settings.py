@@ -4,13 +4,15 @@ from collections.abc import Callable
 from typing import Literal
 
 from hanamikoji.durations import format_duration
-from hanamikoji.errors import Code, RefusalError
+from hanamikoji.errors import Code, RefusalError, quoted
 from hanamikoji.game.state import DEFAULT_MAX_ROUNDS
 from hanamikoji.names import check_name, name_key
 from hanamikoji.settings import DAY_MS
 from hanamikoji.tournaments.formats import FORMATS, MAX_ENTRANTS
+from hanamikoji.tournaments.repeats import time_zones
 from hanamikoji.v1 import tournaments_pb2
 from hanamikoji.v1.tournaments_pb2 import TournamentSettings
+from hanamikoji.wire.times import is_valid
 from hanamikoji.wire.tournaments import FORMAT_NAMES
 
 _Number = Literal["games_per_pairing", "move_time_ms", "bank_ms", "no_show_ms", "max_rounds"]
@@ -23,7 +25,7 @@ _NUMBERS: dict[_Number, tuple[str, int, int, int]] = {
     "no_show_ms": ("the no-show time", 60_000, 0, 14 * DAY_MS),
     "max_rounds": ("the limit on a game's rounds", DEFAULT_MAX_ROUNDS, 1, 1000),
 }
-_LAST_SECOND_OF_9999 = 253_402_300_799
+_LAST_SECOND_OF_2999 = 32_503_679_999
 
 
 def complete_settings(asked: TournamentSettings) -> TournamentSettings:
@@ -49,12 +51,27 @@ def complete_settings(asked: TournamentSettings) -> TournamentSettings:
         _require(format.has_challenger, f"a {format_name} has no challenger: leave it out")
         check_name(settings.challenger)
     start = settings.start_time
-    _require(
-        0 <= start.seconds <= _LAST_SECOND_OF_9999 and 0 <= start.nanos < 10**9,
-        "the start time must be between the years 1970 and 9999",
-    )
+    _require(is_valid(start), "the start time must be between the years 1970 and 9999")
     _check_allowed_bots(settings)
+    if settings.HasField("qualifier"):
+        _require_between("the number that qualify", settings.qualifier.top, 2, format.max_entrants)
+        _require(not settings.HasField("repeat"), "a tournament with a qualifier cannot repeat")
+    if settings.HasField("repeat"):
+        _check_repeat(settings.repeat)
+        _require(start.seconds <= _LAST_SECOND_OF_2999, "a series must start before the year 3000")
     return settings
+
+
+def _check_repeat(repeat: tournaments_pb2.Repeat) -> None:
+    _require_between("the number of weekdays", len(repeat.weekdays), 1, 7)
+    for weekday in repeat.weekdays:
+        _require_between("a weekday", weekday, 1, 7)
+    _require_between("the hour", repeat.hour, 0, 23)
+    _require_between("the minute", repeat.minute, 0, 59)
+    _require(
+        repeat.time_zone in time_zones(),
+        f"{quoted(repeat.time_zone)} is not a time zone: give one such as Europe/Berlin",
+    )
 
 
 def _check_allowed_bots(settings: TournamentSettings) -> None:

@@ -1,0 +1,158 @@
+"""Commands that register a bot or change one."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import count
+from typing import Any
+
+import structlog
+
+from hanamikoji.arena import tokens
+from hanamikoji.arena.director.bots.connections import Connections
+from hanamikoji.arena.director.bots.invitations import make_invitations
+from hanamikoji.arena.director.bots.live_bot import LiveBot
+from hanamikoji.arena.director.bots.registry import Registry, name_taken
+from hanamikoji.arena.director.games.dealer import Dealer
+from hanamikoji.arena.director.tournament_runner import TournamentRunner
+from hanamikoji.arena.director.tournaments.index import TournamentIndex
+from hanamikoji.arena.director.writer import Transaction, Writer
+from hanamikoji.arena.messages import Caller
+from hanamikoji.arena.resources import NodeResources
+from hanamikoji.errors import BANNED, TOKEN_REPLACED, Code, RefusalError
+from hanamikoji.names import check_name, name_key
+from hanamikoji.store import erasure, renaming
+from hanamikoji.store.bots import Bot
+
+log = structlog.get_logger()
+
+
+@dataclass
+class BotCommands:
+    _resources: NodeResources
+    _writer: Writer
+    _bots: Registry
+    _connections: Connections
+    _tournaments: TournamentIndex
+    _dealer: Dealer
+    _runner: TournamentRunner
+
+    async def register(self, name: str, invitation: str, request_id: str) -> tuple[Bot, str]:
+        """Returns the bot and its token."""
+        async with self._writer.transaction() as transaction:
+            token = await self._bots.register(transaction, name, invitation, request_id)
+        log.info("bot registered", bot=name)
+        return self._bots.named(name).stored, token
+
+    async def invite(
+        self, caller: Caller, wanted: Sequence[tuple[str, str]], request_id: str
+    ) -> list[str]:
+        database = self._resources.database
+        async with self._writer.transaction() as transaction:
+            return await make_invitations(transaction, database, caller, wanted, request_id)
+
+    async def replace_token(self, caller: Caller, name: str) -> str:
+        async with self._writer.transaction() as transaction:
+            bot, token = _not_erased(self._bots.named(name)), tokens.new_token()
+            transaction.audit(caller, "replace token", bot.stored.name)
+            self._bots.change(transaction, bot, token_hash=tokens.hash_of(token), request_hash="")
+        self._connections.dismiss(bot, Code.UNAUTHENTICATED, TOKEN_REPLACED)
+        return token
+
+    async def ban(self, caller: Caller, name: str, reason: str) -> None:
+        async with self._writer.transaction() as transaction:
+            bot = self._bots.named(name)
+            transaction.audit(caller, "ban", bot.stored.name, reason)
+            self._bots.change(transaction, bot, banned=True)
+            self._runner.withdraw_from_all(transaction, bot)
+        self._connections.dismiss(bot, Code.PERMISSION_DENIED, BANNED)
+
+    async def unban(self, caller: Caller, name: str) -> None:
+        async with self._writer.transaction() as transaction:
+            bot = self._bots.named(name)
+            transaction.audit(caller, "unban", bot.stored.name)
+            self._bots.change(transaction, bot, banned=False)
+
+    async def update(self, caller: Caller, name: str, **flags: bool) -> Bot:
+        """The flags are `retired` and `accepts_challenges`, or one of them."""
+        async with self._writer.transaction() as transaction:
+            bot = _not_erased(self._bots.acted_for(name, caller))
+            action = ", ".join(_ACTIONS[flag][value] for flag, value in flags.items())
+            transaction.audit(caller, action, bot.stored.name)
+            self._bots.change(transaction, bot, **flags)
+            if flags.get("retired"):
+                self._runner.withdraw_from_all(transaction, bot)
+        self._dealer.dismiss_if_done(bot)
+        self._dealer.deal_to(bot)
+        return bot.stored
+
+    async def rename(self, caller: Caller, name: str, new_name: str) -> None:
+        check_name(new_name)
+        async with self._writer.transaction() as transaction:
+            holder = self._bots.by_key.get(name_key(new_name))
+            if holder and self._was_just_renamed(holder, name):
+                return
+            bot = _not_erased(self._bots.named(name))
+            if holder and holder is not bot:
+                raise name_taken(holder)
+            transaction.audit(caller, "rename", f"{bot.stored.name} to {new_name}")
+            if new_name != bot.stored.name:
+                former_names = f"{bot.stored.former_names}{bot.stored.name}\n"
+                self._rename(transaction, bot, new_name, former_names=former_names)
+        self._tournaments.bot_changed(bot)
+
+    async def erase(self, caller: Caller, name: str) -> tuple[str, list[str]]:
+        """Returns its new name, and the places where its words remain as something else's."""
+        remaining: list[str] = []
+        async with self._writer.transaction() as transaction:
+            bot = _not_erased(self._bots.named(name))
+            numbered = (f"erased-{number}" for number in count(bot.stored.id))
+            new_name = next(each for each in numbered if each not in self._bots.by_key)
+            transaction.audit(caller, "erase", new_name)
+            self._runner.withdraw_from_all(transaction, bot)
+            self._bots.relabel_versions(transaction, bot)
+            self._rename(transaction, bot, new_name, **_erased_fields(bot))
+            transaction.write(erasure.clear_invitations, bot.stored)
+            transaction.write(erasure.clear_log, bot.stored, new_name, then=remaining.extend)
+        self._connections.dismiss(bot, Code.UNAUTHENTICATED, "the organiser has erased this bot")
+        # Their records would have its old version labels.
+        self._dealer.abort(list(self._dealer.games_of(bot).in_play.values()), "a bot was erased")
+        self._tournaments.bot_changed(bot)
+        return new_name, remaining
+
+    def _was_just_renamed(self, bot: LiveBot, old_name: str) -> bool:
+        """So that a caller who lost the answer can repeat the command."""
+        last_name, key = bot.stored.former_names.splitlines()[-1:], name_key(old_name)
+        return key not in self._bots.by_key and key in map(name_key, last_name)
+
+    def _rename(self, transaction: Transaction, bot: LiveBot, name: str, **fields: Any) -> None:
+        changed = self._tournaments.settings_changed
+        transaction.write(renaming.in_settings, bot.stored.name_key, name, then=changed)
+        transaction.write(renaming.in_records, bot.stored.id, name)
+        self._bots.change(transaction, bot, name=name, name_key=name_key(name), **fields)
+
+
+# What the audit log calls setting each flag to false, and to true.
+_ACTIONS = {
+    "retired": ("unretire", "retire"),
+    "accepts_challenges": ("refuse challenges", "accept challenges"),
+}
+
+
+def _not_erased(bot: LiveBot) -> LiveBot:
+    if bot.stored.erased:
+        raise RefusalError(
+            Code.FAILED_PRECONDITION, f"'{bot.stored.name}' has been erased, which is for good"
+        )
+    return bot
+
+
+def _erased_fields(bot: LiveBot) -> dict[str, Any]:
+    labels = {label: erasure.version_label(place) for place, label in enumerate(bot.versions)}
+    return {
+        **dict.fromkeys(("label", "owner", "former_names", "request_hash"), ""),
+        "version": labels.get(bot.stored.version, ""),
+        "token_hash": tokens.hash_of(tokens.new_token()),
+        "erased": True,
+        "retired": True,
+        "accepts_challenges": False,
+    }

@@ -1,0 +1,46 @@
+"""Filling a tournament's field from another's result."""
+
+from hanamikoji.arena.director.tournaments.index import TournamentIndex
+from hanamikoji.arena.director.tournaments.settings import complete_settings
+from hanamikoji.errors import Code, RefusalError
+from hanamikoji.names import name_key
+from hanamikoji.store.tournaments import Tournament
+from hanamikoji.tournaments.pairing import Entrant
+from hanamikoji.tournaments.states import State
+from hanamikoji.v1.tournaments_pb2 import TournamentSettings
+
+
+async def qualify(index: TournamentIndex, settings: TournamentSettings) -> list[Entrant]:
+    """Returns those that go on, best first, and makes them the allowed bots of the settings."""
+    qualifier = settings.qualifier
+    if settings.allowed_bots:
+        raise RefusalError(
+            Code.INVALID_ARGUMENT, "the qualifier decides who is allowed in: name no bots"
+        )
+    source, rows = await index.standings(await index.named(qualifier.tournament))
+    if source.state is not State.FINISHED:
+        raise RefusalError(
+            Code.FAILED_PRECONDITION,
+            f"'{source.name}' is {source.state}: only a finished tournament can be a qualifier",
+        )
+    able = [r.bot for r in rows if not (r.entrant.withdrawn or r.bot.banned or r.bot.retired)]
+    if len(able) < qualifier.top:
+        raise RefusalError(
+            Code.FAILED_PRECONDITION,
+            f"only {len(able)} of the bots in '{source.name}' can go on, not {qualifier.top}: "
+            "ask for fewer",
+        )
+    best = able[: qualifier.top]
+    qualifier.tournament = source.name
+    settings.allowed_bots[:] = [bot.name for bot in best]
+    complete_settings(settings)  # Refuses more places than there are bots.
+    if 0 < settings.players < len(best):
+        raise RefusalError(
+            Code.INVALID_ARGUMENT, f"{len(best)} bots qualify: leave out the number of players"
+        )
+    return [Entrant(bot.id, seed=0) for bot in best]
+
+
+def qualifies_for(source: Tournament, later: Tournament) -> bool:
+    qualifier = TournamentSettings.FromString(later.settings).qualifier
+    return name_key(qualifier.tournament) == source.name_key and later.state is not State.CANCELLED

@@ -1,0 +1,79 @@
+"""Which of a tournament's pairings can have games played again."""
+
+from collections.abc import Sequence
+from itertools import takewhile
+from typing import NamedTuple
+
+from hanamikoji.arena.director.bots.live_bot import LiveBot
+from hanamikoji.arena.director.tournaments.live_tournament import LiveEntrant, LiveTournament
+from hanamikoji.arena.director.tournaments.qualifiers import qualifies_for
+from hanamikoji.errors import Code, RefusalError
+from hanamikoji.store import games, tournaments
+from hanamikoji.store.database import Database
+from hanamikoji.store.games import Selection
+from hanamikoji.tournaments.pairing import Pairing
+
+
+class RedoPlan(NamedTuple):
+    positions: set[int]
+    bots: list[LiveBot]
+    """All that play in those pairings."""
+    returning: list[LiveEntrant]
+    """Those of them that had withdrawn."""
+    withdrawn: list[str]
+    """The names of bots that stay withdrawn, and whose pairings are therefore left out."""
+
+
+async def plan_redo(database: Database, tournament: LiveTournament, chosen: Selection) -> RedoPlan:
+    """Raises RefusalError if anything has been built on one of the games."""
+    stored, read = tournament.stored, database.read_as_writer
+    if tournament.is_challenge:
+        raise _refusal("a challenge's games are not played again: make a new challenge")
+    for later in await read(tournaments.created_after, stored.id):
+        if qualifies_for(stored, later):
+            fix = (
+                "void or award the games" if later.state.has_ended else "delete or cancel it first"
+            )
+            raise _refusal(f"the field of '{later.name}' comes from '{stored.name}': {fix}")
+    pairings = tournament.pairings or (await read(tournaments.load, stored)).pairings
+    positions = sorted(await read(games.pairings_of, chosen))
+    _require_nothing_built_on([pairings[at] for at in positions], pairings, tournament)
+
+    def stays_out(entrant: LiveEntrant) -> bool:
+        bot = entrant.bot.stored
+        is_named = bot.id in (chosen.bot_id, chosen.opponent_id)
+        return bot.banned or bot.retired or (entrant.stored.withdrawn and not is_named)
+
+    sides = {at: _entrants_of(pairings[at], tournament) for at in positions}
+    out = {e.bot.stored.name: None for both in sides.values() for e in both if stays_out(e)}
+    playable = {at: both for at, both in sides.items() if not any(map(stays_out, both))}
+    playing = dict.fromkeys(entrant for both in playable.values() for entrant in both)
+    returning = [entrant for entrant in playing if entrant.stored.withdrawn]
+    return RedoPlan(set(playable), [entrant.bot for entrant in playing], returning, list(out))
+
+
+def _require_nothing_built_on(
+    chosen: Sequence[Pairing], pairings: Sequence[Pairing], tournament: LiveTournament
+) -> None:
+    # The play-offs of the latest round are the last pairings.
+    playoffs = list(takewhile(lambda pairing: pairing.playoff, reversed(pairings)))
+    for pairing in chosen:
+        if pairing.round < pairings[-1].round:
+            built = f"round {pairing.round + 1}"
+        elif any(p.first == pairing.first and p.playoff > pairing.playoff for p in playoffs):
+            built = "a play-off"
+        else:
+            continue
+        names = " v ".join(entrant.bot.stored.name for entrant in _entrants_of(pairing, tournament))
+        raise _refusal(
+            f"{built} was paired from the result of {names}: choose only games that nothing has "
+            "been built on, by their opponent or their ids, and void or award the others"
+        )
+
+
+def _entrants_of(pairing: Pairing, tournament: LiveTournament) -> list[LiveEntrant]:
+    return [tournament.entrants[bot] for bot in (pairing.first, pairing.second) if bot is not None]
+
+
+def _refusal(message: str) -> RefusalError:
+    return RefusalError(Code.FAILED_PRECONDITION, message)

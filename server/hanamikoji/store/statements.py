@@ -1,0 +1,26 @@
+"""Statements that SQLite and PostgreSQL do not spell alike."""
+
+from functools import cache
+from typing import Any
+
+from sqlalchemy import Connection, Executable, Table, insert
+from sqlalchemy.dialects import postgresql, sqlite
+
+
+def insert_row(connection: Connection, table: Table, values: dict[str, Any]) -> int:
+    """Gives the new id, without RETURNING, which needs SQLite 3.35. An `id` given is ignored."""
+    values = {name: value for name, value in values.items() if name != "id"}
+    key = connection.execute(insert(table), values).inserted_primary_key
+    assert key is not None
+    return int(key.id)
+
+
+@cache
+def upsert(dialect: str, table: Table, *, adding: bool) -> Executable:
+    """Inserts a row. If its key is there already, its other values are added, or else replace."""
+    statement = sqlite.insert(table) if dialect == "sqlite" else postgresql.insert(table)
+    new = {old: statement.excluded[old.name] for old in table.c if not old.primary_key}
+    return statement.on_conflict_do_update(
+        index_elements=list(table.primary_key),
+        set_={old: old + value if adding else value for old, value in new.items()},
+    )

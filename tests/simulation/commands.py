@@ -1,0 +1,186 @@
+"""What admins and authors do during a run, at any moment. Each is over when it returns."""
+
+import asyncio
+from dataclasses import replace
+
+from hanamikoji.errors import Code, RefusalError
+from hanamikoji.v1.tournaments_pb2 import GetTournamentResponse
+from tests.simulation.mishaps import a_while
+from tests.simulation.world import TIMES
+
+MAIN_TOURNAMENTS = ("cup", "plate")
+
+
+async def attempt(world, method, **fields):
+    """None if it is refused, since another command may have come first."""
+    try:
+        return await world.call(method, **fields)
+    except RefusalError as refusal:
+        assert refusal.code is not Code.INTERNAL, refusal
+        return None
+
+
+def _names(world, table):
+    return [name for (name,) in world.storage.rows(f"SELECT name FROM {table}")]
+
+
+def _main_tournaments(world):
+    return [name for name in _names(world, "tournaments") if name in MAIN_TOURNAMENTS]
+
+
+def _a_tournament(world):
+    return world.rng.choice(_main_tournaments(world))
+
+
+def _a_bot(world):
+    return world.rng.choice(_names(world, "bots"))
+
+
+def _name_of(world, bot):
+    return _names(world, f"bots WHERE id = {bot.id}")[0]
+
+
+def _new_name(world):
+    return f"n{world.rng.randbytes(8).hex()}"
+
+
+async def _once_started(world):
+    """A bot that is taken out before the start would only come back, or leave too few."""
+    names = _main_tournaments(world)
+    await world.until(lambda: "open" not in map(world.state_of, names), "the start")
+
+
+async def withdraw(world):
+    await _once_started(world)
+    await attempt(
+        world, "WithdrawFromTournament", tournament=_a_tournament(world), bot=_a_bot(world)
+    )
+
+
+async def pause(world):
+    await attempt(world, "PauseTournament", tournament=(name := _a_tournament(world)))
+    await asyncio.sleep(a_while(world))
+    await attempt(world, "ResumeTournament", tournament=name)
+
+
+async def cancel(world):
+    await attempt(world, "CancelTournament", tournament=_a_tournament(world))
+
+
+async def void(world):
+    await attempt(world, "VoidGames", bot=_a_bot(world), award=world.rng.random() < 0.5)
+
+
+async def unvoid(world):
+    await void(world)
+    await asyncio.sleep(a_while(world))
+    await attempt(world, "UnvoidGames", bot=_a_bot(world))
+
+
+async def redo(world):
+    name, opponent = _a_tournament(world), world.rng.choice(["", _a_bot(world)])
+    await asyncio.sleep(a_while(world))
+    await attempt(world, "RedoGames", tournament=name, bot=_a_bot(world), opponent=opponent)
+    await attempt(world, "ResumeTournament", tournament=name)
+
+
+async def look(world):
+    """Fills the caches that a later command has to clear."""
+    await world.call("GetTournament", tournament=_a_tournament(world))
+    await world.call("GetLadder", season=world.rng.choice(_names(world, "seasons")))
+
+
+async def start_season(world):
+    await asyncio.sleep(a_while(world))
+    await attempt(world, "StartSeason", name=_new_name(world))
+    await look(world)
+
+
+async def prune(world):
+    await world.call("PruneGames", before={"seconds": world.wall_seconds()})
+
+
+async def rename(world):
+    await attempt(world, "RenameBot", bot=_a_bot(world), new_name=_new_name(world))
+
+
+async def retire(world):
+    await _once_started(world)
+    bot = world.rng.choice(world.bots)
+    bot.may_be_sent_away = True
+    await attempt(world, "UpdateBot", bot=_name_of(world, bot), retired=True)
+    await asyncio.sleep(a_while(world))
+    while _names(world, f"bots WHERE id = {bot.id} AND retired AND NOT erased"):
+        await attempt(world, "UpdateBot", bot=_name_of(world, bot), retired=False)
+
+
+async def erase(world):
+    await _once_started(world)
+    bot = world.rng.choice(world.bots)
+    bot.may_be_sent_away = True
+    world.witness.erased.add(bot.id)
+    while not _names(world, f"bots WHERE id = {bot.id} AND erased"):
+        await attempt(world, "EraseBot", bot=_name_of(world, bot))
+    bot.habits = replace(bot.habits, turns_up=False)
+    bot.drop()
+    bot.games.clear()
+
+
+async def challenge(world):
+    present = [bot for bot in world.bots if bot.habits.turns_up]
+    if len(present) > 1:
+        bot, opponent = (_name_of(world, each) for each in world.rng.sample(present, 2))
+        await attempt(world, "UpdateBot", bot=opponent, accepts_challenges=True)
+        await attempt(world, "CreateChallenge", bot=bot, opponent=opponent, games=2)
+
+
+async def hold_a_final(world):
+    source, name = _a_tournament(world), _new_name(world)
+    await world.until(lambda: world.state_of(source) in ("finished", "cancelled"), "the end")
+    settings = {**TIMES, "max_rounds": 1, "games_per_pairing": 1}
+    settings["qualifier"] = {"tournament": source, "top": 2}
+    made = await attempt(world, "CreateTournament", name=name, settings=settings, request_id=name)
+    if made and not await attempt(world, "StartTournament", tournament=name):
+        await world.call("CancelTournament", tournament=name)
+
+
+async def hold_a_series(world):
+    """Its first is played or cancelled when its time comes, and its second is deleted."""
+    name, settings = _new_name(world), {**TIMES, "max_rounds": 1}
+    settings["repeat"] = {"weekdays": [5], "hour": 18, "time_zone": "Europe/Berlin"}
+    await world.call("CreateTournament", name=name, settings=settings, request_id=name)
+    for _ in range(3):
+        await attempt(world, "EnterTournament", tournament=name, bot=_a_bot(world))
+    settings |= {"games_per_pairing": 1, "start_time": {"seconds": world.wall_seconds() + 1}}
+    await attempt(world, "UpdateTournament", tournament=name, settings=settings)
+    await world.until(lambda: world.state_of(name) != "open", "the start time")
+    second = GetTournamentResponse.FromString(
+        await world.call("GetTournament", tournament=f"{name}-2")
+    )
+    assert second.tournament.settings.start_time.ToJsonString() == "2030-01-04T17:00:00Z"
+    await attempt(world, "DeleteTournament", tournament=f"{name}-2")
+
+
+async def grant_and_revoke(world):
+    await world.call("GrantAdmin", name=(name := _new_name(world)))
+    await attempt(world, "RevokeAdmin", name=name)
+
+
+WEIGHTS = {
+    withdraw: 1,
+    pause: 1,
+    cancel: 0.5,
+    void: 2,
+    unvoid: 1,
+    redo: 3,
+    look: 1,
+    start_season: 1,
+    prune: 0.5,
+    rename: 1,
+    retire: 0.5,
+    erase: 0.5,
+    challenge: 1,
+    hold_a_final: 0.5,
+    hold_a_series: 0.5,
+    grant_and_revoke: 0.2,
+}
