@@ -88,7 +88,7 @@ class Organiser:
         self.do("tournament", "create", tournament, "--players", len(names), *PATIENT_CLOCK, *flags)
         self.play(tournament, names)
 
-    def play(self, tournament, names):
+    def play(self, tournament, names, version="v1"):
         with ThreadPoolExecutor(len(names)) as pool:
             playing = [
                 pool.submit(
@@ -97,12 +97,23 @@ class Organiser:
                     server=self.address,
                     token=token_for(self.address, name),
                     tournament=tournament,
-                    version="v1",
+                    version=version,
                 )
                 for place, name in enumerate(names)
             ]
         for bot in playing:
             bot.result()
+
+    def scores(self, tournament):
+        """Each bot's wins, losses and draws, best first."""
+        standings = self.json("tournament", "show", tournament)["standings"]
+        return {row["name"]: (row["wins"], row["losses"], row["draws"]) for row in standings}
+
+    def games(self, *flags):
+        return [json.loads(line) for line in self.do("game", "export", *flags).splitlines()]
+
+    def ladder(self, *flags):
+        return {line["name"]: line["games"] for line in self.json("ladder", *flags)["ladder"]}
 
     def await_ladder(self, games):
         """Waits until the ladder, which is fitted a little after each result, has every game."""

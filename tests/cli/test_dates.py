@@ -99,3 +99,24 @@ def test_any_text_gives_a_moment_or_a_sentence(written):
         assert parse_moment(written, NOW).tzinfo is UTC
     except ValueError as error:
         assert "write" in str(error) or "offset" in str(error)
+
+
+@pytest.mark.parametrize(
+    "written",
+    ["18:00-19:00", "2030-01-25 09:00-10:00", "tomorrow 11:00-1:00", "23:00-01:00", "6pm-7:30"],
+)
+def test_a_range_of_times_is_not_taken_for_an_offset(written):
+    with pytest.raises(ValueError, match="give only its start"):
+        parse_moment(written, NOW)
+
+
+@pytest.mark.parametrize(
+    "written",
+    ["2030-01-25 12:00-05:00", "2030-01-25T07:00-10:00", "7:00:00-10:00", "7:00 UTC-10", "7am -10"],
+)
+def test_an_offset_to_the_west_that_cannot_be_a_range_is_read(written):
+    assert parse_moment(written, NOW.replace(hour=12)) == EVENING
+
+
+def test_a_time_may_be_given_as_so_long_ago():
+    assert parse_moment("24 days ago", NOW) == datetime(2030, 1, 1, 9, tzinfo=UTC)

@@ -14,26 +14,39 @@ RATING = "rating low high games wins losses draws provisional group "
 TOURNAMENT = "name format state entrants round rounds games_played games_scheduled " + under(
     "settings",
     "games players rounds move_time_ms bank_ms no_show_ms max_rounds unrated only start_at "
-    "challenger",
+    "challenger freeze_versions from top repeat",
 )
 STANDINGS = under(
     "standings",
-    "rank name points wins losses draws byes tiebreaks seed withdrawn connected games_left",
+    "rank name points wins losses draws byes tiebreaks seed withdrawn connected games_left "
+    "versions",
 )
 PAIRINGS = under("pairings", "round playoff players games wins draws double_losses voided")
-BOT = "name version banned create_time "
+BOT = "name version banned create_time retired erased accepts_challenges "
+SEASON = "name start_time end_time"
+PROFILE = (
+    BOT
+    + under("versions", "version create_time rating wins losses draws forfeits")
+    + under("opponents", "name wins losses draws")
+    + under("forfeits", "timeout illegal_action resigned abandoned no_show")
+    + under("walkovers", "wins losses")
+    + "moves time_used_ms "
+)
 
 # In an order in which each command succeeds.
 KEYS = {
     "ladder": under("ladder", "rank name version " + RATING),
     "register cy": "name token",
     "bot list": under("bots", BOT),
-    "bot show ada": BOT
-    + under("versions", "version create_time " + under("rating", RATING))
-    + under("opponents", "name wins losses draws")
-    + under("forfeits", "timeout illegal_action resigned abandoned no_show")
-    + "moves time_used_ms",
-    "game list": under("games", "id tournament players winner termination rated voided end_time"),
+    "bot show ada": PROFILE + under("versions.rating", RATING) + "history",
+    "season start second": SEASON,
+    "season list": under("seasons", SEASON),
+    "bot show bo": PROFILE + under("history", "time season version " + RATING),
+    "game list": under(
+        "games",
+        "id tournament players winner termination rated voided end_time "
+        "versions disqualified redone",
+    ),
     "tournament list": under("tournaments", TOURNAMENT),
     "tournament show cup": TOURNAMENT + STANDINGS,
     "tournament show cup --pairings": TOURNAMENT + STANDINGS + PAIRINGS,
@@ -50,7 +63,24 @@ KEYS = {
     "admin ban cy": "name banned",
     "admin unban cy": "name banned",
     "admin void --bot bo": "voided",
-    "admin log": under("log", "time action details"),
+    "admin unvoid --bot bo": "unvoided",
+    "admin redo --bot bo --tournament cup": "redone bots withdrawn paused",
+    "admin prune --before today --yes": "pruned",
+    "tournament create weekly": TOURNAMENT,
+    "tournament edit weekly --repeat friday,18:00,UTC": TOURNAMENT
+    + under("settings.repeat", "weekdays time time_zone"),
+    "tournament delete weekly": "name",
+    "bot accept-challenges bo": BOT,
+    "challenge bo --name ada --no-wait": TOURNAMENT,
+    "bot refuse-challenges bo": BOT,
+    "bot retire cy": BOT,
+    "bot unretire cy": BOT,
+    "admin rename cy di": "name",
+    "admin erase di --yes": "name remaining",
+    "admin grant eve": "name token",
+    "admin admins": under("admins", "name create_time"),
+    "admin revoke eve": "name",
+    "admin log": under("log", "time action details actor"),
     "admin backup arena.sqlite": "file bytes",
 }
 

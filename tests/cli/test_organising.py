@@ -14,11 +14,6 @@ from hanamikoji_cli.remote.tokens import register_bot, token_for
 from tests.cli.organiser import Organiser, dead_address, refusal, run, started
 
 
-@pytest.fixture
-def organiser(server):
-    return Organiser(server)
-
-
 def rows(text):
     return list(csv.DictReader(text.splitlines()))
 
@@ -106,6 +101,10 @@ def test_a_file_and_flags_reach_the_server(organiser, tmp_path):
         "only": ["ada", "bo", "cy"],
         "start_at": "2130-01-25T17:00:00Z",
         "challenger": "bo",
+        "freeze_versions": False,
+        "from": None,
+        "top": None,
+        "repeat": None,
     }
 
 

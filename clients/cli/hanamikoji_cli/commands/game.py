@@ -4,8 +4,9 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import nullcontext
+from dataclasses import dataclass
 from json import dumps
-from typing import Annotated
+from typing import Annotated, Literal
 
 from cyclopts import Parameter
 
@@ -13,13 +14,15 @@ from hanamikoji.v1 import records_pb2 as pb
 from hanamikoji.wire.records import record_json
 from hanamikoji_cli.commands.options import (
     BotFilter,
+    Flag,
     JsonFlag,
     Limit,
+    OpponentFilter,
     ServerOption,
     TournamentFilter,
 )
 from hanamikoji_cli.documents.games import game_document
-from hanamikoji_cli.errors import Failure
+from hanamikoji_cli.errors import Failure, UsageError
 from hanamikoji_cli.remote.calls import Remote, Unreachable, listed
 from hanamikoji_cli.remote.streams import resumed
 from hanamikoji_cli.terminal.games import games_table
@@ -28,22 +31,60 @@ from hanamikoji_cli.terminal.output import note, print_json, print_result, progr
 # A broken export waits about 30 seconds for its server to come back.
 EXPORT_TRIES = 16
 
-VoidedFlag = Annotated[bool, Parameter(show_default=False, help="Include void games.")]
+
+@Parameter(name="*")
+@dataclass(frozen=True)
+class Filters:
+    """
+    Parameters
+    ----------
+    version
+        With --bot: only the games of this version of it.
+    result
+        With --bot: only the games that went this way for it.
+    voided
+        Include void games.
+    """
+
+    tournament: TournamentFilter = ""
+    bot: BotFilter = ""
+    opponent: OpponentFilter = ""
+    version: Annotated[
+        str, Parameter(name=("--version", "--bot-version"), metavar="LABEL", show_default=False)
+    ] = ""
+    result: Literal["win", "loss", "draw"] | None = None
+    voided: Flag = False
+
+    def message(self, remote: Remote) -> pb.GameFilter:
+        if self.opponent or self.version or self.result:
+            if not self.bot:
+                raise UsageError(
+                    "--opponent, --version and --result are about a bot: add --bot NAME"
+                )
+            remote.require_newer_than_1_0()
+        return pb.GameFilter(
+            tournament=self.tournament,
+            bot=self.bot,
+            opponent=self.opponent,
+            version=self.version,
+            result=pb.GameResult.Value(f"GAME_RESULT_{self.result or 'unspecified'}".upper()),
+            include_voided=self.voided,
+        )
+
+
+_ALL_GAMES = Filters()
 
 
 def list_games(
     *,
-    tournament: TournamentFilter = "",
-    bot: BotFilter = "",
-    voided: VoidedFlag = False,
+    filters: Filters = _ALL_GAMES,
     limit: Limit = 50,
     json: JsonFlag = False,
     server: ServerOption = None,
 ) -> None:
     """List finished games, newest first."""
-    wanted = pb.GameFilter(tournament=tournament, bot=bot, include_voided=voided)
     with Remote(server) as remote:
-        request = pb.ListGamesRequest(filter=wanted)
+        request = pb.ListGamesRequest(filter=filters.message(remote))
         # Ask for one extra game, to learn whether there are more.
         games = list(listed(remote.games.ListGames, request, "games", limit + 1))
     shown = [game_document(game) for game in games[:limit]]
@@ -72,9 +113,7 @@ def show(id: str, /, *, json: JsonFlag = False, server: ServerOption = None) -> 
 
 def export(
     *,
-    tournament: TournamentFilter = "",
-    bot: BotFilter = "",
-    voided: VoidedFlag = False,
+    filters: Filters = _ALL_GAMES,
     after: Annotated[str, Parameter(metavar="ID", show_default=False)] = "",
     server: ServerOption = None,
 ) -> None:
@@ -85,11 +124,10 @@ def export(
     after
         Only games stored after this one, to add to an earlier export.
     """
-    wanted = pb.GameFilter(tournament=tournament, bot=bot, include_voided=voided)
-    request = pb.ExportGamesRequest(filter=wanted, after_id=after)
     # On a terminal the records are their own sign of progress, and a bar would garble them.
     display = nullcontext(None) if sys.stdout.isatty() else progress("Games exported")
     with Remote(server) as remote, display as update:
+        request = pb.ExportGamesRequest(filter=filters.message(remote), after_id=after)
         for count, game in enumerate(exported_games(remote, request), 1):
             sys.stdout.write(dumps(record_json(game)) + "\n")
             if update and count % 100 == 0:

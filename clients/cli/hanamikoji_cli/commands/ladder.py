@@ -1,5 +1,9 @@
 """`hanamikoji ladder`."""
 
+from typing import Annotated
+
+from cyclopts import Parameter
+
 from hanamikoji.v1.ladder_pb2 import GetLadderRequest, LadderEntry, WatchLadderRequest
 from hanamikoji_cli.commands.options import (
     CsvFlag,
@@ -22,6 +26,8 @@ from hanamikoji_cli.terminal.spreadsheets import print_labelled_csv
 def ladder(
     *,
     all_versions: Flag = False,
+    all_bots: Flag = False,
+    season: Annotated[str, Parameter(metavar="NAME", show_default=False)] = "",
     watch: Flag = False,
     json: JsonFlag = False,
     csv: CsvFlag = False,
@@ -34,32 +40,40 @@ def ladder(
     ----------
     all_versions
         List every version of each bot, not only its latest.
+    all_bots
+        Also list bots that are retired, or hidden as inactive.
+    season
+        A past season, as `season list` names it.
     watch
         Keep it up to date until Ctrl-C.
     """
     at_most_one(watch=watch, json=json, csv=csv)
+    at_most_one(watch=watch, season=season)
     with Remote(server, token_for_labels(server, csv, no_labels)) as remote:
         if watch:
-            _watch(remote, all_versions)
+            _watch(
+                remote,
+                WatchLadderRequest(all_versions=all_versions, all_bots=all_bots, limit=PAGE_SIZE),
+            )
             return
-        entries = _fetch(remote, all_versions)
+        if season:
+            remote.require_newer_than_1_0()
+        request = GetLadderRequest(all_versions=all_versions, all_bots=all_bots, season=season)
+        entries = _fetch(remote, request)
     rows = ladder_document(entries)
     if csv:
-        print_labelled_csv(LADDER_KEYS, rows, [entry.label for entry in entries])
+        print_labelled_csv(LADDER_KEYS, rows, label=[entry.label for entry in entries])
     else:
         print_result(json, {"ladder": rows}, lambda: ladder_table(rows))
 
 
-def _fetch(remote: Remote, all_versions: bool) -> list[LadderEntry]:
-    entries = listed(
-        remote.ladder.GetLadder, GetLadderRequest(all_versions=all_versions), "entries"
-    )
+def _fetch(remote: Remote, request: GetLadderRequest) -> list[LadderEntry]:
+    entries = listed(remote.ladder.GetLadder, request, "entries")
     # The ladder may move between two pages, and then a line comes twice.
     return list({(entry.name, entry.version): entry for entry in entries}.values())
 
 
-def _watch(remote: Remote, all_versions: bool) -> None:
-    request = WatchLadderRequest(all_versions=all_versions, limit=PAGE_SIZE)
+def _watch(remote: Remote, request: WatchLadderRequest) -> None:
     with Screen() as screen:
         for update in resumed(lambda: remote.ladder.WatchLadder(request), on_break=screen.warn):
             rows = ladder_document(update.entries)

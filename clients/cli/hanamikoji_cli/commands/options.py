@@ -43,6 +43,19 @@ BotFilter = Annotated[
 TournamentFilter = Annotated[
     str, Parameter(metavar="NAME", show_default=False, help="Only this tournament's games.")
 ]
+OpponentFilter = Annotated[
+    str, Parameter(metavar="NAME", show_default=False, help="With --bot: only against this bot.")
+]
+OwnBot = Annotated[
+    str | None,
+    Parameter(
+        name=("--name", "--bot"),
+        metavar="BOT",
+        help="The bot: one whose token is saved here, or any if you are the admin. "
+        "Default: the bot whose token is in `HANAMIKOJI_TOKEN`.",
+    ),
+]
+Reason = Annotated[str, Parameter(metavar="TEXT", show_default=False, help="Why, for the log.")]
 Limit = Annotated[
     int, Parameter(metavar="N", validator=validators.Number(gte=1), help="The most to list.")
 ]

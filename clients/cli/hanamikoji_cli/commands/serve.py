@@ -18,7 +18,7 @@ from hanamikoji.errors import StartupError
 from hanamikoji.logs import configure_logs
 from hanamikoji.settings import Settings, load_settings
 from hanamikoji.v1.admin_pb2 import CreateInvitationsRequest, Invitation, ReplaceTokenRequest
-from hanamikoji.v1.bots_pb2 import GetBotRequest
+from hanamikoji.v1.bots_pb2 import GetBotRequest, UpdateBotRequest
 from hanamikoji_cli.errors import Failure, UsageError
 from hanamikoji_cli.remote.calls import Refused, Remote
 from hanamikoji_cli.remote.token_files import home
@@ -158,9 +158,10 @@ def _house_token(remote: Remote, name: str) -> str:
         if refusal.code != grpc.StatusCode.NOT_FOUND:
             raise
         request = CreateInvitationsRequest(invitations=[Invitation(label=_HOUSE_LABEL)])
-        return register_bot(
-            remote, name, remote.admin.CreateInvitations(request).invitations[0].code
-        )
+        code = remote.admin.CreateInvitations(request).invitations[0].code
+        token = register_bot(remote, name, code)
+        remote.bots.UpdateBot(UpdateBotRequest(bot=name, accepts_challenges=True))
+        return token
     if bot.label != _HOUSE_LABEL:
         raise Failure(f"an author has registered the name '{name}': leave it out of --house")
     return remote.admin.ReplaceToken(ReplaceTokenRequest(bot=name)).token

@@ -13,6 +13,9 @@ def bot_document(bot: Bot) -> Document:
         "version": bot.version or None,
         "banned": bot.banned,
         "create_time": utc_time(bot.create_time),
+        "retired": bot.retired,
+        "erased": bot.erased,
+        "accepts_challenges": bot.accepts_challenges,
     }
 
 
@@ -23,6 +26,10 @@ def profile_document(profile: GetBotResponse) -> Document:
                 "version": version.version,
                 "create_time": utc_time(version.create_time),
                 "rating": rating_document(version.rating) if version.HasField("rating") else None,
+                "wins": version.wins,
+                "losses": version.losses,
+                "draws": version.draws,
+                "forfeits": version.forfeits,
             }
             for version in profile.versions
         ],
@@ -31,6 +38,12 @@ def profile_document(profile: GetBotResponse) -> Document:
             for each in profile.opponents
         ],
         "forfeits": {cause: getattr(profile.forfeits, cause) for cause in _FORFEITS},
+        "walkovers": {"wins": profile.walkover_wins, "losses": profile.walkover_losses},
+        "history": [
+            {"time": utc_time(past.time), "season": past.season, "version": past.version}
+            | rating_document(past.rating)
+            for past in profile.history
+        ],
         "moves": profile.moves,
         "time_used_ms": profile.time_used_ms,
     }

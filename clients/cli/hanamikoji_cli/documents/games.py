@@ -4,8 +4,12 @@ from hanamikoji.v1.records_pb2 import Game
 from hanamikoji.wire.records import record_json
 from hanamikoji_cli.documents.values import Document, utc_time
 
+_KEYS = (
+    *("id", "tournament", "players", "versions", "winner", "termination"),
+    *("rated", "voided", "disqualified", "redone"),
+)
+
 
 def game_document(game: Game) -> Document:
     record = record_json(game)
-    keys = "id", "tournament", "players", "winner", "termination", "rated", "voided"
-    return {key: record[key] for key in keys} | {"end_time": utc_time(game.end_time)}
+    return {key: record[key] for key in _KEYS} | {"end_time": utc_time(game.end_time)}

@@ -29,7 +29,19 @@ def tournament_document(tournament: pb.Tournament) -> Document:
             "only": list(settings.allowed_bots),
             "start_at": utc_time(settings.start_time) if settings.HasField("start_time") else None,
             "challenger": settings.challenger or None,
+            "freeze_versions": settings.freeze_versions,
+            "from": settings.qualifier.tournament or None,
+            "top": settings.qualifier.top or None,
+            "repeat": _repeat_document(settings.repeat) if settings.HasField("repeat") else None,
         },
+    }
+
+
+def _repeat_document(repeat: pb.Repeat) -> Document:
+    return {
+        "weekdays": list(repeat.weekdays),
+        "time": f"{repeat.hour:02}:{repeat.minute:02}",
+        "time_zone": repeat.time_zone,
     }
 
 
@@ -48,6 +60,7 @@ def standings_document(standings: Sequence[pb.Standing]) -> list[Document]:
             "withdrawn": standing.withdrawn,
             "connected": standing.connected,
             "games_left": standing.games_left,
+            "versions": list(standing.versions),
         }
         for standing in standings
     ]

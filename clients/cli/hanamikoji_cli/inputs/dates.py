@@ -9,6 +9,9 @@ EXAMPLE = "write it like 2030-01-31 18:00, with Z or +01:00 after it if it is no
 YEARS = range(1971, 3000)
 LONGEST = 100
 
+_WESTMOST_OFFSET = timedelta(hours=12)
+_LONGEST_NIGHT = timedelta(hours=6)
+
 _CLOCK = re.compile(
     r"(?:^|(?<=[\s\d]t)|(?<=\s))(?P<hour>\d{1,2})(?=[:h]\d\d|\s?[ap]\.?m)"
     r"(?:[:h](?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,]\d+)?)?)?\s?(?:(?P<half>[ap])\.?m\.?)?"
@@ -31,6 +34,8 @@ def parse_moment(text: str, now: datetime) -> datetime:
     try:
         if written.startswith(("in ", "+")):
             moment = now + timedelta(milliseconds=parse_duration(written.lstrip("in+ ")))
+        elif written.endswith(" ago"):
+            moment = now - timedelta(milliseconds=parse_duration(written.removesuffix(" ago")))
         else:
             moment = _absolute(written, now)
         if moment.year in YEARS:
@@ -40,6 +45,15 @@ def parse_moment(text: str, now: datetime) -> datetime:
     except (ValueError, OverflowError, OSError):
         pass
     raise ValueError(f"'{text}' is not a date and time: {EXAMPLE}")
+
+
+def take_time_of_day(written: str) -> tuple[time | None, str]:
+    """The first time of day in lower-case text, if there is a clear one, and the other words."""
+    found = _CLOCK.search(written)
+    try:
+        return (_clock(found) if found else None), _CLOCK.sub(" ", written, count=1)
+    except ValueError:
+        return None, written
 
 
 def _absolute(written: str, now: datetime) -> datetime:
@@ -64,8 +78,25 @@ def _clock(found: re.Match[str]) -> time:
     zone: tzinfo | None = UTC if found["utc"] else None
     if found["sign"]:
         offset = timedelta(hours=int(found["hours"]), minutes=int(found["minutes"] or 0))
+        if found["sign"] == "-" and _may_be_a_range(found, hour, offset):
+            raise _Ambiguous(
+                "for a range, give only its start; for an offset, write it like 18:00 UTC-05:00"
+            )
         zone = timezone(offset if found["sign"] == "+" else -offset)
     return time(hour, int(found["minute"] or 0), int(found["second"] or 0), tzinfo=zone)
+
+
+def _may_be_a_range(found: re.Match[str], hour: int, end: timedelta) -> bool:
+    """Whether what follows the minus sign could be the time at which the event ends."""
+    if end > _WESTMOST_OFFSET:
+        return True
+    before = found.string[: found.start("sign")]
+    is_iso = found["second"] or before[: found.start()].endswith("t")
+    if is_iso or found["utc"] or before.endswith(" "):
+        return False
+    start = timedelta(hours=hour, minutes=int(found["minute"] or 0))
+    ends_that_night = end + timedelta(days=1) - start <= _LONGEST_NIGHT
+    return end > start or ends_that_night or len(found["hours"]) == 1
 
 
 def _day(written: str, today: date) -> date:

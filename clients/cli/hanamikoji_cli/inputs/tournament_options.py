@@ -1,10 +1,12 @@
 """What the organiser asks for in a tournament: from a TOML file, from flags, or from both."""
 
 import re
+from collections.abc import Iterable
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Annotated, Any, Self
 
+from google.protobuf.message import Message
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from hanamikoji.durations import format_duration, parse_duration
@@ -12,6 +14,7 @@ from hanamikoji.textfiles import explain, read_toml
 from hanamikoji.v1 import tournaments_pb2 as pb
 from hanamikoji_cli.errors import Failure, UsageError
 from hanamikoji_cli.inputs.dates import parse_moment
+from hanamikoji_cli.inputs.repeats import Repeat, parse_repeat
 
 FORMAT_NUMBERS = {
     name.removeprefix("TOURNAMENT_FORMAT_").lower().replace("_", "-"): number
@@ -21,6 +24,24 @@ FORMAT_NUMBERS = {
 DURATIONS = ("move_time", "bank", "no_show")
 # What the schema can carry. The server has its own, lower limits.
 INT32_MAX = 2**31 - 1
+# The field of TournamentSettings that each option sets.
+_FIELDS = {
+    "format": "format",
+    "games": "games_per_pairing",
+    "players": "players",
+    "rounds": "swiss_rounds",
+    "move_time": "move_time_ms",
+    "bank": "bank_ms",
+    "no_show": "no_show_ms",
+    "max_rounds": "max_rounds",
+    "unrated": "unrated",
+    "freeze_versions": "freeze_versions",
+    "only": "allowed_bots",
+    "start_at": "start_time",
+    "repeat": "repeat",
+    "challenger": "challenger",
+}
+OPTIONAL = ("players", "rounds", "only", "start-at", "repeat", "challenger")
 
 
 def format_named(value: object) -> str:
@@ -78,6 +99,10 @@ class TournamentOptions(BaseModel):
     only: Annotated[list[str], BeforeValidator(_names)] = []
     start_at: Annotated[datetime, BeforeValidator(_moment)] | None = None
     challenger: str = ""
+    freeze_versions: bool = False
+    repeat: Annotated[Repeat, BeforeValidator(lambda text: parse_repeat(str(text)))] | None = None
+    qualifier: Annotated[str, Field(alias="from")] = ""
+    top: Count | None = None
 
     def overridden(self, **flags: Any) -> Self:
         """Check the flags that were given by the same rules as a file, and put them first."""
@@ -90,25 +115,39 @@ class TournamentOptions(BaseModel):
             flag = str(problem["loc"][0]).replace("_", "-")
             cause = problem["msg"].removeprefix("Value error, ").replace("Input", "it")
             raise UsageError(f"--{flag}: {cause}") from None
-        return self.model_copy(update=checked.model_dump(exclude_unset=True))
-
-    def settings(self) -> pb.TournamentSettings:
-        settings = pb.TournamentSettings(
-            format=FORMAT_NUMBERS[self.format],
-            games_per_pairing=self.games,
-            players=self.players,
-            swiss_rounds=self.rounds,
-            move_time_ms=self.move_time,
-            bank_ms=self.bank,
-            no_show_ms=self.no_show,
-            max_rounds=self.max_rounds,
-            unrated=self.unrated,
-            allowed_bots=self.only,
-            challenger=self.challenger,
+        return self.model_copy(
+            update={key: getattr(checked, key) for key in checked.model_fields_set}
         )
-        if self.start_at:
-            settings.start_time.FromDatetime(self.start_at)
+
+    def settings(self, before: pb.TournamentSettings | None = None) -> pb.TournamentSettings:
+        """The options that were given take the place of those from before."""
+        settings = before or pb.TournamentSettings(format=FORMAT_NUMBERS[self.format])
+        given = {key: getattr(self, key) for key in _FIELDS if key in self.model_fields_set}
+        if "format" in given:
+            given["format"] = FORMAT_NUMBERS[self.format]
+        if self.repeat:
+            given["repeat"] = self.repeat._asdict()
+            settings.ClearField("start_time")  # The server then finds the next that fits.
+        _clear(settings, given)
+        settings.MergeFrom(pb.TournamentSettings(**{_FIELDS[key]: given[key] for key in given}))
+        if bool(self.qualifier) != bool(self.top):
+            raise UsageError("--from and --top go together, as in: --from league --top 8")
+        if self.qualifier and self.top:
+            settings.qualifier.CopyFrom(pb.Qualifier(tournament=self.qualifier, top=self.top))
         return settings
+
+
+def unset_options(settings: pb.TournamentSettings, listed: list[str]) -> None:
+    options = [word.strip("-") for text in listed for word in re.findall(r"[^\s,]+", text.lower())]
+    for option in options:
+        if option.replace("_", "-") not in OPTIONAL:
+            raise UsageError(f"--unset takes {', '.join(OPTIONAL)}, and not '{option}'")
+    _clear(settings, [option.replace("-", "_") for option in options])
+
+
+def _clear(settings: Message, options: Iterable[str]) -> None:
+    for option in options:
+        settings.ClearField(_FIELDS[option])
 
 
 def read_options(path: Path) -> TournamentOptions:

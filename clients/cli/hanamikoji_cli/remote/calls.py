@@ -38,6 +38,8 @@ CONNECT_SECONDS = 1.2
 # Hundreds of bots that start together make a machine slow. A closed port still fails at once.
 PATIENT_CONNECT_SECONDS = 15.0
 CALL_SECONDS = 30.0
+# For a call that goes through all the games of a bot, which may have millions.
+LONG_CALL_SECONDS = 600.0
 RETRY_PAUSES = (0.0, 0.3, 1.0)
 PAGE_SIZE = 1000
 
@@ -120,6 +122,12 @@ class Remote:
         from hanamikoji.v1.tournaments_pb2_grpc import TournamentServiceStub
 
         return TournamentServiceStub(cast(grpc.Channel, self))
+
+    def require_newer_than_1_0(self) -> None:
+        """Call it before sending a newer field, which such a server would pass over in silence."""
+        from hanamikoji.v1.ladder_pb2 import ListSeasonsRequest
+
+        self.ladder.ListSeasons(ListSeasonsRequest(page_size=1))
 
     def unary_unary(self, method: str, **codec: Any) -> Callable[..., Any]:
         return partial(self._call, method, codec)

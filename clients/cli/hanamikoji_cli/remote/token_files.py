@@ -15,6 +15,7 @@ ADMIN_FILE = "admin.token"
 # No host name has an @, so no other machine can share these folders.
 THIS_MACHINE = "@local"
 MOST_PORTS_TRIED = 8
+MOST_BOTS_TRIED = 50
 
 
 def home() -> Path:
@@ -58,6 +59,12 @@ def candidates(nodes: list[Address], file: str) -> list[str]:
         other_ports = _root().glob(f"{THIS_MACHINE}_*/{file}")
         paths += sorted(other_ports, key=lambda path: -path.stat().st_mtime_ns)
     return _read(paths)[: len(nodes) + MOST_PORTS_TRIED]
+
+
+def of_all_bots(nodes: list[Address]) -> list[str]:
+    """The bots' tokens that were saved for these very addresses, the newest first."""
+    paths = [path for node in nodes for path in _folder(node).glob("bot-*.token")]
+    return _read(sorted(paths, key=lambda path: -path.stat().st_mtime_ns)[:MOST_BOTS_TRIED])
 
 
 def _read(paths: list[Path]) -> list[str]:

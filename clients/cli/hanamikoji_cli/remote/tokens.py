@@ -1,18 +1,20 @@
 """Finding the token that a server accepts, and registering a bot that has none."""
 
 import os
-from collections.abc import Callable
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, suppress
 from uuid import uuid4
 
 import grpc
 
+from hanamikoji.names import folded
 from hanamikoji.v1.admin_pb2 import ListAuditEntriesRequest
 from hanamikoji.v1.bots_pb2 import GetBotRequest, RegisterBotRequest
-from hanamikoji_cli.errors import Failure
+from hanamikoji_cli.errors import Failure, UsageError
 from hanamikoji_cli.remote import token_files
 from hanamikoji_cli.remote.calls import Refused, Remote, server_addresses
 from hanamikoji_cli.remote.token_files import ADMIN_FILE, bot_file
+from hanamikoji_cli.terminal.output import note
 
 
 def save_admin_token(server: str | None, token: str) -> None:
@@ -39,11 +41,30 @@ def admin_remote(server: str | None) -> Remote:
     )
 
 
+def remote_for_bot(server: str | None, bot: str | None) -> Remote:
+    """With a token that can act for the bot."""
+    own_token = os.environ.get("HANAMIKOJI_TOKEN", "").strip()
+    if not bot:
+        if not own_token:
+            raise UsageError("say which bot: add --name BOT, or set HANAMIKOJI_TOKEN")
+        return Remote(server, own_token)
+    # A token in the environment comes before a saved one, and the admin's before the bot's.
+    given = os.environ.get("HANAMIKOJI_ADMIN_TOKEN", "").strip() or own_token
+    token = given or admin_token(server) or saved_token(server, bot)
+    if not token:
+        raise Failure(
+            f"there is no token here for '{bot}': set HANAMIKOJI_TOKEN to its token, "
+            "or HANAMIKOJI_ADMIN_TOKEN if you are the organiser"
+        )
+    return Remote(server, token)
+
+
 def token_for(server: str | None, name: str, invite: str | None = None) -> str:
     """Give the bot's saved token, or else register it and save that."""
     with _lock(name), Remote(server, patient=True) as remote:
         if not _is_registered(remote, name):
-            return _register_and_save(remote, server, name, invite)
+            renamed = _token_of_renamed(server, name)
+            return renamed or _register_and_save(remote, server, name, invite)
         if token := saved_token(server, name):
             return token
     raise Failure(
@@ -55,7 +76,8 @@ def token_for(server: str | None, name: str, invite: str | None = None) -> str:
 
 def saved_token(server: str | None, name: str) -> str | None:
     request = GetBotRequest(name=name)
-    return _accepted(server, bot_file(name), lambda remote: remote.bots.GetBot(request))
+    token = _accepted(server, bot_file(name), lambda remote: remote.bots.GetBot(request))
+    return token or _token_under_old_name(server, name)
 
 
 def register_and_save(server: str | None, name: str, invite: str | None = None) -> str:
@@ -84,6 +106,31 @@ def update_saved_token(server: str | None, name: str, token: str) -> None:
     nodes = server_addresses(server)
     if token_files.candidates(nodes, bot_file(name)):
         token_files.save(nodes, bot_file(name), token)
+
+
+def _token_of_renamed(server: str | None, old_name: str) -> str | None:
+    """Without this, a bot that the organiser has renamed would be registered a second time."""
+    tokens = token_files.candidates(server_addresses(server), bot_file(old_name))
+    for token, name in _holders(server, tokens):
+        note(f"The organiser has renamed {old_name} to {name}. It plays under that name.")
+        return token
+    return None
+
+
+def _token_under_old_name(server: str | None, name: str) -> str | None:
+    nodes = server_addresses(server)
+    for token, holder in _holders(server, token_files.of_all_bots(nodes)):
+        if folded(holder) == folded(name):
+            token_files.save(nodes, bot_file(name), token)
+            return token
+    return None
+
+
+def _holders(server: str | None, tokens: list[str]) -> Iterator[tuple[str, str]]:
+    """Each token that the server accepts, with the present name of its bot."""
+    for token in tokens:
+        with suppress(Refused), Remote(server, token) as remote:
+            yield token, remote.bots.GetBot(GetBotRequest()).bot.name
 
 
 def _register_and_save(remote: Remote, server: str | None, name: str, invite: str | None) -> str:

@@ -45,6 +45,10 @@ def print_game(console: Console, record: dict[str, Any]) -> None:
     lines += [Text(), Text(_result(game), "bold")]
     if record.get("voided"):
         lines.append(Text("The organiser has made this game void."))
+    if record.get("redone"):
+        lines.append(Text("Another game takes its place."))
+    for seat in record.get("disqualified") or ():
+        lines.append(Text(f"Seat {seat:d} is disqualified: the standings count it as a loss."))
     for line in lines:
         line.rstrip()
         console.print(line)

@@ -10,30 +10,40 @@ from hanamikoji_cli.terminal.grid import Grid
 from hanamikoji_cli.terminal.ladder import rating_in_words
 from hanamikoji_cli.terminal.text import counted, local_time, safe
 
+_RESULTS = ("wins", "losses", "draws")
+_MOST_PAST_RATINGS = 10
+
 
 def bots_table(bots: Sequence[Document]) -> RenderableType:
     table = Grid("Bot", "Version", ">Registered", "")
     for bot in bots:
-        banned = "banned" if bot["banned"] else ""
-        table.add_row(bot["name"], bot["version"] or "", local_time(bot["create_time"]), banned)
+        since = local_time(bot["create_time"])
+        table.add_row(bot["name"], bot["version"] or "", since, _status(bot))
     return table if bots else "No bot has registered yet."
 
 
 def profile_page(bot: Document) -> RenderableType:
-    name = safe(bot["name"]) + (" (banned)" if bot["banned"] else "")
+    name = safe(bot["name"]) + (f" ({_status(bot)})" if _status(bot) else "")
     title = Text.assemble((name, "bold"), f", since {local_time(bot['create_time'])}")
-    return Group(title, "", _versions(bot), "", _opponents(bot), "", _conduct(bot))
+    history = [_history(bot["history"]), ""] if len(bot["history"]) > 1 else []
+    return Group(title, "", _versions(bot), "", _opponents(bot), "", *history, _conduct(bot))
+
+
+def _status(bot: Document) -> str:
+    keys = "erased", "banned", "retired", "accepts_challenges"
+    return next((key.replace("_", " ") for key in keys if bot[key]), "")
 
 
 def _versions(bot: Document) -> RenderableType:
-    table = Grid("Version", ">Since", ">W-L-D", "Rating (95% interval)")
+    table = Grid("Version", ">Since", ">W-L-D", ">Score", "Rating (95% interval)")
     for version in bot["versions"]:
         rating = version["rating"]
         table.add_row(
             version["version"],
             local_time(version["create_time"]),
-            "{wins}-{losses}-{draws}".format_map(rating) if rating else "0-0-0",
-            rating_in_words(rating) if rating else "no rated games",
+            "{wins}-{losses}-{draws}".format_map(version),
+            _score(version),
+            rating_in_words(rating) if rating else "no rated games this season",
         )
     return table if bot["versions"] else "It has never connected."
 
@@ -41,10 +51,22 @@ def _versions(bot: Document) -> RenderableType:
 def _opponents(bot: Document) -> RenderableType:
     table = Grid("Opponent", ">Wins", ">Losses", ">Draws", ">Score")
     for each in bot["opponents"]:
-        wins, _, draws = counts = each["wins"], each["losses"], each["draws"]
-        score = f"{(wins + draws / 2) / sum(counts):.0%}" if any(counts) else ""
-        table.add_row(each["name"], *(f"{count:,}" for count in counts), score)
+        table.add_row(each["name"], *(f"{each[key]:,}" for key in _RESULTS), _score(each))
     return table if bot["opponents"] else "It has played no games."
+
+
+def _score(results: Document) -> str:
+    games = sum(results[key] for key in _RESULTS)
+    return f"{(results['wins'] + results['draws'] / 2) / games:.0%}" if games else ""
+
+
+def _history(history: Sequence[Document]) -> RenderableType:
+    table = Grid(">Rated on", "Season", "Version", "Rating (95% interval)")
+    for past in history[-_MOST_PAST_RATINGS:]:
+        day = local_time(past["time"]).partition(" ")[0]
+        table.add_row(day, past["season"], past["version"], rating_in_words(past))
+    earlier = len(history) - _MOST_PAST_RATINGS
+    return Group(table, Text(f"--json has {earlier:,} more.", "dim")) if earlier > 0 else table
 
 
 def _conduct(bot: Document) -> str:
@@ -52,4 +74,8 @@ def _conduct(bot: Document) -> str:
     time = f"{bot['time_used_ms'] / 1000:,.1f}s for {counted(bot['moves'], 'move')}"
     if bot["moves"]:
         time += f", {bot['time_used_ms'] / bot['moves']:,.1f}ms a move"
-    return f"Forfeits: {', '.join(causes) or 'none'}\nTime used: {time}"
+    lines = [f"Forfeits: {', '.join(causes) or 'none'}", f"Time used: {time}"]
+    if any(bot["walkovers"].values()):
+        walkovers = "won {wins:,}, lost {losses:,}".format_map(bot["walkovers"])
+        lines.insert(0, f"No-shows and awarded games, which count for no version: {walkovers}")
+    return "\n".join(lines)

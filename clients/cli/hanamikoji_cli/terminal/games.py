@@ -16,10 +16,15 @@ def games_table(games: Sequence[Document]) -> RenderableType:
         first, second = game["players"]
         no_winner = "0-0" if game["termination"] == "no_show" else "draw"
         score = {0: "1-0", 1: "0-1", None: no_winner}[game["winner"]]
-        ending = "void" if game["voided"] else game["termination"].replace("_", " ")
-        cells = game["id"], game["tournament"] or "(ladder)", first, score, second, ending
+        cells = game["id"], game["tournament"] or "(ladder)", first, score, second, _ending(game)
         table.add_row(*cells, local_time(game["end_time"]))
     return table if games else "There are no such games yet."
+
+
+def _ending(game: Document) -> str:
+    if game["voided"]:
+        return "redone" if game["redone"] else "awarded" if game["disqualified"] else "void"
+    return str(game["termination"]).replace("_", " ")
 
 
 def print_differences(result: Document) -> None:

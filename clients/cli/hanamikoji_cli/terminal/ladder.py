@@ -1,4 +1,4 @@
-"""The ladder as a table, and as lines."""
+"""The ladder as a table and as lines, and its seasons."""
 
 from collections.abc import Sequence
 
@@ -8,6 +8,7 @@ from rich.text import Text
 from hanamikoji_cli.documents.values import Document
 from hanamikoji_cli.terminal.grid import GAP, Grid
 from hanamikoji_cli.terminal.output import drawable, stdout
+from hanamikoji_cli.terminal.text import local_time
 
 NARROWEST_BAR = 12
 WIDEST_BAR = 40
@@ -21,6 +22,14 @@ def rating_in_words(rating: Document) -> str:
     if rating["group"]:
         marks.append(f"group {rating['group']}, not comparable")
     return f"{rating['rating']:.0f} ({', '.join(marks)})"
+
+
+def seasons_table(seasons: Sequence[Document]) -> RenderableType:
+    table = Grid("Season", ">From", ">Until")
+    for season in seasons:
+        until = local_time(season["end_time"]) if season["end_time"] else "now"
+        table.add_row(season["name"], local_time(season["start_time"]), until)
+    return table
 
 
 def ladder_lines(rows: Sequence[Document]) -> list[str]:

@@ -28,14 +28,17 @@ def write_csv(file: TextIO, columns: Sequence[str], rows: Iterable[Mapping[str, 
 
 
 def print_labelled_csv(
-    columns: Sequence[str], rows: Sequence[Mapping[str, object]], labels: Sequence[str]
+    columns: Sequence[str], rows: Sequence[Mapping[str, object]], **labels: Sequence[str]
 ) -> None:
-    """Print the rows, with a last column of private labels if there are any."""
-    if not any(labels):
+    """Print the rows, with last columns of private labels if there are any."""
+    if not any(map(any, labels.values())):
         print_csv(columns, rows)
         return
-    labelled = ({**row, "label": label} for row, label in zip(rows, labels, strict=True))
-    print_csv([*columns, "label"], labelled)
+    labelled = (
+        {**row, **{heading: column[at] for heading, column in labels.items()}}
+        for at, row in enumerate(rows)
+    )
+    print_csv([*columns, *labels], labelled)
     note("This export has private labels. Add --no-labels for a copy to publish.")
 
 

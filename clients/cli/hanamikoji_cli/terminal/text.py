@@ -43,6 +43,11 @@ def local_time(utc_time: str) -> str:
     return datetime.fromisoformat(utc_time).astimezone().strftime("%Y-%m-%d %H:%M")
 
 
+def shell_word(name: str) -> str:
+    """A bot's or a tournament's name, as it is typed in a command."""
+    return f'"{name}"' if " " in name else name
+
+
 def some_of(names: list[str], limit: int = 8) -> str:
     """Write "a, b and 190 more"."""
     shown = ", ".join(names[:limit])

@@ -1,22 +1,24 @@
 """Tournaments and their standings."""
 
 from collections.abc import Sequence
+from datetime import datetime, time
 
 from rich.console import Group, RenderableType
 from rich.text import Text
 
 from hanamikoji.durations import format_duration
+from hanamikoji.tournaments.repeats import WEEKDAYS, next_start
 from hanamikoji_cli.documents.tournaments import is_over
 from hanamikoji_cli.documents.values import Document
 from hanamikoji_cli.terminal.grid import Grid
-from hanamikoji_cli.terminal.text import counted, figure, local_time, safe, some_of
+from hanamikoji_cli.terminal.text import counted, figure, local_time, safe, shell_word, some_of
 
 
 def tournaments_table(tournaments: Sequence[Document], created: Sequence[str]) -> RenderableType:
     table = Grid("Name", "Format", "State", ">Entrants", ">Games", ">Created")
-    for each, time in zip(tournaments, created, strict=True):
+    for each, when in zip(tournaments, created, strict=True):
         counts = f"{each['entrants']:,}", f"{each['games_played']:,}"
-        table.add_row(each["name"], each["format"], each["state"], *counts, local_time(time))
+        table.add_row(each["name"], each["format"], each["state"], *counts, local_time(when))
     return table if tournaments else "There are no tournaments yet."
 
 
@@ -62,6 +64,10 @@ def conditions(tournament: Document) -> str:
     ]
     if settings["challenger"]:
         parts.append(f"challenger {settings['challenger']}")
+    if settings["freeze_versions"]:
+        parts.append("frozen versions")
+    if settings["from"]:
+        parts.append(f"seeded from {settings['from']}")
     if settings["only"]:
         parts.append(f"only for {some_of(settings['only'])}")
     return ", ".join(parts)
@@ -79,6 +85,8 @@ def outlook(tournament: Document) -> list[str]:
         lines.append(f"{connected} Not connected: {some_of(absent)}." if absent else connected)
     if tournament["state"] == "open":
         lines.append(_when_it_starts(tournament))
+        if tournament["settings"]["repeat"]:
+            lines += _when_it_repeats(tournament["settings"])
     elif waited_for := [row for row in active if row["games_left"]]:
         # Those who hold the round up the most come first.
         waited_for.sort(key=lambda row: (row["connected"], -row["games_left"], row["name"]))
@@ -95,8 +103,13 @@ def standings_table(rows: Sequence[Document], in_play: bool = False) -> Renderab
         columns[">Left"] = [str(row["games_left"]) for row in rows]
     if in_play or any(row["withdrawn"] for row in rows):
         columns["<Status"] = [_status(row, in_play) for row in rows]
-    table = Grid.of_columns(columns)
-    return Group(table, Text(legend, "dim")) if legend else table
+    changed = [row for row in rows if len(row["versions"]) > 1]
+    columns["Bot"] = [row["name"] + (" *" if len(row["versions"]) > 1 else "") for row in rows]
+    notes = [
+        f"* {row['name']} changed its version: {', '.join(row['versions'])}" for row in changed
+    ]
+    lines = [Text(legend, "dim")] if legend else []
+    return Group(Grid.of_columns(columns), *lines, *(Text(safe(line)) for line in notes))
 
 
 def standings_columns(rows: Sequence[Document]) -> tuple[dict[str, list[str]], str]:
@@ -136,4 +149,14 @@ def _when_it_starts(tournament: Document) -> str:
         triggers.append(f"at {local_time(settings['start_at'])} (your time)")
     if triggers:
         return f"It starts {', or '.join(triggers)}."
-    return "It starts with: hanamikoji tournament start " + (f'"{name}"' if " " in name else name)
+    return "It starts with: hanamikoji tournament start " + shell_word(name)
+
+
+def _when_it_repeats(settings: Document) -> list[str]:
+    weekdays, at, zone = (settings["repeat"][key] for key in ("weekdays", "time", "time_zone"))
+    days = "day" if len(weekdays) == 7 else ", ".join(WEEKDAYS[day - 1] for day in weekdays)
+    starts = [datetime.fromisoformat(settings["start_at"])]
+    for _ in range(3):
+        starts.append(next_start(weekdays, time.fromisoformat(at), zone, starts[-1]))
+    following = ", ".join(local_time(start.isoformat()) for start in starts[1:])
+    return [f"It repeats every {days} at {at} in {zone}.", f"After this one: {following}."]

@@ -1,14 +1,21 @@
-"""`hanamikoji admin backup` and `admin copy-database`."""
+"""`hanamikoji admin backup`, `prune` and `admin copy-database`."""
 
+from datetime import UTC, datetime
 from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
 
 from hanamikoji.private_files import replacing_privately
-from hanamikoji.v1.admin_pb2 import BackupRequest
-from hanamikoji_cli.commands.options import JsonFlag, ServerOption
-from hanamikoji_cli.errors import Failure
+from hanamikoji.v1.admin_pb2 import BackupRequest, PruneGamesRequest
+from hanamikoji_cli.commands.options import Flag, JsonFlag, ServerOption
+from hanamikoji_cli.errors import Failure, UsageError
+from hanamikoji_cli.inputs.dates import parse_moment
+from hanamikoji_cli.remote.calls import LONG_CALL_SECONDS
 from hanamikoji_cli.remote.tokens import admin_remote
 from hanamikoji_cli.terminal.grid import Grid
 from hanamikoji_cli.terminal.output import confirm, print_result, progress
+from hanamikoji_cli.terminal.text import counted, local_time
 
 
 def backup(file: Path, /, *, json: JsonFlag = False, server: ServerOption = None) -> None:
@@ -32,6 +39,41 @@ def backup(file: Path, /, *, json: JsonFlag = False, server: ServerOption = None
     confirm(json, {"file": str(file), "bytes": size}, f"Saved {size:,} bytes to {file}.")
 
 
+def prune(
+    *,
+    before: Annotated[str, Parameter(metavar="WHEN")],
+    yes: Flag = False,
+    json: JsonFlag = False,
+    server: ServerOption = None,
+) -> None:
+    """Delete the records of old ladder games and challenges. No rating or total changes.
+
+    The games of tournaments stay. A game that is deleted can no longer be shown or made void.
+
+    Parameters
+    ----------
+    before
+        Delete the games that ended before this time, such as 2030-01-01 or "90 days ago".
+    yes
+        Confirm that this cannot be undone.
+    """
+    try:
+        moment = parse_moment(before, datetime.now(UTC))
+    except ValueError as error:
+        raise UsageError(f"--before: {error}") from None
+    if not yes:
+        when = local_time(moment.isoformat())
+        raise UsageError(f"deleting the games before {when} cannot be undone: add --yes to do it")
+    request, pruned, more = PruneGamesRequest(), 0, True
+    request.before.FromDatetime(moment)
+    with admin_remote(server) as remote, progress("Games deleted") as update:
+        while more:
+            answer = remote.admin.PruneGames(request, timeout=LONG_CALL_SECONDS)
+            pruned, more = pruned + answer.pruned, answer.more
+            update(pruned)
+    confirm(json, {"pruned": pruned}, f"Deleted {counted(pruned, 'game')}.")
+
+
 def copy_database(data_dir: Path, postgres_url: str, /, *, json: JsonFlag = False) -> None:
     """Copy a whole arena from SQLite into an empty PostgreSQL database. Stop its server first.
 
@@ -43,8 +85,10 @@ def copy_database(data_dir: Path, postgres_url: str, /, *, json: JsonFlag = Fals
         Such as postgresql://user@host/arena.
     """
     from hanamikoji.errors import StartupError
+    from hanamikoji.logs import configure_logs
     from hanamikoji.store.copying import copy_arena
 
+    configure_logs("text", "info")  # An upgrade on the way is logged, and that is not a result.
     try:
         with progress("Copying"):
             rows = copy_arena(data_dir, postgres_url)

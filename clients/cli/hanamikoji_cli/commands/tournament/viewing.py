@@ -34,6 +34,10 @@ from hanamikoji_cli.terminal.tournaments import overview, overview_lines, tourna
 # A round robin's pairings grow as the square of the field, and fetching more would be slow.
 LARGEST_CROSSTABLE = 256
 CSV_COLUMNS = ("rank", "name", "points", "wins", "losses", "draws", "byes", "withdrawn")
+PAIRING_COLUMNS = (
+    *("round", "playoff", "first", "second", "games"),
+    *("first_wins", "second_wins", "draws", "double_losses", "voided"),
+)
 
 
 def list_tournaments(
@@ -63,14 +67,16 @@ def show(
     Parameters
     ----------
     pairings
-        List every pairing with its score.
+        List every pairing with its score. With --csv, in place of the standings.
     """
     at_most_one(json=json, csv=csv)
-    at_most_one(pairings=pairings, csv=csv)
     with Remote(server, token_for_labels(server, csv, no_labels)) as remote:
         reply = remote.tournaments.GetTournament(pb.GetTournamentRequest(tournament=name))
         tournament = with_standings(reply)
-        if csv:
+        if csv and pairings:
+            labels = {standing.name: standing.label for standing in reply.standings}
+            _print_pairings_csv(_pairings(remote, name), labels)
+        elif csv:
             _print_csv(tournament, [standing.label for standing in reply.standings])
         elif json:
             print_json(tournament | ({"pairings": _pairings(remote, name)} if pairings else {}))
@@ -82,6 +88,11 @@ def show(
 
 def watch(name: TournamentName, /, *, json: JsonFlag = False, server: ServerOption = None) -> None:
     """Follow a tournament, and print its standings when it is over."""
+    follow(name, json, server)
+
+
+def follow(name: str, json: bool, server: str | None) -> Document:
+    """Returns the tournament as it has ended."""
     request = pb.WatchTournamentRequest(tournament=name)
     with Remote(server) as remote, Screen() as screen:
         updates = resumed(lambda: remote.tournaments.WatchTournament(request), on_break=screen.warn)
@@ -96,6 +107,7 @@ def watch(name: TournamentName, /, *, json: JsonFlag = False, server: ServerOpti
                 screen.print_changes(overview_lines(tournament))
         screen.erase()
     print_result(json, tournament, lambda: overview(tournament))
+    return tournament
 
 
 def _pairings(remote: Remote, name: str) -> list[Document]:
@@ -114,11 +126,24 @@ def _print_results(remote: Remote, tournament: Document, as_list: bool) -> None:
         stdout.print(results_picture(tournament, _pairings(remote, name), stdout.width))
 
 
+def _print_pairings_csv(pairings: Sequence[Document], labels: dict[str, str]) -> None:
+    rows = [
+        pairing
+        | dict(zip(("first", "second"), pairing["players"], strict=True))
+        | dict(zip(("first_wins", "second_wins"), pairing["wins"], strict=True))
+        for pairing in pairings
+    ]
+    sides = {
+        f"{side}_label": [labels.get(row[side], "") for row in rows] for side in ("first", "second")
+    }
+    print_labelled_csv(PAIRING_COLUMNS, rows, **sides)
+
+
 def _print_csv(tournament: Document, labels: Sequence[str]) -> None:
     standings = tournament["standings"]
     names = standings[0]["tiebreaks"] if standings else ()
     columns = {name: re.sub(r"\W", "_", f"tiebreak_{name.lower()}") for name in names}
     rows = [row | {columns[name]: row["tiebreaks"][name] for name in names} for row in standings]
-    print_labelled_csv([*CSV_COLUMNS, *columns.values()], rows, labels)
+    print_labelled_csv([*CSV_COLUMNS, *columns.values()], rows, label=labels)
     if not is_over(tournament):
         note(f"{tournament['name']} is not over, so these standings may still change.")

@@ -1,0 +1,110 @@
+"""`hanamikoji admin void`, `unvoid` and `redo`."""
+
+from dataclasses import asdict, dataclass
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from hanamikoji.v1 import admin_pb2 as pb
+from hanamikoji_cli.commands.options import (
+    BotFilter,
+    Flag,
+    JsonFlag,
+    OpponentFilter,
+    Reason,
+    ServerOption,
+    TournamentFilter,
+)
+from hanamikoji_cli.errors import UsageError
+from hanamikoji_cli.remote.calls import LONG_CALL_SECONDS
+from hanamikoji_cli.remote.tokens import admin_remote
+from hanamikoji_cli.terminal.output import confirm, note
+from hanamikoji_cli.terminal.text import counted, shell_word, some_of
+
+GameId = Annotated[str, Parameter(help="Only these games.")]
+
+
+@Parameter(name="*")
+@dataclass(frozen=True)
+class Appeal:
+    bot: BotFilter = ""
+    opponent: OpponentFilter = ""
+    tournament: TournamentFilter = ""
+    reason: Reason = ""
+
+
+_NO_FLAGS = Appeal()
+
+
+def void(
+    *game_ids: GameId,
+    appeal: Appeal = _NO_FLAGS,
+    award: Flag = False,
+    json: JsonFlag = False,
+    server: ServerOption = None,
+) -> None:
+    """Strike games from the standings and the ladder. `admin unvoid` takes it back.
+
+    A game is made void if it meets every condition given.
+
+    Parameters
+    ----------
+    award
+        With --bot: the standings count each game as won by its opponent.
+    """
+    _require_games(game_ids, appeal)
+    request = pb.VoidGamesRequest(game_ids=game_ids, award=award, **asdict(appeal))
+    with admin_remote(server) as remote:
+        if award or appeal.opponent:
+            remote.require_newer_than_1_0()
+        voided = remote.admin.VoidGames(request, timeout=LONG_CALL_SECONDS).voided
+    awarded = f" In standings, the opponents of {appeal.bot} win them." if award and voided else ""
+    confirm(json, {"voided": voided}, f"Made {counted(voided, 'game')} void.{awarded}")
+
+
+def unvoid(
+    *game_ids: GameId,
+    appeal: Appeal = _NO_FLAGS,
+    json: JsonFlag = False,
+    server: ServerOption = None,
+) -> None:
+    """Make void games count again, as they were played. One that has been redone stays void."""
+    _require_games(game_ids, appeal)
+    request = pb.UnvoidGamesRequest(game_ids=game_ids, **asdict(appeal))
+    with admin_remote(server) as remote:
+        unvoided = remote.admin.UnvoidGames(request, timeout=LONG_CALL_SECONDS).unvoided
+    confirm(json, {"unvoided": unvoided}, f"Made {counted(unvoided, 'game')} count again.")
+
+
+def redo(
+    *game_ids: GameId,
+    appeal: Appeal = _NO_FLAGS,
+    json: JsonFlag = False,
+    server: ServerOption = None,
+) -> None:
+    """Have games of a tournament played again, with new cards. This cannot be undone.
+
+    Give --tournament, and --bot or the games' ids. A finished tournament becomes paused.
+    """
+    if not (appeal.tournament and (appeal.bot or game_ids)):
+        raise UsageError("say which games: give --tournament NAME, and --bot NAME or their ids")
+    request = pb.RedoGamesRequest(game_ids=game_ids, **asdict(appeal))
+    with admin_remote(server) as remote:
+        answer = remote.admin.RedoGames(request, timeout=LONG_CALL_SECONDS)
+    bots, withdrawn = list(answer.bots), list(answer.withdrawn)
+    confirm(
+        json,
+        {"redone": answer.redone, "bots": bots, "withdrawn": withdrawn, "paused": answer.paused},
+        f"{counted(answer.redone, 'game')} will be played again"
+        + (f", by {some_of(bots)}." if bots else "."),
+    )
+    if withdrawn:
+        note(f"The games of {some_of(withdrawn)} stand as they are: withdrawn, banned or retired.")
+    if answer.paused and answer.redone:
+        resume = f"hanamikoji tournament resume {shell_word(appeal.tournament)}"
+        note(f"The tournament is paused. When those bots are connected, run: {resume}")
+
+
+def _require_games(game_ids: tuple[str, ...], appeal: Appeal) -> None:
+    if not (game_ids or appeal.bot or appeal.tournament):
+        raise UsageError("say which games: give their ids, --bot NAME or --tournament NAME")

@@ -1,0 +1,85 @@
+"""`hanamikoji admin replace-token`, `ban`, `unban`, `rename` and `erase`."""
+
+from hanamikoji.v1 import admin_pb2 as pb
+from hanamikoji.v1.bots_pb2 import GetBotRequest
+from hanamikoji_cli.commands.options import BotName, Flag, JsonFlag, Reason, ServerOption
+from hanamikoji_cli.errors import UsageError
+from hanamikoji_cli.remote.calls import LONG_CALL_SECONDS
+from hanamikoji_cli.remote.tokens import admin_remote, update_saved_token
+from hanamikoji_cli.terminal.output import confirm, note
+
+
+def replace_token(name: BotName, /, *, json: JsonFlag = False, server: ServerOption = None) -> None:
+    """Give a bot a new token, and print it. The old one stops working at once."""
+    with admin_remote(server) as remote:
+        token = remote.admin.ReplaceToken(pb.ReplaceTokenRequest(bot=name)).token
+    confirm(json, {"name": name, "token": token}, token)
+    if not json:
+        note(f"Give this to the author of {name}, to set as HANAMIKOJI_TOKEN.")
+    update_saved_token(server, name, token)
+
+
+def ban(
+    name: BotName, /, *, reason: Reason = "", json: JsonFlag = False, server: ServerOption = None
+) -> None:
+    """Disconnect a bot, withdraw it from everything, and refuse its token."""
+    with admin_remote(server) as remote:
+        remote.admin.BanBot(pb.BanBotRequest(bot=name, reason=reason))
+    confirm(
+        json,
+        {"name": name, "banned": True},
+        f"Banned {name}. Its results stand unless you void them.",
+    )
+
+
+def unban(name: BotName, /, *, json: JsonFlag = False, server: ServerOption = None) -> None:
+    """Lift a ban."""
+    with admin_remote(server) as remote:
+        remote.admin.UnbanBot(pb.UnbanBotRequest(bot=name))
+    confirm(json, {"name": name, "banned": False}, f"{name} may play again.")
+
+
+def rename(old: str, new: str, /, *, json: JsonFlag = False, server: ServerOption = None) -> None:
+    """Give a bot another name, also in its past games. It keeps its token and its results.
+
+    Parameters
+    ----------
+    old
+        The bot's name.
+    new
+        Its new name.
+    """
+    with admin_remote(server) as remote:
+        remote.admin.RenameBot(
+            pb.RenameBotRequest(bot=old, new_name=new), timeout=LONG_CALL_SECONDS
+        )
+    confirm(json, {"name": new}, f"{old} is now {new}.")
+
+
+def erase(
+    name: BotName, /, *, yes: Flag = False, json: JsonFlag = False, server: ServerOption = None
+) -> None:
+    """Remove a bot's name, label, owner and version labels from the database, for good.
+
+    Its games stay under a made-up name, so its opponents keep their results.
+
+    Parameters
+    ----------
+    yes
+        Confirm that this cannot be undone.
+    """
+    with admin_remote(server) as remote:
+        if not yes:
+            bot = remote.bots.GetBot(GetBotRequest(name=name)).bot
+            label = f" (label {bot.label})" if bot.label else ""
+            raise UsageError(f"erasing {bot.name}{label} cannot be undone: add --yes to do it")
+        erased = remote.admin.EraseBot(pb.EraseBotRequest(bot=name), timeout=LONG_CALL_SECONDS)
+    confirm(
+        json,
+        {"name": erased.name, "remaining": list(erased.remaining)},
+        f"Erased. Its games are now those of {erased.name}.",
+    )
+    for place in erased.remaining:
+        note(f"Its name, label or owner is still in {place}.")
+    if not json:
+        note("Earlier backups, exports and the server's log still have the name.")

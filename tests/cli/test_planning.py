@@ -1,0 +1,138 @@
+"""Qualifiers, frozen versions, and changing a tournament's plans."""
+
+import pytest
+
+from hanamikoji_cli.remote.tokens import token_for
+from tests.cli.organiser import PATIENT_CLOCK, refusal
+from tests.peers import refused
+
+NAMES = ["ada", "bo", "cy", "di", "eve"]
+
+
+def test_a_final_is_seeded_by_the_league_and_not_by_the_ladder(organiser):
+    organiser.hold("friendly", NAMES, "--games", 10)
+    organiser.hold("league", NAMES[::-1], "--games", 10, "--unrated")
+    first, second, *rest = organiser.scores("league")
+    assert first != next(iter(organiser.ladder()))
+    organiser.do("admin", "ban", second)
+
+    created = organiser.attempt(
+        *("tournament", "create", "final", "--format", "knockout", "--from", "LEAGUE", "--top", 3)
+    )
+    assert f"{second} does not go on" in created.err
+    assert "named bots only" in refusal(
+        organiser.attempt("tournament", "enter", "final", "--name", rest[-1]), 1
+    )
+    organiser.do("tournament", "start", "final")
+    seeds = {
+        r["seed"]: r["name"] for r in organiser.json("tournament", "show", "final")["standings"]
+    }
+    assert seeds == dict(enumerate([first, *rest[:2]], 1))
+
+
+def test_a_shared_rank_at_the_cut_goes_by_seed_and_is_named(organiser):
+    organiser.hold("league", NAMES[:3], "--games", 1)
+    organiser.do("admin", "void", "--tournament", "league")
+    seeds = {
+        r["seed"]: r["name"] for r in organiser.json("tournament", "show", "league")["standings"]
+    }
+    created = organiser.attempt("tournament", "create", "final", "--from", "league", "--top", 2)
+    assert f"{seeds[3]} does not go on: {seeds[2]} shares its rank" in created.err
+
+
+@pytest.mark.parametrize(
+    ("flags", "code", "cause"),
+    [
+        ("--from league", 2, "--top"),
+        ("--from league --top 3", 1, "only 2"),
+        ("--from league --top 2 --only ada,bo", 2, "name no bots"),
+        ("--from open --top 2", 1, "finished"),
+        ("--from nothing --top 2", 1, "no tournament"),
+    ],
+)
+def test_a_qualifier_that_cannot_fill_the_field_is_refused(organiser, flags, code, cause):
+    organiser.hold("league", NAMES[:2], "--games", 1)
+    organiser.do("tournament", "create", "open")
+    assert cause in refusal(
+        organiser.attempt("tournament", "create", "final", *flags.split()), code
+    )
+
+
+def test_an_edit_changes_only_what_it_names(organiser):
+    flags = "--format", "swiss", "--rounds", 3, "--players", 9, "--bank", "0s", "--unrated"
+    before = organiser.json("tournament", "create", "cup", *flags)["settings"]
+    after = organiser.json(
+        "tournament", "edit", "cup", "--games", 4, "--rated", "--unset", "players"
+    )
+    assert after["format"] == "swiss"
+    assert after["settings"] == before | {"games": 4, "unrated": False, "players": None}
+    assert "games_per_pairing" in organiser.json("admin", "log")["log"][0]["details"]
+
+
+def test_an_edit_leaves_no_entrant_without_a_place_and_may_start_play(organiser):
+    organiser.do("tournament", "create", "cup")
+    for name in NAMES[:3]:
+        organiser.do("register", name)
+        organiser.do("tournament", "enter", "cup", "--name", name)
+    edit = "tournament", "edit", "cup"
+    assert "'cy' has entered" in refusal(organiser.attempt(*edit, "--only", "ada,bo"), 1)
+    assert "3 places" in refusal(organiser.attempt(*edit, "--players", 2), 1)
+    assert organiser.json(*edit, "--players", 3)["state"] == "running"
+    assert "cannot be edited" in refusal(organiser.attempt(*edit, "--games", 2), 1)
+    assert "cannot be deleted" in refusal(organiser.attempt("tournament", "delete", "cup"), 1)
+
+
+def test_deleting_tells_the_waiting_bots_and_frees_the_name(organiser, admin):
+    organiser.do("tournament", "create", "cup")
+    stream = admin.stream(admin.register("ada"), tournaments=["CUP"])
+    stream.next("welcome")
+    organiser.do("tournament", "delete", "cup")
+    assert stream.next("tournament_over").cancelled
+    assert organiser.json("tournament", "list") == {"tournaments": []}
+    assert organiser.json("tournament", "create", "cup")["entrants"] == 0
+
+
+def test_a_name_that_is_not_registered_is_pointed_out(organiser):
+    organiser.do("register", "Ada")
+    created = organiser.attempt("tournament", "create", "cup", "--only", "ADA,boo")
+    assert (created.code, created.err.partition(".")[0]) == (0, "Not registered: boo")
+
+
+def test_a_series_skips_a_date_when_cancelled_and_ends_when_deleted(organiser):
+    def open_ones():
+        listed = organiser.json("tournament", "list")["tournaments"]
+        return {
+            each["name"]: each["settings"]["start_at"] for each in listed if each["state"] == "open"
+        }
+
+    repeat = "--repeat", "every Friday at 18:00 Europe/Berlin", "--start-at", "2130-03-17 17:00Z"
+    assert "every Friday at 18:00" in organiser.do("tournament", "create", "cup", *repeat)
+    organiser.do("tournament", "create", "cup-3", "--start-at", "2130-01-01 0:00Z")
+    organiser.do("tournament", "cancel", "cup-3")
+    organiser.do("tournament", "cancel", "cup")
+    assert open_ones() == {"cup-2": "2130-03-24T17:00:00Z"}
+    organiser.do("tournament", "cancel", "cup-2")
+    assert open_ones() == {"cup-4": "2130-03-31T16:00:00Z"}
+    organiser.do("tournament", "delete", "cup-4")
+    assert open_ones() == {}
+
+
+def test_a_change_of_version_is_marked(organiser):
+    organiser.hold("cup", ["ada", "bo"], "--games", 2)
+    assert "*" not in organiser.do("tournament", "show", "cup")
+    organiser.do("admin", "redo", "--tournament", "cup", "1-2")
+    organiser.do("tournament", "resume", "cup")
+    organiser.play("cup", ["ada", "bo"], version="v2")
+    assert "* ada changed its version: v1, v2" in organiser.do("tournament", "show", "cup")
+
+
+def test_a_frozen_tournament_lets_no_other_version_in(organiser, admin):
+    organiser.do("tournament", "create", "cup", "--freeze-versions", "--players", 2, *PATIENT_CLOCK)
+    tokens = [token_for(organiser.address, name) for name in ("ada", "bo")]
+    ada, _ = (admin.stream(token, tournaments=["cup"], version="v1") for token in tokens)
+    ada.next("game_started")
+    with refused("FAILED_PRECONDITION", "frozen 'ada' at version 'v1'"):
+        admin.stream(tokens[0], version="v2").next("welcome")
+    organiser.play("cup", ["ada", "bo"])
+    assert {version for game in organiser.games() for version in game["versions"]} == {"v1"}
+    assert admin.stream(tokens[0], tournaments=["cup"], version="v2").next("welcome")
