@@ -1,0 +1,1 @@
+"""Reading rows of cells from text or from a workbook. Bad input raises ValueError."""
