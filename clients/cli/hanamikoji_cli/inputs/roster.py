@@ -1,24 +1,36 @@
-"""Reading a class list, as a spreadsheet saves it or as someone types it."""
+"""Reading a class list, as a spreadsheet saves it or as someone types it.
 
-import csv
-import io
+Every row is invited or accounted for in a remark, or else the file is refused.
+"""
+
 import re
+import shlex
+from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
 
-from hanamikoji.textfiles import open_text
+from hanamikoji.errors import RefusalError, quoted
+from hanamikoji.names import check_text
 from hanamikoji_cli.errors import Failure
-
-MAX_BYTES = 5_000_000
-MAX_LABEL_LENGTH = 200
-# A title may stand above the headings.
-LINES_SEARCHED = 20
-# The headings that may hold the label, best first, without their spaces and punctuation.
-LABEL_HEADINGS = (
-    *("label", "studentnumber", "studentno", "studentid", "idnumber", "id", "student"),
-    *("username", "email", "emailaddress", "name", "fullname", "studentname"),
+from hanamikoji_cli.inputs.roster_columns import (
+    first_filled,
+    label_columns,
+    label_in,
+    numbered,
+    owner_place,
 )
-WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+from hanamikoji_cli.inputs.roster_headings import find_headings
+from hanamikoji_cli.inputs.roster_people import (
+    check_no_headings,
+    has_caption,
+    without_export_rows,
+    without_summaries,
+)
+from hanamikoji_cli.inputs.tables.files import read_table
+from hanamikoji_cli.inputs.tables.rows import Row, named
+
+_ROUNDED_NUMBER = re.compile(r"\d([.,]\d+)?E\+\d+", re.IGNORECASE)
+_FORMULA_ERROR = re.compile(r"#(N/A|NV|[A-Z/0]+[!?])")
 
 
 class Invitee(NamedTuple):
@@ -32,135 +44,120 @@ class Roster(NamedTuple):
     """How the file was understood, for the organiser to check."""
 
 
-class _Row(NamedTuple):
-    line: int
-    cells: list[str]
-
-    def cell(self, index: int | None) -> str:
-        return self.cells[index] if index is not None and index < len(self.cells) else ""
-
-    def find(self, heading: str) -> int | None:
-        keys = [_key(cell) for cell in self.cells]
-        return keys.index(_key(heading)) if _key(heading) in keys else None
-
-
-def read_roster(path: Path, column: str | None = None, owner_column: str | None = None) -> Roster:
+def read_roster(
+    path: Path,
+    column: str | None = None,
+    owner_column: str | None = None,
+    sheet: str | None = None,
+    all_rows: bool = False,
+) -> Roster:
     """Each column is a heading, or a number from 1 in a file without headings."""
     remarks: list[str] = []
     try:
-        rows = _rows(_text(path, remarks))
-        header, label_at = _label_column(rows, column)
-        owner_at = _owner_column(header, owner_column)
+        rows = _somebody(read_table(path, sheet, remarks))
+        header = find_headings(rows, column) if numbered(column) is None else None
         if header:
-            remarks.append(f"The labels are from the column '{header.cells[label_at]}'.")
-            rows = [row for row in rows if row.line > header.line and row.cells != header.cells]
+            if titles := rows[: rows.index(header)]:
+                remarks.append(f"Skipped above the headings: {named(titles)}.")
+            rows = rows[len(titles) + 1 :]
             _check_widths(header, rows)
-        invitees = [
-            Invitee(_label(row, label_at), row.cell(owner_at))
-            for row in rows
-            if _key(next(filter(None, row.cells))) not in ("total", "totals")
-        ]
-        if not invitees:
-            raise ValueError("it lists nobody")
-    except (ValueError, csv.Error) as error:
+        elif not all_rows:
+            check_no_headings(rows[0])
+
+        people = _somebody(rows if all_rows else without_export_rows(header, rows))
+        if header:
+            sources = label_columns(header, column)
+            # A total in an empty column does not make it a column of labels.
+            plain = [row for row in people if not has_caption(row)] or people
+            source = first_filled(header, sources, plain, remarks)
+        else:
+            sources = [source := [numbered(column) or 0]]
+            remarks.append(f"The roster was read as having no headings, from {rows[0]} on.")
+        if not all_rows:
+            people = _somebody(without_summaries(header, people, source))
+
+        _check_everyone_has_a_label(header, people, source, sources)
+        owner_at = owner_place(header, owner_column, people, remarks)
+        invitees = [_invitee(row, source, owner_at) for row in people]
+    except ValueError as error:
         raise Failure(f"{path}: {error}") from None
-    if repeats := len(invitees) - len({invitee.label for invitee in invitees}):
-        remarks.append(f"{repeats} of the labels repeat an earlier one; each got an invitation.")
-    return Roster(invitees, remarks)
+    return Roster(invitees, remarks + _rows_to_check(rows, people) + _repeats(invitees))
 
 
-def _key(heading: str) -> str:
-    return re.sub(r"[\W_]", "", heading.casefold()) or heading
-
-
-def _text(path: Path, remarks: list[str]) -> str:
-    with path.open("rb") as file:
-        content = file.read(MAX_BYTES + 1)
-    if len(content) > MAX_BYTES:
-        raise ValueError(f"a roster may have {MAX_BYTES // 1_000_000} MB at most")
-    if content.startswith(WORKBOOK_SIGNATURES):
-        raise ValueError("this is a workbook: save it as CSV UTF-8, and give that file")
-    try:
-        text = open_text(io.BytesIO(content)).read()
-    except UnicodeError:
-        # This is what Excel's plain "CSV" means in most of Europe and the Americas.
-        remarks.append("The roster is not UTF-8, and was read as Windows-1252: check any accents.")
-        text = content.decode("cp1252", "replace")
-    if "\0" in text or "\ufffd" in text:
-        raise ValueError("some of it is not readable text: save it as CSV UTF-8")
-    return text
-
-
-def _rows(text: str) -> list[_Row]:
-    """Split the text by the delimiter that divides the most rows."""
-    text = re.sub(r"\Asep=.$", "", text, flags=re.IGNORECASE | re.MULTILINE)
-    readings = []
-    for delimiter in "\t;,|":
-        reader = csv.reader(io.StringIO(text, None), delimiter=delimiter, skipinitialspace=True)
-        rows = [_Row(reader.line_num, [" ".join(cell.split()) for cell in row]) for row in reader]
-        readings.append([row for row in rows if any(row.cells) and not _is_comment(row)])
-    return max(readings, key=lambda rows: sum(len(row.cells) > 1 for row in rows))
-
-
-def _is_comment(row: _Row) -> bool:
-    return row.cells[0].startswith("# ")
-
-
-def _label_column(rows: list[_Row], column: str | None) -> tuple[_Row | None, int]:
-    """Give the row of headings, if there is one, and the place of the label in a row."""
+def _somebody(rows: list[Row]) -> list[Row]:
     if not rows:
         raise ValueError("it lists nobody")
-    top = rows[:LINES_SEARCHED]
-    if column and column.isdecimal() and int(column):
-        return None, int(column) - 1
-    headings = [column] if column else LABEL_HEADINGS
-    # The first row with the most headings: a role of "Student" further down is not one.
-    header = max(top, key=lambda row: sum(row.find(heading) is not None for heading in headings))
-    for heading in headings:
-        if (index := header.find(heading)) is not None:
-            return header, index
-
-    widest = max(top, key=lambda row: sum(map(bool, row.cells)))
-    # "Matrikel" above a list of numbers is a heading, though not one that is known here.
-    has_digits = [any(map(str.isdigit, row.cell(0))) for row in rows]
-    has_heading = len(rows) > 1 and not has_digits[0] and all(has_digits[1:])
-    if not column and not has_heading and not any(any(row.cells[1:]) for row in rows):
-        return None, 0
-    cause = f"there is no column '{column}'" if column else "it is not clear where the labels are"
-    raise ValueError(
-        f"{cause} (line {widest.line} has {', '.join(widest.cells)[:200]}): "
-        "add --column HEADING, or --column NUMBER if the file has no headings"
-    )
+    return rows
 
 
-def _owner_column(header: _Row | None, column: str | None) -> int | None:
-    if column and column.isdecimal() and int(column):
-        return int(column) - 1
-    index = header.find(column or "owner") if header else None
-    if column and index is None:
-        raise ValueError(f"there is no column '{column}': correct --owner-column")
-    return index
-
-
-def _check_widths(header: _Row, rows: list[_Row]) -> None:
+def _check_widths(header: Row, rows: list[Row]) -> None:
     for row in rows:
         if any(row.cells[len(header.cells) :]):
             raise ValueError(
-                f"line {row.line} has more cells than there are headings: "
-                "put double quotes around text that has a comma or a semicolon"
+                f"line {row.line} has more cells than there are headings: give every column a "
+                "heading, and put double quotes around text that has a comma or a semicolon"
             )
 
 
-def _label(row: _Row, index: int) -> str:
-    label = row.cell(index)
-    if not label:
-        raise ValueError(f"line {row.line} has no label: fill it in, or delete the line")
-    if len(label) > MAX_LABEL_LENGTH:
-        raise ValueError(f"line {row.line}: a label may have {MAX_LABEL_LENGTH} characters")
-    if re.fullmatch(r"\d([.,]\d+)?E\+\d+", label, re.IGNORECASE):
+def _check_everyone_has_a_label(
+    header: Row | None, people: list[Row], source: list[int], sources: list[list[int]]
+) -> None:
+    missing = next((row for row in people if not label_in(row, source)), None)
+    if missing is None:
+        return
+    fix = "fill it in, or delete the line"
+    full = next((each[0] for each in sources if all(row.cell(each[0]) for row in people)), None)
+    if header and full is not None:
+        fix = f"fill it in, delete the line, or add --column {shlex.quote(header.cells[full])}"
+    where = f" under {quoted(header.cells[source[0]])}" if header else ""
+    raise ValueError(f"line {missing.line} has no label{where}: {fix}")
+
+
+def _invitee(row: Row, source: list[int], owner_at: int | None) -> Invitee:
+    return Invitee(
+        _checked(row, "the label", label_in(row, source)),
+        _checked(row, "the owner", row.cell(owner_at)),
+    )
+
+
+def _checked(row: Row, what: str, text: str) -> str:
+    if _ROUNDED_NUMBER.fullmatch(text):
         raise ValueError(
-            f"line {row.line}: the spreadsheet has rounded a number to {label}: "
+            f"line {row.line}: the spreadsheet has rounded a number to {text}: "
             "format the column as text, and save it again"
         )
+    if _FORMULA_ERROR.fullmatch(text):
+        raise ValueError(
+            f"line {row.line}: {what} is a formula with no result ({text}): "
+            "open the file in a spreadsheet, correct the cell if need be, and save it again"
+        )
     # Spreadsheets write ="007" to keep leading zeros.
-    return re.sub(r'^="(.+)"$', r"\1", label)
+    text = re.sub(r'^="(.+)"$', r"\1", text)
+    try:
+        # The server checks this too, but by then it may have made the earlier invitations.
+        check_text(what, text)
+    except RefusalError as error:
+        raise ValueError(f"line {row.line}: {error.message}") from None
+    return text
+
+
+def _rows_to_check(rows: list[Row], people: list[Row]) -> list[str]:
+    remarks = []
+    invited = {row.line for row in people}
+    if skipped := [row for row in rows if row.line not in invited]:
+        remarks.append(f"Skipped as not people (--all-rows invites them): {named(skipped)}.")
+    # A footer, or the title of a second class, has one cell where people have several.
+    lone = [row for row in people if len(row.filled) == 1]
+    if 0 < 2 * len(lone) <= len(people):
+        remarks.append(f"Invited, though the rest of the row is empty: {named(lone)}.")
+    return remarks
+
+
+def _repeats(invitees: list[Invitee]) -> list[str]:
+    counts = Counter(invitee.label for invitee in invitees)
+    if len(counts) == len(invitees):
+        return []
+    return [
+        f"{len(invitees) - len(counts)} of the labels repeat an earlier one, such as "
+        f"{quoted(counts.most_common(1)[0][0])}; each got an invitation."
+    ]

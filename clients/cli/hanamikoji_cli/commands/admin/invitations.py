@@ -8,7 +8,7 @@ from uuid import uuid4
 from cyclopts import Parameter
 
 from hanamikoji.v1 import admin_pb2 as pb
-from hanamikoji_cli.commands.options import JsonFlag, ServerOption
+from hanamikoji_cli.commands.options import Flag, JsonFlag, ServerOption
 from hanamikoji_cli.errors import UsageError
 from hanamikoji_cli.inputs.roster import Invitee, Roster, read_roster
 from hanamikoji_cli.remote.calls import Remote, listed
@@ -29,6 +29,8 @@ def invite(
     *,
     column: ColumnOption = None,
     owner_column: ColumnOption = None,
+    sheet: Annotated[str | None, Parameter(metavar="NAME")] = None,
+    all_rows: Flag = False,
     json: JsonFlag = False,
     server: ServerOption = None,
 ) -> None:
@@ -39,20 +41,26 @@ def invite(
     Parameters
     ----------
     count_or_roster
-        How many to make; or a CSV or text file with a private label, such as a student number,
-        for each.
+        How many to make; or a CSV, text or .xlsx file with a private label, such as a student
+        number, for each.
     column
         The roster's column of labels: its heading, or its number if there are no headings.
     owner_column
         The roster's column of owners, if it is not headed "owner". Games between one owner's
         bots are not rated.
+    sheet
+        The workbook's sheet, if it has several.
+    all_rows
+        Invite every row below the headings, even one that looks like a total or a test student.
     """
     if count_or_roster.removeprefix("-").isdecimal():
         if column or owner_column:
             raise UsageError("--column and --owner-column need a roster file, not a count")
+        if sheet or all_rows:
+            raise UsageError("--sheet and --all-rows need a roster file, not a count")
         roster = Roster([Invitee("")] * _checked(int(count_or_roster[:12])), [])
     else:
-        roster = read_roster(Path(count_or_roster), column, owner_column)
+        roster = read_roster(Path(count_or_roster), column, owner_column, sheet, all_rows)
         _checked(len(roster.invitees))
     with admin_remote(server) as remote:
         _print(("label", "owner", "code"), _create(remote, roster.invitees), json)
