@@ -45,6 +45,17 @@ def test_awarded_games_count_in_the_standings_and_not_in_the_ratings(organiser, 
     assert organiser.scores("league") == league
 
 
+def test_one_bots_appeal_does_not_undo_anothers_disqualification(organiser, league):
+    organiser.do("admin", "void", "--bot", "ada", "--award")
+    ruled = organiser.scores("league")
+    for flags in (), ("--award",):
+        organiser.do("admin", "void", "--bot", "bo", *flags)
+        organiser.do("admin", "unvoid", "--bot", "bo")
+        assert organiser.scores("league") == ruled
+    redone = organiser.json("admin", "redo", "--tournament", "league", "--bot", "bo")
+    assert (redone["redone"], sorted(redone["bots"])) == (4, ["bo", "cy"])
+
+
 def test_a_bot_that_was_wrongly_banned_plays_its_games_after_all(organiser):
     organiser.do("tournament", "create", "league", "--games", 2, *PATIENT_CLOCK)
     for name in NAMES:

@@ -39,7 +39,8 @@ def test_a_friend_must_accept_challenges_and_they_are_limited(friends):
     for _ in range(2):
         name = friends.json(*challenge)["name"]
         assert name in refusal(friends.attempt(*challenge), 1)
+        assert name in friends.do("bot", "show", "bo")
         friends.play(name, ["ada", "bo"])
     assert "2 challenges by one bot" in refusal(friends.attempt(*challenge), 1)
     assert "itself" in refusal(friends.attempt("challenge", "bo", "--name", "bo"), 2)
-    assert friends.json("admin", "prune", "--before", "in 1m", "--yes") == {"pruned": 4}
+    assert friends.json("admin", "prune", "--before", "0s ago", "--yes") == {"pruned": 4}

@@ -30,7 +30,7 @@ PROFILE = (
     + under("opponents", "name wins losses draws")
     + under("forfeits", "timeout illegal_action resigned abandoned no_show")
     + under("walkovers", "wins losses")
-    + "moves time_used_ms "
+    + "moves time_used_ms live_tournaments "
 )
 
 # In an order in which each command succeeds.
@@ -68,7 +68,7 @@ KEYS = {
     "admin prune --before today --yes": "pruned",
     "tournament create weekly": TOURNAMENT,
     "tournament edit weekly --repeat friday,18:00,UTC": TOURNAMENT
-    + under("settings.repeat", "weekdays time time_zone"),
+    + under("settings.repeat", "weekdays time time_zone next_start_at"),
     "tournament delete weekly": "name",
     "bot accept-challenges bo": BOT,
     "challenge bo --name ada --no-wait": TOURNAMENT,

@@ -9,9 +9,10 @@ import pytest
 from hanamikoji.embedded import ThrowawayServer
 from hanamikoji.store.postgres import open_postgres
 from hanamikoji.store.tables import metadata
+from hanamikoji.v1.admin_pb2 import RenameBotRequest
 from hanamikoji.v1.ladder_pb2 import WatchLadderRequest
 from hanamikoji_cli.remote.tokens import token_for
-from tests.cli.organiser import Organiser, refusal
+from tests.cli.organiser import Organiser, refusal, run
 from tests.peers import Client, refused
 from tests.processes import wait_for
 
@@ -44,6 +45,13 @@ def test_its_author_plays_on_with_either_name(organiser, name):
     organiser.do("admin", "rename", "ada", "zoe")
     assert token_for(organiser.address, name) == token
     assert [bot["name"] for bot in organiser.json("bot", "list")["bots"]] == ["zoe"]
+
+
+def test_its_author_is_told_the_new_name(server, admin):
+    run("register", "ada", "--server", server.address)
+    admin.admin.RenameBot(RenameBotRequest(bot="ada", new_name="zoe"))
+    assert "give 'zoe'" in refusal(run("bot", "retire", "ada", "--server", server.address), 1)
+    assert run("bot", "retire", "zoe", "--server", server.address).code == 0
 
 
 def everything_stored(organiser, url, tmp_path):
@@ -107,6 +115,7 @@ def test_an_erased_bot_leaves_no_trace_and_its_opponents_keep_their_results(
         organiser.do(
             "tournament", "create", "next", "--format", "gauntlet", "--challenger", "countess"
         )
+        organiser.do("tournament", "create", "slip", "--only", "lovelace,bo")
         labelled = csv.DictReader(
             organiser.do("tournament", "show", "cup", "--pairings", "--csv").splitlines()
         )

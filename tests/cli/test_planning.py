@@ -111,9 +111,11 @@ def test_a_series_skips_a_date_when_cancelled_and_ends_when_deleted(organiser):
     organiser.do("tournament", "cancel", "cup-3")
     organiser.do("tournament", "cancel", "cup")
     assert open_ones() == {"cup-2": "2130-03-24T17:00:00Z"}
+    organiser.do("tournament", "edit", "cup-2", "--start-at", "2130-03-23 17:00Z")
     organiser.do("tournament", "cancel", "cup-2")
+    assert "repeats" in refusal(organiser.attempt("tournament", "edit", "cup", "--games", 2), 1)
     assert open_ones() == {"cup-4": "2130-03-31T16:00:00Z"}
-    organiser.do("tournament", "delete", "cup-4")
+    assert "ends its series" in organiser.do("tournament", "delete", "cup-4")
     assert open_ones() == {}
 
 

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hanamikoji_cli.errors import Failure
-from hanamikoji_cli.inputs.roster import Invitee, read_roster
+from hanamikoji_cli.inputs.rosters.reading import Invitee, read_roster
 
 
 @pytest.fixture

@@ -6,6 +6,7 @@ import pytest
 
 from hanamikoji.embedded import ThrowawayServer
 from hanamikoji.store import pruning
+from hanamikoji.v1.bots_pb2 import UpdateBotRequest
 from hanamikoji_cli.remote.tokens import token_for
 from tests.cli.organiser import Organiser, refusal
 from tests.peers import Client, refused
@@ -68,6 +69,14 @@ def test_an_author_retires_a_bot_and_brings_it_back(organiser, admin, monkeypatc
     ]
 
 
+def test_an_author_cannot_flood_the_log(admin):
+    author = admin.client(admin.register("ada"))
+    with refused("RESOURCE_EXHAUSTED", "20 changes"):
+        for number in range(21):
+            author.bots.UpdateBot(UpdateBotRequest(retired=bool(number % 2)))
+    assert number == 20
+
+
 def test_pruning_deletes_only_old_ladder_games_and_changes_no_figure(monkeypatch):
     monkeypatch.setattr(pruning, "MOST_AT_ONCE", 4)
     ladder = {"burst": 3, "games_per_minute": 0, "move_time": "1m"}
@@ -82,9 +91,10 @@ def test_pruning_deletes_only_old_ladder_games_and_changes_no_figure(monkeypatch
             return organiser.json("ladder"), organiser.json("bot", "show", "ada")["opponents"]
 
         before, prune = figures(), ("admin", "prune", "--before")
-        assert "--yes" in refusal(organiser.attempt(*prune, "in 1m"), 2)
+        assert "--yes" in refusal(organiser.attempt(*prune, "0s ago"), 2)
+        assert "past" in refusal(organiser.attempt(*prune, "tomorrow", "--yes"), 2)
         assert organiser.json(*prune, "1 day ago", "--yes") == {"pruned": 0}
-        assert organiser.json(*prune, "in 1m", "--yes") == {"pruned": 6}
+        assert organiser.json(*prune, "0s ago", "--yes") == {"pruned": 6}
         assert [game["tournament"] for game in organiser.games()] == ["cup", "cup"]
         assert figures() == before
 

@@ -93,7 +93,18 @@ def test_bots_beyond_the_file_descriptors_are_refused_and_play_goes_on(tmp_path)
             stream.send(hello={})
             stream.responses.add_done_callback(outcomes.append)
         wait_for(lambda: len(outcomes) > 50)
-        assert any("file descriptors" in ended.details() for ended in outcomes)
+
+        def is_told_why():
+            """In the rush, every surplus connection may be closed before it learns the cause."""
+            with Stream(server.address, tokens[-1]) as retry:
+                retry.send(hello={})
+                try:
+                    next(retry.responses)
+                except grpc.RpcError as error:
+                    return "file descriptors" in error.details()
+            return False
+
+        wait_for(is_told_why)
 
         def can_read_the_ladder():
             try:

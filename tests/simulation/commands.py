@@ -4,7 +4,7 @@ import asyncio
 from dataclasses import replace
 
 from hanamikoji.errors import Code, RefusalError
-from hanamikoji.v1.tournaments_pb2 import GetTournamentResponse
+from hanamikoji.v1.tournaments_pb2 import TournamentSettings
 from tests.simulation.mishaps import a_while
 from tests.simulation.world import TIMES
 
@@ -154,11 +154,13 @@ async def hold_a_series(world):
     settings |= {"games_per_pairing": 1, "start_time": {"seconds": world.wall_seconds() + 1}}
     await attempt(world, "UpdateTournament", tournament=name, settings=settings)
     await world.until(lambda: world.state_of(name) != "open", "the start time")
-    second = GetTournamentResponse.FromString(
-        await world.call("GetTournament", tournament=f"{name}-2")
+    query, second = "SELECT settings FROM tournaments WHERE name = ?", f"{name}-2"
+    ((encoded,),) = world.storage.rows(query, second)
+    assert (
+        TournamentSettings.FromString(encoded).start_time.ToJsonString() == "2030-01-04T17:00:00Z"
     )
-    assert second.tournament.settings.start_time.ToJsonString() == "2030-01-04T17:00:00Z"
-    await attempt(world, "DeleteTournament", tournament=f"{name}-2")
+    while world.storage.rows(query, second):
+        await attempt(world, "DeleteTournament", tournament=second)
 
 
 async def grant_and_revoke(world):

@@ -2,6 +2,7 @@
 
 import asyncio
 import random
+from functools import partial
 
 import pytest
 
@@ -67,7 +68,7 @@ def test_voiding_takes_back_every_count_and_keeps_the_games(connection, monkeypa
     monkeypatch.setattr(games, "_ROWS_AT_ONCE", 4)
     set_up(connection)
     results.add(connection, MIXED)
-    voided = results.correct(connection, Selection(bot_id=2), appeals.void)
+    voided = results.correct(connection, Selection(bot_id=2), partial(appeals.void, None))
     assert (voided.corrected, voided.no_shows) == (6, {1: -1, 2: -2})
 
     (stored,) = tournaments.load_live(connection)

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import Counter
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Awaitable, Callable, Hashable, Iterable, Sequence
 from typing import NamedTuple
 from weakref import WeakValueDictionary
 
@@ -111,12 +111,21 @@ class AccessControl:
         self._hold(context, _Quota(bot_id, STREAMS_PER_BOT, "open streams for one bot: close some"))
         return identity, bot_id
 
-    async def answer_call(self, identity: Identity, answer: Work[bytes]) -> bytes:
+    async def answer_call(
+        self, identity: Identity, access: Access, answer: Callable[[Caller], Awaitable[bytes]]
+    ) -> bytes:
+        """An admin's work takes no turn: after a long one, all other callers would rest."""
+
+        async def in_turn() -> bytes | Caller:
+            caller = await authorise(self._database, identity, access)
+            return caller if caller.is_admin else await answer(caller)
+
         if identity.is_admin:
-            return await answer()
-        return self._count_response(
-            identity, await self.turns.run(identity.address, "calls", answer)
-        )
+            return await answer(Caller(is_admin=True))
+        outcome = await self.turns.run(identity.address, "calls", in_turn)
+        if isinstance(outcome, Caller):
+            return await answer(outcome)
+        return self._count_response(identity, outcome)
 
     async def next_message(self, identity: Identity, make: Work[bytes]) -> bytes:
         """For a stream, which is slowed and not refused. It leaves half of the burst for calls."""

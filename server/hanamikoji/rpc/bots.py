@@ -29,8 +29,8 @@ async def register_bot(
 async def get_bot(
     director: Director, request: pb.GetBotRequest, caller: Caller
 ) -> pb.GetBotResponse:
-    bot, versions, results, history = await director.profile(caller, request.name, MAX_PAGE_SIZE)
-    totals, by_version, opponents = results
+    profile = await director.profile(caller, request.name, MAX_PAGE_SIZE)
+    bot, versions, (totals, by_version, opponents), history, live_tournaments = profile
     return pb.GetBotResponse(
         bot=_bot_message(bot, caller),
         versions=[
@@ -58,6 +58,7 @@ async def get_bot(
         ),
         moves=totals["moves"],
         time_used_ms=totals["time_used_ms"],
+        live_tournaments=live_tournaments,
         walkover_wins=totals["walkover_wins"],
         walkover_losses=totals["walkover_losses"],
         history=[

@@ -9,7 +9,7 @@ import grpc
 
 from hanamikoji.arena.calls import as_refusal
 from hanamikoji.arena.director.director import Director
-from hanamikoji.arena.messages import Call
+from hanamikoji.arena.messages import Call, Caller
 from hanamikoji.arena.node import Node
 from hanamikoji.errors import Code, RefusalError
 from hanamikoji.rpc import admin, bots, ladder, play, records, tournaments
@@ -49,15 +49,14 @@ def handlers(node: Node, access_control: AccessControl) -> list[grpc.GenericRpcH
     watches = Watches(node, access_control.turns)
 
     async def unary(route: Route, request: bytes, context: Context) -> bytes:
-        async def respond() -> bytes:
-            caller = await authorise(node.resources.database, identity, route.access)
+        async def respond(caller: Caller) -> bytes:
             if route.on_director:
                 return await node.call_director(route.method.name, request, caller)
             response = await route.handler(node, route.parse(request), caller)
             return bytes(response.SerializeToString())
 
         identity = access_control.admit_call(context, route.access)
-        return await access_control.answer_call(identity, respond)
+        return await access_control.answer_call(identity, route.access, respond)
 
     async def streaming(route: Route, request: bytes, context: Context) -> None:
         identity, caller = await access_control.admit_stream(context, route.access)

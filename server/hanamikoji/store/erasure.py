@@ -77,5 +77,7 @@ def _names_and_labels(connection: Connection) -> Iterable[tuple[str, str]]:
     for row in connection.execute(select(versions.c.label, bots.c.name).join(bots)):
         yield row.label, f"a version label of the bot '{row.name}'"
     for row in connection.execute(select(bots)):
+        for name in row.former_names.splitlines():
+            yield name, f"a former name of the bot '{row.name}'"
         for field in ("owner", "label", "name"):
             yield getattr(row, field), f"the {field} of the bot '{row.name}'"

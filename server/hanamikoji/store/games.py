@@ -62,12 +62,6 @@ def oldest(
     return [(row[0], StoredGame._make(row[1:])) for row in rows]
 
 
-def pairings_of(connection: Connection, selection: Selection) -> set[int]:
-    """The positions of the pairings that the games belong to, void ones too."""
-    batches = in_batches(connection, [games.c.pairing], selection._replace(include_voided=True))
-    return {position for rows in batches for _, position in rows if position is not None}
-
-
 def in_batches(
     connection: Connection, columns: Sequence[ColumnElement[Any]], selection: Selection
 ) -> Iterator[Sequence[Row[*tuple[Any, ...]]]]:

@@ -19,13 +19,14 @@ def prune(connection: Connection, before_ms: int) -> int:
     pruned = 0
     for wanted in (games.c.tournament_id.is_(None), games.c.tournament_id.in_(ended)):
         oldest = select(games.c.sequence, games.c.record).where(wanted).order_by(games.c.sequence)
+        after = 0
         while room := min(_GAMES_PER_STATEMENT, MOST_AT_ONCE - pruned):
-            rows = connection.execute(oldest.limit(room)).all()
+            rows = connection.execute(oldest.where(games.c.sequence > after).limit(room)).all()
             old = takewhile(lambda row: _end_time(row.record) < before_ms, rows)
             if not (sequences := [row.sequence for row in old]):
                 break
             connection.execute(delete(games).where(games.c.sequence.in_(sequences)))
-            pruned += len(sequences)
+            pruned, after = pruned + len(sequences), sequences[-1]
     return pruned
 
 

@@ -26,11 +26,11 @@ def in_records(connection: Connection, bot_id: int, name: str) -> None:
         connection.execute(_SAVE_RECORD, changes)
 
 
-def in_settings(connection: Connection, old_key: str, name: str) -> dict[int, bytes]:
+def in_settings(connection: Connection, old_keys: set[str], name: str) -> dict[int, bytes]:
     """Returns the settings that have changed, by tournament id."""
 
     def renamed(listed: str) -> str:
-        return name if name_key(listed) == old_key else listed
+        return name if name_key(listed) in old_keys else listed
 
     changed = {}
     every = select(tournaments.c.id, tournaments.c.settings)

@@ -1,7 +1,7 @@
 """Storing results and correcting them, together with every count that follows from them."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from sqlalchemy import Connection, Executable, bindparam, insert, literal, update
@@ -66,6 +66,11 @@ class Result(NamedTuple):
             return "draws"
         # The pairing's first bot has seat 0 in the even games.
         return "first_wins" if winner == self.number % 2 else "second_wins"
+
+
+Ruling = Callable[[Result], Result]
+"""It gets void games too, without their records, and may change the fields in `_RULED`."""
+_RULED = ("voided", "disqualified", "pairing")
 
 
 def disqualified_seats(bits: int) -> list[int]:
@@ -162,33 +167,38 @@ def add(connection: Connection, results: Sequence[Result]) -> Counts:
     return counts
 
 
-def correct(
-    connection: Connection, selection: Selection, corrected: Callable[[Result], Result]
-) -> Counts:
-    """Takes back each result that `corrected` changes, and counts the changed one in its place.
-
-    It gets void games too, without their records, and may change `voided`, `disqualified` and
-    `pairing`.
-    """
-    columns = [literal(b"") if name == "record" else games.c[name] for name in Result._fields]
+def correct(connection: Connection, selection: Selection, ruling: Ruling) -> Counts:
+    """Takes back each result that the ruling changes, and counts the changed one in its place."""
     counts = Counts()
-    for rows in in_batches(connection, columns, selection._replace(include_voided=True)):
-        changes = []
-        for row in rows:
-            before = Result._make(row[1:])
-            if (after := corrected(before)) == before:
-                continue
+    for changed in _changed_by(ruling, connection, selection):
+        rows = []
+        for sequence, before, after in changed:
             counts.add(before, -1)
             counts.add(after, +1)
             if before.pairing is not None and after.pairing is None:
                 counts.to_redo[before.pairing].append(before.number)
-            changed = {name: getattr(after, name) for name in ("voided", "disqualified", "pairing")}
-            changes.append({"at": row[0], **changed})
-        if changes:
-            connection.execute(_CORRECT_GAME, changes)
-        counts.corrected += len(changes)
+            rows.append({"at": sequence} | {name: getattr(after, name) for name in _RULED})
+        connection.execute(_CORRECT_GAME, rows)
+        counts.corrected += len(rows)
     _save(connection, counts)
     return counts
+
+
+def pairings_affected(connection: Connection, selection: Selection, ruling: Ruling) -> set[int]:
+    """The positions of the pairings in which `correct` would change a result."""
+    batches = _changed_by(ruling, connection, selection)
+    return {old.pairing for batch in batches for _, old, _ in batch if old.pairing is not None}
+
+
+def _changed_by(
+    ruling: Ruling, connection: Connection, selection: Selection
+) -> Iterator[list[tuple[int, Result, Result]]]:
+    """Batches of a game's sequence number, and its result before and after."""
+    columns = [literal(b"") if name == "record" else games.c[name] for name in Result._fields]
+    for rows in in_batches(connection, columns, selection._replace(include_voided=True)):
+        results = ((row[0], Result._make(row[1:])) for row in rows)
+        if changed := [(at, old, new) for at, old in results if (new := ruling(old)) != old]:
+            yield changed
 
 
 def _save(connection: Connection, counts: Counts) -> None:

@@ -385,7 +385,7 @@ Global___EraseBotResponse: _TypeAlias = EraseBotResponse  # noqa: Y015
 @_typing.final
 class VoidGamesRequest(_message.Message):
     """See AdminService.VoidGames. At least one of game_ids, bot and tournament must be set, and a
-    game must meet every one that is.
+    game must meet every one that is. With `bot`, no call undoes another bot's disqualification.
     """
 
     DESCRIPTOR: _descriptor.Descriptor

@@ -26,7 +26,7 @@ from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__
 from hanamikoji.v1 import ladder_pb2 as hanamikoji_dot_v1_dot_ladder__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18hanamikoji/v1/bots.proto\x12\rhanamikoji.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1ahanamikoji/v1/ladder.proto\"\xc0\x01\n\x03\x42ot\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0f\n\x07version\x18\x02 \x01(\t\x12\x0e\n\x06\x62\x61nned\x18\x03 \x01(\x08\x12/\n\x0b\x63reate_time\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\r\n\x05label\x18\x05 \x01(\t\x12\r\n\x05owner\x18\x06 \x01(\t\x12\x0f\n\x07retired\x18\x07 \x01(\x08\x12\x1a\n\x12\x61\x63\x63\x65pts_challenges\x18\x08 \x01(\x08\x12\x0e\n\x06\x65rased\x18\t \x01(\x08\"J\n\x12RegisterBotRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x12\n\ninvitation\x18\x02 \x01(\t\x12\x12\n\nrequest_id\x18\x03 \x01(\t\"E\n\x13RegisterBotResponse\x12\x1f\n\x03\x62ot\x18\x01 \x01(\x0b\x32\x12.hanamikoji.v1.Bot\x12\r\n\x05token\x18\x02 \x01(\t\"\x1d\n\rGetBotRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\"\xbd\x02\n\x0eGetBotResponse\x12\x1f\n\x03\x62ot\x18\x01 \x01(\x0b\x32\x12.hanamikoji.v1.Bot\x12+\n\x08versions\x18\x02 \x03(\x0b\x32\x19.hanamikoji.v1.BotVersion\x12\x31\n\topponents\x18\x03 \x03(\x0b\x32\x1e.hanamikoji.v1.OpponentResults\x12)\n\x08\x66orfeits\x18\x04 \x01(\x0b\x32\x17.hanamikoji.v1.Forfeits\x12\r\n\x05moves\x18\x05 \x01(\x03\x12\x14\n\x0ctime_used_ms\x18\x06 \x01(\x03\x12\x15\n\rwalkover_wins\x18\x07 \x01(\x05\x12\x17\n\x0fwalkover_losses\x18\x08 \x01(\x05\x12*\n\x07history\x18\t \x03(\x0b\x32\x19.hanamikoji.v1.PastRating\"~\n\nPastRating\x12(\n\x04time\x18\x01 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0e\n\x06season\x18\x02 \x01(\t\x12\x0f\n\x07version\x18\x03 \x01(\t\x12%\n\x06rating\x18\x04 \x01(\x0b\x32\x15.hanamikoji.v1.Rating\"\xb4\x01\n\nBotVersion\x12\x0f\n\x07version\x18\x01 \x01(\t\x12/\n\x0b\x63reate_time\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12%\n\x06rating\x18\x03 \x01(\x0b\x32\x15.hanamikoji.v1.Rating\x12\x0c\n\x04wins\x18\x04 \x01(\x05\x12\x0e\n\x06losses\x18\x05 \x01(\x05\x12\r\n\x05\x64raws\x18\x06 \x01(\x05\x12\x10\n\x08\x66orfeits\x18\x07 \x01(\x05\"P\n\x0fOpponentResults\x12\x10\n\x08opponent\x18\x01 \x01(\t\x12\x0c\n\x04wins\x18\x02 \x01(\x05\x12\x0e\n\x06losses\x18\x03 \x01(\x05\x12\r\n\x05\x64raws\x18\x04 \x01(\x05\"i\n\x08\x46orfeits\x12\x0f\n\x07timeout\x18\x01 \x01(\x05\x12\x16\n\x0eillegal_action\x18\x02 \x01(\x05\x12\x10\n\x08resigned\x18\x03 \x01(\x05\x12\x11\n\tabandoned\x18\x04 \x01(\x05\x12\x0f\n\x07no_show\x18\x05 \x01(\x05\"8\n\x0fListBotsRequest\x12\x11\n\tpage_size\x18\x01 \x01(\x05\x12\x12\n\npage_token\x18\x02 \x01(\t\"M\n\x10ListBotsResponse\x12 \n\x04\x62ots\x18\x01 \x03(\x0b\x32\x12.hanamikoji.v1.Bot\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"y\n\x10UpdateBotRequest\x12\x0b\n\x03\x62ot\x18\x01 \x01(\t\x12\x14\n\x07retired\x18\x02 \x01(\x08H\x00\x88\x01\x01\x12\x1f\n\x12\x61\x63\x63\x65pts_challenges\x18\x03 \x01(\x08H\x01\x88\x01\x01\x42\n\n\x08_retiredB\x15\n\x13_accepts_challenges\"4\n\x11UpdateBotResponse\x12\x1f\n\x03\x62ot\x18\x01 \x01(\x0b\x32\x12.hanamikoji.v1.Bot2\xc6\x02\n\nBotService\x12T\n\x0bRegisterBot\x12!.hanamikoji.v1.RegisterBotRequest\x1a\".hanamikoji.v1.RegisterBotResponse\x12\x45\n\x06GetBot\x12\x1c.hanamikoji.v1.GetBotRequest\x1a\x1d.hanamikoji.v1.GetBotResponse\x12K\n\x08ListBots\x12\x1e.hanamikoji.v1.ListBotsRequest\x1a\x1f.hanamikoji.v1.ListBotsResponse\x12N\n\tUpdateBot\x12\x1f.hanamikoji.v1.UpdateBotRequest\x1a .hanamikoji.v1.UpdateBotResponseB8\n\rhanamikoji.v1B\tBotsProtoP\x01Z\x1ahanamikoji/v1;hanamikojiv1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18hanamikoji/v1/bots.proto\x12\rhanamikoji.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1ahanamikoji/v1/ladder.proto\"\xc0\x01\n\x03\x42ot\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0f\n\x07version\x18\x02 \x01(\t\x12\x0e\n\x06\x62\x61nned\x18\x03 \x01(\x08\x12/\n\x0b\x63reate_time\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\r\n\x05label\x18\x05 \x01(\t\x12\r\n\x05owner\x18\x06 \x01(\t\x12\x0f\n\x07retired\x18\x07 \x01(\x08\x12\x1a\n\x12\x61\x63\x63\x65pts_challenges\x18\x08 \x01(\x08\x12\x0e\n\x06\x65rased\x18\t \x01(\x08\"J\n\x12RegisterBotRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x12\n\ninvitation\x18\x02 \x01(\t\x12\x12\n\nrequest_id\x18\x03 \x01(\t\"E\n\x13RegisterBotResponse\x12\x1f\n\x03\x62ot\x18\x01 \x01(\x0b\x32\x12.hanamikoji.v1.Bot\x12\r\n\x05token\x18\x02 \x01(\t\"\x1d\n\rGetBotRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\"\xd7\x02\n\x0eGetBotResponse\x12\x1f\n\x03\x62ot\x18\x01 \x01(\x0b\x32\x12.hanamikoji.v1.Bot\x12+\n\x08versions\x18\x02 \x03(\x0b\x32\x19.hanamikoji.v1.BotVersion\x12\x31\n\topponents\x18\x03 \x03(\x0b\x32\x1e.hanamikoji.v1.OpponentResults\x12)\n\x08\x66orfeits\x18\x04 \x01(\x0b\x32\x17.hanamikoji.v1.Forfeits\x12\r\n\x05moves\x18\x05 \x01(\x03\x12\x14\n\x0ctime_used_ms\x18\x06 \x01(\x03\x12\x15\n\rwalkover_wins\x18\x07 \x01(\x05\x12\x17\n\x0fwalkover_losses\x18\x08 \x01(\x05\x12*\n\x07history\x18\t \x03(\x0b\x32\x19.hanamikoji.v1.PastRating\x12\x18\n\x10live_tournaments\x18\n \x03(\t\"~\n\nPastRating\x12(\n\x04time\x18\x01 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0e\n\x06season\x18\x02 \x01(\t\x12\x0f\n\x07version\x18\x03 \x01(\t\x12%\n\x06rating\x18\x04 \x01(\x0b\x32\x15.hanamikoji.v1.Rating\"\xb4\x01\n\nBotVersion\x12\x0f\n\x07version\x18\x01 \x01(\t\x12/\n\x0b\x63reate_time\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12%\n\x06rating\x18\x03 \x01(\x0b\x32\x15.hanamikoji.v1.Rating\x12\x0c\n\x04wins\x18\x04 \x01(\x05\x12\x0e\n\x06losses\x18\x05 \x01(\x05\x12\r\n\x05\x64raws\x18\x06 \x01(\x05\x12\x10\n\x08\x66orfeits\x18\x07 \x01(\x05\"P\n\x0fOpponentResults\x12\x10\n\x08opponent\x18\x01 \x01(\t\x12\x0c\n\x04wins\x18\x02 \x01(\x05\x12\x0e\n\x06losses\x18\x03 \x01(\x05\x12\r\n\x05\x64raws\x18\x04 \x01(\x05\"i\n\x08\x46orfeits\x12\x0f\n\x07timeout\x18\x01 \x01(\x05\x12\x16\n\x0eillegal_action\x18\x02 \x01(\x05\x12\x10\n\x08resigned\x18\x03 \x01(\x05\x12\x11\n\tabandoned\x18\x04 \x01(\x05\x12\x0f\n\x07no_show\x18\x05 \x01(\x05\"8\n\x0fListBotsRequest\x12\x11\n\tpage_size\x18\x01 \x01(\x05\x12\x12\n\npage_token\x18\x02 \x01(\t\"M\n\x10ListBotsResponse\x12 \n\x04\x62ots\x18\x01 \x03(\x0b\x32\x12.hanamikoji.v1.Bot\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"y\n\x10UpdateBotRequest\x12\x0b\n\x03\x62ot\x18\x01 \x01(\t\x12\x14\n\x07retired\x18\x02 \x01(\x08H\x00\x88\x01\x01\x12\x1f\n\x12\x61\x63\x63\x65pts_challenges\x18\x03 \x01(\x08H\x01\x88\x01\x01\x42\n\n\x08_retiredB\x15\n\x13_accepts_challenges\"4\n\x11UpdateBotResponse\x12\x1f\n\x03\x62ot\x18\x01 \x01(\x0b\x32\x12.hanamikoji.v1.Bot2\xc6\x02\n\nBotService\x12T\n\x0bRegisterBot\x12!.hanamikoji.v1.RegisterBotRequest\x1a\".hanamikoji.v1.RegisterBotResponse\x12\x45\n\x06GetBot\x12\x1c.hanamikoji.v1.GetBotRequest\x1a\x1d.hanamikoji.v1.GetBotResponse\x12K\n\x08ListBots\x12\x1e.hanamikoji.v1.ListBotsRequest\x1a\x1f.hanamikoji.v1.ListBotsResponse\x12N\n\tUpdateBot\x12\x1f.hanamikoji.v1.UpdateBotRequest\x1a .hanamikoji.v1.UpdateBotResponseB8\n\rhanamikoji.v1B\tBotsProtoP\x01Z\x1ahanamikoji/v1;hanamikojiv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -43,23 +43,23 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_GETBOTREQUEST']._serialized_start=446
   _globals['_GETBOTREQUEST']._serialized_end=475
   _globals['_GETBOTRESPONSE']._serialized_start=478
-  _globals['_GETBOTRESPONSE']._serialized_end=795
-  _globals['_PASTRATING']._serialized_start=797
-  _globals['_PASTRATING']._serialized_end=923
-  _globals['_BOTVERSION']._serialized_start=926
-  _globals['_BOTVERSION']._serialized_end=1106
-  _globals['_OPPONENTRESULTS']._serialized_start=1108
-  _globals['_OPPONENTRESULTS']._serialized_end=1188
-  _globals['_FORFEITS']._serialized_start=1190
-  _globals['_FORFEITS']._serialized_end=1295
-  _globals['_LISTBOTSREQUEST']._serialized_start=1297
-  _globals['_LISTBOTSREQUEST']._serialized_end=1353
-  _globals['_LISTBOTSRESPONSE']._serialized_start=1355
-  _globals['_LISTBOTSRESPONSE']._serialized_end=1432
-  _globals['_UPDATEBOTREQUEST']._serialized_start=1434
-  _globals['_UPDATEBOTREQUEST']._serialized_end=1555
-  _globals['_UPDATEBOTRESPONSE']._serialized_start=1557
-  _globals['_UPDATEBOTRESPONSE']._serialized_end=1609
-  _globals['_BOTSERVICE']._serialized_start=1612
-  _globals['_BOTSERVICE']._serialized_end=1938
+  _globals['_GETBOTRESPONSE']._serialized_end=821
+  _globals['_PASTRATING']._serialized_start=823
+  _globals['_PASTRATING']._serialized_end=949
+  _globals['_BOTVERSION']._serialized_start=952
+  _globals['_BOTVERSION']._serialized_end=1132
+  _globals['_OPPONENTRESULTS']._serialized_start=1134
+  _globals['_OPPONENTRESULTS']._serialized_end=1214
+  _globals['_FORFEITS']._serialized_start=1216
+  _globals['_FORFEITS']._serialized_end=1321
+  _globals['_LISTBOTSREQUEST']._serialized_start=1323
+  _globals['_LISTBOTSREQUEST']._serialized_end=1379
+  _globals['_LISTBOTSRESPONSE']._serialized_start=1381
+  _globals['_LISTBOTSRESPONSE']._serialized_end=1458
+  _globals['_UPDATEBOTREQUEST']._serialized_start=1460
+  _globals['_UPDATEBOTREQUEST']._serialized_end=1581
+  _globals['_UPDATEBOTRESPONSE']._serialized_start=1583
+  _globals['_UPDATEBOTRESPONSE']._serialized_end=1635
+  _globals['_BOTSERVICE']._serialized_start=1638
+  _globals['_BOTSERVICE']._serialized_end=1964
 # @@protoc_insertion_point(module_scope)

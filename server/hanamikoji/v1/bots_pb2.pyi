@@ -188,6 +188,7 @@ class GetBotResponse(_message.Message):
     WALKOVER_WINS_FIELD_NUMBER: _builtins.int
     WALKOVER_LOSSES_FIELD_NUMBER: _builtins.int
     HISTORY_FIELD_NUMBER: _builtins.int
+    LIVE_TOURNAMENTS_FIELD_NUMBER: _builtins.int
     moves: _builtins.int
     """How many moves it has made."""
     time_used_ms: _builtins.int
@@ -222,6 +223,10 @@ class GetBotResponse(_message.Message):
         that version's rated results changed.
         """
 
+    @_builtins.property
+    def live_tournaments(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Up to 1,000 tournaments and challenges that it has entered and that have not ended."""
+
     def __init__(
         self,
         *,
@@ -234,10 +239,11 @@ class GetBotResponse(_message.Message):
         walkover_wins: _builtins.int = ...,
         walkover_losses: _builtins.int = ...,
         history: _abc.Iterable[Global___PastRating] | None = ...,
+        live_tournaments: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["bot", b"bot", "forfeits", b"forfeits"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["bot", b"bot", "forfeits", b"forfeits", "history", b"history", "moves", b"moves", "opponents", b"opponents", "time_used_ms", b"time_used_ms", "versions", b"versions", "walkover_losses", b"walkover_losses", "walkover_wins", b"walkover_wins"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["bot", b"bot", "forfeits", b"forfeits", "history", b"history", "live_tournaments", b"live_tournaments", "moves", b"moves", "opponents", b"opponents", "time_used_ms", b"time_used_ms", "versions", b"versions", "walkover_losses", b"walkover_losses", "walkover_wins", b"walkover_wins"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

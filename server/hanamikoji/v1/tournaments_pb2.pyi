@@ -253,6 +253,7 @@ class Repeat(_message.Message):
     TIME_ZONE_FIELD_NUMBER: _builtins.int
     SERIES_FIELD_NUMBER: _builtins.int
     NUMBER_FIELD_NUMBER: _builtins.int
+    NEXT_START_TIME_FIELD_NUMBER: _builtins.int
     hour: _builtins.int
     """The time of day there, from 0 to 23. If the clocks skip it, it is an hour later; if they
     repeat it, the first counts.
@@ -269,6 +270,12 @@ class Repeat(_message.Message):
     def weekdays(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
         """The days, from 1 for Monday to 7 for Sunday. At least one."""
 
+    @_builtins.property
+    def next_start_time(self) -> _timestamp_pb2.Timestamp:
+        """When the one after this starts. If it is absent, or not after start_time, the server sets it.
+        Send it back unchanged to move this one alone.
+        """
+
     def __init__(
         self,
         *,
@@ -278,10 +285,11 @@ class Repeat(_message.Message):
         time_zone: _builtins.str = ...,
         series: _builtins.str = ...,
         number: _builtins.int = ...,
+        next_start_time: _timestamp_pb2.Timestamp | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["next_start_time", b"next_start_time"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["hour", b"hour", "minute", b"minute", "number", b"number", "series", b"series", "time_zone", b"time_zone", "weekdays", b"weekdays"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["hour", b"hour", "minute", b"minute", "next_start_time", b"next_start_time", "number", b"number", "series", b"series", "time_zone", b"time_zone", "weekdays", b"weekdays"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

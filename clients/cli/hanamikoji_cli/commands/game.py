@@ -91,6 +91,8 @@ def list_games(
     print_result(json, {"games": shown}, lambda: games_table(shown))
     if len(games) > limit and not json:
         note(f"These are the newest {limit:,}. --limit N lists more.")
+    elif not (games or json or filters.voided):
+        note("Void games are left out. --voided lists them too.")
 
 
 def show(id: str, /, *, json: JsonFlag = False, server: ServerOption = None) -> None:

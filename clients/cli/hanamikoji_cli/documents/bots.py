@@ -44,6 +44,7 @@ def profile_document(profile: GetBotResponse) -> Document:
             | rating_document(past.rating)
             for past in profile.history
         ],
+        "live_tournaments": list(profile.live_tournaments),
         "moves": profile.moves,
         "time_used_ms": profile.time_used_ms,
     }

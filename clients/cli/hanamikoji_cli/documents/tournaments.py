@@ -42,6 +42,7 @@ def _repeat_document(repeat: pb.Repeat) -> Document:
         "weekdays": list(repeat.weekdays),
         "time": f"{repeat.hour:02}:{repeat.minute:02}",
         "time_zone": repeat.time_zone,
+        "next_start_at": utc_time(repeat.next_start_time),
     }
 
 

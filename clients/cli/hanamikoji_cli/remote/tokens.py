@@ -50,7 +50,7 @@ def remote_for_bot(server: str | None, bot: str | None) -> Remote:
         return Remote(server, own_token)
     # A token in the environment comes before a saved one, and the admin's before the bot's.
     given = os.environ.get("HANAMIKOJI_ADMIN_TOKEN", "").strip() or own_token
-    token = given or admin_token(server) or saved_token(server, bot)
+    token = given or admin_token(server) or _saved_under_present_name(server, bot)
     if not token:
         raise Failure(
             f"there is no token here for '{bot}': set HANAMIKOJI_TOKEN to its token, "
@@ -106,6 +106,16 @@ def update_saved_token(server: str | None, name: str, token: str) -> None:
     nodes = server_addresses(server)
     if token_files.candidates(nodes, bot_file(name)):
         token_files.save(nodes, bot_file(name), token)
+
+
+def _saved_under_present_name(server: str | None, name: str) -> str | None:
+    try:
+        return saved_token(server, name)
+    except Refused as refusal:
+        tokens = token_files.candidates(server_addresses(server), bot_file(name))
+        for _, new_name in _holders(server, tokens):
+            raise Failure(f"the organiser has renamed '{name}': give '{new_name}'") from refusal
+        raise
 
 
 def _token_of_renamed(server: str | None, old_name: str) -> str | None:

@@ -8,7 +8,7 @@ from rich.text import Text
 from hanamikoji_cli.documents.values import Document
 from hanamikoji_cli.terminal.grid import Grid
 from hanamikoji_cli.terminal.ladder import rating_in_words
-from hanamikoji_cli.terminal.text import counted, local_time, safe
+from hanamikoji_cli.terminal.text import counted, local_time, safe, some_of
 
 _RESULTS = ("wins", "losses", "draws")
 _MOST_PAST_RATINGS = 10
@@ -25,6 +25,8 @@ def bots_table(bots: Sequence[Document]) -> RenderableType:
 def profile_page(bot: Document) -> RenderableType:
     name = safe(bot["name"]) + (f" ({_status(bot)})" if _status(bot) else "")
     title = Text.assemble((name, "bold"), f", since {local_time(bot['create_time'])}")
+    if bot["live_tournaments"]:
+        title.append(safe(f", entered in {some_of(bot['live_tournaments'])}"))
     history = [_history(bot["history"]), ""] if len(bot["history"]) > 1 else []
     return Group(title, "", _versions(bot), "", _opponents(bot), "", *history, _conduct(bot))
 
@@ -43,7 +45,7 @@ def _versions(bot: Document) -> RenderableType:
             local_time(version["create_time"]),
             "{wins}-{losses}-{draws}".format_map(version),
             _score(version),
-            rating_in_words(rating) if rating else "no rated games this season",
+            rating_in_words(rating) if rating else "none this season",
         )
     return table if bot["versions"] else "It has never connected."
 

@@ -18,7 +18,7 @@ def games_table(games: Sequence[Document]) -> RenderableType:
         score = {0: "1-0", 1: "0-1", None: no_winner}[game["winner"]]
         cells = game["id"], game["tournament"] or "(ladder)", first, score, second, _ending(game)
         table.add_row(*cells, local_time(game["end_time"]))
-    return table if games else "There are no such games yet."
+    return table if games else "There are no such games."
 
 
 def _ending(game: Document) -> str:

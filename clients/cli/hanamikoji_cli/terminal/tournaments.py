@@ -155,8 +155,8 @@ def _when_it_starts(tournament: Document) -> str:
 def _when_it_repeats(settings: Document) -> list[str]:
     weekdays, at, zone = (settings["repeat"][key] for key in ("weekdays", "time", "time_zone"))
     days = "day" if len(weekdays) == 7 else ", ".join(WEEKDAYS[day - 1] for day in weekdays)
-    starts = [datetime.fromisoformat(settings["start_at"])]
-    for _ in range(3):
+    starts = [datetime.fromisoformat(settings["repeat"]["next_start_at"])]
+    for _ in range(2):
         starts.append(next_start(weekdays, time.fromisoformat(at), zone, starts[-1]))
-    following = ", ".join(local_time(start.isoformat()) for start in starts[1:])
+    following = ", ".join(local_time(start.isoformat()) for start in starts)
     return [f"It repeats every {days} at {at} in {zone}.", f"After this one: {following}."]

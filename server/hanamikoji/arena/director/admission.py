@@ -142,14 +142,10 @@ class Admission:
         """A bot may be another version for as long as it has nothing to do in that tournament."""
         games = self._dealer.games_of(bot).in_play.values()
         playing_in = {game.pairing.tournament for game in games if game.pairing}
-        for each in self._tournaments.live.values():
-            entrant = each.entrants.get(hello.bot_id)
-            is_involved = entrant and (entrant.pairings or each in named or each in playing_in)
-            if (
-                entrant
-                and is_involved
-                and (refusal := frozen_versions.refusal_of(each, entrant, hello.version))
-            ):
+        for each in self._tournaments.entered_by(bot):
+            entrant = each.entrants[hello.bot_id]
+            refusal = frozen_versions.refusal_of(each, entrant, hello.version)
+            if refusal and (entrant.pairings or each in named or each in playing_in):
                 raise refusal
 
     def _welcome(self, bot: LiveBot, hello: Joined, named: _Named) -> Welcome:
@@ -158,11 +154,7 @@ class Admission:
             name=bot.stored.name,
             version=hello.version,
             live_games=[game.started(game.players.index(bot)) for game in games],
-            live_tournaments=[
-                each.stored.name
-                for each in self._tournaments.live.values()
-                if hello.bot_id in each.entrants
-            ],
+            live_tournaments=[each.stored.name for each in self._tournaments.entered_by(bot)],
             ended_tournaments=[
                 tournament_over(each, spelling)
                 for each, spelling in named.items()

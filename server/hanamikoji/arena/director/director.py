@@ -71,6 +71,7 @@ class Profile(NamedTuple):
     versions: list[tuple[Version, Rating | None]]
     totals: Totals
     history: list[PastRating]
+    live_tournaments: list[str]
 
 
 class Status(NamedTuple):
@@ -204,7 +205,9 @@ class Director:
         totals = await read(totals_of, bot.stored.id, most)
         history = await read(seasons.ratings_of, bot.stored.id, most)
         newest = list(reversed(bot.versions.values()))[:most]
-        return Profile(bot.stored, [(v, ratings.get(v.id)) for v in newest], totals, history)
+        versions = [(version, ratings.get(version.id)) for version in newest]
+        entered = [each.stored.name for each in self._tournaments.entered_by(bot)[:most]]
+        return Profile(bot.stored, versions, totals, history, entered)
 
     # Messages from the hosts, and what follows from them.
 

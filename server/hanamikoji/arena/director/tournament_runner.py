@@ -69,9 +69,8 @@ class TournamentRunner:
         transaction.write(tournaments.remove, tournament.stored.id, then=deleted)
 
     def withdraw_from_all(self, transaction: Transaction, bot: LiveBot) -> None:
-        for each in self._index.live.values():
-            if bot.stored.id in each.entrants:
-                self.change(transaction, each, lifecycle.withdraw(each, bot))
+        for each in self._index.entered_by(bot):
+            self.change(transaction, each, lifecycle.withdraw(each, bot))
 
     def count(self, counts: Counts) -> None:
         """Takes in results that have been stored or corrected."""

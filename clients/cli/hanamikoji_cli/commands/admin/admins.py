@@ -23,6 +23,7 @@ def grant(name: AdminName, /, *, json: JsonFlag = False, server: ServerOption = 
     confirm(json, {"name": name, "token": token}, token)
     if not json:
         note(f"Give this to {name}, to set as HANAMIKOJI_ADMIN_TOKEN. It is shown only once.")
+        note("Any earlier token under that name has stopped working.")
 
 
 def revoke(name: AdminName, /, *, json: JsonFlag = False, server: ServerOption = None) -> None:

@@ -96,7 +96,7 @@ def redo(
         json,
         {"redone": answer.redone, "bots": bots, "withdrawn": withdrawn, "paused": answer.paused},
         f"{counted(answer.redone, 'game')} will be played again"
-        + (f", by {some_of(bots)}." if bots else "."),
+        + (f", by {', '.join(bots)}." if bots else "."),
     )
     if withdrawn:
         note(f"The games of {some_of(withdrawn)} stand as they are: withdrawn, banned or retired.")

@@ -37,6 +37,8 @@ def unban(name: BotName, /, *, json: JsonFlag = False, server: ServerOption = No
     with admin_remote(server) as remote:
         remote.admin.UnbanBot(pb.UnbanBotRequest(bot=name))
     confirm(json, {"name": name, "banned": False}, f"{name} may play again.")
+    if not json:
+        note("It stays withdrawn from its tournaments, unless 'admin redo' brings it back.")
 
 
 def rename(old: str, new: str, /, *, json: JsonFlag = False, server: ServerOption = None) -> None:

@@ -60,7 +60,9 @@ def prune(
     try:
         moment = parse_moment(before, datetime.now(UTC))
     except ValueError as error:
-        raise UsageError(f"--before: {error}") from None
+        raise UsageError(f'--before: {error}; or like "90 days ago"') from None
+    if moment > datetime.now(UTC):
+        raise UsageError('--before must be in the past: write it like "90 days ago"')
     if not yes:
         when = local_time(moment.isoformat())
         raise UsageError(f"deleting the games before {when} cannot be undone: add --yes to do it")

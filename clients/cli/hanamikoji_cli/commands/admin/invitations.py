@@ -10,7 +10,7 @@ from cyclopts import Parameter
 from hanamikoji.v1 import admin_pb2 as pb
 from hanamikoji_cli.commands.options import Flag, JsonFlag, ServerOption
 from hanamikoji_cli.errors import UsageError
-from hanamikoji_cli.inputs.roster import Invitee, Roster, read_roster
+from hanamikoji_cli.inputs.rosters.reading import Invitee, Roster, read_roster
 from hanamikoji_cli.remote.calls import Remote, listed
 from hanamikoji_cli.remote.tokens import admin_remote
 from hanamikoji_cli.terminal.output import note, print_json

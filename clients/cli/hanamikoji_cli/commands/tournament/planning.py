@@ -157,8 +157,9 @@ def edit(
 def delete(name: TournamentName, /, *, json: JsonFlag = False, server: ServerOption = None) -> None:
     """Remove a tournament that has not started. If it repeats, that ends the series."""
     with admin_remote(server) as remote:
+        repeats = _get(remote, name).tournament.settings.HasField("repeat")
         remote.tournaments.DeleteTournament(pb.DeleteTournamentRequest(tournament=name))
-    confirm(json, {"name": name}, f"Deleted {name}.")
+    confirm(json, {"name": name}, f"Deleted {name}{', which ends its series' if repeats else ''}.")
 
 
 def _get(remote: Remote, name: str) -> pb.GetTournamentResponse:

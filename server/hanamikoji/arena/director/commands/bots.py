@@ -1,7 +1,7 @@
 """Commands that register a bot or change one."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import count
 from typing import Any
 
@@ -18,10 +18,18 @@ from hanamikoji.arena.director.tournaments.index import TournamentIndex
 from hanamikoji.arena.director.writer import Transaction, Writer
 from hanamikoji.arena.messages import Caller
 from hanamikoji.arena.resources import NodeResources
+from hanamikoji.arena.token_bucket import TokenBucket
 from hanamikoji.errors import BANNED, TOKEN_REPLACED, Code, RefusalError
 from hanamikoji.names import check_name, name_key
 from hanamikoji.store import erasure, renaming
 from hanamikoji.store.bots import Bot
+
+_UPDATES_PER_HOUR = 20
+# What the audit log calls setting each flag to false, and to true.
+_ACTIONS = {
+    "retired": ("unretire", "retire"),
+    "accepts_challenges": ("refuse challenges", "accept challenges"),
+}
 
 log = structlog.get_logger()
 
@@ -35,6 +43,7 @@ class BotCommands:
     _tournaments: TournamentIndex
     _dealer: Dealer
     _runner: TournamentRunner
+    _updates: dict[LiveBot, TokenBucket] = field(default_factory=dict)
 
     async def register(self, name: str, invitation: str, request_id: str) -> tuple[Bot, str]:
         """Returns the bot and its token."""
@@ -76,6 +85,8 @@ class BotCommands:
         """The flags are `retired` and `accepts_challenges`, or one of them."""
         async with self._writer.transaction() as transaction:
             bot = _not_erased(self._bots.acted_for(name, caller))
+            if not caller.is_admin:
+                self._count_update(bot)
             action = ", ".join(_ACTIONS[flag][value] for flag, value in flags.items())
             transaction.audit(caller, action, bot.stored.name)
             self._bots.change(transaction, bot, **flags)
@@ -119,6 +130,14 @@ class BotCommands:
         self._tournaments.bot_changed(bot)
         return new_name, remaining
 
+    def _count_update(self, bot: LiveBot) -> None:
+        """Each goes into the audit log, which an author must not be able to flood."""
+        now, most = self._resources.clock.real(), _UPDATES_PER_HOUR
+        if not self._updates.setdefault(bot, TokenBucket(most, most / 3600, now)).take(now):
+            raise RefusalError(
+                Code.RESOURCE_EXHAUSTED, f"the limit is {most} changes to one bot in an hour"
+            )
+
     def _was_just_renamed(self, bot: LiveBot, old_name: str) -> bool:
         """So that a caller who lost the answer can repeat the command."""
         last_name, key = bot.stored.former_names.splitlines()[-1:], name_key(old_name)
@@ -126,16 +145,11 @@ class BotCommands:
 
     def _rename(self, transaction: Transaction, bot: LiveBot, name: str, **fields: Any) -> None:
         changed = self._tournaments.settings_changed
-        transaction.write(renaming.in_settings, bot.stored.name_key, name, then=changed)
+        former_keys = set(map(name_key, bot.stored.former_names.splitlines()))
+        own_keys = {bot.stored.name_key, *(former_keys - self._bots.by_key.keys())}
+        transaction.write(renaming.in_settings, own_keys, name, then=changed)
         transaction.write(renaming.in_records, bot.stored.id, name)
         self._bots.change(transaction, bot, name=name, name_key=name_key(name), **fields)
-
-
-# What the audit log calls setting each flag to false, and to true.
-_ACTIONS = {
-    "retired": ("unretire", "retire"),
-    "accepts_challenges": ("refuse challenges", "accept challenges"),
-}
 
 
 def _not_erased(bot: LiveBot) -> LiveBot:

@@ -19,8 +19,8 @@ from hanamikoji.arena.messages import Caller
 from hanamikoji.arena.resources import NodeResources
 from hanamikoji.errors import Code, RefusalError
 from hanamikoji.store import pruning, results, tournaments
-from hanamikoji.store.games import Selection
-from hanamikoji.store.results import Counts, Result
+from hanamikoji.store.results import Counts, Result, Ruling
+from hanamikoji.store.tournaments import StoredTournament
 from hanamikoji.tournaments.states import State
 
 
@@ -42,46 +42,40 @@ class ResultCommands:
 
     async def void(self, caller: Caller, appeal: Appeal, *, award: bool) -> int:
         """Returns how many games it has changed, as `unvoid` does."""
-        selection = await appeals.games_of(appeal, self._resources.database)
-        if not award:
-            return await self._correct(caller, "void", appeal, selection, appeals.void)
-        if selection.bot_id is None:
-            raise RefusalError(
-                Code.INVALID_ARGUMENT, "name the bot whose games go to its opponents"
-            )
-        ruling = partial(appeals.award, selection.bot_id)
-        return await self._correct(caller, "void and award", appeal, selection, ruling)
+        if award and not appeal.bot:
+            raise RefusalError(Code.INVALID_ARGUMENT, "name the bot whose games are awarded away")
+        if award:
+            return await self._correct(caller, "void and award", appeal, appeals.award)
+        return await self._correct(caller, "void", appeal, appeals.void)
 
     async def unvoid(self, caller: Caller, appeal: Appeal) -> int:
-        selection = await appeals.games_of(appeal, self._resources.database)
-        return await self._correct(caller, "unvoid", appeal, selection, appeals.unvoid)
+        return await self._correct(caller, "unvoid", appeal, appeals.unvoid)
 
     async def redo(self, caller: Caller, appeal: Appeal) -> Redone:
         if not (appeal.tournament and (appeal.bot or appeal.game_ids)):
             raise RefusalError(
                 Code.INVALID_ARGUMENT, "name the tournament, and a bot or some games of it"
             )
-        selection, counted = (
-            await appeals.games_of(appeal, self._resources.database),
-            list[Counts](),
-        )
+        selection = await appeals.games_of(appeal, self._resources.database)
+        ruling = partial(appeals.redo, selection.bot_id)
+        counted: list[Counts] = []
+        reopened: list[StoredTournament] = []
         async with self._writer.transaction() as transaction:
             transaction.audit(caller, "redo", appeal.in_words, appeal.reason)
             tournament = await self._index.named(appeal.tournament)
-            plan = await plan_redo(self._resources.database, tournament, selection)
+            plan = await plan_redo(self._resources.database, tournament, selection, ruling)
             change = lifecycle.redo(tournament, plan.returning)
             if not plan.positions:
                 return Redone(0, [], plan.withdrawn, tournament.stored.state is State.PAUSED)
-            ruling = partial(appeals.redo, plan.positions)
-            reopened = list[tournaments.StoredTournament]()
+            planned = partial(_only_in, plan.positions, ruling)
             if tournament.stored.state.has_ended:
                 transaction.write(tournaments.save, change)
-                transaction.write(results.correct, selection, ruling, then=counted.append)
+                transaction.write(results.correct, selection, planned, then=counted.append)
                 key = tournament.stored.name_key
                 transaction.write(tournaments.reload, key, then=reopened.append)
             else:
                 self._runner.change(transaction, tournament, change)
-                transaction.write(results.correct, selection, ruling, then=counted.append)
+                transaction.write(results.correct, selection, planned, then=counted.append)
         self._corrected(*counted)
         if reopened:
             self._index.add(*reopened)
@@ -89,11 +83,9 @@ class ResultCommands:
             tournament.redo(counted[0].to_redo)
             self._dealer.update_due(tournament.live_pairings)
             self._dealer.deal_to(*plan.bots)
-        names, paused = (
-            [bot.stored.name for bot in plan.bots],
-            change.tournament.state is State.PAUSED,
-        )
-        return Redone(counted[0].corrected, names, plan.withdrawn, paused)
+        names = [bot.stored.name for bot in plan.bots]
+        is_paused = change.tournament.state is State.PAUSED
+        return Redone(counted[0].corrected, names, plan.withdrawn, is_paused)
 
     async def prune(self, caller: Caller, before_ms: int) -> int:
         """Returns how many games it has deleted: at most `pruning.MOST_AT_ONCE`."""
@@ -115,9 +107,10 @@ class ResultCommands:
         caller: Caller,
         action: str,
         appeal: Appeal,
-        selection: Selection,
-        ruling: Callable[[Result], Result],
+        rule: Callable[[int | None, Result], Result],
     ) -> int:
+        selection = await appeals.games_of(appeal, self._resources.database)
+        ruling = partial(rule, selection.bot_id)
         counted: list[Counts] = []
         async with self._writer.transaction() as transaction:
             transaction.audit(caller, action, appeal.in_words, appeal.reason)
@@ -129,3 +122,7 @@ class ResultCommands:
         self._runner.count(counts)
         self._index.forget_ended()
         self._ladder.season.ratings.discard()
+
+
+def _only_in(positions: set[int], ruling: Ruling, result: Result) -> Result:
+    return ruling(result) if result.pairing in positions else result

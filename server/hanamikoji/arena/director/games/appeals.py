@@ -1,6 +1,6 @@
 """Which games the admin means in an appeal, and what each ruling does to one of them."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from hanamikoji.arena.lookups import find_game, select_games
@@ -44,22 +44,31 @@ async def games_of(appeal: Appeal, database: Database) -> Selection:
     return selection._replace(ids=appeal.game_ids)
 
 
-def void(result: Result) -> Result:
-    return result._replace(voided=True, disqualified=0)
+# Each ruling takes the id of the bot that the appeal is about, if it names one. That another bot
+# is disqualified is then a ruling of its own, and stands.
 
 
-def award(loser_id: int, result: Result) -> Result:
+def void(bot_id: int | None, result: Result) -> Result:
+    return result._replace(voided=True, disqualified=result.disqualified & ~_seats(bot_id, result))
+
+
+def award(bot_id: int | None, result: Result) -> Result:
     """Outside a pairing there are no standings, and so there is nothing to award."""
-    if result.pairing is None:
-        return void(result)
-    seat = int(result.bot_1 == loser_id)
-    return result._replace(voided=True, disqualified=result.disqualified | 1 << seat)
+    losers = 0 if result.pairing is None else result.disqualified | _seats(bot_id, result)
+    return result._replace(voided=True, disqualified=losers)
 
 
-def unvoid(result: Result) -> Result:
+def unvoid(bot_id: int | None, result: Result) -> Result:
     is_redone = result.tournament_id is not None and result.pairing is None
-    return result if is_redone else result._replace(voided=False, disqualified=0)
+    still_out = void(bot_id, result).disqualified
+    return result._replace(voided=is_redone or bool(still_out), disqualified=still_out)
 
 
-def redo(positions: Collection[int], result: Result) -> Result:
-    return void(result)._replace(pairing=None) if result.pairing in positions else result
+def redo(bot_id: int | None, result: Result) -> Result:
+    voided = void(bot_id, result)
+    return result if voided.disqualified else voided._replace(pairing=None)
+
+
+def _seats(bot_id: int | None, result: Result) -> int:
+    """As the bits of `Result.disqualified`."""
+    return 0b11 if bot_id is None else 1 << (result.bot_1 == bot_id)

@@ -106,10 +106,13 @@ class TournamentIndex:
             self._watchers.tell(tournament.stored.name_key)
         return changed
 
+    def entered_by(self, bot: LiveBot) -> list[LiveTournament]:
+        """The live ones."""
+        return [each for each in self.live.values() if bot.stored.id in each.entrants]
+
     def bot_changed(self, bot: LiveBot) -> None:
-        for key, tournament in self.live.items():
-            if bot.stored.id in tournament.entrants:
-                self._watchers.tell(key)
+        for tournament in self.entered_by(bot):
+            self._watchers.tell(tournament.stored.name_key)
 
     def forget_ended(self) -> None:
         """For when their results or their settings may have changed."""
@@ -156,7 +159,7 @@ class TournamentIndex:
             times_forgotten = self._times_forgotten
             stored = await database.read(tournaments.by_name, key)
             if stored is None or not stored.state.has_ended:
-                return self.live.get(key)
+                return self.live.get(key) or self._ended.get(key)
             loaded = await database.read(tournaments.load_without_pairings, stored)
             if times_forgotten == self._times_forgotten:  # Or what we have read may be out of date.
                 self._keep_ended(loaded)

@@ -157,6 +157,8 @@ def _after(tournament: LiveTournament, transition: Transition) -> Tournament:
     name, state = tournament.stored.name, tournament.stored.state
     if state not in TRANSITIONS[transition]:
         fix = ": resume it" if (state, transition) == (State.PAUSED, Transition.START) else ""
+        if tournament.settings.HasField("repeat") and list(TRANSITIONS[transition]) == [State.OPEN]:
+            fix = ": it repeats, and 'hanamikoji tournament list' shows the open one"
         message = f"'{name}' is {state}, so {transition.value}{fix}"
         raise RefusalError(Code.FAILED_PRECONDITION, message)
     return tournament.stored._replace(state=TRANSITIONS[transition][state])

@@ -8,9 +8,10 @@ from hanamikoji.arena.director.bots.live_bot import LiveBot
 from hanamikoji.arena.director.tournaments.live_tournament import LiveEntrant, LiveTournament
 from hanamikoji.arena.director.tournaments.qualifiers import qualifies_for
 from hanamikoji.errors import Code, RefusalError
-from hanamikoji.store import games, tournaments
+from hanamikoji.store import results, tournaments
 from hanamikoji.store.database import Database
 from hanamikoji.store.games import Selection
+from hanamikoji.store.results import Ruling
 from hanamikoji.tournaments.pairing import Pairing
 
 
@@ -24,7 +25,9 @@ class RedoPlan(NamedTuple):
     """The names of bots that stay withdrawn, and whose pairings are therefore left out."""
 
 
-async def plan_redo(database: Database, tournament: LiveTournament, chosen: Selection) -> RedoPlan:
+async def plan_redo(
+    database: Database, tournament: LiveTournament, chosen: Selection, ruling: Ruling
+) -> RedoPlan:
     """Raises RefusalError if anything has been built on one of the games."""
     stored, read = tournament.stored, database.read_as_writer
     if tournament.is_challenge:
@@ -36,7 +39,7 @@ async def plan_redo(database: Database, tournament: LiveTournament, chosen: Sele
             )
             raise _refusal(f"the field of '{later.name}' comes from '{stored.name}': {fix}")
     pairings = tournament.pairings or (await read(tournaments.load, stored)).pairings
-    positions = sorted(await read(games.pairings_of, chosen))
+    positions = sorted(await read(results.pairings_affected, chosen, ruling))
     _require_nothing_built_on([pairings[at] for at in positions], pairings, tournament)
 
     def stays_out(entrant: LiveEntrant) -> bool:

@@ -16,14 +16,17 @@ def join_series(settings: TournamentSettings, name: str, before: Repeat, now: in
     """Fills in what the server sets. `before` is empty unless it is in a series already."""
     if settings.HasField("repeat"):
         settings.repeat.series, settings.repeat.number = before.series or name, before.number or 1
-        if not settings.HasField("start_time"):
-            _start_after(settings, now)
+        if settings.HasField("start_time"):
+            _set_next_date(settings)
+        else:
+            settings.repeat.ClearField("next_start_time")
+            _set_dates(settings, now)
 
 
 def open_next(connection: Connection, last: Tournament, now: int) -> StoredTournament:
     """Dates that have passed meanwhile, as while the server was down, are left out."""
     settings = TournamentSettings.FromString(last.settings)
-    _start_after(settings, max(now, settings.start_time.ToMilliseconds()))
+    _set_dates(settings, max(now, settings.repeat.next_start_time.ToMilliseconds()))
     name = last.name
     while tournaments.by_name(connection, name_key(name)):
         settings.repeat.number += 1
@@ -35,7 +38,17 @@ def open_next(connection: Connection, last: Tournament, now: int) -> StoredTourn
     )
 
 
-def _start_after(settings: TournamentSettings, wall_ms: int) -> None:
-    repeat, after = settings.repeat, datetime.fromtimestamp(wall_ms / 1000, UTC)
-    at = time(repeat.hour, repeat.minute)
-    settings.start_time.FromDatetime(next_start(repeat.weekdays, at, repeat.time_zone, after))
+def _set_dates(settings: TournamentSettings, not_before_ms: int) -> None:
+    settings.start_time.FromDatetime(_first_date(settings.repeat, not_before_ms))
+    _set_next_date(settings)
+
+
+def _set_next_date(settings: TournamentSettings) -> None:
+    following = settings.repeat.next_start_time
+    earliest = max(settings.start_time.ToMilliseconds() + 1, following.ToMilliseconds())
+    following.FromDatetime(_first_date(settings.repeat, earliest))
+
+
+def _first_date(repeat: Repeat, not_before_ms: int) -> datetime:
+    after = datetime.fromtimestamp((not_before_ms - 1) / 1000, UTC)
+    return next_start(repeat.weekdays, time(repeat.hour, repeat.minute), repeat.time_zone, after)

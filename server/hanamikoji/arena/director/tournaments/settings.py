@@ -58,7 +58,9 @@ def complete_settings(asked: TournamentSettings) -> TournamentSettings:
         _require(not settings.HasField("repeat"), "a tournament with a qualifier cannot repeat")
     if settings.HasField("repeat"):
         _check_repeat(settings.repeat)
-        _require(start.seconds <= _LAST_SECOND_OF_2999, "a series must start before the year 3000")
+        for date in (start, settings.repeat.next_start_time):
+            is_near = is_valid(date) and date.seconds <= _LAST_SECOND_OF_2999
+            _require(is_near, "the dates of a series must be between the years 1970 and 2999")
     return settings
 
 

@@ -3,8 +3,8 @@
 import shlex
 
 from hanamikoji.errors import quoted
-from hanamikoji_cli.inputs.roster_headings import unclear_column
-from hanamikoji_cli.inputs.roster_words import FAMILY_NAMES, GIVEN_NAMES, GROUPS, LABELS, key
+from hanamikoji_cli.inputs.rosters.headings import unclear_column
+from hanamikoji_cli.inputs.rosters.words import FAMILY_NAMES, GIVEN_NAMES, GROUPS, LABELS, key
 from hanamikoji_cli.inputs.tables.rows import Row
 
 

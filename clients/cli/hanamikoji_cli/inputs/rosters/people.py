@@ -2,10 +2,10 @@
 
 import re
 
-from hanamikoji_cli.inputs import roster_words as words
-from hanamikoji_cli.inputs.roster_columns import label_in
-from hanamikoji_cli.inputs.roster_headings import keys, shape
-from hanamikoji_cli.inputs.roster_words import key
+from hanamikoji_cli.inputs.rosters import words
+from hanamikoji_cli.inputs.rosters.columns import label_in
+from hanamikoji_cli.inputs.rosters.headings import keys, shape
+from hanamikoji_cli.inputs.rosters.words import key
 from hanamikoji_cli.inputs.tables.rows import Row
 
 

@@ -12,15 +12,15 @@ from typing import NamedTuple
 from hanamikoji.errors import RefusalError, quoted
 from hanamikoji.names import check_text
 from hanamikoji_cli.errors import Failure
-from hanamikoji_cli.inputs.roster_columns import (
+from hanamikoji_cli.inputs.rosters.columns import (
     first_filled,
     label_columns,
     label_in,
     numbered,
     owner_place,
 )
-from hanamikoji_cli.inputs.roster_headings import find_headings
-from hanamikoji_cli.inputs.roster_people import (
+from hanamikoji_cli.inputs.rosters.headings import find_headings
+from hanamikoji_cli.inputs.rosters.people import (
     check_no_headings,
     has_caption,
     without_export_rows,

@@ -1,7 +1,7 @@
 """Finding a class list's row of headings, and refusing to take a person for it."""
 
 from hanamikoji.errors import quoted
-from hanamikoji_cli.inputs.roster_words import HEADING_ENDING, PERSONAL, key
+from hanamikoji_cli.inputs.rosters.words import HEADING_ENDING, PERSONAL, key
 from hanamikoji_cli.inputs.tables.rows import Row
 
 # A title may stand above the headings.

@@ -1,0 +1,1 @@
+"""Class lists: who is in one, and with which label and owner."""
