@@ -42,7 +42,8 @@ lint: .venv/installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/buf lint proto
-	$(BIN)/buf breaking proto --against tests/release/schema-1.0.binpb
+	for schema in tests/release/schema-*.binpb; do \
+		$(BIN)/buf breaking proto --against $$schema || exit; done
 	@fresh=$$(mktemp -d) && trap 'rm -r "$$fresh"' EXIT && $(call PROTOC,$$fresh) && \
 	diff -r -x __init__.py -x __pycache__ "$$fresh/hanamikoji/v1" server/hanamikoji/v1 || \
 	{ echo "The generated code is out of date: run 'make generate'."; exit 1; }
