@@ -112,6 +112,27 @@ def test_a_challenge_waits_for_a_tournament():
     tell(story)
 
 
+@pytest.mark.parametrize("capacity", [1, 3])
+def test_a_challenge_that_has_to_wait_keeps_no_bot_off_the_ladder(capacity):
+    async def story(world):
+        busy, _ = await seat_two_bots(world, games_per_pairing=12)
+        challenged, other = await world.add_bot(), await world.add_bot()
+        if capacity == 1:
+            await world.call("StartTournament", tournament="cup")
+        else:  # It has a place to spare, so it need not wait even between the challenge's games.
+            await world.call("CancelTournament", tournament="cup")
+        challenged.capacity = capacity
+        name = await challenge(world, busy, challenged, games=4)
+        for bot in (challenged, other):
+            bot.ladder = True
+            bot.connect()
+        ladder_games = "SELECT 1 FROM games WHERE tournament_id IS NULL"
+        await world.until(lambda: world.storage.rows(ladder_games), "a ladder game")
+        assert world.state_of(name) == "running"
+
+    tell(story)
+
+
 @pytest.mark.parametrize("withdraws", [False, True])
 def test_a_challenge_that_one_bot_does_not_play_costs_nobody_a_game(withdraws, monkeypatch):
     monkeypatch.setattr(challenges, "_GRACE_MS", 10**9 if withdraws else 3000)

@@ -59,10 +59,8 @@ class StoredArena(NamedTuple):
     @staticmethod
     def read(connection: Connection) -> StoredArena:
         every = [season for _, season in seasons.page(connection, None, None)]
-        live, tallies = (
-            tournaments.load_live(connection),
-            seasons.rated_tallies(connection, every[-1].id),
-        )
+        tallies = seasons.rated_tallies(connection, every[-1].id)
+        live = tournaments.load_live(connection)
         return StoredArena(*bots.everyone(connection), live, every, tallies)
 
 

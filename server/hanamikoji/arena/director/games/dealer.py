@@ -41,15 +41,26 @@ class BotGames:
             and not (connection.draining or connection.leaving or self.bot.stored.retired)
         )
 
-    def is_awaited(self, *, in_challenges: bool) -> bool:
-        """Whether it is due to play a bot that is connected.
+    @property
+    def is_awaited(self) -> bool:
+        """Whether it is due to play a connected bot, in a tournament that is no challenge.
 
         It must then start no lesser game, or the two might never both be free.
         """
         return any(
-            opponent.bot.connection and (in_challenges or not pairing.tournament.is_challenge)
+            opponent.bot.connection and not pairing.tournament.is_challenge
             for pairing, opponent in self.due.items()
         )
+
+    @property
+    def is_free_for_the_ladder(self) -> bool:
+        """A challenge holds back only its last place, since a house bot may always have one."""
+        if not self.is_free or self.is_awaited:
+            return False
+        assert self.bot.connection
+        if len(self.in_play) + 1 < self.bot.connection.hello.capacity:
+            return True
+        return not any(each.bot.connection and not each.is_awaited for each in self.due.values())
 
 
 class Dealer:
@@ -233,5 +244,5 @@ class Dealer:
 def _may_deal(pairing: LivePairing, *both: BotGames) -> bool:
     tournament = pairing.tournament
     if tournament.is_challenge:
-        return not any(games.is_awaited(in_challenges=False) for games in both)
+        return not any(games.is_awaited for games in both)
     return may_play(tournament, pairing.first) and may_play(tournament, pairing.second)

@@ -50,7 +50,9 @@ class Matchmaker:
     def deal(self) -> float:
         """Returns the milliseconds after which it may deal more, though nothing else happens."""
         asking = (bot for bot, each in self._connections.by_bot.items() if each.hello.ladder)
-        available = [games for games in map(self._dealer.games_of, asking) if _is_available(games)]
+        available = [
+            games for games in map(self._dealer.games_of, asking) if games.is_free_for_the_ladder
+        ]
         if len(available) < 2:
             return inf
         now, in_play = self._clock.real(), len(self._dealer.in_play)
@@ -96,7 +98,3 @@ class Matchmaker:
             burst, pace = self._settings.burst, self._settings.games_per_minute / 60
             self._allowances[key] = TokenBucket(max(burst, pace > 0), pace, self._clock.real())
         return self._allowances[key]
-
-
-def _is_available(games: BotGames) -> bool:
-    return games.is_free and not games.is_awaited(in_challenges=True)
