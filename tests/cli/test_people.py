@@ -164,6 +164,23 @@ def test_an_erasure_spares_other_names_and_says_where_they_stay(organiser, admin
         admin.stream(token).next("welcome")
 
 
+@pytest.mark.parametrize("name", ["bot", "cup", "in", "1"])
+def test_erasing_a_bot_with_an_everyday_name_leaves_the_rest_of_the_log_alone(organiser, name):
+    def log():
+        return [entry["details"] for entry in organiser.json("admin", "log")["log"]]
+
+    organiser.hold("cup", ["ada", "bo"], "--games", 1)
+    organiser.do("admin", "void", "1-1", "--bot", "ada", "--tournament", "cup", "--reason", "late")
+    organiser.do("tournament", "create", "next")
+    organiser.do("tournament", "enter", "next", "--name", "ada")
+    before = log()
+    organiser.do("register", name)
+    organiser.do("tournament", "enter", "next", "--name", name)
+    organiser.do("admin", "void", "--bot", "bo", "--opponent", name, "--reason", "private")
+    organiser.do("admin", "erase", name, "--yes")
+    assert log() == ["erased-3", "bot bo, opponent erased-3", "erased-3 in next", *before]
+
+
 def test_a_named_admin_acts_under_that_name_until_revoked(organiser, admin, monkeypatch):
     token = organiser.json("admin", "grant", "Ms Ito")["token"]
     watch = admin.client(token).ladder.WatchLadder(WatchLadderRequest())

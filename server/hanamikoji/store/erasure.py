@@ -17,6 +17,13 @@ from hanamikoji.store.tables import (
 )
 
 _MOST_REMAINING = 20
+# Where a bot's name stands in the subject of an entry, as in "bot ada, opponent bo", "ada in cup",
+# "ada to zoe" and "ada v bo in cup". A bot may well be named "bot" or "cup".
+_BEFORE_A_BOT = r"(^|^bot |, bot |, opponent | to | v )"
+_AFTER_A_BOT = r"(?=$|, | in | from | to | v )"
+_NAMES_NO_BOT = re.compile(
+    r"tournament (?!enter|withdraw).*|season start|grant|revoke|invite|prune"
+)
 
 
 def version_label(place: int) -> str:
@@ -40,31 +47,45 @@ def clear_invitations(connection: Connection, bot: Bot) -> None:
         connection.execute(delete(invitations).filter_by(bot_id=None, label=bot.label))
 
 
-def clear_log(connection: Connection, bot: Bot, new_name: str) -> list[str]:
-    """Call it when the bot's own row has been changed. Returns where its words remain, and why.
-
-    An entry that mentions the bot gets the new name, and loses its reason, which is free text.
-    """
-    names = [bot.name, *bot.former_names.splitlines()]
-    words = _whole_words([*names, bot.label, bot.owner])
-    others = {text: where for text, where in _names_and_labels(connection) if words.search(text)}
-    others.pop(new_name, None)
-    # "ada" is not meant where it is a part of "ada-2", if that is another bot.
-    longer = _whole_words(text for text in others if not words.fullmatch(text))
-    mention = re.compile(f"({longer.pattern})|{_whole_words(names).pattern}", re.IGNORECASE)
-    for id, details in connection.execute(select(audit_log.c.id, audit_log.c.details)).all():
-        subject, _, reason = details.partition(": ")
-        cleared = mention.sub(lambda found: found[1] or new_name, subject)
-        if cleared != subject or words.search(reason):
-            connection.execute(update(audit_log).filter_by(id=id), {"details": cleared})
-    return list(others.values())[:_MOST_REMAINING]
+def clear_log(connection: Connection, bot: Bot, new_name: str) -> None:
+    """An entry about the bot loses its reason, which is free text. Others lose only its words."""
+    as_a_bot = re.compile(f"{_BEFORE_A_BOT}{_any_of(_names(bot))}{_AFTER_A_BOT}", re.IGNORECASE)
+    words = _words_of(bot)
+    for entry in connection.execute(select(audit_log)).all():
+        if _NAMES_NO_BOT.fullmatch(entry.action):
+            continue
+        subject, colon, reason = entry.details.partition(": ")
+        if (details := as_a_bot.sub(rf"\g<1>{new_name}", subject)) == subject:
+            details += colon + words.sub(new_name, reason)
+        if details != entry.details:
+            connection.execute(update(audit_log).filter_by(id=entry.id), {"details": details})
 
 
-def _whole_words(texts: Iterable[str]) -> re.Pattern[str]:
-    longest_first = sorted(filter(None, texts), key=len, reverse=True)
-    choices = "|".join(map(re.escape, longest_first)) or "(?!)"
+def remaining(connection: Connection, bot: Bot) -> list[str]:
+    """After the erasure: some places where its words stay, as part of something else."""
+    words = _words_of(bot)
+    found = {text: where for text, where in _names_and_labels(connection) if words.search(text)}
+    for entry in connection.execute(select(audit_log)):
+        if words.search(entry.details) and not any(text in entry.details for text in found):
+            found[entry.details] = f"the log's entry '{entry.action} {entry.details}'"
+        if len(found) >= _MOST_REMAINING:
+            break
+    return list(found.values())[:_MOST_REMAINING]
+
+
+def _names(bot: Bot) -> list[str]:
+    return [bot.name, *bot.former_names.splitlines()]
+
+
+def _words_of(bot: Bot) -> re.Pattern[str]:
     # Only ASCII continues a word, since some scripts put no spaces between words.
-    return re.compile(f"(?<![a-z0-9])(?:{choices})(?![a-z0-9])", re.IGNORECASE)
+    choices = _any_of([*_names(bot), bot.label, bot.owner])
+    return re.compile(f"(?<![a-z0-9]){choices}(?![a-z0-9])", re.IGNORECASE)
+
+
+def _any_of(texts: list[str]) -> str:
+    longest_first = sorted(filter(None, texts), key=len, reverse=True)
+    return f"(?:{'|'.join(map(re.escape, longest_first))})"
 
 
 def _names_and_labels(connection: Connection) -> Iterable[tuple[str, str]]:

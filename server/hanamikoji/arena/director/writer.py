@@ -31,7 +31,10 @@ class Transaction:
         self.by_admin = False
 
     def audit(self, caller: Caller, action: str, subject: str, reason: str = "") -> None:
-        """The entry goes into the audit log with the writes, if there turn out to be any."""
+        """The entry goes into the audit log with the writes, if there turn out to be any.
+
+        `store/erasure.py` must be able to find each bot's name in the subject.
+        """
         check_text("the reason", reason)
         actor = (caller.admin_name or "(admin token)") if caller.is_admin else "(author)"
         details = f"{subject}: {reason}" if reason else subject

@@ -173,13 +173,10 @@ def _describe(remote: Remote, made: pb.Tournament, options: TournamentOptions, j
         for line in (conditions(tournament), *outlook(tournament)):
             say(line)
     if options.start_at and options.start_at < datetime.now(UTC):
-        later = "the series goes on with its next date"
-        fate = (
-            later
-            if made.settings.HasField("repeat")
-            else "it starts as soon as two bots have entered"
-        )
-        note(f"The start time has passed, so {fate}.")
+        if made.settings.HasField("repeat"):
+            note("The start time has passed, so the series goes on with its next date.")
+        else:
+            note("The start time has passed, so it starts as soon as two bots have entered.")
     if named := [name for name in (*options.only, options.challenger) if name]:
         known = {
             folded(bot.name) for bot in listed(remote.bots.ListBots, ListBotsRequest(), "bots")
@@ -190,10 +187,8 @@ def _describe(remote: Remote, made: pb.Tournament, options: TournamentOptions, j
 
 def _note_the_cut(remote: Remote, settings: pb.TournamentSettings) -> None:
     """Names each bot that has missed out although its rank was good enough."""
-    standings, through = (
-        _get(remote, settings.qualifier.tournament).standings,
-        settings.allowed_bots,
-    )
+    standings = _get(remote, settings.qualifier.tournament).standings
+    through = settings.allowed_bots
     last = next(row for row in standings if row.name == through[-1])
     for place, row in enumerate(standings):
         if row.rank <= last.rank and row.name not in through:

@@ -123,7 +123,8 @@ class BotCommands:
             self._bots.relabel_versions(transaction, bot)
             self._rename(transaction, bot, new_name, **_erased_fields(bot))
             transaction.write(erasure.clear_invitations, bot.stored)
-            transaction.write(erasure.clear_log, bot.stored, new_name, then=remaining.extend)
+            transaction.write(erasure.clear_log, bot.stored, new_name)
+            transaction.write(erasure.remaining, bot.stored, then=remaining.extend)
         self._connections.dismiss(bot, Code.UNAUTHENTICATED, "the organiser has erased this bot")
         # Their records would have its old version labels.
         self._dealer.abort(list(self._dealer.games_of(bot).in_play.values()), "a bot was erased")
