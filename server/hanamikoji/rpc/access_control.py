@@ -8,10 +8,10 @@ from weakref import WeakValueDictionary
 
 from hanamikoji.arena.messages import Caller
 from hanamikoji.arena.node import Node
+from hanamikoji.arena.rates import Rates
 from hanamikoji.arena.tokens import hash_of
 from hanamikoji.errors import Code, RefusalError
 from hanamikoji.rpc.identity import Context, Identity, address_of, authorise, identify
-from hanamikoji.rpc.rates import Rates
 from hanamikoji.rpc.routes import Access
 from hanamikoji.rpc.turns import MESSAGE_SECONDS, Turns, Work
 

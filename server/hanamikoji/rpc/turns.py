@@ -6,8 +6,8 @@ from typing import Any, TypeVar
 from weakref import WeakValueDictionary
 
 from hanamikoji.arena.fair_clock import FairClock
+from hanamikoji.arena.rates import Rates
 from hanamikoji.cpu_meter import CpuMeter
-from hanamikoji.rpc.rates import Rates
 
 T = TypeVar("T")
 Work = Callable[[], Coroutine[Any, Any, T]]

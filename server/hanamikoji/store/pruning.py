@@ -5,6 +5,7 @@ from itertools import takewhile
 from sqlalchemy import Connection, delete, select
 
 from hanamikoji.store.tables import games, tournaments
+from hanamikoji.tournaments.states import State
 from hanamikoji.v1.records_pb2 import Game
 
 MOST_AT_ONCE = 100_000
@@ -15,7 +16,7 @@ _CHALLENGES = select(tournaments.c.id).where(tournaments.c.challenged_by.is_not(
 
 def prune(connection: Connection, before_ms: int) -> int:
     """Deletes ladder games and those of ended challenges, oldest first. Returns how many."""
-    ended = _CHALLENGES.where(tournaments.c.state.in_(["finished", "cancelled"]))
+    ended = _CHALLENGES.where(tournaments.c.state.in_([s for s in State if s.has_ended]))
     pruned = 0
     for wanted in (games.c.tournament_id.is_(None), games.c.tournament_id.in_(ended)):
         oldest = select(games.c.sequence, games.c.record).where(wanted).order_by(games.c.sequence)

@@ -1,7 +1,7 @@
 """Commands that register a bot or change one."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import count
 from typing import Any
 
@@ -17,13 +17,14 @@ from hanamikoji.arena.director.tournament_runner import TournamentRunner
 from hanamikoji.arena.director.tournaments.index import TournamentIndex
 from hanamikoji.arena.director.writer import Transaction, Writer
 from hanamikoji.arena.messages import Caller
+from hanamikoji.arena.rates import Rates
 from hanamikoji.arena.resources import NodeResources
-from hanamikoji.arena.token_bucket import TokenBucket
 from hanamikoji.errors import BANNED, TOKEN_REPLACED, Code, RefusalError
 from hanamikoji.names import check_name, name_key
 from hanamikoji.store import erasure, renaming
 from hanamikoji.store.bots import Bot
 
+# Each goes into the audit log, which an author must not be able to flood.
 _UPDATES_PER_HOUR = 20
 # What the audit log calls setting each flag to false, and to true.
 _ACTIONS = {
@@ -43,7 +44,9 @@ class BotCommands:
     _tournaments: TournamentIndex
     _dealer: Dealer
     _runner: TournamentRunner
-    _updates: dict[LiveBot, TokenBucket] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self._updates = Rates(_UPDATES_PER_HOUR, _UPDATES_PER_HOUR / 3600, self._resources.clock)
 
     async def register(self, name: str, invitation: str, request_id: str) -> tuple[Bot, str]:
         """Returns the bot and its token."""
@@ -85,8 +88,11 @@ class BotCommands:
         """The flags are `retired` and `accepts_challenges`, or one of them."""
         async with self._writer.transaction() as transaction:
             bot = _not_erased(self._bots.acted_for(name, caller))
-            if not caller.is_admin:
-                self._count_update(bot)
+            if not (caller.is_admin or self._updates.take(bot.stored.id)):
+                raise RefusalError(
+                    Code.RESOURCE_EXHAUSTED,
+                    f"the limit is {_UPDATES_PER_HOUR} changes to one bot in an hour",
+                )
             action = ", ".join(_ACTIONS[flag][value] for flag, value in flags.items())
             transaction.audit(caller, action, bot.stored.name)
             self._bots.change(transaction, bot, **flags)
@@ -130,14 +136,6 @@ class BotCommands:
         self._dealer.abort(list(self._dealer.games_of(bot).in_play.values()), "a bot was erased")
         self._tournaments.bot_changed(bot)
         return new_name, remaining
-
-    def _count_update(self, bot: LiveBot) -> None:
-        """Each goes into the audit log, which an author must not be able to flood."""
-        now, most = self._resources.clock.real(), _UPDATES_PER_HOUR
-        if not self._updates.setdefault(bot, TokenBucket(most, most / 3600, now)).take(now):
-            raise RefusalError(
-                Code.RESOURCE_EXHAUSTED, f"the limit is {most} changes to one bot in an hour"
-            )
 
     def _was_just_renamed(self, bot: LiveBot, old_name: str) -> bool:
         """So that a caller who lost the answer can repeat the command."""
