@@ -16,7 +16,7 @@ from hanamikoji_cli.terminal.bracket import bracket
 from hanamikoji_cli.terminal.crosstable import round_robin_crosstable, swiss_crosstable
 from hanamikoji_cli.terminal.ladder import interval_bar, ladder_table
 from hanamikoji_cli.terminal.spreadsheets import print_csv
-from hanamikoji_cli.terminal.text import safe
+from hanamikoji_cli.text import safe
 
 KNOCKOUT = FormatSettings("knockout", 4)
 

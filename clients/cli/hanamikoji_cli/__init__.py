@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from hanamikoji_cli.dispatch import dispatch
 from hanamikoji_cli.errors import UsageError, explain
-from hanamikoji_cli.terminal.text import one_line
+from hanamikoji_cli.text import one_line
 
 INTERRUPTED = 130
 

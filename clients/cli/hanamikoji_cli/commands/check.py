@@ -7,7 +7,7 @@ from hanamikoji_cli.commands.running_bots import BotArgument, LoadTime, check_cl
 from hanamikoji_cli.errors import UsageError
 from hanamikoji_cli.runner.spec import parse_spec
 from hanamikoji_cli.terminal.output import print_json, say
-from hanamikoji_cli.terminal.text import counted
+from hanamikoji_cli.text import counted
 from hanamikoji_client.errors import BotError
 
 

@@ -39,7 +39,7 @@ from hanamikoji_cli.runner.spec import BotSpec, Kind, parse_spec
 from hanamikoji_cli.runner.tables.game import Conditions
 from hanamikoji_cli.terminal.match import score_in_brief, score_in_words
 from hanamikoji_cli.terminal.output import note, print_json, progress, say
-from hanamikoji_cli.terminal.text import counted
+from hanamikoji_cli.text import counted
 from hanamikoji_client.errors import BotError, faults_of
 
 _HUMAN_MOVE_TIME_MS = 600_000

@@ -29,7 +29,7 @@ from hanamikoji_cli.runner.online import loaded_bot
 from hanamikoji_cli.runner.spec import BotSpec, Kind, parse_spec
 from hanamikoji_cli.runner.versions import version_of
 from hanamikoji_cli.terminal.output import note, say
-from hanamikoji_cli.terminal.text import counted
+from hanamikoji_cli.text import counted
 from hanamikoji_client.assignment import Assignment
 from hanamikoji_client.errors import BotError, ReplacedError
 from hanamikoji_client.notices import GameOver

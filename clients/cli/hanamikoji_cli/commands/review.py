@@ -7,7 +7,8 @@ from cyclopts import Parameter, validators
 from hanamikoji.names import folded
 from hanamikoji_cli.commands.options import JsonFlag, ServerOption
 from hanamikoji_cli.commands.recorded_games import RecordedGame, no_game, recorded_games
-from hanamikoji_cli.documents.review import Review, decision_document, names_in
+from hanamikoji_cli.documents.games import names_in
+from hanamikoji_cli.documents.review import Review, decision_document
 from hanamikoji_cli.documents.values import Document
 from hanamikoji_cli.terminal.output import print_json, progress
 from hanamikoji_cli.terminal.review import print_review

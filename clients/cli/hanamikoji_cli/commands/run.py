@@ -43,7 +43,7 @@ from hanamikoji_cli.runner.tournament.out_folder import OutFolder, out_folder
 from hanamikoji_cli.runner.tournament.settings import TOURNAMENT, RunSettings
 from hanamikoji_cli.terminal.marks import print_marks
 from hanamikoji_cli.terminal.output import note, print_json
-from hanamikoji_cli.terminal.text import some_of
+from hanamikoji_cli.text import some_of
 
 _SHORTEST_SAFE_SEED = 12
 _KEEP = "With --out DIR, a run keeps its records and feedback, and can go on if it is stopped."

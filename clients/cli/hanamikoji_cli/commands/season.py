@@ -9,7 +9,7 @@ from hanamikoji_cli.remote.calls import Remote, listed
 from hanamikoji_cli.remote.tokens import admin_remote
 from hanamikoji_cli.terminal.ladder import seasons_table
 from hanamikoji_cli.terminal.output import confirm, print_result
-from hanamikoji_cli.terminal.text import shell_word
+from hanamikoji_cli.text import shell_word
 
 
 def list_seasons(*, json: JsonFlag = False, server: ServerOption = None) -> None:

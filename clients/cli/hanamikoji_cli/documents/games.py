@@ -1,8 +1,12 @@
 """Finished games, as a list gives them: the main keys of their records."""
 
+from contextlib import suppress
+from datetime import UTC, datetime
+
+from hanamikoji.game.records import Record
 from hanamikoji.v1.records_pb2 import Game
 from hanamikoji.wire.records import record_json
-from hanamikoji_cli.documents.values import Document, utc_time
+from hanamikoji_cli.documents.values import TIME_FORMAT, Document, utc_time
 
 _KEYS = (
     *("id", "tournament", "players", "versions", "winner", "termination"),
@@ -13,3 +17,34 @@ _KEYS = (
 def game_document(game: Game) -> Document:
     record = record_json(game)
     return {key: record[key] for key in _KEYS} | {"end_time": utc_time(game.end_time)}
+
+
+def recorded_document(record: Record, fields: Document) -> Document:
+    """The same for a record from anywhere, given also as its JSON.
+
+    `verify` does not check the keys that Record lacks, so an odd value counts as absent.
+    """
+    fields = {key.strip().lower(): value for key, value in fields.items()}
+    seats = fields.get("disqualified")
+    disqualified = [seat for seat in (0, 1) if isinstance(seats, list) and seat in seats]
+    return {
+        "id": record.id,
+        "tournament": record.tournament,
+        "players": names_in(record),
+        "versions": record.versions or ["", ""],
+        "winner": record.winner,
+        "termination": record.termination.value,
+        **{key: fields.get(key) is True for key in ("rated", "voided", "redone")},
+        "disqualified": disqualified or None,
+        "end_time": _time_in(fields.get("end_time")),
+    }
+
+
+def names_in(record: Record) -> list[str]:
+    return [name or f"seat {seat}" for seat, name in enumerate(record.players or ["", ""])]
+
+
+def _time_in(value: object) -> str | None:
+    with suppress(ValueError, OverflowError):
+        return datetime.fromisoformat(str(value)).astimezone(UTC).strftime(TIME_FORMAT)
+    return None

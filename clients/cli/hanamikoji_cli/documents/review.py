@@ -10,15 +10,12 @@ from hanamikoji.game.cards import spell
 from hanamikoji.game.records import Record
 from hanamikoji.game.replay import Step
 from hanamikoji.game.view import view_of
+from hanamikoji_cli.documents.games import names_in
 from hanamikoji_cli.documents.values import Document
 from hanamikoji_client.learning.review import Judgement
 
 COSTLIEST_LISTED = 10
 _DIGITS = 4
-
-
-def names_in(record: Record) -> list[str]:
-    return record.players or ["seat 0", "seat 1"]
 
 
 def decision_document(step: Step, name: str, judgement: Judgement) -> Document:

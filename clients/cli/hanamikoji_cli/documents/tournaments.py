@@ -89,6 +89,13 @@ def is_over(tournament: Document) -> bool:
     return tournament["state"] in ("finished", "cancelled")
 
 
+def waited_for(tournament: Document) -> list[Document]:
+    """The standings of those with games left. Whoever holds the round up the most comes first."""
+    standings = tournament.get("standings", ())
+    late = [row for row in standings if row["games_left"] and not row["withdrawn"]]
+    return sorted(late, key=lambda row: (row["connected"], -row["games_left"], row["name"]))
+
+
 def points(pairing: Document) -> dict[str, float]:
     """What each bot has scored. A bye has no score to show."""
     if None in pairing["players"]:

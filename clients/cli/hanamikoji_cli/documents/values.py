@@ -8,6 +8,8 @@ from google.protobuf.timestamp_pb2 import Timestamp
 
 Document = dict[str, Any]
 
+TIME_FORMAT = "%Y-%m-%dT%H:%M:%SZ"
+
 
 def enum_name(message: Message, field: str) -> str:
     """Give "round-robin" for TOURNAMENT_FORMAT_ROUND_ROBIN, and "unknown" for a newer value."""
@@ -21,4 +23,4 @@ def enum_name(message: Message, field: str) -> str:
 
 
 def utc_time(time: Timestamp) -> str:
-    return time.ToDatetime(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+    return time.ToDatetime(UTC).strftime(TIME_FORMAT)

@@ -13,23 +13,16 @@ from hanamikoji.game.records import Record, RecordError, read_record
 from hanamikoji.game.replay import Step, replay
 from hanamikoji.game.scoring import Favors, charm_of
 from hanamikoji.game.state import State
-from hanamikoji.game.termination import Termination
 from hanamikoji.game.view import view_of
+from hanamikoji_cli.documents.games import names_in, recorded_document
+from hanamikoji_cli.documents.wording import game_result, game_rulings
 from hanamikoji_cli.errors import Failure
-from hanamikoji_cli.terminal.text import counted, safe
+from hanamikoji_cli.text import counted, safe
 
 _SEAT_STYLES = {0: "cyan", 1: "yellow", None: "dim"}
 _GEISHA_STYLES = ("purple", "red", "yellow", "blue", "dark_orange", "green", "hot_pink")
 _PLAYER_WIDTH = 11
 _LEFT_WIDTH = 50
-
-_FORFEITS = {
-    Termination.TIMEOUT: "ran out of time",
-    Termination.ABANDONED: "ran out of time while disconnected",
-    Termination.ILLEGAL_ACTION: "gave three illegal replies",
-    Termination.RESIGNED: "resigned",
-    Termination.NO_SHOW: "did not show up",
-}
 
 
 def print_game(console: Console, record: dict[str, Any]) -> None:
@@ -42,20 +35,15 @@ def print_game(console: Console, record: dict[str, Any]) -> None:
     lines = list(_heading(game))
     for _, steps_of_round in groupby(steps, key=lambda step: step.before.round):
         lines += [Text(), *_round(game, list(steps_of_round))]
-    lines += [Text(), Text(_result(game), "bold")]
-    if record.get("voided"):
-        lines.append(Text("The organiser has made this game void."))
-    if record.get("redone"):
-        lines.append(Text("Another game takes its place."))
-    for seat in record.get("disqualified") or ():
-        lines.append(Text(f"Seat {seat:d} is disqualified: the standings count it as a loss."))
+    lines += [Text(), Text(safe(game_result(game)), "bold")]
+    lines += map(Text, game_rulings(recorded_document(game, record)))
     for line in lines:
         line.rstrip()
         console.print(line)
 
 
 def player_name(game: Record, seat: int) -> str:
-    return safe(game.players[seat]) if game.players else f"seat {seat}"
+    return safe(names_in(game)[seat])
 
 
 def _heading(game: Record) -> Iterator[Text]:
@@ -149,15 +137,3 @@ def _tallies(first_pile: Pile, second_pile: Pile) -> Iterator[Text]:
 def _favors_row(favors: Favors) -> Text:
     markers = (Text("-" if seat is None else f"[{seat}]", _SEAT_STYLES[seat]) for seat in favors)
     return _row(_label("favor is with seat"), markers)
-
-
-def _result(game: Record) -> str:
-    if game.winner is None:
-        absent = game.termination is Termination.NO_SHOW
-        return "Neither player showed up." if absent else "A draw at the round limit."
-    winner, loser = player_name(game, game.winner), player_name(game, 1 - game.winner)
-    if game.termination.is_forfeit:
-        return f"{winner} wins: {loser} {_FORFEITS[game.termination]}."
-    if game.termination is Termination.ROUND_LIMIT:
-        return f"{winner} wins on the tie-break at the round limit."
-    return f"{winner} wins in round {len(game.rounds)}."

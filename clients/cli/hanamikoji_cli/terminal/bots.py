@@ -6,9 +6,10 @@ from rich.console import Group, RenderableType
 from rich.text import Text
 
 from hanamikoji_cli.documents.values import Document
+from hanamikoji_cli.documents.wording import bot_status, forfeit_causes, share_of_points
 from hanamikoji_cli.terminal.grid import Grid
 from hanamikoji_cli.terminal.ladder import rating_in_words
-from hanamikoji_cli.terminal.text import counted, local_time, safe, some_of
+from hanamikoji_cli.text import counted, local_time, safe, some_of
 
 _RESULTS = ("wins", "losses", "draws")
 _MOST_PAST_RATINGS = 10
@@ -18,22 +19,17 @@ def bots_table(bots: Sequence[Document]) -> RenderableType:
     table = Grid("Bot", "Version", ">Registered", "")
     for bot in bots:
         since = local_time(bot["create_time"])
-        table.add_row(bot["name"], bot["version"] or "", since, _status(bot))
+        table.add_row(bot["name"], bot["version"] or "", since, bot_status(bot))
     return table if bots else "No bot has registered yet."
 
 
 def profile_page(bot: Document) -> RenderableType:
-    name = safe(bot["name"]) + (f" ({_status(bot)})" if _status(bot) else "")
+    name = safe(bot["name"]) + (f" ({bot_status(bot)})" if bot_status(bot) else "")
     title = Text.assemble((name, "bold"), f", since {local_time(bot['create_time'])}")
     if bot["live_tournaments"]:
         title.append(safe(f", entered in {some_of(bot['live_tournaments'])}"))
     history = [_history(bot["history"]), ""] if len(bot["history"]) > 1 else []
     return Group(title, "", _versions(bot), "", _opponents(bot), "", *history, _conduct(bot))
-
-
-def _status(bot: Document) -> str:
-    keys = "erased", "banned", "retired", "accepts_challenges"
-    return next((key.replace("_", " ") for key in keys if bot[key]), "")
 
 
 def _versions(bot: Document) -> RenderableType:
@@ -44,7 +40,7 @@ def _versions(bot: Document) -> RenderableType:
             version["version"],
             local_time(version["create_time"]),
             "{wins}-{losses}-{draws}".format_map(version),
-            _score(version),
+            share_of_points(version),
             rating_in_words(rating) if rating else "none this season",
         )
     return table if bot["versions"] else "It has never connected."
@@ -53,13 +49,8 @@ def _versions(bot: Document) -> RenderableType:
 def _opponents(bot: Document) -> RenderableType:
     table = Grid("Opponent", ">Wins", ">Losses", ">Draws", ">Score")
     for each in bot["opponents"]:
-        table.add_row(each["name"], *(f"{each[key]:,}" for key in _RESULTS), _score(each))
+        table.add_row(each["name"], *(f"{each[key]:,}" for key in _RESULTS), share_of_points(each))
     return table if bot["opponents"] else "It has played no games."
-
-
-def _score(results: Document) -> str:
-    games = sum(results[key] for key in _RESULTS)
-    return f"{(results['wins'] + results['draws'] / 2) / games:.0%}" if games else ""
 
 
 def _history(history: Sequence[Document]) -> RenderableType:
@@ -72,11 +63,10 @@ def _history(history: Sequence[Document]) -> RenderableType:
 
 
 def _conduct(bot: Document) -> str:
-    causes = [f"{n:,} {cause.replace('_', ' ')}" for cause, n in bot["forfeits"].items() if n]
     time = f"{bot['time_used_ms'] / 1000:,.1f}s for {counted(bot['moves'], 'move')}"
     if bot["moves"]:
         time += f", {bot['time_used_ms'] / bot['moves']:,.1f}ms a move"
-    lines = [f"Forfeits: {', '.join(causes) or 'none'}", f"Time used: {time}"]
+    lines = [f"Forfeits: {forfeit_causes(bot)}", f"Time used: {time}"]
     if any(bot["walkovers"].values()):
         walkovers = "won {wins:,}, lost {losses:,}".format_map(bot["walkovers"])
         lines.insert(0, f"No-shows and awarded games, which count for no version: {walkovers}")

@@ -1,6 +1,5 @@
 """A knockout's bracket: a tree of the last rounds, after a list of any that do not fit in it."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 
 from rich.cells import cell_len, set_cell_size
@@ -8,47 +7,35 @@ from rich.columns import Columns
 from rich.console import Group, RenderableType
 from rich.text import Text
 
+from hanamikoji_cli.documents.bracket import Line, Match, bracket_lines, matches_by_round
 from hanamikoji_cli.documents.tournaments import games_left, points
 from hanamikoji_cli.documents.values import Document
+from hanamikoji_cli.documents.wording import score_in
 from hanamikoji_cli.terminal.output import drawable
-from hanamikoji_cli.terminal.text import counted, figure, safe
+from hanamikoji_cli.text import counted, safe
 
 MOST_ROUNDS_DRAWN = 4
 NARROWEST_COLUMN = 4
 
-# A match is a pairing, followed by its play-offs.
-Match = list[Document]
-
 
 def bracket(pairings: Sequence[Document], rounds: int, champion: str, width: int) -> RenderableType:
     """`champion` is empty until there is one."""
-    matches = defaultdict[int, dict[str, Match]](dict)
-    for pairing in pairings:
-        matches[pairing["round"]].setdefault(pairing["players"][0], []).append(pairing)
-    rounds = max(rounds, *matches)
-    # A bot's first match fixes its line in every round, even if other branches are left empty.
-    opening = {
-        name: place
-        for place, match in enumerate(matches[1].values())
-        for name in match[0]["players"]
-    }
+    matches = matches_by_round(pairings, rounds)
+    rounds, last_paired = len(matches), max(pairing["round"] for pairing in pairings)
+    columns = [_column(lines) for lines in bracket_lines(matches)]
 
     tree: list[str] = []
     first_drawn = rounds + 1
-    for start in range(max(1, rounds - MOST_ROUNDS_DRAWN + 1), min(rounds, max(matches)) + 1):
-        columns = [
-            _column(list(matches[number].values()), opening, number, rounds)
-            for number in range(start, rounds + 1)
-        ]
-        lines = _tree([*columns, [safe(champion)]])
+    for start in range(max(1, rounds - MOST_ROUNDS_DRAWN + 1), last_paired + 1):
+        lines = _tree([*columns[start - 1 :], [safe(champion)]])
         if max(map(cell_len, lines)) <= width:
             tree, first_drawn = lines, start
             break
 
     parts: list[RenderableType] = []
-    for number in range(1, first_drawn):
-        if matches[number]:
-            parts += _listed(number, list(matches[number].values()))
+    for number, of_round in enumerate(matches[: first_drawn - 1], 1):
+        if of_round:
+            parts += _listed(number, of_round)
     if tree:
         parts += [Text(f"From round {first_drawn}", "bold")] if first_drawn > 1 else []
         parts.append(Text("\n".join(tree)))
@@ -61,14 +48,9 @@ def bracket(pairings: Sequence[Document], rounds: int, champion: str, width: int
     return Group(*parts)
 
 
-def _score(match: Match, name: str) -> str:
-    score = "+".join(figure(points(pairing)[name]) for pairing in match)
-    return score + ("*" if games_left(match[-1]) else "")
-
-
 def _listed(number: int, matches: list[Match]) -> list[RenderableType]:
     results = [
-        Text(" v ".join(f"{safe(name)} {_score(match, name)}" for name in points(match[0])))
+        Text(" v ".join(f"{safe(name)} {score_in(match, name)}" for name in points(match[0])))
         for match in matches
         if points(match[0])
     ]
@@ -77,21 +59,14 @@ def _listed(number: int, matches: list[Match]) -> list[RenderableType]:
     return [Text(heading, "bold"), Columns(results, padding=(0, 3)), Text()]
 
 
-def _column(matches: list[Match], opening: dict[str, int], number: int, rounds: int) -> list[str]:
+def _column(lines: list[Line | None]) -> list[str]:
     """Each line of the bracket in one round, from the top: a bot and its score, or blank."""
-    cells = [""] * 2 ** (rounds - number + 1)
-    for match in matches:
-        first, second = match[0]["players"]
-        if number == 1:
-            top = 2 * opening[first]
-            lines = {first: top, second: top + 1}
-        else:
-            lines = {name: opening[name] >> (number - 2) for name in (first, second) if name}
-        if second:
-            for name, line in lines.items():
-                cells[line] = f"{safe(name)} {_score(match, name)}"
-        else:
-            cells[lines[first]], cells[lines[first] ^ 1] = safe(first), "(bye)"
+    cells = [""] * len(lines)
+    for place, line in enumerate(lines):
+        if line and line.has_bye:
+            cells[place], cells[place ^ 1] = safe(line.name), "(bye)"
+        elif line:
+            cells[place] = f"{safe(line.name)} {score_in(line.match, line.name)}"
     return cells
 
 

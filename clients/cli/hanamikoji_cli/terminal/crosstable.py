@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from rich.cells import cell_len, set_cell_size
 from rich.text import Text
 
-from hanamikoji_cli.documents.tournaments import games_left, points
 from hanamikoji_cli.documents.values import Document
-from hanamikoji_cli.terminal.text import figure, safe
+from hanamikoji_cli.documents.wording import score_in
+from hanamikoji_cli.text import safe
 
 # A column is its heading and then a cell for each bot.
 Column = list[str]
@@ -20,7 +20,8 @@ def round_robin_crosstable(names: Sequence[str], pairings: Sequence[Document], w
     cells = {}
     for pairing in pairings:
         first, second = pairing["players"]
-        cells[first, second], cells[second, first] = _score(pairing, first), _score(pairing, second)
+        for name, opponent in (first, second), (second, first):
+            cells[name, opponent] = score_in([pairing], name)
 
     def square(size: int) -> list[str]:
         leaders = names[:size]
@@ -49,7 +50,7 @@ def swiss_crosstable(names: Sequence[str], pairings: Sequence[Document], width: 
             cells[pairing["round"], first] = "bye"
             continue
         for name, opponent in (first, second), (second, first):
-            cells[pairing["round"], name] = f"{_score(pairing, name)}v{numbers[opponent]}"
+            cells[pairing["round"], name] = f"{score_in([pairing], name)}v{numbers[opponent]}"
     rounds = pairings[-1]["round"]
     columns = [
         [f"R{number}", *(cells.get((number, name), "-") for name in names)]
@@ -62,10 +63,6 @@ def swiss_crosstable(names: Sequence[str], pairings: Sequence[Document], width: 
     if len(columns) < rounds:
         legend.append(f"The last {len(columns)} of {rounds} rounds fit here; {SEE_ALL}")
     return _picture(_grid(names, columns), legend)
-
-
-def _score(pairing: Document, name: str) -> str:
-    return figure(points(pairing).get(name, 0)) + ("*" if games_left(pairing) else "")
 
 
 def _grid(names: Sequence[str], columns: Sequence[Column]) -> list[str]:

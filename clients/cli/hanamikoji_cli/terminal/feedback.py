@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from hanamikoji_cli.documents.values import Document
 from hanamikoji_cli.terminal.marks import rating_cells
-from hanamikoji_cli.terminal.text import counted, figure, visible
+from hanamikoji_cli.text import counted, figure, visible
 
 _LINES_OF_OUTPUT_AT_A_FAULT = 15
 

@@ -5,26 +5,19 @@ from collections.abc import Sequence
 from rich.console import RenderableType
 
 from hanamikoji_cli.documents.values import Document
+from hanamikoji_cli.documents.wording import game_ending, game_score
 from hanamikoji_cli.terminal.grid import Grid
 from hanamikoji_cli.terminal.output import say, stdout
-from hanamikoji_cli.terminal.text import counted, local_time
+from hanamikoji_cli.text import counted, local_time
 
 
 def games_table(games: Sequence[Document]) -> RenderableType:
     table = Grid(">Id", "Tournament", "Seat 0", ">Score", "Seat 1", "Ending", ">Time")
     for game in games:
         first, second = game["players"]
-        no_winner = "0-0" if game["termination"] == "no_show" else "draw"
-        score = {0: "1-0", 1: "0-1", None: no_winner}[game["winner"]]
-        cells = game["id"], game["tournament"] or "(ladder)", first, score, second, _ending(game)
-        table.add_row(*cells, local_time(game["end_time"]))
+        cells = game["id"], game["tournament"] or "(ladder)", first, game_score(game), second
+        table.add_row(*cells, game_ending(game), local_time(game["end_time"]))
     return table if games else "There are no such games."
-
-
-def _ending(game: Document) -> str:
-    if game["voided"]:
-        return "redone" if game["redone"] else "awarded" if game["disqualified"] else "void"
-    return str(game["termination"]).replace("_", " ")
 
 
 def print_differences(result: Document) -> None:

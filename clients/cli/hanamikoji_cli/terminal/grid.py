@@ -9,7 +9,7 @@ from rich.style import Style
 from rich.table import Table
 from rich.text import Text
 
-from hanamikoji_cli.terminal.text import safe
+from hanamikoji_cli.text import safe
 
 GAP = "  "
 

@@ -8,7 +8,7 @@ from rich.text import Text
 from hanamikoji_cli.documents.values import Document
 from hanamikoji_cli.terminal.grid import GAP, Grid
 from hanamikoji_cli.terminal.output import drawable, stdout
-from hanamikoji_cli.terminal.text import local_time
+from hanamikoji_cli.text import local_time
 
 NARROWEST_BAR = 12
 WIDEST_BAR = 40

@@ -6,8 +6,8 @@ from hanamikoji_cli.documents.values import Document
 from hanamikoji_cli.terminal.grid import Grid
 from hanamikoji_cli.terminal.output import say, stdout
 from hanamikoji_cli.terminal.spreadsheets import write_csv
-from hanamikoji_cli.terminal.text import figure, safe, visible
 from hanamikoji_cli.terminal.tournaments import standings_columns
+from hanamikoji_cli.text import figure, safe, visible
 
 _FIRST_COLUMNS = ["rank", "name", "id", "points", "games"]
 _LAST_COLUMNS = [

@@ -13,7 +13,7 @@ from typing import TextIO
 
 from rich.console import Console, RenderableType
 
-from hanamikoji_cli.terminal.text import safe
+from hanamikoji_cli.text import safe
 
 PIPED_WIDTH = 160
 

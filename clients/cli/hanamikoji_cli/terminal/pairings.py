@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 from rich.console import RenderableType
 
-from hanamikoji_cli.documents.tournaments import games_left, points
+from hanamikoji_cli.documents.bracket import champion
 from hanamikoji_cli.documents.values import Document
+from hanamikoji_cli.documents.wording import pairing_remarks, pairing_score
 from hanamikoji_cli.terminal.bracket import bracket
 from hanamikoji_cli.terminal.crosstable import round_robin_crosstable, swiss_crosstable
 from hanamikoji_cli.terminal.grid import Grid
-from hanamikoji_cli.terminal.text import figure
 
 
 def results_picture(
@@ -24,21 +24,14 @@ def results_picture(
         case "swiss":
             return swiss_crosstable(names, pairings, width)
         case "knockout":
-            won = tournament["state"] == "finished" and not tournament["standings"][0]["withdrawn"]
-            return bracket(pairings, tournament["rounds"], names[0] if won else "", width)
+            return bracket(pairings, tournament["rounds"], champion(tournament), width)
     return pairings_table(pairings)
 
 
 def pairings_table(pairings: Sequence[Document]) -> Grid:
     table = Grid(">Round", "Bot", ">Score", "Opponent", "")
     for pairing in pairings:
-        remarks = {
-            "play-off": pairing["playoff"],
-            f"{games_left(pairing)} left": games_left(pairing),
-            f"{pairing['voided']} void": pairing["voided"],
-        }
         first, second = pairing["players"]
-        score = "-".join(map(figure, points(pairing).values())) or "bye"
-        remark = ", ".join(remark for remark, applies in remarks.items() if applies)
-        table.add_row(str(pairing["round"]), first, score, second or "", remark)
+        score, remarks = pairing_score(pairing), pairing_remarks(pairing)
+        table.add_row(str(pairing["round"]), first, score, second or "", remarks)
     return table

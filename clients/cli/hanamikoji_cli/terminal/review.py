@@ -3,7 +3,7 @@
 from hanamikoji_cli.documents.values import Document
 from hanamikoji_cli.terminal.grid import Grid
 from hanamikoji_cli.terminal.output import say, stdout
-from hanamikoji_cli.terminal.text import counted
+from hanamikoji_cli.text import counted
 
 # With names of ten letters, these fit a terminal of 80 columns.
 _DECISION_HEADINGS = ("<Move", "Player", "<Hand", "<Played", "<Expert", ">Chances", "<Cost")

@@ -6,12 +6,12 @@ from datetime import datetime, time
 from rich.console import Group, RenderableType
 from rich.text import Text
 
-from hanamikoji.durations import format_duration
-from hanamikoji.tournaments.repeats import WEEKDAYS, next_start
-from hanamikoji_cli.documents.tournaments import is_over
+from hanamikoji.tournaments.repeats import next_start
+from hanamikoji_cli.documents.tournaments import is_over, waited_for
 from hanamikoji_cli.documents.values import Document
+from hanamikoji_cli.documents.wording import conditions, entrant_status, repetition
 from hanamikoji_cli.terminal.grid import Grid
-from hanamikoji_cli.terminal.text import counted, figure, local_time, safe, shell_word, some_of
+from hanamikoji_cli.text import counted, figure, local_time, safe, shell_word, some_of
 
 
 def tournaments_table(tournaments: Sequence[Document], created: Sequence[str]) -> RenderableType:
@@ -54,25 +54,6 @@ def headline(tournament: Document) -> str:
     return ", ".join(parts).format_map(tournament)
 
 
-def conditions(tournament: Document) -> str:
-    settings = tournament["settings"]
-    parts = [
-        f"{counted(settings['games'], 'game')} a pairing",
-        f"{format_duration(settings['move_time_ms'])} a move",
-        f"{format_duration(settings['bank_ms'])} bank" if settings["bank_ms"] else "no bank",
-        "unrated" if settings["unrated"] else "rated",
-    ]
-    if settings["challenger"]:
-        parts.append(f"challenger {settings['challenger']}")
-    if settings["freeze_versions"]:
-        parts.append("frozen versions")
-    if settings["from"]:
-        parts.append(f"seeded from {settings['from']}")
-    if settings["only"]:
-        parts.append(f"only for {some_of(settings['only'])}")
-    return ", ".join(parts)
-
-
 def outlook(tournament: Document) -> list[str]:
     """Say what the tournament is waiting for."""
     if is_over(tournament):
@@ -87,10 +68,8 @@ def outlook(tournament: Document) -> list[str]:
         lines.append(_when_it_starts(tournament))
         if tournament["settings"]["repeat"]:
             lines += _when_it_repeats(tournament["settings"])
-    elif waited_for := [row for row in active if row["games_left"]]:
-        # Those who hold the round up the most come first.
-        waited_for.sort(key=lambda row: (row["connected"], -row["games_left"], row["name"]))
-        lines.append(f"The round is waiting for {some_of([row['name'] for row in waited_for])}.")
+    elif late := waited_for(tournament):
+        lines.append(f"The round is waiting for {some_of([row['name'] for row in late])}.")
     return lines
 
 
@@ -102,7 +81,7 @@ def standings_table(rows: Sequence[Document], in_play: bool = False) -> Renderab
     if in_play:
         columns[">Left"] = [str(row["games_left"]) for row in rows]
     if in_play or any(row["withdrawn"] for row in rows):
-        columns["<Status"] = [_status(row, in_play) for row in rows]
+        columns["<Status"] = [entrant_status(row, in_play) for row in rows]
     changed = [row for row in rows if len(row["versions"]) > 1]
     columns["Bot"] = [row["name"] + (" *" if len(row["versions"]) > 1 else "") for row in rows]
     notes = [
@@ -132,14 +111,6 @@ def standings_columns(rows: Sequence[Document]) -> tuple[dict[str, list[str]], s
     return columns, ", ".join(legend)
 
 
-def _status(row: Document, in_play: bool) -> str:
-    if row["withdrawn"]:
-        return "withdrawn"
-    if not in_play:
-        return ""
-    return "connected" if row["connected"] else "absent"
-
-
 def _when_it_starts(tournament: Document) -> str:
     settings, name = tournament["settings"], tournament["name"]
     triggers = []
@@ -154,9 +125,8 @@ def _when_it_starts(tournament: Document) -> str:
 
 def _when_it_repeats(settings: Document) -> list[str]:
     weekdays, at, zone = (settings["repeat"][key] for key in ("weekdays", "time", "time_zone"))
-    days = "day" if len(weekdays) == 7 else ", ".join(WEEKDAYS[day - 1] for day in weekdays)
     starts = [datetime.fromisoformat(settings["repeat"]["next_start_at"])]
     for _ in range(2):
         starts.append(next_start(weekdays, time.fromisoformat(at), zone, starts[-1]))
     following = ", ".join(local_time(start.isoformat()) for start in starts)
-    return [f"It repeats every {days} at {at} in {zone}.", f"After this one: {following}."]
+    return [repetition(settings["repeat"]), f"After this one: {following}."]

@@ -11,7 +11,7 @@ from hanamikoji_cli.remote.calls import listed
 from hanamikoji_cli.remote.tokens import admin_remote
 from hanamikoji_cli.terminal.grid import Grid
 from hanamikoji_cli.terminal.output import confirm, note, print_result
-from hanamikoji_cli.terminal.text import local_time
+from hanamikoji_cli.text import local_time
 
 AdminName = Annotated[str, Parameter(help="The person's name, as the log will show it.")]
 

@@ -19,7 +19,7 @@ from hanamikoji_cli.errors import UsageError
 from hanamikoji_cli.remote.calls import LONG_CALL_SECONDS
 from hanamikoji_cli.remote.tokens import admin_remote
 from hanamikoji_cli.terminal.output import confirm, note
-from hanamikoji_cli.terminal.text import counted, shell_word, some_of
+from hanamikoji_cli.text import counted, shell_word, some_of
 
 GameId = Annotated[str, Parameter(help="Only these games.")]
 

@@ -15,7 +15,7 @@ from hanamikoji_cli.remote.calls import LONG_CALL_SECONDS
 from hanamikoji_cli.remote.tokens import admin_remote
 from hanamikoji_cli.terminal.grid import Grid
 from hanamikoji_cli.terminal.output import confirm, print_result, progress
-from hanamikoji_cli.terminal.text import counted, local_time
+from hanamikoji_cli.text import counted, local_time
 
 
 def backup(file: Path, /, *, json: JsonFlag = False, server: ServerOption = None) -> None:

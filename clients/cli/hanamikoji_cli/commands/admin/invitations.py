@@ -15,7 +15,7 @@ from hanamikoji_cli.remote.calls import Remote, listed
 from hanamikoji_cli.remote.tokens import admin_remote
 from hanamikoji_cli.terminal.output import note, print_json
 from hanamikoji_cli.terminal.spreadsheets import print_csv
-from hanamikoji_cli.terminal.text import counted
+from hanamikoji_cli.text import counted
 
 MOST_AT_ONCE = 10_000
 BATCH_SIZE = 1_000

@@ -13,6 +13,7 @@ from hanamikoji.v1 import tournaments_pb2 as pb
 from hanamikoji.v1.bots_pb2 import ListBotsRequest
 from hanamikoji_cli.commands.options import Duration, JsonFlag, ServerOption, TournamentName
 from hanamikoji_cli.documents.tournaments import tournament_document
+from hanamikoji_cli.documents.wording import conditions
 from hanamikoji_cli.errors import UsageError
 from hanamikoji_cli.inputs.tournament_options import (
     FORMAT_NUMBERS,
@@ -24,8 +25,8 @@ from hanamikoji_cli.inputs.tournament_options import (
 from hanamikoji_cli.remote.calls import Remote, listed
 from hanamikoji_cli.remote.tokens import admin_remote
 from hanamikoji_cli.terminal.output import confirm, note, say
-from hanamikoji_cli.terminal.text import some_of
-from hanamikoji_cli.terminal.tournaments import conditions, headline, outlook
+from hanamikoji_cli.terminal.tournaments import headline, outlook
+from hanamikoji_cli.text import some_of
 
 Count = Annotated[int | None, Parameter(metavar="N")]
 FormatOption = Annotated[

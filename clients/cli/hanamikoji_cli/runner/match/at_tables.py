@@ -10,7 +10,7 @@ from hanamikoji_cli.runner.match.settings import Fault, MatchEvent, MatchSetting
 from hanamikoji_cli.runner.tables.game import Player, new_game, play, tell_result, termination_of
 from hanamikoji_cli.runner.tables.processes import at_tables
 from hanamikoji_cli.runner.versions import version_of
-from hanamikoji_cli.terminal.text import safe
+from hanamikoji_cli.text import safe
 from hanamikoji_client.errors import faults_of
 
 # So that a table need not wait for us between two games.

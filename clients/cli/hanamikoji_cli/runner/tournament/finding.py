@@ -10,7 +10,7 @@ from hanamikoji_cli.inputs.archives import Allowance, ArchiveError, copy_files, 
 from hanamikoji_cli.inputs.submissions import Submission
 from hanamikoji_cli.runner.spec import BotSpec, BotSpecError, Kind, folder_spec
 from hanamikoji_cli.runner.versions import file_hash
-from hanamikoji_cli.terminal.text import counted, some_of
+from hanamikoji_cli.text import counted, some_of
 
 _MOST_BYTES = 200_000_000
 _MOST_FILES = 20_000

@@ -20,7 +20,7 @@ from hanamikoji_cli.runner.tournament.settings import RunSettings
 from hanamikoji_cli.runner.tournament.store import Store
 from hanamikoji_cli.runner.tournament.trials import TRIAL_GAMES, try_out
 from hanamikoji_cli.terminal.output import note, progress, stderr
-from hanamikoji_cli.terminal.text import counted
+from hanamikoji_cli.text import counted
 from hanamikoji_client.errors import BotError
 
 _SECONDS_BETWEEN_LINES = 30

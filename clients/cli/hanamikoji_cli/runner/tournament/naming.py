@@ -10,7 +10,7 @@ from hanamikoji.names import MAX_NAME, fits_in_a_name, folded
 from hanamikoji_cli.inputs.submissions import Submission
 from hanamikoji_cli.runner.spec import BotSpec
 from hanamikoji_cli.runner.tournament.entry import Entry
-from hanamikoji_cli.terminal.text import some_of
+from hanamikoji_cli.text import some_of
 
 
 def named_entries(

@@ -16,7 +16,7 @@ from hanamikoji_cli.runner.tournament.store import Store, open_store
 from hanamikoji_cli.terminal.feedback import feedback_text
 from hanamikoji_cli.terminal.marks import write_marks
 from hanamikoji_cli.terminal.output import note
-from hanamikoji_cli.terminal.text import some_of
+from hanamikoji_cli.text import some_of
 
 _MARKS, _GAMES, _FEEDBACK, _STATE = "marks.csv", "games.jsonl", "feedback", "state"
 _DEVICE_ON_WINDOWS = re.compile(r"(con|prn|aux|nul|com\d|lpt\d) *(\..*)?", re.IGNORECASE)

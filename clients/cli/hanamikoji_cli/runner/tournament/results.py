@@ -15,7 +15,7 @@ from hanamikoji_cli.runner.tournament.entry import Entry
 from hanamikoji_cli.runner.tournament.reports import BatchResult, BotReport
 from hanamikoji_cli.runner.tournament.schedule import seeded
 from hanamikoji_cli.runner.tournament.settings import RunSettings
-from hanamikoji_cli.terminal.text import counted
+from hanamikoji_cli.text import counted
 
 
 class Results:

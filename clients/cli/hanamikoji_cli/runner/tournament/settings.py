@@ -7,7 +7,7 @@ from hanamikoji.durations import format_duration
 from hanamikoji.tournaments.pairing import FormatSettings
 from hanamikoji_cli.runner.copies.copy import LOAD_SECONDS
 from hanamikoji_cli.runner.tables.game import Conditions
-from hanamikoji_cli.terminal.text import counted
+from hanamikoji_cli.text import counted
 
 TOURNAMENT = "run"
 _SUBMISSION_MEMORY = 1_000_000_000

@@ -1,0 +1,118 @@
+"""What the terminal and the pages both say of a document. Names come back as they were given."""
+
+from collections.abc import Sequence
+
+from hanamikoji.durations import format_duration
+from hanamikoji.game.records import Record
+from hanamikoji.game.termination import Termination
+from hanamikoji.tournaments.repeats import WEEKDAYS
+from hanamikoji_cli.documents.games import names_in
+from hanamikoji_cli.documents.tournaments import games_left, points
+from hanamikoji_cli.documents.values import Document
+from hanamikoji_cli.text import counted, figure, some_of
+
+_FORFEITS = {
+    Termination.TIMEOUT: "ran out of time",
+    Termination.ABANDONED: "ran out of time while disconnected",
+    Termination.ILLEGAL_ACTION: "gave three illegal replies",
+    Termination.RESIGNED: "resigned",
+    Termination.NO_SHOW: "did not show up",
+}
+
+
+def game_result(game: Record) -> str:
+    if game.winner is None:
+        absent = game.termination is Termination.NO_SHOW
+        return "Neither player showed up." if absent else "A draw at the round limit."
+    winner, loser = names_in(game)[game.winner], names_in(game)[1 - game.winner]
+    if game.termination.is_forfeit:
+        return f"{winner} wins: {loser} {_FORFEITS[game.termination]}."
+    if game.termination is Termination.ROUND_LIMIT:
+        return f"{winner} wins on the tie-break at the round limit."
+    return f"{winner} wins in round {len(game.rounds)}."
+
+
+def game_rulings(game: Document) -> list[str]:
+    lines = ["The organiser has made this game void."] if game["voided"] else []
+    lines += ["Another game takes its place."] if game["redone"] else []
+    for seat in game["disqualified"] or ():
+        lines.append(f"Seat {seat} is disqualified: the standings count it as a loss.")
+    return lines
+
+
+def game_score(game: Document) -> str:
+    no_winner = "0-0" if game["termination"] == "no_show" else "draw"
+    return {0: "1-0", 1: "0-1", None: no_winner}[game["winner"]]
+
+
+def game_ending(game: Document) -> str:
+    if game["voided"]:
+        return "redone" if game["redone"] else "awarded" if game["disqualified"] else "void"
+    return str(game["termination"]).replace("_", " ")
+
+
+def bot_status(bot: Document) -> str:
+    keys = "erased", "banned", "retired", "accepts_challenges"
+    return next((key.replace("_", " ") for key in keys if bot.get(key)), "")
+
+
+def forfeit_causes(bot: Document) -> str:
+    causes = [f"{n:,} {cause.replace('_', ' ')}" for cause, n in bot["forfeits"].items() if n]
+    return ", ".join(causes) or "none"
+
+
+def share_of_points(results: Document) -> str:
+    games = results["wins"] + results["losses"] + results["draws"]
+    return f"{(results['wins'] + results['draws'] / 2) / games:.0%}" if games else ""
+
+
+def conditions(tournament: Document) -> str:
+    settings = tournament["settings"]
+    parts = [
+        f"{counted(settings['games'], 'game')} a pairing",
+        f"{format_duration(settings['move_time_ms'])} a move",
+        f"{format_duration(settings['bank_ms'])} bank" if settings["bank_ms"] else "no bank",
+        "unrated" if settings["unrated"] else "rated",
+    ]
+    if settings["challenger"]:
+        parts.append(f"challenger {settings['challenger']}")
+    if settings["freeze_versions"]:
+        parts.append("frozen versions")
+    if settings["from"]:
+        parts.append(f"seeded from {settings['from']}")
+    if settings["only"]:
+        parts.append(f"only for {some_of(settings['only'])}")
+    return ", ".join(parts)
+
+
+def repetition(repeat: Document) -> str:
+    weekdays = repeat["weekdays"]
+    days = "day" if len(weekdays) == 7 else ", ".join(WEEKDAYS[day - 1] for day in weekdays)
+    return f"It repeats every {days} at {repeat['time']} in {repeat['time_zone']}."
+
+
+def entrant_status(standing: Document, in_play: bool) -> str:
+    if standing["withdrawn"]:
+        return "withdrawn"
+    if not in_play:
+        return ""
+    return "connected" if standing["connected"] else "absent"
+
+
+def score_in(match: Sequence[Document], name: str) -> str:
+    """Of a pairing and its play-offs, such as "5+1*". The * marks games still to play."""
+    score = "+".join(figure(points(pairing).get(name, 0)) for pairing in match)
+    return score + ("*" if games_left(match[-1]) else "")
+
+
+def pairing_score(pairing: Document) -> str:
+    return "-".join(map(figure, points(pairing).values())) or "bye"
+
+
+def pairing_remarks(pairing: Document) -> str:
+    remarks = {
+        "play-off": pairing["playoff"],
+        f"{games_left(pairing)} left": games_left(pairing),
+        f"{pairing['voided']} void": pairing["voided"],
+    }
+    return ", ".join(remark for remark, applies in remarks.items() if applies)
