@@ -40,7 +40,7 @@ class Address(NamedTuple):
         return f"{self.host}:{self.port}"
 
 
-def _address(value: object) -> Address:
+def parse_address(value: object) -> Address:
     host, _, port = str(value).strip().rpartition(":")
     # gRPC would wrap a port that is too high around, and listen somewhere else.
     if not (host and port.isascii() and port.isdigit() and int(port[:6]) <= 65_535):
@@ -83,7 +83,7 @@ def _names(value: object) -> object:
     return [_lower(name) for name in listed if name] if isinstance(listed, list) else listed
 
 
-HostPort = Annotated[Address, PlainValidator(_address)]
+HostPort = Annotated[Address, PlainValidator(parse_address)]
 Milliseconds = Annotated[int, BeforeValidator(_milliseconds)]
 FilePath = Annotated[Path, AfterValidator(_beside_the_file)]
 Count = Annotated[int, BeforeValidator(_no_boolean), Field(ge=1, le=1_000_000_000)]

@@ -5,13 +5,15 @@ from rich.cells import cell_len
 from rich.console import Console
 
 from hanamikoji_cli.errors import Failure
+from hanamikoji_cli.inputs.records import checked_game
 from hanamikoji_cli.terminal.board import print_game
 from tests.game.playing import DECK, MOVES, forfeited_record, random_record, record_of_rounds
 
 
 def drawn(record):
     console = Console(file=io.StringIO(), width=200)
-    print_game(console, record)
+    game = checked_game(record)
+    print_game(console, game.record, game.steps, record)
     return console.file.getvalue().splitlines()
 
 

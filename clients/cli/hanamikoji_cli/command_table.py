@@ -16,6 +16,8 @@ COMMANDS = {
     "play": ("play:play", "Connect a bot to a server."),
     "challenge": ("challenge:challenge", "Play unrated games against another bot on a server."),
     "ladder": ("ladder:ladder", "Show the ratings."),
+    "report": ("report:report", "Write standings, ratings and replays as web pages."),
+    "web": ("web:web", "Serve those pages live."),
     "season list": ("season:list_seasons", "List the seasons."),
     "season start": ("season:start", "End the season, and start a fresh ladder."),
     "tournament create": ("tournament.planning:create", "Create a tournament."),
@@ -37,7 +39,7 @@ COMMANDS = {
     "bot accept-challenges": ("bot:accept_challenges", "Let other bots challenge it."),
     "bot refuse-challenges": ("bot:refuse_challenges", "Let no bot challenge it."),
     "game list": ("game:list_games", "List finished games, newest first."),
-    "game show": ("game:show", "Draw a game move by move."),
+    "game show": ("game_show:show", "Draw a game move by move."),
     "game export": ("game:export", "Write game records as JSON Lines."),
     "admin invite": ("admin.invitations:invite", "Make invitation codes, as CSV."),
     "admin invitations": (

@@ -1,4 +1,4 @@
-"""`hanamikoji game list`, `show` and `export`."""
+"""`hanamikoji game list` and `export`."""
 
 import sys
 import time
@@ -26,7 +26,7 @@ from hanamikoji_cli.errors import Failure, UsageError
 from hanamikoji_cli.remote.calls import Remote, Unreachable, listed
 from hanamikoji_cli.remote.streams import resumed
 from hanamikoji_cli.terminal.games import games_table
-from hanamikoji_cli.terminal.output import note, print_json, print_result, progress, stdout
+from hanamikoji_cli.terminal.output import note, print_result, progress
 
 # A broken export waits about 30 seconds for its server to come back.
 EXPORT_TRIES = 16
@@ -93,24 +93,6 @@ def list_games(
         note(f"These are the newest {limit:,}. --limit N lists more.")
     elif not (games or json or filters.voided):
         note("Void games are left out. --voided lists them too.")
-
-
-def show(id: str, /, *, json: JsonFlag = False, server: ServerOption = None) -> None:
-    """Draw a finished game move by move.
-
-    Parameters
-    ----------
-    id
-        The game's id, as `game list` gives it.
-    """
-    from hanamikoji_cli.terminal.board import print_game
-
-    with Remote(server) as remote:
-        record = record_json(remote.games.GetGame(pb.GetGameRequest(id=id)).game)
-    if json:
-        print_json(record)
-    else:
-        print_game(stdout, record)
 
 
 def export(

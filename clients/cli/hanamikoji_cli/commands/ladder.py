@@ -4,7 +4,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from hanamikoji.v1.ladder_pb2 import GetLadderRequest, LadderEntry, WatchLadderRequest
+from hanamikoji.v1.ladder_pb2 import GetLadderRequest, WatchLadderRequest
 from hanamikoji_cli.commands.options import (
     CsvFlag,
     Flag,
@@ -15,7 +15,8 @@ from hanamikoji_cli.commands.options import (
     token_for_labels,
 )
 from hanamikoji_cli.documents.ladder import LADDER_KEYS, ladder_document
-from hanamikoji_cli.remote.calls import PAGE_SIZE, Remote, listed
+from hanamikoji_cli.remote.calls import PAGE_SIZE, Remote
+from hanamikoji_cli.remote.lists import ladder_entries
 from hanamikoji_cli.remote.streams import resumed
 from hanamikoji_cli.terminal.ladder import ladder_lines, ladder_table
 from hanamikoji_cli.terminal.output import print_result, stdout
@@ -59,18 +60,12 @@ def ladder(
         if season:
             remote.require_newer_than_1_0()
         request = GetLadderRequest(all_versions=all_versions, all_bots=all_bots, season=season)
-        entries = _fetch(remote, request)
+        entries = ladder_entries(remote, request)
     rows = ladder_document(entries)
     if csv:
         print_labelled_csv(LADDER_KEYS, rows, label=[entry.label for entry in entries])
     else:
         print_result(json, {"ladder": rows}, lambda: ladder_table(rows))
-
-
-def _fetch(remote: Remote, request: GetLadderRequest) -> list[LadderEntry]:
-    entries = listed(remote.ladder.GetLadder, request, "entries")
-    # The ladder may move between two pages, and then a line comes twice.
-    return list({(entry.name, entry.version): entry for entry in entries}.values())
 
 
 def _watch(remote: Remote, request: WatchLadderRequest) -> None:

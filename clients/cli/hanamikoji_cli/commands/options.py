@@ -1,6 +1,7 @@
 """Options that several commands share."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Annotated
 
 from cyclopts import Parameter, Token, validators
@@ -53,6 +54,21 @@ OwnBot = Annotated[
         metavar="BOT",
         help="The bot: one whose token is saved here, or any if you are the admin. "
         "Default: the bot whose token is in `HANAMIKOJI_TOKEN`.",
+    ),
+]
+ReviewFiles = Annotated[
+    list[Path] | None,
+    Parameter(
+        metavar="FILE",
+        help="What `review --json` has printed. The replays of its games then show the winning "
+        "chances and the mistakes. May be repeated.",
+    ),
+]
+PublicAddress = Annotated[
+    str | None,
+    Parameter(
+        metavar="HOST:PORT",
+        help="The arena's address for bots, on the page on how to enter. Default: the server's.",
     ),
 ]
 Reason = Annotated[str, Parameter(metavar="TEXT", show_default=False, help="Why, for the log.")]

@@ -63,7 +63,7 @@ def replay(
         games = recorded_games(game, id, server)
         first = list(islice(games, 1))  # Opens the file now, since the bot may change directory.
         player = stack.enter_context(player_for_playback(built(spec), load_time))
-        for line, record, steps in chain(first, games):
+        for line, record, steps, _ in chain(first, games):
             control = record.time_control or USUAL_TIME_CONTROL
             if move_time is not None:
                 control = control._replace(move_time_ms=move_time)

@@ -6,10 +6,11 @@ from cyclopts import Parameter, validators
 
 from hanamikoji.names import folded
 from hanamikoji_cli.commands.options import JsonFlag, ServerOption
-from hanamikoji_cli.commands.recorded_games import RecordedGame, no_game, recorded_games
+from hanamikoji_cli.commands.recorded_games import no_game, recorded_games
 from hanamikoji_cli.documents.games import names_in
 from hanamikoji_cli.documents.review import Review, decision_document
 from hanamikoji_cli.documents.values import Document
+from hanamikoji_cli.inputs.records import RecordedGame
 from hanamikoji_cli.terminal.output import print_json, progress
 from hanamikoji_cli.terminal.review import print_review
 from hanamikoji_client.learning.luck import luck_of
@@ -49,7 +50,7 @@ def review(
     found = Review()
     with progress("Games reviewed") as update:
         for recorded in recorded_games(game, id, server):
-            line, record, steps = recorded
+            line, record, steps, _ = recorded
             names = names_in(record)
             seats = [seat for seat in (0, 1) if not name or folded(names[seat]) == folded(name)]
             if steps and seats:

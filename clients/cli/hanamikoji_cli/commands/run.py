@@ -29,6 +29,7 @@ from hanamikoji_cli.errors import UsageError
 from hanamikoji_cli.inputs.sizes import parse_memory
 from hanamikoji_cli.inputs.submissions import Submission, submissions_in
 from hanamikoji_cli.inputs.tournament_options import format_named
+from hanamikoji_cli.pages.report import check_folder
 from hanamikoji_cli.remote.token_files import home
 from hanamikoji_cli.runner.children import cores
 from hanamikoji_cli.runner.confinement.sandbox import check_bubblewrap
@@ -40,6 +41,7 @@ from hanamikoji_cli.runner.tournament.entry import Entry
 from hanamikoji_cli.runner.tournament.holding import hold
 from hanamikoji_cli.runner.tournament.naming import named_entries
 from hanamikoji_cli.runner.tournament.out_folder import OutFolder, out_folder
+from hanamikoji_cli.runner.tournament.out_report import write_report
 from hanamikoji_cli.runner.tournament.settings import TOURNAMENT, RunSettings
 from hanamikoji_cli.terminal.marks import print_marks
 from hanamikoji_cli.terminal.output import note, print_json
@@ -120,8 +122,8 @@ def run(
     concurrency
         The most games at once. Default and limit: one for each core.
     out
-        Write marks.csv, games.jsonl and feedback/ here. With the same folder again, only the games
-        that are missing or out of date are played.
+        Write marks.csv, games.jsonl, feedback/ and web pages in report/ here. With the same folder
+        again, only the games that are missing or out of date are played.
     """
     with running_bots():
         at_most_one(against=against, format=format)
@@ -140,6 +142,7 @@ def run(
             if not shared.exists():
                 raise UsageError(f"there is no {shared}: give --share a folder")
         with out_folder(out) as folder:
+            check_folder(folder.report)
             visible, handed_in = None, []
             if submissions and not unconfined:
                 private = [submissions, folder.path, home(), *_files_of([*baselines, *own])]
@@ -166,9 +169,11 @@ def run(
                 raise
             document = results.document()
             folder.write_results(document, results.feedback(document), settings.in_words())
+            if out:
+                write_report(folder.report, folder.games, results, document, settings)
         (print_json if json else print_marks)(document)
         note(f"The seed was {settings.seed}.")
-        note(f"marks.csv, games.jsonl and feedback/ are in {out}." if out else _KEEP)
+        note(f"marks.csv, games.jsonl, feedback/ and report/ are in {out}." if out else _KEEP)
 
 
 def _listed(text: str) -> list[str]:

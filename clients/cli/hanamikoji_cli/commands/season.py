@@ -1,11 +1,9 @@
 """`hanamikoji season list` and `start`."""
 
 from hanamikoji.v1.admin_pb2 import StartSeasonRequest
-from hanamikoji.v1.ladder_pb2 import ListSeasonsRequest
 from hanamikoji_cli.commands.options import JsonFlag, ServerOption
-from hanamikoji_cli.documents.ladder import seasons_document
-from hanamikoji_cli.documents.values import Document
-from hanamikoji_cli.remote.calls import Remote, listed
+from hanamikoji_cli.remote.calls import Remote
+from hanamikoji_cli.remote.lists import seasons_of
 from hanamikoji_cli.remote.tokens import admin_remote
 from hanamikoji_cli.terminal.ladder import seasons_table
 from hanamikoji_cli.terminal.output import confirm, print_result
@@ -15,7 +13,7 @@ from hanamikoji_cli.text import shell_word
 def list_seasons(*, json: JsonFlag = False, server: ServerOption = None) -> None:
     """List the seasons, oldest first. `ladder --season NAME` shows one."""
     with Remote(server) as remote:
-        seasons = _seasons(remote)
+        seasons = seasons_of(remote)
     print_result(json, {"seasons": seasons}, lambda: seasons_table(seasons))
 
 
@@ -29,14 +27,8 @@ def start(name: str, /, *, json: JsonFlag = False, server: ServerOption = None) 
     """
     with admin_remote(server) as remote:
         remote.admin.StartSeason(StartSeasonRequest(name=name))
-        *past, present = _seasons(remote)
+        *past, present = seasons_of(remote)
     last = (
         f" For the last: hanamikoji ladder --season {shell_word(past[-1]['name'])}" if past else ""
     )
     confirm(json, present, f"The season is now {present['name']}.{last}")
-
-
-def _seasons(remote: Remote) -> list[Document]:
-    return seasons_document(
-        list(listed(remote.ladder.ListSeasons, ListSeasonsRequest(), "seasons"))
-    )

@@ -40,6 +40,16 @@ def recorded_document(record: Record, fields: Document) -> Document:
     }
 
 
+def outcome_for(game: Document, seat: int) -> str | None:
+    """Whether the standings count it among that seat's "wins", "losses" or "draws", if at all."""
+    if game["voided"]:
+        losers = game["disqualified"]
+        return losers and ("losses" if seat in losers else "wins")
+    if game["winner"] is None:
+        return "losses" if game["termination"] == "no_show" else "draws"
+    return "wins" if game["winner"] == seat else "losses"
+
+
 def names_in(record: Record) -> list[str]:
     return [name or f"seat {seat}" for seat, name in enumerate(record.players or ["", ""])]
 

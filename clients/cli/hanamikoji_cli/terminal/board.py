@@ -1,22 +1,21 @@
 """Drawing a recorded game, a line for each move, in 80 columns of plain ASCII."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
-from typing import Any
 
 from rich.console import Console
 from rich.text import Text
 
 from hanamikoji.durations import format_duration
 from hanamikoji.game.cards import GEISHAS, Pile, counts_in, spell
-from hanamikoji.game.records import Record, RecordError, read_record
-from hanamikoji.game.replay import Step, replay
+from hanamikoji.game.records import Record
+from hanamikoji.game.replay import Step
 from hanamikoji.game.scoring import Favors, charm_of
 from hanamikoji.game.state import State
 from hanamikoji.game.view import view_of
 from hanamikoji_cli.documents.games import names_in, recorded_document
+from hanamikoji_cli.documents.values import Document
 from hanamikoji_cli.documents.wording import game_result, game_rulings
-from hanamikoji_cli.errors import Failure
 from hanamikoji_cli.text import counted, safe
 
 _SEAT_STYLES = {0: "cyan", 1: "yellow", None: "dim"}
@@ -25,18 +24,13 @@ _PLAYER_WIDTH = 11
 _LEFT_WIDTH = 50
 
 
-def print_game(console: Console, record: dict[str, Any]) -> None:
-    """Draws a game from its JSON record."""
-    try:
-        game = read_record(record)
-        steps = replay(game)
-    except RecordError as error:
-        raise Failure(f"this game's record does not verify: {error}") from None
+def print_game(console: Console, game: Record, steps: Sequence[Step], fields: Document) -> None:
+    """`fields` is the record's JSON."""
     lines = list(_heading(game))
     for _, steps_of_round in groupby(steps, key=lambda step: step.before.round):
         lines += [Text(), *_round(game, list(steps_of_round))]
     lines += [Text(), Text(safe(game_result(game)), "bold")]
-    lines += map(Text, game_rulings(recorded_document(game, record)))
+    lines += map(Text, game_rulings(recorded_document(game, fields)))
     for line in lines:
         line.rstrip()
         console.print(line)

@@ -17,12 +17,12 @@ from hanamikoji_cli.commands.options import (
 )
 from hanamikoji_cli.documents.tournaments import (
     is_over,
-    pairing_document,
     tournament_document,
     with_standings,
 )
 from hanamikoji_cli.documents.values import Document, utc_time
 from hanamikoji_cli.remote.calls import Remote, listed
+from hanamikoji_cli.remote.lists import pairings_of
 from hanamikoji_cli.remote.streams import resumed
 from hanamikoji_cli.terminal.crosstable import SEE_ALL
 from hanamikoji_cli.terminal.output import note, print_json, print_result, stdout
@@ -75,11 +75,11 @@ def show(
         tournament = with_standings(reply)
         if csv and pairings:
             labels = {standing.name: standing.label for standing in reply.standings}
-            _print_pairings_csv(_pairings(remote, name), labels)
+            _print_pairings_csv(pairings_of(remote, name), labels)
         elif csv:
             _print_csv(tournament, [standing.label for standing in reply.standings])
         elif json:
-            print_json(tournament | ({"pairings": _pairings(remote, name)} if pairings else {}))
+            print_json(tournament | ({"pairings": pairings_of(remote, name)} if pairings else {}))
         else:
             stdout.print(overview(tournament))
             if tournament["round"]:
@@ -110,20 +110,15 @@ def follow(name: str, json: bool, server: str | None) -> Document:
     return tournament
 
 
-def _pairings(remote: Remote, name: str) -> list[Document]:
-    request = pb.ListPairingsRequest(tournament=name)
-    return list(map(pairing_document, listed(remote.tournaments.ListPairings, request, "pairings")))
-
-
 def _print_results(remote: Remote, tournament: Document, as_list: bool) -> None:
     stdout.print()
     name = tournament["name"]
     if as_list:
-        stdout.print(pairings_table(_pairings(remote, name)))
+        stdout.print(pairings_table(pairings_of(remote, name)))
     elif tournament["format"] == "round-robin" and tournament["entrants"] > LARGEST_CROSSTABLE:
         stdout.print(f"The field is too large for a crosstable; {SEE_ALL}")
     else:
-        stdout.print(results_picture(tournament, _pairings(remote, name), stdout.width))
+        stdout.print(results_picture(tournament, pairings_of(remote, name), stdout.width))
 
 
 def _print_pairings_csv(pairings: Sequence[Document], labels: dict[str, str]) -> None:

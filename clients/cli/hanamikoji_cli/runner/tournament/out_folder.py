@@ -19,15 +19,18 @@ from hanamikoji_cli.terminal.output import note
 from hanamikoji_cli.text import some_of
 
 _MARKS, _GAMES, _FEEDBACK, _STATE = "marks.csv", "games.jsonl", "feedback", "state"
+_REPORT = "report"
 _DEVICE_ON_WINDOWS = re.compile(r"(con|prn|aux|nul|com\d|lpt\d) *(\..*)?", re.IGNORECASE)
 
 
 class OutFolder:
-    """All but `state/` is written afresh by each run, and the marks last of all."""
+    """All but `state/` is written afresh by each run, and the marks only once they are whole."""
 
     def __init__(self, path: Path, store: Store) -> None:
         self.path = path
         self.store = store
+        self.games = path / _GAMES
+        self.report = path / _REPORT
         self.builds = path / _STATE / "builds"
         """Each submission runs from a copy here, which a later run need not build again."""
         self.scratch = path / _STATE / "scratch"
@@ -41,7 +44,7 @@ class OutFolder:
         (self.path / _MARKS).unlink(missing_ok=True)
         for file in earlier:
             file.unlink()
-        return (self.path / _GAMES).open("w", encoding="utf-8", buffering=1)
+        return self.games.open("w", encoding="utf-8", buffering=1)
 
     def write_results(self, document: Document, feedback: Iterable[Document], terms: str) -> None:
         (self.path / _FEEDBACK).mkdir(exist_ok=True)

@@ -10,6 +10,8 @@ from hanamikoji.ratings.tallies import Tallies
 from hanamikoji.tournaments.formats import FORMATS
 from hanamikoji.tournaments.pairing import Pairing
 from hanamikoji.tournaments.standings import Standing, standings_of
+from hanamikoji.v1 import tournaments_pb2 as pb
+from hanamikoji_cli.documents.tournaments import pairing_document
 from hanamikoji_cli.documents.values import Document
 from hanamikoji_cli.runner.tournament.entry import Entry
 from hanamikoji_cli.runner.tournament.reports import BatchResult, BotReport
@@ -93,6 +95,20 @@ class Results:
                 "failure_output": entry.failure_output,
                 "report": to_builtins(self._reports[bot]),
             }
+
+    def seeds(self) -> dict[str, int]:
+        """By name, of those that could play."""
+        entries = self._entries
+        return {entries[each.bot].name: each.seed for each in seeded(entries, self._run)}
+
+    def pairing_documents(self) -> list[Document]:
+        names = [entry.name for entry in self._entries]
+        documents = []
+        for each in self.pairings:
+            fields: Document = each._asdict() | {"first": names[each.first]}
+            fields["second"] = "" if each.second is None else names[each.second]
+            documents.append(pairing_document(pb.Pairing(**fields)))
+        return documents
 
     def _standings(self) -> list[Standing]:
         """Those that could not play share the last rank."""

@@ -1,0 +1,77 @@
+"""`hanamikoji game show`."""
+
+from itertools import islice
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from hanamikoji_cli.commands.options import JsonFlag, ReviewFiles, ServerOption, at_most_one
+from hanamikoji_cli.commands.recorded_games import (
+    is_file,
+    no_game,
+    record_on_server,
+    recorded_games,
+)
+from hanamikoji_cli.errors import Failure, UsageError
+from hanamikoji_cli.inputs.records import RecordedGame, id_or_line
+from hanamikoji_cli.terminal.board import print_game
+from hanamikoji_cli.terminal.output import note, print_json, say, stdout
+
+
+def show(
+    game: Annotated[str, Parameter(allow_leading_hyphen=True)],
+    /,
+    *,
+    id: Annotated[str | None, Parameter(metavar="ID")] = None,
+    html: Annotated[Path | None, Parameter(metavar="FILE")] = None,
+    reviews: ReviewFiles = None,
+    json: JsonFlag = False,
+    server: ServerOption = None,
+) -> None:
+    """Draw a finished game move by move.
+
+    Parameters
+    ----------
+    game
+        A game's id on the server, or a file of records, or - for standard input.
+    id
+        This game of the file. Default: the first.
+    html
+        Write it to this file instead, as a replay for a browser that needs nothing else.
+    """
+    at_most_one(json=json, html=html)
+    if reviews and not html:
+        raise UsageError("--reviews marks the moves of a page: add --html FILE")
+    if json and id is None and not is_file(game):
+        print_json(record_on_server(game, server))  # Unchecked, so that a false one can be seen.
+        return
+    games = list(islice(recorded_games(game, id, server), 2))
+    if not games:
+        raise no_game("show", game, id, None)
+    if json:
+        print_json(games[0].fields)
+    elif html:
+        _write_page(games[0], html, reviews or [])
+    else:
+        print_game(stdout, games[0].record, games[0].steps, games[0].fields)
+    if len(games) > 1:
+        note("That is the first of several games. --id ID shows another.")
+
+
+def _write_page(game: RecordedGame, path: Path, review_files: list[Path]) -> None:
+    # Only now, to start quickly.
+    from hanamikoji_cli.inputs.reviews import read_reviews
+    from hanamikoji_cli.pages.contents import game_content
+    from hanamikoji_cli.pages.page import Page
+    from hanamikoji_cli.pages.rendering import Frame, render
+
+    if path.suffix.lower() not in (".html", ".htm"):  # A slip must not overwrite the records.
+        raise UsageError(f"a browser would not open {path}: give --html a name that ends in .html")
+    name = id_or_line(game.record.id, game.line)
+    review = read_reviews(review_files).get(name)
+    if review_files and not (review and review.is_of(game.steps)):
+        fix = "write one with 'hanamikoji review GAME --id ID --json > FILE'"
+        raise Failure(f"--reviews has no review of this game: {fix}")
+    path.write_bytes(render(Page("game", name), game_content(game, review), Frame(lambda _: None)))
+    say(f"Open {path} in a browser.")

@@ -1,0 +1,93 @@
+"""`hanamikoji report`."""
+
+from collections.abc import Container
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter, validators
+
+from hanamikoji.names import folded
+from hanamikoji_cli.commands.options import (
+    PublicAddress,
+    ReviewFiles,
+    ServerOption,
+    at_most_one,
+)
+from hanamikoji_cli.errors import Failure
+from hanamikoji_cli.inputs.records import games_in
+from hanamikoji_cli.inputs.reviews import read_reviews
+from hanamikoji_cli.pages.report import INDEX, Report, check_folder
+from hanamikoji_cli.pages.selection import DEFAULT_LIMIT
+from hanamikoji_cli.pages.sources.arena import ArenaSource
+from hanamikoji_cli.pages.sources.records import RecordSource
+from hanamikoji_cli.pages.sources.source import Source
+from hanamikoji_cli.remote.calls import Remote, server_addresses
+from hanamikoji_cli.runner.signals import unwind_on_termination
+from hanamikoji_cli.terminal.output import note, progress, say
+from hanamikoji_cli.text import counted
+from hanamikoji_client.record_files import source_name
+
+
+def report(
+    dir: Path,
+    /,
+    *,
+    tournament: Annotated[str, Parameter(metavar="NAME", show_default=False)] = "",
+    games: Annotated[str | None, Parameter(metavar="FILE", allow_leading_hyphen=True)] = None,
+    limit: Annotated[
+        int, Parameter(metavar="N", validator=validators.Number(gte=1, lte=1_000_000))
+    ] = DEFAULT_LIMIT,
+    reviews: ReviewFiles = None,
+    public_address: PublicAddress = None,
+    server: ServerOption = None,
+) -> None:
+    """Write the ladder, the tournaments, the bots and replays of their games as web pages.
+
+    They work from disk and on any static host, and load nothing from elsewhere.
+
+    Parameters
+    ----------
+    dir
+        The folder to write to. An earlier report there is replaced.
+    tournament
+        Only this tournament, its entrants and its games.
+    games
+        Read this file of records, or - for standard input, and no server.
+    limit
+        With more games than this, replay only the latest of each bot and tournament, about this
+        many in all.
+    """
+    at_most_one(games=games is not None, server=server)
+    check_folder(dir)
+    reviewed = read_reviews(reviews or ())
+    has_arena = games is None or public_address
+    addresses = server_addresses(public_address or server) if has_arena else []
+    with unwind_on_termination(), ExitStack() as stack:
+        source: Source
+        if games is None:
+            source = ArenaSource(stack.enter_context(Remote(server)))
+        else:
+            source = _read(games, tournament, limit, reviewed)
+            tournament = tournament and source.tournaments()[0]["name"]
+        pages = Report(source, limit, reviews=reviewed, addresses=addresses, tournament=tournament)
+        with progress("Pages written") as update:
+            count = pages.write(dir, update)
+    if pages.selection:
+        note(f"{pages.selection} --limit N replays more.")
+    say(f"Wrote {counted(count, 'page')}. Open {dir / INDEX} in a browser.")
+
+
+def _read(file: str, tournament: str, limit: int, reviewed: Container[str]) -> RecordSource:
+    wanted = (
+        game
+        for game in games_in(file)
+        if not tournament or folded(game.record.tournament or "") == folded(tournament)
+    )
+    with progress("Games read") as update:
+        counting = (update(count) or game for count, game in enumerate(wanted, start=1))
+        source = RecordSource(counting, limit, reviewed)
+    if not source.games(1):
+        which = f" of a tournament named {tournament!r}" if tournament else ""
+        raise Failure(f"there is no game{which} in {source_name(file)}")
+    return source

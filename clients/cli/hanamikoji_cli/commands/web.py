@@ -1,0 +1,71 @@
+"""`hanamikoji web`."""
+
+import socket
+import time
+from concurrent.futures import ThreadPoolExecutor
+from typing import Annotated
+
+import uvicorn
+from cyclopts import Parameter
+
+from hanamikoji.settings import Address, parse_address
+from hanamikoji_cli.commands.options import PublicAddress, ReviewFiles, ServerOption
+from hanamikoji_cli.errors import Failure, UsageError
+from hanamikoji_cli.inputs.reviews import read_reviews
+from hanamikoji_cli.pages.cache import Cache
+from hanamikoji_cli.pages.contents import Contents
+from hanamikoji_cli.pages.sources.arena import ArenaSource
+from hanamikoji_cli.pages.web import web_app
+from hanamikoji_cli.remote.calls import Remote, Unreachable, server_addresses
+from hanamikoji_cli.terminal.output import note, say
+
+_GAMES_PER_LIST = 500
+
+
+def web(
+    *,
+    listen: Annotated[str, Parameter(metavar="HOST:PORT")] = "127.0.0.1:8051",
+    reviews: ReviewFiles = None,
+    public_address: PublicAddress = None,
+    server: ServerOption = None,
+) -> None:
+    """Serve the pages of `report` live, until Ctrl-C.
+
+    It holds no token, so it can change nothing, and shows no private label and no game in play.
+
+    Parameters
+    ----------
+    listen
+        Where browsers connect. 0.0.0.0:8051 lets in other machines, and port 0 picks a free one.
+    """
+    try:
+        address = parse_address(listen)
+    except ValueError as error:
+        raise UsageError(f"--listen: {error}") from None
+    reviewed = read_reviews(reviews or ())
+    addresses = server_addresses(public_address or server)
+    # The Remote closes first, which ends a call that the thread is waiting for.
+    with ThreadPoolExecutor(1) as thread, Remote(server) as remote, _bound(address) as listener:
+        contents = Contents(ArenaSource(remote), _GAMES_PER_LIST, reviewed, addresses)
+        app = web_app(Cache(contents.of, thread, time.monotonic), has_reviews=bool(reviewed))
+        try:
+            remote.connect()
+        except Unreachable as error:
+            note(f"The pages will say that the arena is down until it answers: {error}")
+        config = uvicorn.Config(
+            app, lifespan="off", ws="none", log_level="error", timeout_graceful_shutdown=5
+        )
+        address = address._replace(port=listener.getsockname()[1])
+        say(f"listening on {address}")
+        note(f"Open http://{address}/ in a browser.")
+        uvicorn.Server(config).run([listener])
+
+
+def _bound(address: Address) -> socket.socket:
+    host = address.host.strip("[]")
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        return socket.create_server((host, address.port), family=family, backlog=1024)
+    except (OSError, TypeError) as error:
+        cause = str(getattr(error, "strerror", error)).partition(" (")[0]
+        raise Failure(f"cannot listen on {address}: {cause}: give another --listen") from None

@@ -1,0 +1,129 @@
+// Shows one position at a time. It knows no rules: pictures/positions.py says what to draw.
+(() => {
+  const STEP_MS = 1500;
+  // For each view, the layers that it may show, from the bottom.
+  const LAYERS = { all: ["public", "0", "1", "all"], 0: ["public", "0"], 1: ["public", "1"] };
+  const NEXT_VIEW = { all: "0", 0: "1", 1: "all" };
+
+  const replay = document.getElementById("replay");
+  const one = (selector) => replay.querySelector(selector);
+  const all = (selector) => [...replay.querySelectorAll(selector)];
+  const positions = JSON.parse(document.getElementById("positions").textContent);
+  const cards = document.getElementById("cards").content;
+  const moves = all(".moves a");
+  const ids = moves.map((link) => link.getAttribute("href").slice(1));
+  const last = positions.length - 1;
+
+  let index = 0;
+  let view = "all";
+  let playing = null;
+  let addressing = null;
+
+  const slotsAt = (at) => Object.assign({}, ...LAYERS[view].map((layer) => positions[at][layer]));
+
+  function card(letter) {
+    const kind = { "?": "back", "/": "or" }[letter] ?? letter.toUpperCase();
+    const element = cards.querySelector(`.${kind}`).cloneNode(true);
+    element.classList.toggle("new", letter !== letter.toUpperCase());
+    return element;
+  }
+
+  function drawBoard(slots) {
+    replay.dataset.view = view;
+    replay.dataset.mover = slots.mover;
+    for (const slot of all("[data-text]")) slot.textContent = slots[slot.dataset.text] ?? "";
+    for (const slot of all("[data-share]")) slot.value = slots[slot.dataset.share];
+    for (const slot of all("[data-cards]")) {
+      const { cards: name, only } = slot.dataset;
+      const letters = [...(slots[name] ?? "")].filter((each) => !only || each.toUpperCase() === only);
+      slot.replaceChildren(...letters.map(card));
+    }
+    all(".geisha").forEach((geisha, number) => (geisha.dataset.favor = slots.favors[number]));
+  }
+
+  function drawMoves() {
+    moves.forEach((link, at) => {
+      // A later offer would give away what is in a hand now.
+      const slots = view === "all" || at <= index ? slotsAt(at) : { label: "…" };
+      link.querySelector("span").textContent = slots.label;
+      link.querySelector("b").textContent = slots.mistake ?? "";
+      link.ariaCurrent = at === index ? "step" : null;
+    });
+    const list = one(".moves");
+    list.scrollTop = moves[index].offsetTop - list.clientHeight / 2;
+  }
+
+  function draw() {
+    drawBoard(slotsAt(index));
+    drawMoves();
+    one("#scrub").value = index;
+    for (const end of ["x1", "x2"]) one("#cursor")?.setAttribute(end, `${(100 * index) / last}%`);
+    for (const button of all(".views button")) button.ariaPressed = button.dataset.view === view;
+  }
+
+  function show(newIndex, newView = view) {
+    index = Math.max(0, Math.min(last, newIndex));
+    view = newView;
+    draw();
+    // Browsers limit how often the address may change, and scrubbing is quick.
+    clearTimeout(addressing);
+    const hash = `#${ids[index]}${view === "all" ? "" : `/${view}`}`;
+    addressing = setTimeout(() => history.replaceState(null, "", hash), 100);
+  }
+
+  function setPlaying(on) {
+    clearInterval(playing);
+    playing = on ? setInterval(playOn, STEP_MS) : null;
+    one("#play").ariaPressed = on;
+    if (on) playOn(index === last ? 0 : index + 1);
+  }
+
+  function playOn(to = index + 1) {
+    show(to);
+    if (index === last) setPlaying(false);
+  }
+
+  function go(to) {
+    setPlaying(false);
+    show(to);
+  }
+
+  function followAddress() {
+    const [id, seat] = location.hash.slice(1).split("/");
+    clearTimeout(addressing);
+    index = Math.max(0, ids.indexOf(id));
+    view = seat === "0" || seat === "1" ? seat : "all";
+    draw();
+  }
+
+  const commands = {
+    first: () => go(0),
+    previous: () => go(index - 1),
+    play: () => setPlaying(!playing),
+    next: () => go(index + 1),
+    last: () => go(last),
+    view: () => show(index, NEXT_VIEW[view]),
+  };
+  const keys = { Home: "first", ArrowLeft: "previous", " ": "play", ArrowRight: "next", End: "last", v: "view", V: "view" };
+
+  document.addEventListener("keydown", (event) => {
+    const pressesAButton = event.key === " " && event.target.matches("button, summary");
+    if (!keys[event.key] || pressesAButton || event.altKey || event.ctrlKey || event.metaKey) return;
+    event.preventDefault();
+    commands[keys[event.key]]();
+  });
+  replay.addEventListener("click", (event) => {
+    const button = event.target.closest("button");
+    const link = event.target.closest("a");
+    if (button?.dataset.view) show(index, button.dataset.view);
+    else if (button) commands[button.id]();
+    else if (link) {
+      event.preventDefault(); // It would forget the view.
+      go(ids.indexOf(link.getAttribute("href").slice(1)));
+    }
+    if (event.detail) button?.blur(); // After a mouse's click, Space should play.
+  });
+  one("#scrub").addEventListener("input", (event) => go(event.target.valueAsNumber));
+  window.addEventListener("hashchange", followAddress);
+  followAddress();
+})();

@@ -1,0 +1,102 @@
+"""The contents of live pages, shared by all their readers."""
+
+import asyncio
+import math
+from collections.abc import Callable
+from concurrent.futures import Executor
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+from hanamikoji_cli.documents.values import Document
+from hanamikoji_cli.pages.contents import problem_content
+from hanamikoji_cli.pages.page import NotFound, Page
+from hanamikoji_cli.remote.calls import Refused, Unreachable
+
+FRESH_SECONDS = 2.0
+PATIENCE_SECONDS = 3.0
+SECONDS_BETWEEN_POLLS = 0.25
+_MOST_PAGES = 200
+
+
+@dataclass(frozen=True)
+class Fetched:
+    content: Document
+    status: int
+    html: dict[object, bytes] = field(default_factory=dict)
+    """A place for what has been rendered of it."""
+
+
+@dataclass
+class _Entry:
+    fetched: Fetched | None = None
+    tried_at: float = -math.inf
+
+
+class Cache:
+    """The arena is asked for one page at a time, and for none that was asked for just now."""
+
+    def __init__(
+        self,
+        content_of: Callable[[Page], Document],
+        one_thread: Executor,
+        clock: Callable[[], float],
+    ) -> None:
+        self._content_of = content_of
+        self._thread = one_thread
+        self._clock = clock
+        self._entry = lru_cache(_MOST_PAGES)(lambda _page: _Entry())
+        self._polls = asyncio.Lock()
+        self._has_failed = False
+        self._asked_at = math.inf
+
+    @property
+    def is_down(self) -> bool:
+        return self._has_failed or self._is_silent()
+
+    async def get(self, page: Page, *, is_poll: bool) -> Fetched | None:
+        """The latest that the arena has said of it, if anything.
+
+        A poll comes from a page that is open already. Polls wait in one slow line, so that any
+        number of open pages cost the arena little, and a reader who follows a link need not wait.
+        """
+        entry = self._entry(page.whole)
+        if is_poll and self._is_due(entry):
+            async with self._polls:
+                if self._is_due(entry):
+                    await asyncio.sleep(SECONDS_BETWEEN_POLLS)
+                    await self._refresh(page.whole, entry)
+        elif self._is_due(entry):
+            await self._refresh(page.whole, entry)
+        return entry.fetched
+
+    def _is_silent(self) -> bool:
+        return self._clock() - self._asked_at >= PATIENCE_SECONDS * 0.9
+
+    def _is_due(self, entry: _Entry) -> bool:
+        return self._clock() - entry.tried_at >= FRESH_SECONDS and not self._is_silent()
+
+    async def _refresh(self, page: Page, entry: _Entry) -> None:
+        fetching = asyncio.wrap_future(self._thread.submit(self._fetch, page, entry))
+        try:
+            await asyncio.wait_for(fetching, PATIENCE_SECONDS)
+        except TimeoutError:
+            return  # If it has begun, it goes on, for the next reader.
+
+    def _fetch(self, page: Page, entry: _Entry) -> None:
+        if not self._is_due(entry):  # Another reader was ahead.
+            return
+        self._asked_at = self._clock()
+        try:
+            entry.fetched = self._fetched(page, entry.fetched)
+            self._has_failed = False
+        except (Unreachable, Refused):
+            self._has_failed = True
+        finally:
+            entry.tried_at, self._asked_at = self._clock(), math.inf
+
+    def _fetched(self, page: Page, earlier: Fetched | None) -> Fetched:
+        try:
+            content = self._content_of(page)
+        except NotFound as error:
+            return Fetched(problem_content("Not found", error), 404)
+        return earlier if earlier and earlier.content == content else Fetched(content, 200)

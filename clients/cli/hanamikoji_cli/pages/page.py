@@ -1,0 +1,24 @@
+"""What a page is called, whatever its file or its URL."""
+
+from typing import NamedTuple
+
+from hanamikoji_cli.errors import Failure
+
+
+class Page(NamedTuple):
+    kind: str
+    """One of those in `contents.py`, such as "bot"."""
+    name: str = ""
+    part: int = 1
+    """A long table is cut into parts."""
+
+    @property
+    def whole(self) -> "Page":
+        return self._replace(part=1)
+
+
+HOME = Page("ladder")
+
+
+class NotFound(Failure):
+    """There is no such page. The message is shown in its place."""

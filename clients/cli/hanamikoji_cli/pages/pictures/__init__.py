@@ -1,0 +1,1 @@
+"""The numbers behind each picture. The templates draw them."""

@@ -1,0 +1,160 @@
+"""Every position of a game, ready to be drawn, so that the browser needs no rules.
+
+A position has layers, each of which fills slots of the board by their names. "public" is what both
+seats could see. "0" and "1" go over it with what only that seat knew, and "all" with what neither
+did. In a slot of cards, "?" lies face down, a small letter is new, and "/" parts two pairs.
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from hanamikoji.durations import format_duration
+from hanamikoji.game.actions import TURN_KINDS, Action, ActionKind
+from hanamikoji.game.cards import Pile, cards_in, spell
+from hanamikoji.game.records import Record, spell_favors
+from hanamikoji.game.replay import Step
+from hanamikoji.game.scoring import Favors, charm_of
+from hanamikoji.game.state import State
+from hanamikoji.game.view import Move, Side, View, view_of
+from hanamikoji.referee.time_control import TimeLeft
+from hanamikoji_cli.documents.games import names_in
+from hanamikoji_cli.documents.wording import game_result
+from hanamikoji_cli.text import counted, visible
+
+Layer = dict[str, str]
+
+_FACE_DOWN = {ActionKind.SECRET: "?", ActionKind.TRADEOFF: "??"}
+_SENTENCES = {
+    ActionKind.SECRET: "{name} keeps {cards} as the Secret.",
+    ActionKind.TRADEOFF: "{name} trades off {cards}.",
+    ActionKind.GIFT: "{name} offers a Gift of {cards}.",
+    ActionKind.COMPETITION: "{name} offers a Competition of {cards}.",
+    ActionKind.TAKE: "{name} takes {cards}.",
+}
+
+
+class Position(NamedTuple):
+    round: int
+    move: str
+    """"0" for the deal, the number of the move that led here, or "end"."""
+    seat: int | None
+    """Who made that move."""
+    layers: dict[str, Layer]
+
+    @property
+    def id(self) -> str:
+        return f"{self.round}.{self.move}"
+
+
+def positions(record: Record, steps: Sequence[Step]) -> list[Position]:
+    found, clocks = [], _Clocks(record)
+    for step in steps:
+        if not step.before.moves:
+            found.append(_deal(record, step.before, clocks))
+        clocks.charge(step)
+        if step.action:
+            found.append(_move(record, step, clocks))
+        if step.after.round_over or not step.action:
+            found.append(_end_of_round(step.after, clocks))
+    if found:
+        found[-1].layers["public"] |= {"label": "result", "said": visible(game_result(record))}
+    return found
+
+
+class _Clocks:
+    def __init__(self, record: Record) -> None:
+        self._control = record.time_control
+        self.slots: Layer = {}
+        if self._control:
+            for seat in (0, 1):
+                self._show_bank(seat, self._control.bank_ms, self._control.bank_ms)
+
+    def charge(self, step: Step) -> None:
+        seat, used = step.before.mover, step.time_used_ms
+        if used is not None:
+            self.slots[f"took{seat}"] = f"took {format_duration(used) if used else '0ms'}"
+        if self._control and step.bank_left_ms is not None:
+            left = TimeLeft(0, self._control.move_time_ms, step.bank_left_ms).after(used or 0)
+            self._show_bank(seat, left.bank_ms, self._control.bank_ms)
+
+    def _show_bank(self, seat: int, left_ms: int, whole_ms: int) -> None:
+        if whole_ms:
+            self.slots[f"bank{seat}"] = f"bank {format_duration(left_ms)}"
+            self.slots[f"bank-share{seat}"] = f"{left_ms / whole_ms:.2f}"
+
+
+def _deal(record: Record, state: State, clocks: _Clocks) -> Position:
+    layers = _board(state, state.favors, clocks)
+    said = f"Round {state.round} is dealt. {visible(names_in(record)[state.starter])} starts."
+    layers["public"] |= {"label": "deal", "said": said}
+    return Position(state.round, "0", None, layers)
+
+
+def _move(record: Record, step: Step, clocks: _Clocks) -> Position:
+    before, after, seat = step.before, step.after, step.before.mover
+    # The favors move in a position of their own.
+    layers = _board(after, before.favors, clocks)
+    for each in (0, 1):
+        layers["public"][f"won{each}"] = _with_new(before.won[each], after.won[each])
+    for layer, viewer in ("public", 1 - seat), (str(seat), seat):
+        move = view_of(after, viewer).moves[-1]
+        cards = _cards_of(move)
+        spoken = {"?": "a card", "??": "two cards"}.get(cards, cards.replace("/", " or "))
+        said = _SENTENCES[move.kind].format(name=visible(names_in(record)[seat]), cards=spoken)
+        layers[layer] |= {"label": f"{move.kind} {cards}", "said": said}
+    return Position(after.round, str(len(after.moves)), seat, layers)
+
+
+def _end_of_round(state: State, clocks: _Clocks) -> Position:
+    """Its scoring, or else a forfeit."""
+    layers = _board(state, state.favors, clocks)
+    said = "The Secrets are shown, and the favors move. Nobody has won yet."
+    layers["public"] |= {"label": "scoring", "said": said, "mover": ""}
+    for seat in (0, 1) if state.round_over else ():
+        layers["public"][f"won{seat}"] = _with_new(state.won[seat], state.scored_cards(seat))
+        layers["public"][f"secret{seat}"] = spell(cards_in(state.secrets[seat]))
+    return Position(state.round, "end", None, layers)
+
+
+def _board(state: State, favors: Favors, clocks: _Clocks) -> dict[str, Layer]:
+    """A seat's cards come from the views that the bots get: the public ones from its opponent's."""
+    views = view_of(state, 0), view_of(state, 1)
+    public = clocks.slots | {
+        "favors": spell_favors(favors),
+        "mover": "" if state.round_over else str(state.mover),
+        "offer": _written(state.offer) if state.offer else "",
+        "pile": str(views[0].draw_pile_size),
+        "removed": "?",
+    }
+    layers = {"public": public, "all": {"removed": state.deck[0].letter}}
+    for seat in (0, 1):
+        public[f"charm{seat}"] = f"{charm_of(favors, seat)} charm"
+        public[f"geishas{seat}"] = counted(favors.count(seat), "geisha")
+        public[f"hand{seat}"] = "?" * views[1 - seat].opponent_hand_size
+        public |= _used_actions(views[1 - seat], Side.OPPONENT, seat)
+        own = {f"hand{seat}": _hand(views[seat]), **dict(_used_actions(views[seat], Side.ME, seat))}
+        layers[str(seat)] = {slot: cards for slot, cards in own.items() if cards != public[slot]}
+    return layers
+
+
+def _used_actions(view: View, side: Side, seat: int) -> Iterator[tuple[str, str]]:
+    for move in view.moves:
+        if move.side is side and move.kind in TURN_KINDS:
+            yield f"{move.kind}{seat}", _cards_of(move)
+
+
+def _hand(view: View) -> str:
+    drawn = "" if view.drawn is None else view.drawn.letter
+    return spell(view.hand).replace(drawn, "", 1) + drawn.lower()
+
+
+def _cards_of(move: Move) -> str:
+    return _written(move.action) if move.action else _FACE_DOWN[move.kind]
+
+
+def _written(action: Action) -> str:
+    return "/".join(map(spell, action.groups))
+
+
+def _with_new(before: Pile, after: Pile) -> str:
+    return spell(cards_in(before)) + spell(cards_in(after - before)).lower()

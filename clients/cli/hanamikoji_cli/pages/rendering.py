@@ -1,0 +1,107 @@
+"""From a page's content to its HTML, which has its style and scripts inside."""
+
+import math
+from base64 import b64encode
+from collections.abc import Callable
+from hashlib import sha256
+from importlib.resources import files
+from typing import NamedTuple
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from hanamikoji.durations import format_duration
+from hanamikoji.game.actions import TURN_KINDS
+from hanamikoji.game.cards import GEISHAS
+from hanamikoji_cli import text
+from hanamikoji_cli.documents import wording
+from hanamikoji_cli.documents.bracket import champion
+from hanamikoji_cli.documents.games import outcome_for
+from hanamikoji_cli.documents.tournaments import is_over, waited_for
+from hanamikoji_cli.documents.values import Document
+from hanamikoji_cli.pages.page import HOME, Page
+from hanamikoji_cli.pages.pictures.charts import rating_chart, rating_scale
+
+ROWS_PER_PART = 100
+# Every page starts with this, by which a report knows its own files.
+SIGNATURE = b'<!doctype html>\n<html lang="en">\n<meta name="generator" content="hanamikoji">'
+
+_ASSETS = {
+    name: Markup((files(__package__) / "assets" / name).read_text(encoding="utf-8"))
+    for name in ("site.css", "replay.css", "replay.js", "live.js")
+}
+
+
+def _hashes(suffix: str) -> str:
+    digests = [sha256(_ASSETS[name].encode()).digest() for name in _ASSETS if name.endswith(suffix)]
+    return " ".join(f"'sha256-{b64encode(digest).decode()}'" for digest in digests)
+
+
+# By their hashes, since a file on disk has no origin, and a static host sets no nonce.
+CONTENT_SECURITY_POLICY = (
+    f"default-src 'none'; style-src {_hashes('.css')}; script-src {_hashes('.js')}; "
+    "img-src data:; connect-src 'self'; base-uri 'none'; form-action 'none'"
+)
+
+
+class Frame(NamedTuple):
+    """What a page owes to the site that it is in."""
+
+    href: Callable[[Page], str | None]
+    """From this page to another. None if the site has no such page, and then there is no link."""
+    footer: str = ""
+    home: Page = HOME
+    is_live: bool = False
+    is_down: bool = False
+
+
+def _spelled_out(value: object) -> object:
+    """Escaping does not stop a mark that reverses text, or a surrogate, which UTF-8 cannot hold."""
+    return text.visible(value) if type(value) is str else value
+
+
+_templates = Environment(
+    loader=PackageLoader(__package__),
+    autoescape=True,
+    undefined=StrictUndefined,
+    finalize=_spelled_out,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    auto_reload=False,
+)
+_templates.filters.update(
+    counted=text.counted,
+    figure=text.figure,
+    shell_word=text.shell_word,
+    duration=format_duration,
+    thousands="{:,}".format,
+)
+_templates.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+_templates.globals.update(
+    {each.__name__: each for each in (Page, champion, is_over, outcome_for, waited_for)},
+    rating_chart=rating_chart,
+    rating_scale=rating_scale,
+    wording=wording,
+    ASSETS=_ASSETS,
+    GEISHAS=GEISHAS,
+    HOME=HOME,
+    POLICY=CONTENT_SECURITY_POLICY,
+    TURN_KINDS=TURN_KINDS,
+)
+
+
+def parts_of(content: Document) -> int:
+    return max(1, math.ceil(len(content.get("rows", ())) / ROWS_PER_PART))
+
+
+def render(page: Page, content: Document, frame: Frame) -> bytes:
+    end = page.part * ROWS_PER_PART
+    html = _templates.get_template(f"{content['template']}.html").render(
+        content,
+        rows=content.get("rows", [])[end - ROWS_PER_PART : end],
+        row_count=len(content.get("rows", ())),
+        parts=parts_of(content),
+        page=page,
+        frame=frame,
+    )
+    return SIGNATURE + html.encode()

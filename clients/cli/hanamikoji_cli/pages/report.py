@@ -1,0 +1,136 @@
+"""Writing pages as files: `index.html`, and in `pages/` all that links lead to from there."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping
+from datetime import UTC, datetime
+from functools import partial
+from hashlib import sha256
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from hanamikoji_cli.errors import UsageError
+from hanamikoji_cli.inputs.reviews import GameReview
+from hanamikoji_cli.pages.contents import Contents, problem_content
+from hanamikoji_cli.pages.page import HOME, NotFound, Page
+from hanamikoji_cli.pages.rendering import SIGNATURE, Frame, parts_of, render
+from hanamikoji_cli.pages.selection import games_per_list
+from hanamikoji_cli.pages.sources.source import Source
+from hanamikoji_cli.text import counted
+from hanamikoji_client.connection import Address
+
+INDEX = "index.html"
+_PAGES = "pages"
+
+
+class Report:
+    def __init__(
+        self,
+        source: Source,
+        limit: int,
+        *,
+        reviews: Mapping[str, GameReview],
+        addresses: list[Address],
+        tournament: str = "",
+    ) -> None:
+        """With a tournament, it has only that, its entrants and its games."""
+        bots = {bot["name"] for bot in source.bots()}
+        if tournament:
+            only = source.tournament(tournament)
+            tournament, tournaments = only["name"], [only]
+            bots &= {row["name"] for row in only["standings"]}
+        else:
+            tournaments = source.tournaments()
+        self._home = Page("tournament", tournament) if tournament else HOME
+        self._names = {"bot": bots, "tournament": {each["name"] for each in tournaments}}
+        self._left_out = {"ladder", "tournaments", "bots", "games"} if tournament else set()
+        self._left_out |= set() if reviews else {"reviews"}
+        self._left_out |= set() if addresses else {"enter"}
+
+        games = len(source.games(limit + 1, tournament=tournament))
+        share = games_per_list(limit, games, len(bots) + len(tournaments))
+        self._contents = Contents(source, share, reviews, addresses, tournament)
+        self.selection = (
+            f"There are over {counted(limit, 'game')}, so this report replays only the latest "
+            f"{share:,} of each bot and each tournament. Its figures count them all."
+            if games > limit
+            else ""
+        )
+
+    def write(self, folder: Path, on_page: Callable[[int], None]) -> int:
+        """Replaces an earlier report only when all is ready. Gives the number of pages."""
+        check_folder(folder)
+        (folder / _PAGES).mkdir(parents=True, exist_ok=True)
+        paths: set[Path] = set()
+        with TemporaryDirectory(dir=folder / _PAGES, prefix=".unfinished-") as unfinished:
+            for page, html in self._pages():
+                path = folder / self._file(page)
+                _check_file(path)
+                Path(unfinished, path.name).write_bytes(html)
+                paths.add(path)
+                on_page(len(paths))
+            for path in paths:
+                Path(unfinished, path.name).replace(path)
+        for path in set((folder / _PAGES).glob("*.html")) - paths:
+            if _is_a_page(path):
+                path.unlink()
+        return len(paths)
+
+    def _pages(self) -> Iterator[tuple[Page, bytes]]:
+        footer = f"Written on {datetime.now(UTC):%Y-%m-%d at %H:%M} UTC. {self.selection}"
+        to_write, linked = [self._home], {self._home}
+
+        def href(here: Page, page: Page) -> str | None:
+            if not self._has(page):
+                return None
+            if page.whole not in linked:
+                linked.add(page.whole)
+                to_write.append(page.whole)
+            return ("" if here == self._home else "../") + self._file(page)
+
+        while to_write:
+            whole = to_write.pop()
+            try:
+                content = self._contents.of(whole)
+            except NotFound as error:  # It was renamed or pruned just now, or a review names it.
+                content = problem_content("Not found", error)
+            for part in range(1, parts_of(content) + 1):
+                page = whole._replace(part=part)
+                yield page, render(page, content, Frame(partial(href, page), footer, self._home))
+
+    def _has(self, page: Page) -> bool:
+        names = self._names.get(page.kind)
+        return page.kind not in self._left_out and (names is None or page.name in names)
+
+    def _file(self, page: Page) -> str:
+        return INDEX if page == self._home else f"{_PAGES}/{file_name(page)}"
+
+
+def file_name(page: Page) -> str:
+    """Plain on every system and host, whatever the name. No two pages share one."""
+    words = [page.kind if page.part == 1 else f"{page.kind}-{page.part}"]
+    plain = re.sub(r"[^a-z0-9]+", "-", page.name.lower())[:40]
+    if page.name:
+        words.append(plain)
+    if plain != page.name:
+        words.append(sha256(page.name.encode(errors="surrogatepass")).hexdigest()[:16])
+    return "_".join(words) + ".html"
+
+
+def check_folder(folder: Path) -> None:
+    """Call it before any long work."""
+    for path in folder, folder / _PAGES:
+        if path.exists() and not path.is_dir():
+            raise UsageError(f"{path} is a file: move it, or give another folder")
+    _check_file(folder / INDEX)
+
+
+def _check_file(path: Path) -> None:
+    if path.exists() and not _is_a_page(path):
+        raise UsageError(f"{path} is not from an earlier report: move it, or give another folder")
+
+
+def _is_a_page(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return file.read(len(SIGNATURE)) == SIGNATURE

@@ -1,0 +1,84 @@
+"""The documents of a running arena."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import grpc
+
+from hanamikoji.v1 import bots_pb2, ladder_pb2, records_pb2, tournaments_pb2
+from hanamikoji.wire.records import record_json
+from hanamikoji_cli.documents.bots import bot_document, profile_document
+from hanamikoji_cli.documents.games import game_document
+from hanamikoji_cli.documents.ladder import ladder_document
+from hanamikoji_cli.documents.tournaments import tournament_document, with_standings
+from hanamikoji_cli.documents.values import Document
+from hanamikoji_cli.errors import UsageError
+from hanamikoji_cli.pages.page import NotFound
+from hanamikoji_cli.remote.calls import Refused, Remote, listed
+from hanamikoji_cli.remote.lists import ladder_entries, pairings_of, seasons_of
+
+
+@contextmanager
+def _by_name() -> Iterator[None]:
+    """A name may come from a URL, so the server may find it unknown or even malformed."""
+    try:
+        yield
+    except UsageError as error:
+        raise NotFound(str(error)) from None
+    except Refused as refusal:
+        if refusal.code == grpc.StatusCode.NOT_FOUND:
+            raise NotFound(str(refusal)) from None
+        raise
+
+
+class ArenaSource:
+    """Give it a Remote with no token, so that the arena tells it nothing private."""
+
+    def __init__(self, remote: Remote) -> None:
+        self._remote = remote
+
+    def seasons(self) -> list[Document]:
+        try:
+            return seasons_of(self._remote)
+        except Refused as refusal:
+            if refusal.code == grpc.StatusCode.UNIMPLEMENTED:  # Release 1.0 has no seasons.
+                return []
+            raise
+
+    def ladder(self, season: str) -> list[Document]:
+        request = ladder_pb2.GetLadderRequest(season=season)
+        return ladder_document(ladder_entries(self._remote, request))
+
+    def bots(self) -> list[Document]:
+        found = listed(self._remote.bots.ListBots, bots_pb2.ListBotsRequest(), "bots")
+        return list(map(bot_document, found))
+
+    @_by_name()
+    def bot(self, name: str) -> Document:
+        return profile_document(self._remote.bots.GetBot(bots_pb2.GetBotRequest(name=name)))
+
+    def tournaments(self, most: int | None = None) -> list[Document]:
+        request = tournaments_pb2.ListTournamentsRequest()
+        found = listed(self._remote.tournaments.ListTournaments, request, "tournaments", most)
+        return list(map(tournament_document, found))
+
+    @_by_name()
+    def tournament(self, name: str) -> Document:
+        request = tournaments_pb2.GetTournamentRequest(tournament=name)
+        return with_standings(self._remote.tournaments.GetTournament(request))
+
+    @_by_name()
+    def pairings(self, tournament: str) -> list[Document]:
+        return pairings_of(self._remote, tournament)
+
+    @_by_name()
+    def games(self, most: int, *, bot: str = "", tournament: str = "") -> list[Document]:
+        wanted = records_pb2.GameFilter(bot=bot, tournament=tournament, include_voided=True)
+        request = records_pb2.ListGamesRequest(filter=wanted)
+        return list(
+            map(game_document, listed(self._remote.games.ListGames, request, "games", most))
+        )
+
+    @_by_name()
+    def game(self, game_id: str) -> Document:
+        return record_json(self._remote.games.GetGame(records_pb2.GetGameRequest(id=game_id)).game)

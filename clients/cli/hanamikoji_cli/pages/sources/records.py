@@ -1,0 +1,104 @@
+"""The documents of a file of records. It counts every game, and keeps few."""
+
+from collections import defaultdict, deque
+from collections.abc import Container, Iterable, Mapping
+from itertools import chain, islice
+from typing import NamedTuple, TypeVar
+
+from hanamikoji_cli.documents.games import recorded_document
+from hanamikoji_cli.documents.values import Document
+from hanamikoji_cli.inputs.records import RecordedGame, id_or_line
+from hanamikoji_cli.pages.page import NotFound, Page
+from hanamikoji_cli.pages.selection import games_per_list
+from hanamikoji_cli.pages.sources.counts import BotCounts, LadderCounts, TournamentCounts
+
+T = TypeVar("T")
+
+
+class _Kept(NamedTuple):
+    game: Document
+    record: Document
+
+
+class Held(NamedTuple):
+    tournament: Document
+    pairings: list[Document]
+
+
+class RecordSource:
+    def __init__(
+        self, games: Iterable[RecordedGame], limit: int, also_keep: Container[str]
+    ) -> None:
+        """Keeps the games that a report with that limit can list, and those with the given ids."""
+        self._ladder = LadderCounts()
+        self._bots = defaultdict[str, BotCounts](BotCounts)
+        self._latest = deque[_Kept](maxlen=limit + 1)
+        self._lists = defaultdict[Page, deque[_Kept]](deque)
+        tournaments = defaultdict[str, TournamentCounts](TournamentCounts)
+        ids, wanted = set[str](), []
+        for line, record, steps, fields in games:
+            game_id = id_or_line(record.id, line)
+            while game_id in ids:  # As when the files of two matches have been joined.
+                game_id += f" (line {line})"
+            ids.add(game_id)
+            game = recorded_document(record, fields) | {"id": game_id}
+            self._ladder.add(game)
+            for seat, name in enumerate(game["players"]):
+                self._bots[name].add(game, steps, seat)
+            if game["tournament"]:
+                tournaments[game["tournament"]].add(game)
+            self._keep(_Kept(game, fields), limit)
+            wanted += [self._latest[-1]] if game_id in also_keep else []
+        kept = chain(wanted, self._latest, *self._lists.values())
+        self._records = {game["id"]: record for game, record in kept}
+        self.held = {
+            name: Held(counts.tournament(name), counts.pairings())
+            for name, counts in reversed(tournaments.items())
+        }
+        """The tournaments. Whoever knows more of one than its records tell may replace it."""
+
+    def seasons(self) -> list[Document]:
+        return []
+
+    def ladder(self, season: str) -> list[Document]:
+        return self._ladder.ladder()
+
+    def bots(self) -> list[Document]:
+        return [self.bot(name) for name in self._bots]
+
+    def bot(self, name: str) -> Document:
+        return _named(self._bots, name).profile(name, self._ladder.rating_of)
+
+    def tournaments(self, most: int | None = None) -> list[Document]:
+        return [held.tournament for held in islice(self.held.values(), most)]
+
+    def tournament(self, name: str) -> Document:
+        return _named(self.held, name).tournament
+
+    def pairings(self, tournament: str) -> list[Document]:
+        return _named(self.held, tournament).pairings
+
+    def games(self, most: int, *, bot: str = "", tournament: str = "") -> list[Document]:
+        """A bot's list ignores `tournament`: leave other games out when the file is read."""
+        owner = Page("bot", bot) if bot else Page("tournament", tournament)
+        kept = self._lists.get(owner, deque()) if owner.name else self._latest
+        return [each.game for each in islice(reversed(kept), most)]
+
+    def game(self, game_id: str) -> Document:
+        return _named(self._records, game_id)
+
+    def _keep(self, kept: _Kept, limit: int) -> None:
+        self._latest.append(kept)
+        owners = {Page("bot", name) for name in kept.game["players"]}
+        owners |= {Page("tournament", name) for name in [kept.game["tournament"]] if name}
+        for games in [self._lists[owner] for owner in owners]:
+            games.append(kept)
+            # One more than is listed tells the page that there are more.
+            while len(games) > games_per_list(limit, len(self._latest), len(self._lists)) + 1:
+                games.popleft()
+
+
+def _named(things: Mapping[str, T], name: str) -> T:
+    if name not in things:
+        raise NotFound(f"the records have nothing named {name!r}")
+    return things[name]

@@ -1,0 +1,72 @@
+"""Serving the pages over HTTP. Nothing here changes the arena."""
+
+from hashlib import sha256
+from urllib.parse import quote
+
+from starlette.applications import Starlette
+from starlette.middleware import Middleware
+from starlette.middleware.gzip import GZipMiddleware
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Route
+
+from hanamikoji_cli.pages.cache import Cache, Fetched
+from hanamikoji_cli.pages.contents import problem_content
+from hanamikoji_cli.pages.page import HOME, Page
+from hanamikoji_cli.pages.rendering import CONTENT_SECURITY_POLICY, Frame, parts_of, render
+
+_HEADERS = {
+    "cache-control": "no-cache",
+    "content-security-policy": CONTENT_SECURITY_POLICY,
+    "referrer-policy": "no-referrer",
+    "x-content-type-options": "nosniff",
+}
+_FOOTER = "These pages keep themselves up to date. Times are in UTC."
+
+
+def web_app(cache: Cache, *, has_reviews: bool) -> Starlette:
+    async def show(request: Request) -> Response:
+        path = request.path_params["path"]
+        kind, _, name = path.partition("/")
+        whole = Page(kind, name) if path else HOME
+        # live.js sets this header.
+        fetched = await cache.get(whole, is_poll="x-poll" in request.headers)
+        is_down = cache.is_down or not fetched
+        fetched = fetched or Fetched(
+            problem_content("Not available", "it will be shown here as soon as the arena answers"),
+            503,
+        )
+        page = whole._replace(part=min(_part_asked_for(request), parts_of(fetched.content)))
+        # Links are relative, so that a proxy can serve all this under any path.
+        root = "../" * path.count("/") or "./"
+
+        def href(other: Page) -> str | None:
+            return root + _url(other) if has_reviews or other.kind != "reviews" else None
+
+        if (key := (page.part, root, is_down)) not in fetched.html:
+            frame = Frame(href, _FOOTER, is_live=True, is_down=is_down)
+            fetched.html[key] = render(page, fetched.content, frame)
+        return _response(request, fetched.html[key], fetched.status)
+
+    return Starlette(
+        routes=[Route("/{path:path}", show)],
+        middleware=[Middleware(GZipMiddleware, compresslevel=3)],
+    )
+
+
+def _part_asked_for(request: Request) -> int:
+    number = request.query_params.get("page", "")[:9]
+    return max(1, int(number)) if number.isdecimal() else 1
+
+
+def _url(page: Page) -> str:
+    path = "" if page.whole == HOME else page.kind
+    path += f"/{quote(page.name, safe='')}" if page.name else ""
+    return path if page.part == 1 else f"{path}?page={page.part}"
+
+
+def _response(request: Request, html: bytes, status: int) -> Response:
+    headers = _HEADERS | {"etag": f'W/"{sha256(html).hexdigest()[:32]}"'}
+    if status == 200 and request.headers.get("if-none-match") == headers["etag"]:
+        return Response(status_code=304, headers=headers)
+    return Response(html, status, headers, media_type="text/html")
