@@ -26,6 +26,7 @@ from tests.benchmarks.rows import (
     ladder,
     learning,
     marking,
+    pages,
 )
 from tests.release.installation import NO_HISTORY, has_history
 
@@ -45,6 +46,8 @@ ROWS = {
         cost.memory,
         archive.queries,
         archive.export,
+        pages.pages,
+        pages.readers,
         authoring.startup,
         authoring.rules,
         learning.rollouts,
@@ -60,7 +63,7 @@ ROWS = {
 # The release's harness does not have these as they are now.
 _NOT_AT_THE_RELEASE = {
     *("match", "overhead", "marking", "rollouts", "steps"),
-    *("pushy", "idle", "ladder"),
+    *("pushy", "idle", "ladder", "pages", "readers"),
 }
 
 # Not the system's temporary directory, which may be in memory, where a sync costs nothing.

@@ -7,6 +7,7 @@ import textwrap
 import zipfile
 
 from tests.client.programs import hanamikoji
+from tests.pages.reading import pages_in
 
 LAST_ACTION = "def choose(decision):\n    return decision.legal_actions[-1]\n"
 EXEC_PYTHON = {
@@ -87,6 +88,9 @@ class Run:
 
     def feedback(self, name):
         return (self.out / "feedback" / f"{name}.txt").read_text(encoding="utf-8")
+
+    def pages(self):
+        return pages_in(self.out / "report")
 
     def games_of(self, name):
         return [game for game in self.games if name in game["players"]]

@@ -111,6 +111,14 @@ def test_everyone_has_the_right_row_and_useful_feedback(marked):
     assert "Émilie Roux: found work/my bot/bot.py" in marked.notes
     assert marked.marks["Ada Lovelace"]["id"] == "100"
 
+    pages = marked.pages()
+    assert {row[1] for row in pages["index"].rows[1:]} == {
+        *(*SOUND, *FAULTY, "greedy baseline"),
+        *(f"{name} did not play" for name in CANNOT_PLAY),
+    }
+    private = {row[key] for row in marked.rows.values() for key in ("status", "source")} - {"ok"}
+    assert not [text for text in private for page in pages.values() if text in page.text]
+
     for name in SOUND:
         row = marked.rows[name]
         assert (row["status"], row["wins"] + row["losses"] + row["draws"]) == ("ok", GAMES), name

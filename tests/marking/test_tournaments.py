@@ -8,6 +8,7 @@ from hanamikoji_cli import main
 from tests.cli.test_json_keys import key_paths
 from tests.client.programs import EXAMPLES, as_program, hanamikoji
 from tests.marking.classes import Run, on_move, steady, write_files
+from tests.pages.reading import Html
 
 _QUICK = f"exec:{sys.executable} -S -u -c 'for line in open(0): print(0)'"
 
@@ -22,6 +23,10 @@ def test_each_format_is_played_with_no_deal_used_twice(format, pairings, tmp_pat
     assert len({game["seed"] for game in run.games}) == len(run.games)
     assert len({game["id"] for game in run.games}) == len(run.games)
     assert run.document["standings"][0]["name"] == "greedy"
+    home = Html((tmp_path / "report/index.html").read_bytes())
+    marks = [[str(row["rank"]), name, f"{row['points']:g}"] for name, row in run.rows.items()]
+    assert [row[:3] for row in home.rows[1:6]] == marks
+    assert ("Bracket" in home.text) == (format == "knockout")
     for name, row in run.rows.items():
         winners = [game["players"][game["winner"]] for game in run.games_of(name)]
         assert row["points"] == row["wins"] + 51 * row["byes"]

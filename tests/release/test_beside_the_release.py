@@ -88,6 +88,8 @@ def test_a_client_holds_a_tournament_on_the_other_releases_server(
         assert sum(row["points"] for row in shown["standings"]) == 6
         assert [row["games"] for row in json.loads(run("ladder --json"))["ladder"]] == [6, 6]
         assert run("verify -", input=run("game export")).startswith("6 games verified")
+        if client == "today":
+            assert run("report site", cwd=tmp_path).startswith("Wrote 18 pages")
         assert run("admin void --bot random") == "Made 6 games void.\n"
 
 

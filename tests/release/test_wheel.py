@@ -9,7 +9,7 @@ from pathlib import Path
 ROOT = Path(__file__).parents[2]
 
 
-def test_the_wheel_carries_all_that_new_and_check_need(tmp_path):
+def test_the_wheel_carries_all_that_new_check_and_the_pages_need(tmp_path):
     build = [sys.executable, "-m", "build", "--wheel", "--no-isolation", "--outdir", tmp_path, ROOT]
     subprocess.run(build, check=True, capture_output=True)
     with zipfile.ZipFile(*tmp_path.glob("*.whl")) as wheel:
@@ -39,4 +39,6 @@ def test_the_wheel_carries_all_that_new_and_check_need(tmp_path):
     assert "installed" in python("-c", "import hanamikoji_client as c; print(c.__file__)")
     assert python("-m", "hanamikoji_client.cli", "--version").startswith("hanamikoji ")
     python("-m", "hanamikoji_cli", "new", "python", "mybot")
+    python("-m", "hanamikoji_cli", "run", "random", "greedy", "--games", "2", "--out", "out")
+    assert "Standings" in (tmp_path / "out/report/index.html").read_text()
     assert '"passed": true' in python("-m", "hanamikoji_cli", "check", "mybot/bot.py", "--json")

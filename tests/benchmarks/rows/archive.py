@@ -30,7 +30,7 @@ _QUERIES = {
 
 def queries(bench):
     """Commands and a restart, with many games stored against few"""
-    few, many = _sizes(bench)
+    few, many = few_and_many(bench)
     folders = {games: bench.histories.copy(games) for games in (few, many)}
     seconds = defaultdict(lambda: defaultdict(list))
     for _ in range(bench.size(3, quick=1, large=7)):
@@ -46,7 +46,7 @@ def queries(bench):
 
 def export(bench):
     """`game export` of every game, during a tournament"""
-    few, many = _sizes(bench)
+    few, many = few_and_many(bench)
     small, large = (_export_during_play(bench, games) for games in (few, many))
     for who in ("server", "command"):
         yield Figure(f"{who}'s peak memory, {few:,} games", megabytes(small[who]))
@@ -56,7 +56,7 @@ def export(bench):
     yield no_forfeits(large["tally"])
 
 
-def _sizes(bench):
+def few_and_many(bench):
     return bench.size(10_000, quick=2000), bench.size(100_000, quick=20_000, large=1_000_000)
 
 

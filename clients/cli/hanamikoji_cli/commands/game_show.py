@@ -14,7 +14,7 @@ from hanamikoji_cli.commands.recorded_games import (
     recorded_games,
 )
 from hanamikoji_cli.errors import Failure, UsageError
-from hanamikoji_cli.inputs.records import RecordedGame, id_or_line
+from hanamikoji_cli.inputs.records import RecordedGame, by_line
 from hanamikoji_cli.terminal.board import print_game
 from hanamikoji_cli.terminal.output import note, print_json, say, stdout
 
@@ -36,7 +36,7 @@ def show(
     game
         A game's id on the server, or a file of records, or - for standard input.
     id
-        This game of the file. Default: the first.
+        This game of the file, or the one on a line, as in "line 3". Default: the first.
     html
         Write it to this file instead, as a replay for a browser that needs nothing else.
     """
@@ -61,17 +61,17 @@ def show(
 
 def _write_page(game: RecordedGame, path: Path, review_files: list[Path]) -> None:
     # Only now, to start quickly.
-    from hanamikoji_cli.inputs.reviews import read_reviews
+    from hanamikoji_cli.inputs.reviews import Reviews
     from hanamikoji_cli.pages.contents import game_content
     from hanamikoji_cli.pages.page import Page
     from hanamikoji_cli.pages.rendering import Frame, render
 
     if path.suffix.lower() not in (".html", ".htm"):  # A slip must not overwrite the records.
         raise UsageError(f"a browser would not open {path}: give --html a name that ends in .html")
-    name = id_or_line(game.record.id, game.line)
-    review = read_reviews(review_files).get(name)
-    if review_files and not (review and review.is_of(game.steps)):
+    name = game.record.id or by_line(game.line)
+    review = Reviews(review_files).of(game)
+    if review_files and not review:
         fix = "write one with 'hanamikoji review GAME --id ID --json > FILE'"
-        raise Failure(f"--reviews has no review of this game: {fix}")
+        raise Failure(f"--reviews has no review with this game's id and moves: {fix}")
     path.write_bytes(render(Page("game", name), game_content(game, review), Frame(lambda _: None)))
     say(f"Open {path} in a browser.")

@@ -1,6 +1,5 @@
 """`hanamikoji report`."""
 
-from collections.abc import Container
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated
@@ -16,7 +15,7 @@ from hanamikoji_cli.commands.options import (
 )
 from hanamikoji_cli.errors import Failure
 from hanamikoji_cli.inputs.records import games_in
-from hanamikoji_cli.inputs.reviews import read_reviews
+from hanamikoji_cli.inputs.reviews import Reviews
 from hanamikoji_cli.pages.report import INDEX, Report, check_folder
 from hanamikoji_cli.pages.selection import DEFAULT_LIMIT
 from hanamikoji_cli.pages.sources.arena import ArenaSource
@@ -51,7 +50,7 @@ def report(
     dir
         The folder to write to. An earlier report there is replaced.
     tournament
-        Only this tournament, its entrants and its games.
+        Only this tournament, its games and the pages of its entrants.
     games
         Read this file of records, or - for standard input, and no server.
     limit
@@ -60,7 +59,7 @@ def report(
     """
     at_most_one(games=games is not None, server=server)
     check_folder(dir)
-    reviewed = read_reviews(reviews or ())
+    reviewed = Reviews(reviews or ())
     has_arena = games is None or public_address
     addresses = server_addresses(public_address or server) if has_arena else []
     with unwind_on_termination(), ExitStack() as stack:
@@ -75,10 +74,12 @@ def report(
             count = pages.write(dir, update)
     if pages.selection:
         note(f"{pages.selection} --limit N replays more.")
+    if (unused := len(reviewed) - pages.reviewed) > 0:
+        note(f"Left out: {counted(unused, 'review')}, of no game here, or repeated.")
     say(f"Wrote {counted(count, 'page')}. Open {dir / INDEX} in a browser.")
 
 
-def _read(file: str, tournament: str, limit: int, reviewed: Container[str]) -> RecordSource:
+def _read(file: str, tournament: str, limit: int, reviewed: Reviews) -> RecordSource:
     wanted = (
         game
         for game in games_in(file)

@@ -11,7 +11,7 @@ from cyclopts import Parameter
 from hanamikoji.settings import Address, parse_address
 from hanamikoji_cli.commands.options import PublicAddress, ReviewFiles, ServerOption
 from hanamikoji_cli.errors import Failure, UsageError
-from hanamikoji_cli.inputs.reviews import read_reviews
+from hanamikoji_cli.inputs.reviews import Reviews
 from hanamikoji_cli.pages.cache import Cache
 from hanamikoji_cli.pages.contents import Contents
 from hanamikoji_cli.pages.sources.arena import ArenaSource
@@ -42,7 +42,7 @@ def web(
         address = parse_address(listen)
     except ValueError as error:
         raise UsageError(f"--listen: {error}") from None
-    reviewed = read_reviews(reviews or ())
+    reviewed = Reviews(reviews or ())
     addresses = server_addresses(public_address or server)
     # The Remote closes first, which ends a call that the thread is waiting for.
     with ThreadPoolExecutor(1) as thread, Remote(server) as remote, _bound(address) as listener:

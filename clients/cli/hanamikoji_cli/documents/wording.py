@@ -36,7 +36,7 @@ def game_rulings(game: Document) -> list[str]:
     lines = ["The organiser has made this game void."] if game["voided"] else []
     lines += ["Another game takes its place."] if game["redone"] else []
     for seat in game["disqualified"] or ():
-        lines.append(f"Seat {seat} is disqualified: the standings count it as a loss.")
+        lines.append(f"{game['players'][seat]} is disqualified: the standings count it as a loss.")
     return lines
 
 
@@ -80,7 +80,7 @@ def conditions(tournament: Document) -> str:
         parts.append("frozen versions")
     if settings["from"]:
         parts.append(f"seeded from {settings['from']}")
-    if settings["only"]:
+    elif settings["only"]:
         parts.append(f"only for {some_of(settings['only'])}")
     return ", ".join(parts)
 

@@ -31,12 +31,12 @@ def games_in(file: str, wanted_id: str | None = None) -> Iterator[RecordedGame]:
     for line, text in record_texts(file):
         try:
             record = parse_record(text)
-            if wanted_id in (None, record.id):
+            if wanted_id in (None, record.id, by_line(line)):
                 yield RecordedGame(line, record, replay(record), json.loads(text))
         except RecordError as error:
             raise Failure(f"{source_name(file)}, line {line}: {error}") from None
 
 
-def id_or_line(game_id: str | None, line: int | None) -> str:
-    """What a game goes by. A record need not have an id."""
-    return game_id or f"line {line}"
+def by_line(line: int | None) -> str:
+    """What a game goes by if it has no id, or one that an earlier game of its file has."""
+    return f"line {line}"

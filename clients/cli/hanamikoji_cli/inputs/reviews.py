@@ -1,5 +1,6 @@
 """Files that `review --json` has written."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Annotated, Literal
@@ -11,7 +12,7 @@ from hanamikoji.game.cards import cards_in, spell
 from hanamikoji.game.replay import Step
 from hanamikoji.textfiles import read_text
 from hanamikoji_cli.errors import Failure
-from hanamikoji_cli.inputs.records import id_or_line
+from hanamikoji_cli.inputs.records import RecordedGame
 
 
 class JudgedMove(Struct):
@@ -27,30 +28,46 @@ class JudgedMove(Struct):
 
 
 class GameReview(Struct):
-    id: str | None
-    line: int | None
-    players: tuple[str, str]
-    decisions: list[JudgedMove]
+    """It leaves out the players' names, which may have been erased since."""
 
-    def is_of(self, steps: Sequence[Step]) -> bool:
-        """An id is not enough, since every match numbers its games from the start."""
-        played = {
-            (state.round, len(state.moves) + 1, spell(cards_in(state.hands[state.mover]))): action
-            for state, action, *_ in steps
-        }
-        return all(
-            str(played.get((each.round, each.move, each.hand))) == each.played
-            for each in self.decisions
-        )
+    id: str | None
+    decisions: list[JudgedMove]
 
 
 class _ReviewFile(Struct):
     games: list[GameReview]
 
 
-def read_reviews(paths: Iterable[Path]) -> dict[str, GameReview]:
-    """By `id_or_line`. Of two reviews of a game, the later is kept."""
-    return {id_or_line(game.id, game.line): game for path in paths for game in _games_in(path)}
+class Reviews:
+    def __init__(self, paths: Iterable[Path] = ()) -> None:
+        self.by_id = defaultdict[str | None, list[GameReview]](list)
+        for path in paths:
+            judged = [review for review in _games_in(path) if review.decisions]
+            if not judged:
+                raise Failure(
+                    f"{path} judges no move: run 'hanamikoji review' with --limit above 0"
+                )
+            for review in judged:
+                self.by_id[review.id].append(review)
+
+    def __len__(self) -> int:
+        return sum(map(len, self.by_id.values()))
+
+    def of(self, game: RecordedGame) -> GameReview | None:
+        """The last with its id and its moves. Every match numbers its games from the start."""
+        reviews = reversed(self.by_id.get(game.record.id, ()))
+        return next((review for review in reviews if _has_the_moves(review, game.steps)), None)
+
+
+def _has_the_moves(review: GameReview, steps: Sequence[Step]) -> bool:
+    played = {
+        (state.round, len(state.moves) + 1, spell(cards_in(state.hands[state.mover])), str(action))
+        for state, action, *_ in steps
+        if action
+    }
+    return all(
+        (each.round, each.move, each.hand, each.played) in played for each in review.decisions
+    )
 
 
 def _games_in(path: Path) -> list[GameReview]:

@@ -4,6 +4,7 @@ import asyncio
 import math
 from collections.abc import Callable
 from concurrent.futures import Executor
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
 
@@ -12,9 +13,11 @@ from hanamikoji_cli.pages.contents import problem_content
 from hanamikoji_cli.pages.page import NotFound, Page
 from hanamikoji_cli.remote.calls import Refused, Unreachable
 
-FRESH_SECONDS = 2.0
-PATIENCE_SECONDS = 3.0
-SECONDS_BETWEEN_POLLS = 0.25
+_FRESH_SECONDS = 2.0
+_PATIENCE_SECONDS = 3.0
+# A little less, so that a reader who has given up is told why.
+_SILENCE_SECONDS = 2.5
+_SECONDS_BETWEEN_POLLS = 0.25
 _MOST_PAGES = 200
 
 
@@ -63,24 +66,24 @@ class Cache:
         if is_poll and self._is_due(entry):
             async with self._polls:
                 if self._is_due(entry):
-                    await asyncio.sleep(SECONDS_BETWEEN_POLLS)
+                    await asyncio.sleep(_SECONDS_BETWEEN_POLLS)
                     await self._refresh(page.whole, entry)
         elif self._is_due(entry):
             await self._refresh(page.whole, entry)
         return entry.fetched
 
     def _is_silent(self) -> bool:
-        return self._clock() - self._asked_at >= PATIENCE_SECONDS * 0.9
+        return self._clock() - self._asked_at >= _SILENCE_SECONDS
 
     def _is_due(self, entry: _Entry) -> bool:
-        return self._clock() - entry.tried_at >= FRESH_SECONDS and not self._is_silent()
+        return self._clock() - entry.tried_at >= _FRESH_SECONDS and not self._is_silent()
 
     async def _refresh(self, page: Page, entry: _Entry) -> None:
-        fetching = asyncio.wrap_future(self._thread.submit(self._fetch, page, entry))
-        try:
-            await asyncio.wait_for(fetching, PATIENCE_SECONDS)
-        except TimeoutError:
-            return  # If it has begun, it goes on, for the next reader.
+        fetching = asyncio.get_running_loop().run_in_executor(
+            self._thread, self._fetch, page, entry
+        )
+        with suppress(TimeoutError):  # If it has begun, it goes on, for the next reader.
+            await asyncio.wait_for(fetching, _PATIENCE_SECONDS)
 
     def _fetch(self, page: Page, entry: _Entry) -> None:
         if not self._is_due(entry):  # Another reader was ahead.

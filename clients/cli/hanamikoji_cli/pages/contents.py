@@ -1,6 +1,8 @@
 """What each kind of page shows. A content's "rows" are the table that is cut into parts."""
 
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 
 from hanamikoji.names import folded
@@ -8,7 +10,7 @@ from hanamikoji_cli.documents.games import recorded_document
 from hanamikoji_cli.documents.tournaments import is_over
 from hanamikoji_cli.documents.values import Document
 from hanamikoji_cli.inputs.records import RecordedGame, checked_game
-from hanamikoji_cli.inputs.reviews import GameReview
+from hanamikoji_cli.inputs.reviews import GameReview, Reviews
 from hanamikoji_cli.pages.page import NotFound, Page
 from hanamikoji_cli.pages.pictures.chances import add_remarks, chances
 from hanamikoji_cli.pages.pictures.positions import positions
@@ -26,7 +28,7 @@ _RECENT_TOURNAMENTS = 50
 class Contents:
     source: Source
     games_per_list: int
-    reviews: Mapping[str, GameReview]
+    reviews: Reviews
     addresses: list[Address]
     """Where bots reach the arena. A file of records has none."""
     only_tournament: str = ""
@@ -57,9 +59,10 @@ class Contents:
             case Page("tournament-games", name) if name:
                 return self._games(tournament=name)
             case Page("game", name) if name:
-                return game_content(checked_game(self.source.game(name)), self.reviews.get(name))
+                game = checked_game(self.source.game(name))
+                return game_content(game, self.reviews.of(game))
             case Page("reviews", ""):
-                return {"rows": list(self.reviews.items())}
+                return {"rows": list(self._reviewed_games())}
             case Page("enter", ""):
                 return {"addresses": self.addresses, "tournaments": self._not_over()}
         raise NotFound("there is no such page")
@@ -84,13 +87,11 @@ class Contents:
         tournament = self.source.tournament(name)
         content = {"tournament": tournament, "rows": tournament["standings"]}
         match tournament["format"], pairings := self._pairings(tournament):
-            case _, []:
-                return content
-            case "knockout", _:
+            case "knockout", [_, *_]:
                 return content | {"bracket": bracket(tournament, pairings)}
-            case "gauntlet", _:
-                return content | {"has_pairings": True}
-        return content | {"crosstable": crosstable(tournament, pairings)}
+            case "round-robin" | "swiss" | None, [_, *_]:
+                return content | {"crosstable": crosstable(tournament, pairings)}
+        return content
 
     def _pairings(self, tournament: Document) -> list[Document]:
         settings = tournament["settings"]
@@ -102,7 +103,7 @@ class Contents:
         bot = self.source.bot(name)
         most = min(_GAMES_OF_A_PROFILE, self.games_per_list)
         games = self.source.games(most, bot=name, tournament=self.only_tournament)
-        return {"bot": bot, "games": games}
+        return {"bot": bot, "games": games, "only_tournament": self.only_tournament}
 
     def _games(self, bot: str = "", tournament: str = "") -> Document:
         most = self.games_per_list
@@ -115,6 +116,17 @@ class Contents:
             "has_earlier": len(games) > most,
         }
 
+    def _reviewed_games(self) -> Iterator[Document]:
+        for game_id in self.source.reviewed(self.reviews):
+            with suppress(NotFound):
+                game = checked_game(self.source.game(game_id))
+                is_wanted = self.only_tournament in ("", game.record.tournament)
+                if is_wanted and (review := self.reviews.of(game)):
+                    mistakes = Counter(each.seat for each in review.decisions if each.mistake)
+                    judged = {each.seat: mistakes[each.seat] for each in review.decisions}
+                    document = recorded_document(game.record, game.fields)
+                    yield document | {"id": game_id, "mistakes": judged}
+
 
 def game_content(game: RecordedGame, review: GameReview | None) -> Document:
     record, found = game.record, positions(game.record, game.steps)
@@ -124,9 +136,7 @@ def game_content(game: RecordedGame, review: GameReview | None) -> Document:
         "record": record,
         "positions": found,
     }
-    if review and not review.is_of(game.steps):
-        return content | {"has_wrong_review": True}
-    if review and review.decisions:
+    if review:
         add_remarks(found, review)
         return content | {"chances": chances(found, review, record.winner)}
     return content

@@ -1,7 +1,7 @@
 """Writing pages as files: `index.html`, and in `pages/` all that links lead to from there."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
 from functools import partial
 from hashlib import sha256
@@ -9,7 +9,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from hanamikoji_cli.errors import UsageError
-from hanamikoji_cli.inputs.reviews import GameReview
+from hanamikoji_cli.inputs.reviews import Reviews
 from hanamikoji_cli.pages.contents import Contents, problem_content
 from hanamikoji_cli.pages.page import HOME, NotFound, Page
 from hanamikoji_cli.pages.rendering import SIGNATURE, Frame, parts_of, render
@@ -28,7 +28,7 @@ class Report:
         source: Source,
         limit: int,
         *,
-        reviews: Mapping[str, GameReview],
+        reviews: Reviews,
         addresses: list[Address],
         tournament: str = "",
     ) -> None:
@@ -43,12 +43,13 @@ class Report:
         self._home = Page("tournament", tournament) if tournament else HOME
         self._names = {"bot": bots, "tournament": {each["name"] for each in tournaments}}
         self._left_out = {"ladder", "tournaments", "bots", "games"} if tournament else set()
-        self._left_out |= set() if reviews else {"reviews"}
         self._left_out |= set() if addresses else {"enter"}
 
         games = len(source.games(limit + 1, tournament=tournament))
         share = games_per_list(limit, games, len(bots) + len(tournaments))
         self._contents = Contents(source, share, reviews, addresses, tournament)
+        self.reviewed = len(self._contents.of(Page("reviews"))["rows"])
+        self._left_out |= set() if self.reviewed else {"reviews"}
         self.selection = (
             f"There are over {counted(limit, 'game')}, so this report replays only the latest "
             f"{share:,} of each bot and each tournament. Its figures count them all."
@@ -91,7 +92,7 @@ class Report:
             whole = to_write.pop()
             try:
                 content = self._contents.of(whole)
-            except NotFound as error:  # It was renamed or pruned just now, or a review names it.
+            except NotFound as error:  # It was renamed or pruned just now.
                 content = problem_content("Not found", error)
             for part in range(1, parts_of(content) + 1):
                 page = whole._replace(part=part)

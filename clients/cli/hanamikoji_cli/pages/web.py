@@ -27,8 +27,8 @@ _FOOTER = "These pages keep themselves up to date. Times are in UTC."
 def web_app(cache: Cache, *, has_reviews: bool) -> Starlette:
     async def show(request: Request) -> Response:
         path = request.path_params["path"]
-        kind, _, name = path.partition("/")
-        whole = Page(kind, name) if path else HOME
+        kind, _, name = path.removesuffix("/").partition("/")
+        whole = HOME if path in ("", "index.html") else Page(kind, name)
         # live.js sets this header.
         fetched = await cache.get(whole, is_poll="x-poll" in request.headers)
         is_down = cache.is_down or not fetched

@@ -30,7 +30,7 @@ def print_game(console: Console, game: Record, steps: Sequence[Step], fields: Do
     for _, steps_of_round in groupby(steps, key=lambda step: step.before.round):
         lines += [Text(), *_round(game, list(steps_of_round))]
     lines += [Text(), Text(safe(game_result(game)), "bold")]
-    lines += map(Text, game_rulings(recorded_document(game, fields)))
+    lines += [Text(safe(line)) for line in game_rulings(recorded_document(game, fields))]
     for line in lines:
         line.rstrip()
         console.print(line)

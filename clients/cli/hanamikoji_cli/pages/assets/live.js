@@ -20,9 +20,10 @@
     const html = await (await fetch(location.href, options)).text();
     const fresh = new DOMParser().parseFromString(html, "text/html");
     if (!fresh.getElementById("warning")) throw new Error("a proxy has answered");
-    if (!fresh.getElementById("live")) return location.reload(); // It is a replay.
+    if (!fresh.getElementById("live")) return location.reload(); // It needs no updates.
     document.title = fresh.title;
     patch(warning(), fresh.getElementById("warning"));
+    // A board must not be redrawn under its reader.
     if (!document.getElementById("replay")) {
       patch(document.querySelector("main"), fresh.querySelector("main"));
     }

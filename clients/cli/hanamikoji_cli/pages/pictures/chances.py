@@ -54,5 +54,5 @@ def _remark(judged: JudgedMove) -> str:
     if judged.expert == judged.played:
         return f"{before} Expert agrees."
     verdict = "A mistake" if judged.mistake else "No clear mistake"
-    gain = f"{100 * judged.cost:+.0f} points"
+    gain = f"{100 * judged.cost:+.1f} points"
     return f"{before} {verdict}: expert plays {judged.expert} ({gain})."

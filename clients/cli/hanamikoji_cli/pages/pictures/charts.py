@@ -3,29 +3,30 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from datetime import datetime
 from typing import NamedTuple
 
 from hanamikoji_cli.documents.values import Document
 
-_MOST_STEPS = 5
+_MOST_STEPS = 6
 _ROOM_FOR_A_LABEL = 22
 
 
 class Scale(NamedTuple):
+    low: float
+    high: float
     ticks: range
 
     def at(self, value: float) -> float:
-        return round(100 * (value - self.ticks[0]) / (self.ticks[-1] - self.ticks[0]), 2)
+        return round(100 * (value - self.low) / (self.high - self.low), 2)
 
 
 def rating_scale(ratings: Sequence[Document]) -> Scale:
-    """Holds every interval, and starts and ends on round numbers."""
-    low = min(rating["low"] for rating in ratings) - 1
-    high = max(rating["high"] for rating in ratings) + 1
+    """Holds every interval, and has a few ticks at round numbers."""
+    low = min(rating["low"] for rating in ratings) - 5
+    high = max(rating["high"] for rating in ratings) + 5
     steps = (size * 10**power for power in range(9) for size in (1, 2, 5))
-    step = next(s for s in steps if math.ceil(high / s) - math.floor(low / s) <= _MOST_STEPS)
-    return Scale(range(math.floor(low / step) * step, math.ceil(high / step) * step + 1, step))
+    step = next(step for step in steps if high - low <= _MOST_STEPS * step)
+    return Scale(low, high, range(math.ceil(low / step) * step, math.floor(high) + 1, step))
 
 
 class Point(NamedTuple):
@@ -58,13 +59,14 @@ class RatingChart(NamedTuple):
 
 
 def rating_chart(history: Sequence[Document]) -> RatingChart:
-    """Of a bot's past ratings, oldest first. There must be one at least."""
+    """Of a bot's past ratings, oldest first. There must be one at least.
+
+    They are evenly spaced, or else the versions of one evening would hide each other.
+    """
     scale = rating_scale(history)
-    times = [datetime.fromisoformat(past["time"]).timestamp() for past in history]
-    start, span = min(times), max(times) - min(times)
     series = defaultdict[tuple[str, str], list[Point]](list)
-    for time, past in zip(times, history, strict=True):
-        x = round(3 + 94 * (time - start) / span, 2) if span else 50
+    for number, past in enumerate(history):
+        x = round(100 * (number + 0.5) / len(history), 2)
         y, top, bottom = (round(100 - scale.at(past[key]), 2) for key in ("rating", "high", "low"))
         series[past["season"], past["version"]].append(Point(x, y, top, bottom, past))
     curves, free_below = [], math.inf

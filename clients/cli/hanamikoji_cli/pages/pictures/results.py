@@ -63,7 +63,7 @@ def crosstable(tournament: Document, pairings: Sequence[Document]) -> Crosstable
 
 
 def bracket(tournament: Document, pairings: Sequence[Document]) -> list[BracketRound]:
-    """Its last rounds, as many as fit."""
+    """Its last rounds, as many as fit. Empty until play has reached them."""
     seeds = {row["name"]: row["seed"] for row in tournament["standings"]}
     columns = bracket_lines(matches_by_round(pairings, tournament["rounds"]))
     in_round = [{line.name for line in lines if line} for lines in columns]
@@ -81,4 +81,4 @@ def bracket(tournament: Document, pairings: Sequence[Document]) -> list[BracketR
         title = _ROUND_TITLES[left] if left < len(_ROUND_TITLES) else f"Round {index + 1}"
         slots = [slot(line, index) for line in lines]
         rounds.append(BracketRound(title, list(zip(slots[::2], slots[1::2], strict=True))))
-    return rounds
+    return rounds if any(columns[-len(rounds)]) else []

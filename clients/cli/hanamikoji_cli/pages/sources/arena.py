@@ -13,22 +13,21 @@ from hanamikoji_cli.documents.ladder import ladder_document
 from hanamikoji_cli.documents.tournaments import tournament_document, with_standings
 from hanamikoji_cli.documents.values import Document
 from hanamikoji_cli.errors import UsageError
+from hanamikoji_cli.inputs.reviews import Reviews
 from hanamikoji_cli.pages.page import NotFound
 from hanamikoji_cli.remote.calls import Refused, Remote, listed
 from hanamikoji_cli.remote.lists import ladder_entries, pairings_of, seasons_of
 
 
 @contextmanager
-def _by_name() -> Iterator[None]:
+def _looking_up(what: str) -> Iterator[None]:
     """A name may come from a URL, so the server may find it unknown or even malformed."""
     try:
         yield
-    except UsageError as error:
-        raise NotFound(str(error)) from None
-    except Refused as refusal:
-        if refusal.code == grpc.StatusCode.NOT_FOUND:
-            raise NotFound(str(refusal)) from None
-        raise
+    except (UsageError, Refused) as error:
+        if isinstance(error, Refused) and error.code != grpc.StatusCode.NOT_FOUND:
+            raise
+        raise NotFound(f"there is no such {what}") from None
 
 
 class ArenaSource:
@@ -53,7 +52,7 @@ class ArenaSource:
         found = listed(self._remote.bots.ListBots, bots_pb2.ListBotsRequest(), "bots")
         return list(map(bot_document, found))
 
-    @_by_name()
+    @_looking_up("bot")
     def bot(self, name: str) -> Document:
         return profile_document(self._remote.bots.GetBot(bots_pb2.GetBotRequest(name=name)))
 
@@ -62,16 +61,16 @@ class ArenaSource:
         found = listed(self._remote.tournaments.ListTournaments, request, "tournaments", most)
         return list(map(tournament_document, found))
 
-    @_by_name()
+    @_looking_up("tournament")
     def tournament(self, name: str) -> Document:
         request = tournaments_pb2.GetTournamentRequest(tournament=name)
         return with_standings(self._remote.tournaments.GetTournament(request))
 
-    @_by_name()
+    @_looking_up("tournament")
     def pairings(self, tournament: str) -> list[Document]:
         return pairings_of(self._remote, tournament)
 
-    @_by_name()
+    @_looking_up("bot or tournament")
     def games(self, most: int, *, bot: str = "", tournament: str = "") -> list[Document]:
         wanted = records_pb2.GameFilter(bot=bot, tournament=tournament, include_voided=True)
         request = records_pb2.ListGamesRequest(filter=wanted)
@@ -79,6 +78,9 @@ class ArenaSource:
             map(game_document, listed(self._remote.games.ListGames, request, "games", most))
         )
 
-    @_by_name()
+    def reviewed(self, reviews: Reviews) -> list[str]:
+        return list(filter(None, reviews.by_id))
+
+    @_looking_up("finished game")
     def game(self, game_id: str) -> Document:
         return record_json(self._remote.games.GetGame(records_pb2.GetGameRequest(id=game_id)).game)

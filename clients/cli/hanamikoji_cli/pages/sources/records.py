@@ -1,13 +1,14 @@
 """The documents of a file of records. It counts every game, and keeps few."""
 
 from collections import defaultdict, deque
-from collections.abc import Container, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from itertools import chain, islice
 from typing import NamedTuple, TypeVar
 
 from hanamikoji_cli.documents.games import recorded_document
 from hanamikoji_cli.documents.values import Document
-from hanamikoji_cli.inputs.records import RecordedGame, id_or_line
+from hanamikoji_cli.inputs.records import RecordedGame, by_line
+from hanamikoji_cli.inputs.reviews import Reviews
 from hanamikoji_cli.pages.page import NotFound, Page
 from hanamikoji_cli.pages.selection import games_per_list
 from hanamikoji_cli.pages.sources.counts import BotCounts, LadderCounts, TournamentCounts
@@ -26,30 +27,31 @@ class Held(NamedTuple):
 
 
 class RecordSource:
-    def __init__(
-        self, games: Iterable[RecordedGame], limit: int, also_keep: Container[str]
-    ) -> None:
-        """Keeps the games that a report with that limit can list, and those with the given ids."""
+    def __init__(self, games: Iterable[RecordedGame], limit: int, reviews: Reviews) -> None:
+        """Keeps the games that a report with that limit can list, and the reviewed ones."""
         self._ladder = LadderCounts()
         self._bots = defaultdict[str, BotCounts](BotCounts)
         self._latest = deque[_Kept](maxlen=limit + 1)
         self._lists = defaultdict[Page, deque[_Kept]](deque)
+        self._reviewed: list[_Kept] = []
         tournaments = defaultdict[str, TournamentCounts](TournamentCounts)
-        ids, wanted = set[str](), []
-        for line, record, steps, fields in games:
-            game_id = id_or_line(record.id, line)
-            while game_id in ids:  # As when the files of two matches have been joined.
-                game_id += f" (line {line})"
-            ids.add(game_id)
-            game = recorded_document(record, fields) | {"id": game_id}
+        ids = set[str]()
+        for recorded in games:
+            line, record, steps, fields = recorded
+            game = recorded_document(record, fields)
+            # An id may not pose as a line, or two games could share a page.
+            if not record.id or record.id in ids or record.id.startswith("line "):
+                game["id"] = by_line(line)
+            ids.add(game["id"])
             self._ladder.add(game)
             for seat, name in enumerate(game["players"]):
                 self._bots[name].add(game, steps, seat)
             if game["tournament"]:
                 tournaments[game["tournament"]].add(game)
             self._keep(_Kept(game, fields), limit)
-            wanted += [self._latest[-1]] if game_id in also_keep else []
-        kept = chain(wanted, self._latest, *self._lists.values())
+            if reviews.of(recorded):
+                self._reviewed.append(_Kept(game, fields))
+        kept = chain(self._reviewed, self._latest, *self._lists.values())
         self._records = {game["id"]: record for game, record in kept}
         self.held = {
             name: Held(counts.tournament(name), counts.pairings())
@@ -83,6 +85,9 @@ class RecordSource:
         owner = Page("bot", bot) if bot else Page("tournament", tournament)
         kept = self._lists.get(owner, deque()) if owner.name else self._latest
         return [each.game for each in islice(reversed(kept), most)]
+
+    def reviewed(self, reviews: Reviews) -> list[str]:
+        return [each.game["id"] for each in self._reviewed]
 
     def game(self, game_id: str) -> Document:
         return _named(self._records, game_id)

@@ -3,6 +3,7 @@
 from typing import Protocol
 
 from hanamikoji_cli.documents.values import Document
+from hanamikoji_cli.inputs.reviews import Reviews
 
 
 class Source(Protocol):
@@ -25,6 +26,9 @@ class Source(Protocol):
 
     def games(self, most: int, *, bot: str = "", tournament: str = "") -> list[Document]:
         """The latest, void ones too."""
+
+    def reviewed(self, reviews: Reviews) -> list[str]:
+        """The ids of the games that those may be of."""
 
     def game(self, game_id: str) -> Document:
         """Its record."""

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from hanamikoji_cli.documents.values import Document
 from hanamikoji_cli.inputs.records import games_in
+from hanamikoji_cli.inputs.reviews import Reviews
 from hanamikoji_cli.pages.report import Report
 from hanamikoji_cli.pages.selection import DEFAULT_LIMIT
 from hanamikoji_cli.pages.sources.records import Held, RecordSource
@@ -19,12 +20,14 @@ def write_report(
     folder: Path, games: Path, results: Results, marks: Document, run: RunSettings
 ) -> None:
     with progress("Pages written") as update:
-        source = RecordSource(games_in(str(games)), DEFAULT_LIMIT, also_keep=())
+        source = RecordSource(games_in(str(games)), DEFAULT_LIMIT, Reviews())
         # The records alone do not tell the format, the byes or the tie-breaks.
         source.held[TOURNAMENT] = Held(
             _tournament(results, marks, run), results.pairing_documents()
         )
-        report = Report(source, DEFAULT_LIMIT, reviews={}, addresses=[], tournament=TOURNAMENT)
+        report = Report(
+            source, DEFAULT_LIMIT, reviews=Reviews(), addresses=[], tournament=TOURNAMENT
+        )
         report.write(folder, update)
 
 
@@ -44,7 +47,8 @@ def _tournament(results: Results, marks: Document, run: RunSettings) -> Document
 
     return {
         "name": TOURNAMENT,
-        "format": run.format.format,
+        "title": "Results",
+        "format": "against baselines" if marks["baselines"] else run.format.format,
         "state": "finished",
         "settings": None,
         "conditions": run.in_words(),

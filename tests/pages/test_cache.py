@@ -1,0 +1,81 @@
+"""What readers cost the arena, in simulated time."""
+
+import asyncio
+
+from hanamikoji_cli.pages.cache import Cache
+from hanamikoji_cli.pages.page import HOME, NotFound, Page
+from hanamikoji_cli.remote.calls import Unreachable
+from tests.simulation.virtual_loop import VirtualLoop
+
+
+class Site:
+    """A cache, and a stand-in for its arena."""
+
+    def __init__(self):
+        self.loop, self.asked, self.failure = VirtualLoop(), [], None
+        self.cache = Cache(self._content_of, self, self.loop.time)
+
+    def _content_of(self, page):
+        self.asked.append(page)
+        if self.failure:
+            raise self.failure
+        return {"copy": len(self.asked)}
+
+    def start(self, work):
+        """As a thread that takes no time."""
+        done = self.loop.create_future()
+        done.set_result(work())
+        return done
+
+    def with_readers(self, pages, seconds, meanwhile=None):
+        """Each keeps a page open, as live.js does."""
+
+        async def read(number, page):
+            await asyncio.sleep(2 * number / len(pages))
+            while self.loop.time() < seconds:
+                await self.cache.get(page, is_poll=True)
+                await asyncio.sleep(2)
+
+        async def everyone():
+            await asyncio.gather(*map(read, range(len(pages)), pages), *filter(None, [meanwhile]))
+
+        self.loop.run(everyone())
+        return self.asked
+
+
+def test_many_readers_of_a_page_and_its_parts_cost_as_much_as_one():
+    one = len(Site().with_readers([HOME], 60))
+    many = len(Site().with_readers([Page("ladder", "", part) for part in range(1, 101)], 60))
+    assert 20 < one <= many <= 1.2 * one
+
+
+def test_readers_of_many_pages_take_turns_and_do_not_hold_up_a_visit():
+    site, pages = Site(), [Page("bot", str(number)) for number in range(100)]
+
+    async def visit():
+        await asyncio.sleep(10)
+        assert await site.cache.get(HOME, is_poll=False)
+        assert site.loop.time() == 10
+
+    asked = site.with_readers(pages, 60, visit())
+    assert len(asked) <= 4 * site.loop.time() + 1
+    assert min(map(asked.count, pages)) >= 2
+
+
+def test_the_last_copy_stands_while_the_arena_is_down_but_not_once_the_page_is_gone():
+    site = Site()
+
+    async def later(page, failure):
+        await asyncio.sleep(2)
+        site.failure = failure
+        fetched = await site.cache.get(page, is_poll=False)
+        return fetched and fetched.content.get("copy", fetched.status), site.cache.is_down
+
+    async def story():
+        assert await later(HOME, None) == (1, False)
+        assert await later(HOME, Unreachable()) == (1, True)
+        assert await later(Page("bots"), Unreachable()) == (None, True)
+        assert await later(HOME, None) == (4, False)
+        assert await later(HOME, NotFound()) == (404, False)
+
+    site.loop.run(story())
