@@ -54,8 +54,8 @@ def test_readers_of_many_pages_take_turns_and_do_not_hold_up_a_visit():
 
     async def visit():
         await asyncio.sleep(10)
-        assert await site.cache.get(HOME, is_poll=False)
-        assert site.loop.time() == 10
+        fetched, _ = await site.cache.get(HOME, is_poll=False)
+        assert (fetched.status, site.loop.time()) == (200, 10)
 
     asked = site.with_readers(pages, 60, visit())
     assert len(asked) <= 4 * site.loop.time() + 1
@@ -68,13 +68,13 @@ def test_the_last_copy_stands_while_the_arena_is_down_but_not_once_the_page_is_g
     async def later(page, failure):
         await asyncio.sleep(2)
         site.failure = failure
-        fetched = await site.cache.get(page, is_poll=False)
-        return fetched and fetched.content.get("copy", fetched.status), site.cache.is_down
+        fetched, is_down = await site.cache.get(page, is_poll=False)
+        return fetched.content.get("copy", fetched.status), is_down
 
     async def story():
         assert await later(HOME, None) == (1, False)
         assert await later(HOME, Unreachable()) == (1, True)
-        assert await later(Page("bots"), Unreachable()) == (None, True)
+        assert await later(Page("bots"), Unreachable()) == (503, True)
         assert await later(HOME, None) == (4, False)
         assert await later(HOME, NotFound()) == (404, False)
 

@@ -66,15 +66,23 @@ def test_each_format_has_its_standings_and_its_picture(organiser, tmp_path):
     assert "Rating over time" in written["bot_ada"].text
 
 
+def test_a_game_that_cannot_be_replayed_does_not_stop_the_report(organiser, tmp_path, monkeypatch):
+    organiser.hold("cup", NAMES[:2], "--games", 1)
+    stored = ArenaSource.game
+    monkeypatch.setattr(ArenaSource, "game", lambda *args: stored(*args) | {"termination": "new"})
+    assert "record does not verify" in report(organiser, tmp_path)["game_1-1"].text
+
+
 def test_an_export_gives_the_figures_that_its_arena_does(organiser, tmp_path):
     organiser.hold("cup", NAMES, "--games", 4)
     organiser.do("admin", "void", organiser.games("--bot", "ada")[0]["id"])
     organiser.do("admin", "void", "--bot", "cy", "--tournament", "cup", "--award")
     organiser.do("tournament", "create", "missed", "--games", 2, "--no-show", "1ms")
-    for name in NAMES[:2]:
+    for name in NAMES:
         organiser.do("tournament", "enter", "missed", "--name", name)
     organiser.do("tournament", "start", "missed")
     organiser.do("tournament", "watch", "missed")
+    organiser.do("admin", "void", "--bot", "bo", "--tournament", "missed", "--award")
     organiser.await_ladder(sum(bool(game["rounds"]) for game in organiser.games()))
     records = RecordSource(
         games_in(str(saved(tmp_path, organiser.games("--voided")))), 100, Reviews()

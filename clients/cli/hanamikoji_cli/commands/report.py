@@ -1,6 +1,7 @@
 """`hanamikoji report`."""
 
-from contextlib import ExitStack
+from collections.abc import Generator
+from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Annotated
 
@@ -14,7 +15,7 @@ from hanamikoji_cli.commands.options import (
     at_most_one,
 )
 from hanamikoji_cli.errors import Failure
-from hanamikoji_cli.inputs.records import games_in
+from hanamikoji_cli.inputs.records import RecordedGame, games_in
 from hanamikoji_cli.inputs.reviews import Reviews
 from hanamikoji_cli.pages.report import INDEX, Report, check_folder
 from hanamikoji_cli.pages.selection import DEFAULT_LIMIT
@@ -80,14 +81,15 @@ def report(
 
 
 def _read(file: str, tournament: str, limit: int, reviewed: Reviews) -> RecordSource:
-    wanted = (
-        game
-        for game in games_in(file)
-        if not tournament or folded(game.record.tournament or "") == folded(tournament)
-    )
-    with progress("Games read") as update:
-        counting = (update(count) or game for count, game in enumerate(wanted, start=1))
-        source = RecordSource(counting, limit, reviewed)
+    def wanted() -> Generator[RecordedGame]:
+        with progress("Games read") as update:
+            for count, game in enumerate(games_in(file), start=1):
+                update(count)
+                if not tournament or folded(game.record.tournament or "") == folded(tournament):
+                    yield game
+
+    with closing(wanted()) as games:
+        source = RecordSource(games, limit, reviewed)
     if not source.games(1):
         which = f" of a tournament named {tournament!r}" if tournament else ""
         raise Failure(f"there is no game{which} in {source_name(file)}")

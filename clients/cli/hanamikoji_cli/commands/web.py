@@ -65,7 +65,10 @@ def _bound(address: Address) -> socket.socket:
     host = address.host.strip("[]")
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
-        return socket.create_server((host, address.port), family=family, backlog=1024)
+        listener = socket.create_server((host, address.port), family=family)
     except (OSError, TypeError) as error:
         cause = str(getattr(error, "strerror", error)).partition(" (")[0]
         raise Failure(f"cannot listen on {address}: {cause}: give another --listen") from None
+    # Or each answer's body would wait until its headers had been acknowledged.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener

@@ -33,6 +33,7 @@ class Fetched:
 class _Entry:
     fetched: Fetched | None = None
     tried_at: float = -math.inf
+    has_failed: bool = False
 
 
 class Cache:
@@ -49,15 +50,10 @@ class Cache:
         self._clock = clock
         self._entry = lru_cache(_MOST_PAGES)(lambda _page: _Entry())
         self._polls = asyncio.Lock()
-        self._has_failed = False
         self._asked_at = math.inf
 
-    @property
-    def is_down(self) -> bool:
-        return self._has_failed or self._is_silent()
-
-    async def get(self, page: Page, *, is_poll: bool) -> Fetched | None:
-        """The latest that the arena has said of it, if anything.
+    async def get(self, page: Page, *, is_poll: bool) -> tuple[Fetched, bool]:
+        """The latest that the arena has said of it, and whether the arena is down.
 
         A poll comes from a page that is open already. Polls wait in one slow line, so that any
         number of open pages cost the arena little, and a reader who follows a link need not wait.
@@ -70,7 +66,10 @@ class Cache:
                     await self._refresh(page.whole, entry)
         elif self._is_due(entry):
             await self._refresh(page.whole, entry)
-        return entry.fetched
+        if entry.fetched is None:
+            cause = "it will be shown here as soon as the arena answers"
+            return Fetched(problem_content("Not available", cause), 503), True
+        return entry.fetched, entry.has_failed or self._is_silent()
 
     def _is_silent(self) -> bool:
         return self._clock() - self._asked_at >= _SILENCE_SECONDS
@@ -91,9 +90,9 @@ class Cache:
         self._asked_at = self._clock()
         try:
             entry.fetched = self._fetched(page, entry.fetched)
-            self._has_failed = False
+            entry.has_failed = False
         except (Unreachable, Refused):
-            self._has_failed = True
+            entry.has_failed = True
         finally:
             entry.tried_at, self._asked_at = self._clock(), math.inf
 

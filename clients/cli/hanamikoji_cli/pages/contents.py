@@ -9,6 +9,7 @@ from hanamikoji.names import folded
 from hanamikoji_cli.documents.games import recorded_document
 from hanamikoji_cli.documents.tournaments import is_over
 from hanamikoji_cli.documents.values import Document
+from hanamikoji_cli.errors import Failure
 from hanamikoji_cli.inputs.records import RecordedGame, checked_game
 from hanamikoji_cli.inputs.reviews import GameReview, Reviews
 from hanamikoji_cli.pages.page import NotFound, Page
@@ -19,7 +20,7 @@ from hanamikoji_cli.pages.sources.source import Source
 from hanamikoji_client.connection import Address
 
 # A round robin's pairings grow as the square of the field, and fetching more would be slow.
-MOST_PAIRINGS = 5000
+_MOST_PAIRINGS = 5000
 _GAMES_OF_A_PROFILE = 10
 _RECENT_TOURNAMENTS = 50
 
@@ -59,7 +60,7 @@ class Contents:
             case Page("tournament-games", name) if name:
                 return self._games(tournament=name)
             case Page("game", name) if name:
-                game = checked_game(self.source.game(name))
+                game = self._game(name)
                 return game_content(game, self.reviews.of(game))
             case Page("reviews", ""):
                 return {"rows": list(self._reviewed_games())}
@@ -95,7 +96,7 @@ class Contents:
 
     def _pairings(self, tournament: Document) -> list[Document]:
         settings = tournament["settings"]
-        if settings and tournament["games_scheduled"] > MOST_PAIRINGS * settings["games"]:
+        if settings and tournament["games_scheduled"] > _MOST_PAIRINGS * settings["games"]:
             return []
         return self.source.pairings(tournament["name"])
 
@@ -116,10 +117,17 @@ class Contents:
             "has_earlier": len(games) > most,
         }
 
+    def _game(self, game_id: str) -> RecordedGame:
+        record = self.source.game(game_id)
+        try:
+            return checked_game(record)
+        except Failure as error:  # As from a newer arena, with a new way to end a game.
+            raise NotFound(str(error)) from None
+
     def _reviewed_games(self) -> Iterator[Document]:
         for game_id in self.source.reviewed(self.reviews):
             with suppress(NotFound):
-                game = checked_game(self.source.game(game_id))
+                game = self._game(game_id)
                 is_wanted = self.only_tournament in ("", game.record.tournament)
                 if is_wanted and (review := self.reviews.of(game)):
                     mistakes = Counter(each.seat for each in review.decisions if each.mistake)

@@ -15,7 +15,6 @@ from hanamikoji.game.actions import TURN_KINDS
 from hanamikoji.game.cards import GEISHAS
 from hanamikoji_cli import text
 from hanamikoji_cli.documents import wording
-from hanamikoji_cli.documents.bracket import champion
 from hanamikoji_cli.documents.games import outcome_for
 from hanamikoji_cli.documents.tournaments import is_over, waited_for
 from hanamikoji_cli.documents.values import Document
@@ -24,7 +23,7 @@ from hanamikoji_cli.pages.pictures.charts import rating_chart, rating_scale
 
 ROWS_PER_PART = 100
 # Every page starts with this, by which a report knows its own files.
-SIGNATURE = b'<!doctype html>\n<html lang="en">\n<meta name="generator" content="hanamikoji">'
+SIGNATURE = b'<!doctype html><html lang="en"><meta name="generator" content="hanamikoji">'
 
 _ASSETS = {
     name: Markup((files(__package__) / "assets" / name).read_text(encoding="utf-8"))
@@ -78,7 +77,7 @@ _templates.filters.update(
 )
 _templates.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
 _templates.globals.update(
-    {each.__name__: each for each in (Page, champion, is_over, outcome_for, waited_for)},
+    {each.__name__: each for each in (Page, is_over, outcome_for, waited_for)},
     rating_chart=rating_chart,
     rating_scale=rating_scale,
     wording=wording,

@@ -10,8 +10,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from hanamikoji_cli.pages.cache import Cache, Fetched
-from hanamikoji_cli.pages.contents import problem_content
+from hanamikoji_cli.pages.cache import Cache
 from hanamikoji_cli.pages.page import HOME, Page
 from hanamikoji_cli.pages.rendering import CONTENT_SECURITY_POLICY, Frame, parts_of, render
 
@@ -30,12 +29,7 @@ def web_app(cache: Cache, *, has_reviews: bool) -> Starlette:
         kind, _, name = path.removesuffix("/").partition("/")
         whole = HOME if path in ("", "index.html") else Page(kind, name)
         # live.js sets this header.
-        fetched = await cache.get(whole, is_poll="x-poll" in request.headers)
-        is_down = cache.is_down or not fetched
-        fetched = fetched or Fetched(
-            problem_content("Not available", "it will be shown here as soon as the arena answers"),
-            503,
-        )
+        fetched, is_down = await cache.get(whole, is_poll="x-poll" in request.headers)
         page = whole._replace(part=min(_part_asked_for(request), parts_of(fetched.content)))
         # Links are relative, so that a proxy can serve all this under any path.
         root = "../" * path.count("/") or "./"

@@ -23,6 +23,7 @@ from hanamikoji_cli.text import counted, visible
 
 Layer = dict[str, str]
 
+_LONGEST_NAME = 24
 _FACE_DOWN = {ActionKind.SECRET: "?", ActionKind.TRADEOFF: "??"}
 _SENTENCES = {
     ActionKind.SECRET: "{name} keeps {cards} as the Secret.",
@@ -85,7 +86,7 @@ class _Clocks:
 
 def _deal(record: Record, state: State, clocks: _Clocks) -> Position:
     layers = _board(state, state.favors, clocks)
-    said = f"Round {state.round} is dealt. {visible(names_in(record)[state.starter])} starts."
+    said = f"Round {state.round} is dealt. {_short_name(record, state.starter)} starts."
     layers["public"] |= {"label": "deal", "said": said}
     return Position(state.round, "0", None, layers)
 
@@ -100,7 +101,7 @@ def _move(record: Record, step: Step, clocks: _Clocks) -> Position:
         move = view_of(after, viewer).moves[-1]
         cards = _cards_of(move)
         spoken = {"?": "a card", "??": "two cards"}.get(cards, cards.replace("/", " or "))
-        said = _SENTENCES[move.kind].format(name=visible(names_in(record)[seat]), cards=spoken)
+        said = _SENTENCES[move.kind].format(name=_short_name(record, seat), cards=spoken)
         layers[layer] |= {"label": f"{move.kind} {cards}", "said": said}
     return Position(after.round, str(len(after.moves)), seat, layers)
 
@@ -141,6 +142,12 @@ def _used_actions(view: View, side: Side, seat: int) -> Iterator[tuple[str, str]
     for move in view.moves:
         if move.side is side and move.kind in TURN_KINDS:
             yield f"{move.kind}{seat}", _cards_of(move)
+
+
+def _short_name(record: Record, seat: int) -> str:
+    """So that a sentence fits its place on a phone."""
+    name = visible(names_in(record)[seat])
+    return name if len(name) <= _LONGEST_NAME else f"{name[: _LONGEST_NAME - 1]}…"
 
 
 def _hand(view: View) -> str:

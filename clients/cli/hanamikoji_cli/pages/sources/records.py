@@ -95,7 +95,8 @@ class RecordSource:
     def _keep(self, kept: _Kept, limit: int) -> None:
         self._latest.append(kept)
         owners = {Page("bot", name) for name in kept.game["players"]}
-        owners |= {Page("tournament", name) for name in [kept.game["tournament"]] if name}
+        if kept.game["tournament"]:
+            owners.add(Page("tournament", kept.game["tournament"]))
         for games in [self._lists[owner] for owner in owners]:
             games.append(kept)
             # One more than is listed tells the page that there are more.
