@@ -113,6 +113,13 @@ def test_bare_records_and_joined_files_lose_no_game(tmp_path):
     assert sum(name.startswith("game_") for name in written) == 5
 
 
+def test_names_that_an_arena_takes_for_the_same_are_one_bot(tmp_path):
+    records = [game(1, ["Zoë", "bob"]), game(2, ["ZOE\u0308", "Bob"], tournament="Cup")]
+    written = pages_in(report_of(tmp_path, records))
+    assert {(row[1], row[5]) for row in written["index"].rows[1:]} == {("Zoë", "2"), ("bob", "2")}
+    assert set(written["game_1-2"].links) == set(written["game_1-1"].links)
+
+
 def test_a_review_goes_to_the_game_with_its_moves_and_adds_no_name(tmp_path):
     wanted = game(2, id="1-1")
     reviews = saved(tmp_path, [review_of(wanted | {"players": ["erased", "bob"]})], "review.json")

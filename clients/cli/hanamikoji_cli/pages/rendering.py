@@ -22,7 +22,7 @@ from hanamikoji_cli.pages.page import HOME, Page
 from hanamikoji_cli.pages.pictures.charts import rating_chart, rating_scale
 
 ROWS_PER_PART = 100
-# Every page starts with this, by which a report knows its own files.
+# Every page starts with this, by which a report knows an earlier one. So it must never change.
 SIGNATURE = b'<!doctype html><html lang="en"><meta name="generator" content="hanamikoji">'
 
 _ASSETS = {

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from itertools import chain, islice
 from typing import NamedTuple, TypeVar
 
+from hanamikoji.names import folded
 from hanamikoji_cli.documents.games import recorded_document
 from hanamikoji_cli.documents.values import Document
 from hanamikoji_cli.inputs.records import RecordedGame, by_line
@@ -21,6 +22,30 @@ class _Kept(NamedTuple):
     record: Document
 
 
+class _Naming:
+    """Gives each game an id of its own, and each name the spelling that it had first."""
+
+    def __init__(self) -> None:
+        self._ids = set[str]()
+        self._spellings: dict[tuple[str, str], str] = {}
+
+    def named(self, recorded: RecordedGame) -> _Kept:
+        line, record, _, fields = recorded
+        game = recorded_document(record, fields)
+        # An id may not pose as a line, or two games could share a page.
+        if not record.id or record.id in self._ids or record.id.startswith("line "):
+            game["id"] = by_line(line)
+        self._ids.add(game["id"])
+        names = {
+            "players": [self._spelled("bot", name) for name in game["players"]],
+            "tournament": record.tournament and self._spelled("tournament", record.tournament),
+        }
+        return _Kept(game | names, fields | names)
+
+    def _spelled(self, kind: str, name: str) -> str:
+        return self._spellings.setdefault((kind, folded(name)), name)
+
+
 class Held(NamedTuple):
     tournament: Document
     pairings: list[Document]
@@ -35,24 +60,20 @@ class RecordSource:
         self._lists = defaultdict[Page, deque[_Kept]](deque)
         self._reviewed: list[_Kept] = []
         tournaments = defaultdict[str, TournamentCounts](TournamentCounts)
-        ids = set[str]()
+        naming = _Naming()
         for recorded in games:
-            line, record, steps, fields = recorded
-            game = recorded_document(record, fields)
-            # An id may not pose as a line, or two games could share a page.
-            if not record.id or record.id in ids or record.id.startswith("line "):
-                game["id"] = by_line(line)
-            ids.add(game["id"])
+            kept = naming.named(recorded)
+            game = kept.game
             self._ladder.add(game)
             for seat, name in enumerate(game["players"]):
-                self._bots[name].add(game, steps, seat)
+                self._bots[name].add(game, recorded.steps, seat)
             if game["tournament"]:
                 tournaments[game["tournament"]].add(game)
-            self._keep(_Kept(game, fields), limit)
+            self._keep(kept, limit)
             if reviews.of(recorded):
-                self._reviewed.append(_Kept(game, fields))
-        kept = chain(self._reviewed, self._latest, *self._lists.values())
-        self._records = {game["id"]: record for game, record in kept}
+                self._reviewed.append(kept)
+        all_kept = chain(self._reviewed, self._latest, *self._lists.values())
+        self._records = {game["id"]: record for game, record in all_kept}
         self.held = {
             name: Held(counts.tournament(name), counts.pairings())
             for name, counts in reversed(tournaments.items())
