@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 
 import pytest
 from hypothesis import example, given
@@ -147,6 +148,7 @@ def test_a_new_report_replaces_only_the_old_one_and_only_when_it_is_whole(tmp_pa
         assert run("report", site, "--games", saved(tmp_path, [game(2)])).code == 130
     assert {path: path.is_file() and path.read_bytes() for path in site.rglob("*")} == before
 
+    shutil.copytree(site / "pages", site / "pages/.unfinished-report-killed")
     written = pages_in(report_of(tmp_path, [game(2)]))
     assert not [name for name, page in written.items() if "erased" in name + page.text]
     assert (site / "CNAME").read_text() == written["about"].text == "mine"

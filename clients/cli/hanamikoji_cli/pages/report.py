@@ -1,6 +1,7 @@
 """Writing pages as files: `index.html`, and in `pages/` all that links lead to from there."""
 
 import re
+import shutil
 from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
 from functools import partial
@@ -20,6 +21,7 @@ from hanamikoji_client.connection import Address
 
 INDEX = "index.html"
 _PAGES = "pages"
+_UNFINISHED = ".unfinished-report-"
 
 
 class Report:
@@ -61,8 +63,10 @@ class Report:
         """Replaces an earlier report only when all is ready. Gives the number of pages."""
         check_folder(folder)
         (folder / _PAGES).mkdir(parents=True, exist_ok=True)
+        for left_by_a_kill in (folder / _PAGES).glob(f"{_UNFINISHED}*"):
+            shutil.rmtree(left_by_a_kill)
         paths: set[Path] = set()
-        with TemporaryDirectory(dir=folder / _PAGES, prefix=".unfinished-") as unfinished:
+        with TemporaryDirectory(dir=folder / _PAGES, prefix=_UNFINISHED) as unfinished:
             for page, html in self._pages():
                 path = folder / self._file(page)
                 _check_file(path)
