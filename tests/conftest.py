@@ -5,6 +5,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from hanamikoji.embedded import ThrowawayServer
+from tests.cli.organiser import Organiser
 from tests.cluster.services import Postgres, missing_programs
 from tests.peers import Client
 from tests.processes import ServerProcess
@@ -40,6 +41,11 @@ def server():
 def admin(server):
     with Client(server.address, server.admin_token) as client:
         yield client
+
+
+@pytest.fixture
+def organiser(server):
+    return Organiser(server)
 
 
 @pytest.fixture

@@ -3,13 +3,6 @@ import shutil
 
 import pytest
 
-from tests.cli.organiser import Organiser
-
-
-@pytest.fixture
-def organiser(server):
-    return Organiser(server)
-
 
 # Not for the session: while it lives, Playwright keeps an event loop running in this thread.
 @pytest.fixture(scope="module")

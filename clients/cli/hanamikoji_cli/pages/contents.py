@@ -112,7 +112,6 @@ class Contents:
         return {
             "template": "games",
             "bot": bot,
-            "tournament": tournament,
             "rows": games[:most],
             "has_earlier": len(games) > most,
         }

@@ -28,7 +28,7 @@ class Crosstable(NamedTuple):
     """By name and column."""
 
 
-class Slot(NamedTuple):
+class BracketLine(NamedTuple):
     """One bot in one match of a bracket."""
 
     name: str
@@ -39,7 +39,7 @@ class Slot(NamedTuple):
 
 class BracketRound(NamedTuple):
     title: str
-    matches: list[tuple[Slot | None, Slot | None]]
+    matches: list[tuple[BracketLine | None, BracketLine | None]]
 
 
 def crosstable(tournament: Document, pairings: Sequence[Document]) -> Crosstable:
@@ -69,16 +69,18 @@ def bracket(tournament: Document, pairings: Sequence[Document]) -> list[BracketR
     in_round = [{line.name for line in lines if line} for lines in columns]
     in_round.append({champion(tournament)})
 
-    def slot(line: Line | None, index: int) -> Slot | None:
+    def drawn(line: Line | None, index: int) -> BracketLine | None:
         if line is None:
             return None
         score = "bye" if line.has_bye else score_in(line.match, line.name)
-        return Slot(line.name, seeds.get(line.name, 0), score, line.name in in_round[index + 1])
+        return BracketLine(
+            line.name, seeds.get(line.name, 0), score, line.name in in_round[index + 1]
+        )
 
     rounds = []
     for index, lines in list(enumerate(columns))[-_MOST_BRACKET_ROUNDS:]:
         left = len(columns) - index - 1
         title = _ROUND_TITLES[left] if left < len(_ROUND_TITLES) else f"Round {index + 1}"
-        slots = [slot(line, index) for line in lines]
-        rounds.append(BracketRound(title, list(zip(slots[::2], slots[1::2], strict=True))))
+        cells = [drawn(line, index) for line in lines]
+        rounds.append(BracketRound(title, list(zip(cells[::2], cells[1::2], strict=True))))
     return rounds if any(columns[-len(rounds)]) else []

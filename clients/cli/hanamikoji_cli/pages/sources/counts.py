@@ -8,13 +8,12 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 
 from hanamikoji.game.replay import Step
-from hanamikoji.game.termination import Termination
 from hanamikoji.ratings.tallies import Tallies
+from hanamikoji_cli.documents.bots import FORFEIT_CAUSES
 from hanamikoji_cli.documents.games import outcome_for
 from hanamikoji_cli.documents.values import Document
 
 _OUTCOMES = ("wins", "losses", "draws")
-_FORFEITS = [each.value for each in Termination if each.is_forfeit]
 
 
 class BotCounts:
@@ -29,7 +28,9 @@ class BotCounts:
         outcome = outcome_for(game, seat)
         if outcome is None:
             return
-        is_forfeit = outcome == "losses" and game["termination"] in _FORFEITS and not game["voided"]
+        is_forfeit = (
+            outcome == "losses" and game["termination"] in FORFEIT_CAUSES and not game["voided"]
+        )
         self._opponents[game["players"][1 - seat]][outcome] += 1
         self._forfeits[game["termination"]] += is_forfeit
         if _is_walkover(game):
@@ -53,7 +54,7 @@ class BotCounts:
             "create_time": None,
             "versions": versions,
             "opponents": [{"name": other} | _results(counts) for other, counts in met_most],
-            "forfeits": {cause: self._forfeits[cause] for cause in _FORFEITS},
+            "forfeits": {cause: self._forfeits[cause] for cause in FORFEIT_CAUSES},
             "walkovers": {key: self._walkovers[key] for key in ("wins", "losses")},
             "history": [],
             "live_tournaments": [],

@@ -1,8 +1,0 @@
-import pytest
-
-from tests.cli.organiser import Organiser
-
-
-@pytest.fixture
-def organiser(server):
-    return Organiser(server)
