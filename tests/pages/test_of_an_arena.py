@@ -73,6 +73,14 @@ def test_a_game_that_cannot_be_replayed_does_not_stop_the_report(organiser, tmp_
     assert "record does not verify" in report(organiser, tmp_path)["game_1-1"].text
 
 
+def test_a_bots_games_are_told_from_its_side_however_its_name_is_typed(organiser):
+    organiser.hold("cup", NAMES[:2], "--games", 2)
+    with live_site(organiser.address) as url:
+        rows = visit(url + "bot-games/ADA")[2].rows
+        assert [row[2] for row in rows[1:]] == ["bo", "bo"]
+        assert rows == visit(url + "bot-games/ada")[2].rows
+
+
 def test_an_export_gives_the_figures_that_its_arena_does(organiser, tmp_path):
     organiser.hold("cup", NAMES, "--games", 4)
     organiser.do("admin", "void", organiser.games("--bot", "ada")[0]["id"])

@@ -13,6 +13,7 @@ from markupsafe import Markup
 from hanamikoji.durations import format_duration
 from hanamikoji.game.actions import TURN_KINDS
 from hanamikoji.game.cards import GEISHAS
+from hanamikoji.names import folded
 from hanamikoji_cli import text
 from hanamikoji_cli.documents import wording
 from hanamikoji_cli.documents.games import outcome_for
@@ -71,6 +72,7 @@ _templates = Environment(
 _templates.filters.update(
     counted=text.counted,
     figure=text.figure,
+    folded=folded,
     shell_word=text.shell_word,
     duration=format_duration,
     thousands="{:,}".format,
