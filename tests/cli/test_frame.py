@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 from importlib.metadata import version
@@ -36,6 +37,13 @@ def test_every_command_is_listed_and_has_help(command):
     outcome = run(*group, word, "--help")
     assert outcome.code == 0
     assert f"Usage: hanamikoji {command}" in outcome.out
+
+
+def test_the_first_help_lists_each_command_once_under_who_uses_it():
+    sections = re.findall(r"^For (.*):\n((?:  .*\n)+)", run("--help").out, re.MULTILINE)
+    users = [(line.split()[0], user) for user, lines in sections for line in lines.splitlines()]
+    assert sorted(word for word, _ in users) == sorted({each.split()[0] for each in COMMANDS})
+    assert "author" in dict(users)["match"] and "organiser" in dict(users)["serve"]
 
 
 def test_the_version_is_the_package_s():

@@ -72,3 +72,11 @@ GROUPS = {
     "game": "List, show and export finished games.",
     "admin": "Invitations, tokens, bans, appeals, people's data and backups.",
 }
+
+# How `hanamikoji --help` sorts the first words.
+WORDS_BY_USER = {
+    "For a bot's author, with no server": ("new", "check", "match", "replay", "review", "train"),
+    "For a bot's author, on a server": ("register", "play", "challenge", "bot"),
+    "For an organiser or a teacher": ("serve", "tournament", "run", "season", "admin"),
+    "For anyone": ("demo", "ladder", "game", "verify", "report", "web", "completion"),
+}

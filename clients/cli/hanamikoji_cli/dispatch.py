@@ -1,6 +1,6 @@
 """Finding the command that is asked for, or printing a list of commands."""
 
-from hanamikoji_cli.command_table import COMMANDS, GROUPS
+from hanamikoji_cli.command_table import COMMANDS, GROUPS, WORDS_BY_USER
 from hanamikoji_cli.errors import UsageError
 
 
@@ -41,8 +41,10 @@ def _help(group: str) -> str:
     program = f"hanamikoji {group}".strip()
     members = _members(group)
     width = max(map(len, members))
-    lines = [f"Usage: {program} COMMAND [OPTIONS]", "", GROUPS[group], "", "Commands:"]
-    lines += [f"  {word:{width}}  {summary}" for word, summary in members.items()]
+    lines = [f"Usage: {program} COMMAND [OPTIONS]", "", GROUPS[group]]
+    sections = {"Commands": tuple(members)} if group else WORDS_BY_USER
+    for heading, words in sections.items():
+        lines += ["", f"{heading}:", *(f"  {word:{width}}  {members[word]}" for word in words)]
     lines += ["", f"'{program} COMMAND --help' describes a command."]
     if not group:
         lines.append("'hanamikoji --version' prints the version.")
