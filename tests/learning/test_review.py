@@ -15,7 +15,6 @@ from hanamikoji_client.bots.expert import Expert
 from hanamikoji_client.learning import luck, review
 from hanamikoji_client.learning.network import EXPERT_WEIGHTS, Network
 from tests.cli.organiser import Organiser
-from tests.cli.test_json_keys import key_paths, under
 from tests.game.playing import DECK, MOVES, decision_in, forfeited_record, state_after
 
 NETWORK = Network.load(EXPERT_WEIGHTS)
@@ -125,20 +124,6 @@ def test_the_scores_without_luck_of_two_players_add_up_to_one(reviewed):
     players = reviewed([GAME], "--json")["players"]
     assert sum(each["score_without_luck"] for each in players) == pytest.approx(1, abs=1e-3)
     assert players[0]["score_without_luck"] != players[0]["score"]
-
-
-def test_its_keys_are_frozen_and_documented(reviewed):
-    decision = "round move seat name hand offer kind played expert chances cost error mistake"
-    player = "name games score error score_without_luck error_without_luck "
-    promised = (
-        "games_read "
-        + under("players", player + under("kinds", "kind decisions mistakes cost"))
-        + under("costliest", f"id line {decision}")
-        + under("games", "id line players winner termination luck " + under("decisions", decision))
-    ).split()
-    assert key_paths(reviewed([BLUNDERED], "--json")) == set(promised)
-    manual = (Path(__file__).parents[2] / "docs" / "cli.md").read_text("utf-8")
-    assert [path for path in promised if f"`{path.rpartition('.')[2]}`" not in manual] == []
 
 
 def test_forfeits_are_reviewed_as_far_as_they_went_and_names_stay_text(reviewed):

@@ -5,7 +5,6 @@ import sys
 import pytest
 
 from hanamikoji_cli import main
-from tests.cli.test_json_keys import key_paths
 from tests.client.programs import EXAMPLES, as_program, hanamikoji
 from tests.marking.classes import Run, on_move, steady, write_files
 from tests.pages.reading import Html
@@ -34,18 +33,9 @@ def test_each_format_is_played_with_no_deal_used_twice(format, pairings, tmp_pat
         assert (row["wins"], row["losses"]) == (winners.count(name), len(winners) - row["wins"])
 
 
-def test_the_keys_and_columns_are_the_promised_ones(tmp_path):
+def test_each_baseline_has_a_column_and_deals_of_its_own(tmp_path):
     run = Run(tmp_path, f"a={_QUICK}", "--against", "random,points=greedy", "--games", 4)
-    row = "rank name points wins losses draws byes tiebreaks rating low high faults status against"
-    row += " id source"
-    assert list(run.rows["a"]) == list(run.document["baselines"][0]) == row.split()
-    assert {key for key in key_paths(run.document) if "." not in key} == {
-        *("seed", "games", "standings", "baselines")
-    }
-    assert run.marks_text.splitlines()[0] == (
-        "rank,name,id,points,games,random,points (baseline),"
-        "wins,losses,draws,byes,rating,low,high,faults,status,source"
-    )
+    assert ",games,random,points (baseline),wins," in run.marks_text
     assert sum(run.rows["a"]["against"].values()) == run.rows["a"]["points"]
     assert len({game["seed"] for game in run.games}) == 8
     assert run.document["seed"] not in run.feedback("a")

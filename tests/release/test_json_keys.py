@@ -1,9 +1,10 @@
 """Scripts rely on these keys. A key may be added here and to docs/cli.md, and never taken away."""
 
+import json
 import re
 from pathlib import Path
 
-from tests.cli.organiser import Organiser
+from tests.cli.organiser import Organiser, run
 
 
 def under(parent, keys):
@@ -84,14 +85,46 @@ KEYS = {
     "admin backup arena.sqlite": "file bytes",
 }
 
+SCORE = "games wins draws forfeits elo low high "
+MARK = (
+    "rank name points wins losses draws byes tiebreaks rating low high faults status against id "
+    "source"
+)
+CHECKS = "connection turn gift competition rounds concurrency rejection reconnection"
+JUDGEMENT = "round move seat name hand offer kind played expert chances cost error mistake"
+PLAYER = "name games score error score_without_luck error_without_luck "
+
+# Those that need no server. The first writes the file that later ones read.
+LOCAL_KEYS = {
+    "match random greedy --games 2 --max-rounds 1 --seed 1 --save games.jsonl": SCORE,
+    "match random greedy --games 2 --paired --sprt 0,20": SCORE + "pairs sprt",
+    "match faulty.py random": SCORE + "failure details",
+    "run random --against greedy --games 2": "games seed "
+    + under("standings", MARK)
+    + under("baselines", MARK),
+    "check faulty.py": "passed games decisions slowest_move_ms failure details "
+    + under("checks", CHECKS),
+    "verify false.jsonl": "games verified failed seeds_checked " + under("failures", "line cause"),
+    "replay greedy games.jsonl --name random": under(
+        "games",
+        "id line seat name decisions "
+        + under("differences", "round move hand offer recorded chosen"),
+    ),
+    "review games.jsonl --name random --limit 1": "games_read "
+    + under("players", PLAYER + under("kinds", "kind decisions mistakes cost"))
+    + under("costliest", f"id line {JUDGEMENT}")
+    + under("games", "id line players winner termination luck " + under("decisions", JUDGEMENT)),
+}
+# Their keys are the names of tie-breaks and of baselines.
+VARYING = ("tiebreaks", "against")
+
 
 def key_paths(value):
     if isinstance(value, list):
         return {path for each in value for path in key_paths(each)}
     if not isinstance(value, dict):
         return set()
-    # Which tie-breaks there are depends on the format.
-    inner = {key: key_paths(each) for key, each in value.items() if key != "tiebreaks"}
+    inner = {key: key_paths(each) for key, each in value.items() if key not in VARYING}
     return {*value, *(f"{key}.{path}" for key, paths in inner.items() for path in paths)}
 
 
@@ -104,7 +137,15 @@ def test_each_command_prints_exactly_its_promised_keys(server, tmp_path, monkeyp
     assert printed == {command: set(keys.split()) for command, keys in KEYS.items()}
 
 
+def test_each_local_command_prints_exactly_its_promised_keys(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("faulty.py").write_text("def choose(decision): return None")
+    Path("false.jsonl").write_text("{}")
+    printed = {each: key_paths(json.loads(run(*each.split(), "--json").out)) for each in LOCAL_KEYS}
+    assert printed == {command: set(keys.split()) for command, keys in LOCAL_KEYS.items()}
+
+
 def test_the_manual_names_every_promised_key():
     manual = (Path(__file__).parents[2] / "docs" / "cli.md").read_text(encoding="utf-8")
-    promised = {key for keys in KEYS.values() for key in re.findall(r"\w+", keys)}
+    promised = {key for keys in (KEYS | LOCAL_KEYS).values() for key in re.findall(r"\w+", keys)}
     assert promised <= set(re.findall(r"`(\w+)`", manual))
