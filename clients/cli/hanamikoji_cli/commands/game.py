@@ -49,9 +49,7 @@ class Filters:
     tournament: TournamentFilter = ""
     bot: BotFilter = ""
     opponent: OpponentFilter = ""
-    version: Annotated[
-        str, Parameter(name=("--version", "--bot-version"), metavar="LABEL", show_default=False)
-    ] = ""
+    version: Annotated[str, Parameter(metavar="LABEL", show_default=False)] = ""
     result: Literal["win", "loss", "draw"] | None = None
     voided: Flag = False
 
