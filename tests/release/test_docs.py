@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -67,3 +68,14 @@ def test_the_operators_guide_has_every_setting_and_a_file_that_loads(tmp_path):
     for section in (defaults.ladder, defaults.limits, defaults.cluster):
         keys += type(section).model_fields
     assert [key for key in keys if not re.search(rf"`[\w.\[]*\b{key}\b[\w.\]]*`", guide)] == []
+
+
+@pytest.mark.skipif(not shutil.which("systemd-analyze"), reason="needs systemd-analyze")
+def test_systemd_finds_no_fault_in_the_service_file(tmp_path):
+    unit = (ROOT / "docs/hanamikoji.service").read_text()
+    installed = unit.replace("/opt/hanamikoji/bin", str(Path(sys.executable).parent))
+    (tmp_path / "hanamikoji.service").write_text(installed)
+    verify = ["systemd-analyze", "verify", tmp_path / "hanamikoji.service"]
+    ran = subprocess.run(verify, capture_output=True, text=True)
+    # A misspelt key gets only a warning, and other units of the machine may get some too.
+    assert (ran.returncode, "hanamikoji.service" in ran.stderr) == (0, False), ran.stderr
