@@ -1,5 +1,6 @@
 """The README's own bot and commands, and the manual's links and settings."""
 
+import json
 import os
 import re
 import shutil
@@ -10,6 +11,7 @@ from pathlib import Path
 import pytest
 
 from hanamikoji.settings import Settings, load_settings
+from tests.cli.organiser import run
 from tests.peers import Client
 
 ROOT = Path(__file__).parents[2]
@@ -25,7 +27,7 @@ def blocks(page, language):
 
 
 def test_the_readmes_bot_and_commands_work_as_written(server_process, tmp_path):
-    _make, try_the_bot, _mark_a_class, serve, host_a_tournament = blocks("README.md", "sh")
+    _make, try_the_bot, _train, _mark, serve, host_a_tournament = blocks("README.md", "sh")
     (tmp_path / "mybot.py").write_text(*blocks("README.md", "python"))
     # The same server, but on a port and in a home that no real one has.
     assert serve == "hanamikoji serve\n"
@@ -47,6 +49,14 @@ def test_the_readmes_bot_and_commands_work_as_written(server_process, tmp_path):
         assert server_process.stop() == 0
         server_process.start()
         assert anyone.ladder_rows() == ladder
+
+
+def test_the_readmes_bot_is_as_strong_as_it_says(tmp_path):
+    (tmp_path / "mybot.py").write_text(*blocks("README.md", "python"))
+    flags = "--games", 1000, "--seed", 1, "--json"
+    assert (
+        650 < json.loads(run("match", tmp_path / "mybot.py", "random", *flags).out)["wins"][0] < 750
+    )
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))

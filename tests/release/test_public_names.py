@@ -101,7 +101,7 @@ def test_the_manuals_scripts_run(capsys):
     assert names["game"].agents == []
 
 
-@pytest.mark.parametrize(("page", "bots"), [("sdk.md", 3), ("bots.md", 1), ("learning.md", 2)])
+@pytest.mark.parametrize(("page", "bots"), [("sdk.md", 3), ("bots.md", 1), ("learning.md", 1)])
 def test_the_python_bots_in_the_manual_choose_legally(tmp_path, page, bots):
     blocks = re.findall(r"```python\n(.*?)```", (DOCS / page).read_text("utf-8"), re.DOTALL)
     sources = [block for block in blocks if "def choose" in block]
