@@ -132,3 +132,12 @@ def test_games_come_one_at_a_time_and_a_bad_one_names_its_line(tmp_path):
     assert next(games).id == game["id"]
     with pytest.raises(ValueError, match=r"games.jsonl, line 2: the winner is seat"):
         next(games)
+
+
+@pytest.mark.parametrize("seed", [0, 1])
+def test_a_seed_in_place_of_an_rng_is_refused_with_the_fix(seed):
+    """0 would otherwise pass for no rng, and give another game each time."""
+    with pytest.raises(TypeError, match=r"random\.Random\(1\)"):
+        GameState.new(seed)
+    with pytest.raises(TypeError, match=r"random\.Random\(1\)"):
+        play_game(first_action, first_action, seed)

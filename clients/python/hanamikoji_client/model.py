@@ -33,6 +33,7 @@ class GameState:
         cls, rng: random.Random | None = None, *, max_rounds: int = DEFAULT_MAX_ROUNDS
     ) -> GameState:
         """A freshly dealt game, with `Side.ME` to move."""
+        check_rng(rng)
         check_max_rounds(max_rounds)
         return cls(State(shuffled_deck(rng), max_rounds), my_seat=0)
 
@@ -131,6 +132,11 @@ class GameState:
 def check_max_rounds(max_rounds: int) -> None:
     if max_rounds < 1:
         raise ValueError(f"max_rounds is 1 or more, not {max_rounds}")
+
+
+def check_rng(rng: object) -> None:
+    if not (rng is None or isinstance(rng, random.Random)):
+        raise TypeError(f"rng is a random.Random, as in random.Random(1), not {rng!r}")
 
 
 def shuffled_deck(rng: random.Random | None) -> list[Geisha]:

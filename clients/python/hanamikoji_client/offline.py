@@ -10,7 +10,7 @@ from hanamikoji.game.view import score_of, side_of, view_of
 from hanamikoji_client.bot import Bot, Choose, Resign, as_bot
 from hanamikoji_client.decision import Decision
 from hanamikoji_client.faults import checked_choice
-from hanamikoji_client.model import check_max_rounds, shuffled_deck
+from hanamikoji_client.model import check_max_rounds, check_rng, shuffled_deck
 from hanamikoji_client.notices import GameOver, GameStarted, RoundScored
 from hanamikoji_client.records import GameRecord
 
@@ -26,6 +26,7 @@ def play_game(
     max_rounds: int = DEFAULT_MAX_ROUNDS,
 ) -> GameRecord:
     """Plays one game, with `first` in seat 0. The bots are told `move_time`, but not held to it."""
+    check_rng(rng)
     check_max_rounds(max_rounds)
     bots = [as_bot(first), as_bot(second)]
     number = next(_game_numbers)
