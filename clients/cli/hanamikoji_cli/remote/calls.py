@@ -1,23 +1,25 @@
 """Calls to an arena, with deadlines, the caller's token, and failover between its addresses."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Callable, Iterator
-from contextlib import suppress
-from datetime import UTC, datetime, timedelta
 from functools import partial
 from itertools import islice
 from threading import Thread
-from typing import TYPE_CHECKING, Any, Protocol, Self, TypeVar, cast
+from typing import Any, Protocol, Self, TypeVar, cast
 
 import grpc
 
+from hanamikoji.v1.admin_pb2_grpc import AdminServiceStub
+from hanamikoji.v1.bots_pb2_grpc import BotServiceStub
+from hanamikoji.v1.ladder_pb2 import ListSeasonsRequest
+from hanamikoji.v1.ladder_pb2_grpc import LadderServiceStub
+from hanamikoji.v1.records_pb2_grpc import GameServiceStub
+from hanamikoji.v1.tournaments_pb2_grpc import TournamentServiceStub
 from hanamikoji_cli.errors import Failure, UsageError
-from hanamikoji_cli.remote.waiting import Wait, note_once
+from hanamikoji_cli.remote.probe import SILENCE, probe
+from hanamikoji_cli.remote.waiting import Wait
 from hanamikoji_cli.terminal.output import note
 from hanamikoji_client.connection import (
-    HEALTH_CHECK_METHOD,
     Address,
     addresses,
     bearer,
@@ -26,13 +28,6 @@ from hanamikoji_client.connection import (
     unreachable,
 )
 from hanamikoji_client.errors import ArenaError
-
-if TYPE_CHECKING:
-    from hanamikoji.v1.admin_pb2_grpc import AdminServiceStub
-    from hanamikoji.v1.bots_pb2_grpc import BotServiceStub
-    from hanamikoji.v1.ladder_pb2_grpc import LadderServiceStub
-    from hanamikoji.v1.records_pb2_grpc import GameServiceStub
-    from hanamikoji.v1.tournaments_pb2_grpc import TournamentServiceStub
 
 CONNECT_SECONDS = 1.2
 # Hundreds of bots that start together make a machine slow. A closed port still fails at once.
@@ -44,10 +39,6 @@ RETRY_PAUSES = (0.0, 0.3, 1.0)
 PAGE_SIZE = 1000
 
 _CLOSE_SECONDS = 1.0
-_SILENCE = "no answer"
-_EXPIRY_METADATA_KEY = "certificate-expires"
-# Shorter than the server's own notice, so that the organiser hears of it before every author does.
-_EXPIRY_NOTICE = timedelta(days=3)
 # A server that is stopping ends its open calls with one of these.
 _INTERRUPTED = (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.CANCELLED)
 
@@ -69,7 +60,7 @@ class Remote:
 
     Their calls raise Unreachable, Refused or UsageError. A call that is cut off or told to wait
     is sent again, so one that creates something needs a `request_id`. If `patient`, a silent host
-    gets a second, longer try. Each stub is imported when it is first used, to start quickly.
+    gets a second, longer try.
     """
 
     def __init__(
@@ -86,6 +77,12 @@ class Remote:
         self._patient = patient
         self._tls_ca = tls_ca
         self._channel: grpc.Channel | None = None
+        stand_in = cast(grpc.Channel, self)
+        self.admin = AdminServiceStub(stand_in)
+        self.bots = BotServiceStub(stand_in)
+        self.games = GameServiceStub(stand_in)
+        self.ladder = LadderServiceStub(stand_in)
+        self.tournaments = TournamentServiceStub(stand_in)
 
     def __enter__(self) -> Self:
         return self
@@ -93,40 +90,8 @@ class Remote:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    @property
-    def admin(self) -> AdminServiceStub:
-        from hanamikoji.v1.admin_pb2_grpc import AdminServiceStub
-
-        return AdminServiceStub(cast(grpc.Channel, self))
-
-    @property
-    def bots(self) -> BotServiceStub:
-        from hanamikoji.v1.bots_pb2_grpc import BotServiceStub
-
-        return BotServiceStub(cast(grpc.Channel, self))
-
-    @property
-    def games(self) -> GameServiceStub:
-        from hanamikoji.v1.records_pb2_grpc import GameServiceStub
-
-        return GameServiceStub(cast(grpc.Channel, self))
-
-    @property
-    def ladder(self) -> LadderServiceStub:
-        from hanamikoji.v1.ladder_pb2_grpc import LadderServiceStub
-
-        return LadderServiceStub(cast(grpc.Channel, self))
-
-    @property
-    def tournaments(self) -> TournamentServiceStub:
-        from hanamikoji.v1.tournaments_pb2_grpc import TournamentServiceStub
-
-        return TournamentServiceStub(cast(grpc.Channel, self))
-
     def require_newer_than_1_0(self) -> None:
         """Call it before sending a newer field, which such a server would pass over in silence."""
-        from hanamikoji.v1.ladder_pb2 import ListSeasonsRequest
-
         self.ladder.ListSeasons(ListSeasonsRequest(page_size=1))
 
     def unary_unary(self, method: str, **codec: Any) -> Callable[..., Any]:
@@ -180,7 +145,7 @@ class Remote:
         if self._channel:
             return self._channel
         causes = self._try_each_node(CONNECT_SECONDS)
-        if not self._channel and self._patient and _SILENCE in causes:
+        if not self._channel and self._patient and SILENCE in causes:
             note(f"No answer yet from {', '.join(map(str, self._nodes))}. Still trying.")
             causes = self._try_each_node(PATIENT_CONNECT_SECONDS)
         if not self._channel:
@@ -192,7 +157,7 @@ class Remote:
         causes = []
         for _ in self._nodes:
             self._channel = open_channel(self._nodes[self._first_to_try], self._tls_ca)
-            cause = _probe(self._channel, seconds)
+            cause = probe(self._channel, seconds)
             if cause is None:
                 break
             causes.append(cause)
@@ -249,34 +214,3 @@ def listed(
             request.page_token = page.next_page_token
 
     return islice(items(), most)
-
-
-def _probe(channel: grpc.Channel, seconds: float) -> str | None:
-    """Why no server answers, or None if one does. Alone, gRPC waits 20 s for a silent host."""
-    check: Any = channel.unary_unary(HEALTH_CHECK_METHOD)
-    try:
-        _, answer = check.with_call(b"", timeout=seconds)
-    except grpc.RpcError as error:
-        if error.code() == grpc.StatusCode.UNAVAILABLE:
-            return error.details() or ""
-        if error.code() == grpc.StatusCode.DEADLINE_EXCEEDED:
-            # If it has accepted the connection, the server is there, and only busy.
-            ready = grpc.channel_ready_future(channel)
-            try:
-                ready.result(timeout=seconds / 3)
-            except grpc.FutureTimeoutError:
-                ready.cancel()
-                return _SILENCE
-    else:
-        _warn_of_expiry(dict(answer.trailing_metadata()).get(_EXPIRY_METADATA_KEY, ""))
-    return None
-
-
-def _warn_of_expiry(expires: str) -> None:
-    with suppress(ValueError):  # A server without TLS, or of release 1.0, gives no date.
-        moment = datetime.fromisoformat(expires).astimezone(UTC)
-        if timedelta(0) < moment - datetime.now(UTC) < _EXPIRY_NOTICE:
-            note_once(
-                f"The server's certificate expires on {moment:%Y-%m-%d %H:%M} UTC: "
-                "ask the organiser to renew it."
-            )
