@@ -79,3 +79,8 @@ def test_a_wrong_file_is_refused_with_the_fix(read, text, cause):
 def test_a_wrong_flag_is_named_as_a_flag():
     with pytest.raises(UsageError, match=r"^--max-rounds: "):
         TournamentOptions().overridden(max_rounds=0)
+
+
+def test_a_wrong_flag_is_quoted_as_it_was_typed():
+    with pytest.raises(UsageError, match=r"^--format: 'Input' is not a format"):
+        TournamentOptions().overridden(format="Input")

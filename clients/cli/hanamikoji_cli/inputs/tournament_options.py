@@ -113,7 +113,7 @@ class TournamentOptions(BaseModel):
         except ValidationError as error:
             problem = error.errors()[0]
             flag = str(problem["loc"][0]).replace("_", "-")
-            cause = problem["msg"].removeprefix("Value error, ").replace("Input", "it")
+            cause = re.sub("^Input", "it", problem["msg"]).removeprefix("Value error, ")
             raise UsageError(f"--{flag}: {cause}") from None
         return self.model_copy(
             update={key: getattr(checked, key) for key in checked.model_fields_set}
