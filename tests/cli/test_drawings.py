@@ -14,6 +14,7 @@ from hanamikoji_cli.documents.ladder import ladder_document
 from hanamikoji_cli.documents.tournaments import pairing_document
 from hanamikoji_cli.terminal.bracket import bracket
 from hanamikoji_cli.terminal.crosstable import round_robin_crosstable, swiss_crosstable
+from hanamikoji_cli.terminal.grid import Grid
 from hanamikoji_cli.terminal.ladder import interval_bar, ladder_table
 from hanamikoji_cli.terminal.spreadsheets import print_csv
 from hanamikoji_cli.text import safe
@@ -156,6 +157,10 @@ def test_the_ladder_marks_provisional_and_incomparable_ratings():
 
 def test_escape_codes_are_spelled_out_and_letters_are_kept():
     assert safe("\x1b[2J\u202eÉ花\n") == "\\x1b[2J\\u202eÉ花\\n"
+
+
+def test_a_heading_is_made_as_safe_as_a_cell():
+    assert drawn(Grid.of_columns({">v \u202e": ["\u202e"]})) == ["v \\u202e", "  \\u202e"]
 
 
 def test_csv_keeps_formulas_as_text_and_numbers_as_numbers(capsys):

@@ -16,7 +16,7 @@ GAP = "  "
 
 class Grid:
     """A table. A heading that begins with ">" or "<" has a column that is aligned to that side,
-    and never folded. Every cell is made safe to show.
+    and never folded. Every heading and cell is made safe to show.
 
     rich's own table takes most of a second for 1,000 rows, so it is used only to fold long cells.
     """
@@ -24,7 +24,7 @@ class Grid:
     def __init__(self, *headings: str) -> None:
         self._headings = headings
         self._aligned_right = [heading.startswith(">") for heading in headings]
-        self._rows = [[heading.lstrip("<>") for heading in headings]]
+        self._rows = [[safe(heading.lstrip("<>")) for heading in headings]]
 
     @classmethod
     def of_columns(cls, columns: dict[str, list[str]]) -> "Grid":
@@ -64,10 +64,10 @@ class Grid:
 
     def _folded(self) -> Table:
         table = Table(box=None, pad_edge=False, padding=(0, 1), header_style="bold")
-        for heading, right in zip(self._headings, self._aligned_right, strict=True):
-            justify: JustifyMethod = "right" if right else "left"
+        for heading, shown in zip(self._headings, self._rows[0], strict=True):
+            justify: JustifyMethod = "right" if heading.startswith(">") else "left"
             whole = heading.startswith(("<", ">"))
-            table.add_column(heading.lstrip("<>"), justify=justify, no_wrap=whole, overflow="fold")
+            table.add_column(shown, justify=justify, no_wrap=whole, overflow="fold")
         for row in self._rows[1:]:
             table.add_row(*map(Text, row))
         return table

@@ -104,7 +104,7 @@ def standings_columns(rows: Sequence[Document]) -> tuple[dict[str, list[str]], s
     legend, names = [], list(rows[0]["tiebreaks"])
     for number, name in enumerate(names, 1):
         # Several names in full would not fit in 80 columns.
-        heading = safe(name) if len(names) == 1 else f"TB{number}"
+        heading = name if len(names) == 1 else f"TB{number}"
         columns[f">{heading}"] = [figure(row["tiebreaks"][name]) for row in rows]
         if len(names) > 1:
             legend.append(f"{heading}: {safe(name)}")
