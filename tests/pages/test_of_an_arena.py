@@ -11,7 +11,7 @@ from hanamikoji_cli.pages.sources.arena import ArenaSource
 from hanamikoji_cli.pages.sources.records import RecordSource
 from hanamikoji_cli.remote.calls import Remote
 from tests.cli.organiser import dead_address, refusal, run
-from tests.pages.reading import MARKUP, Html, fetch, live_site, pages_in, saved
+from tests.pages.reading import MARKUP, Html, fetch, live_site, pages_in, review_of, saved
 from tests.processes import wait_for
 
 NAMES = ["ada", "bo", "cy"]
@@ -71,6 +71,15 @@ def test_a_game_that_cannot_be_replayed_does_not_stop_the_report(organiser, tmp_
     stored = ArenaSource.game
     monkeypatch.setattr(ArenaSource, "game", lambda *args: stored(*args) | {"termination": "new"})
     assert "record does not verify" in report(organiser, tmp_path)["game_1-1"].text
+
+
+def test_a_report_fetches_a_reviewed_game_once_to_list_it(organiser, tmp_path, monkeypatch):
+    organiser.hold("cup", NAMES[:2], "--games", 1)
+    reviews = saved(tmp_path, map(review_of, organiser.games()), "review.json")
+    stored, fetched = ArenaSource.game, []
+    monkeypatch.setattr(ArenaSource, "game", lambda *args: fetched.append(args[1]) or stored(*args))
+    assert report(organiser, tmp_path, "--reviews", reviews)["reviews"].rows[1][0] == "1-1"
+    assert fetched == ["1-1", "1-1"]  # The second is for its replay.
 
 
 def test_a_bots_games_are_told_from_its_side_however_its_name_is_typed(organiser):

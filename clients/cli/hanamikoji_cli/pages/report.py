@@ -21,6 +21,7 @@ from hanamikoji_client.connection import Address
 
 INDEX = "index.html"
 _PAGES = "pages"
+_REVIEWS = Page("reviews")
 _UNFINISHED = ".unfinished-report-"
 
 
@@ -50,7 +51,8 @@ class Report:
         games = len(source.games(limit + 1, tournament=tournament))
         share = games_per_list(limit, games, len(bots) + len(tournaments))
         self._contents = Contents(source, share, reviews, addresses, tournament)
-        self.reviewed = len(self._contents.of(Page("reviews"))["rows"])
+        self._reviews = self._contents.of(_REVIEWS)
+        self.reviewed = len(self._reviews["rows"])
         self._left_out |= set() if self.reviewed else {"reviews"}
         self.selection = (
             f"There are over {counted(limit, 'game')}, so this report replays only the latest "
@@ -95,7 +97,7 @@ class Report:
         while to_write:
             whole = to_write.pop()
             try:
-                content = self._contents.of(whole)
+                content = self._reviews if whole == _REVIEWS else self._contents.of(whole)
             except NotFound as error:  # It was renamed or pruned just now.
                 content = problem_content("Not found", error)
             for part in range(1, parts_of(content) + 1):
