@@ -114,6 +114,21 @@ def test_bare_records_and_joined_files_lose_no_game(tmp_path):
     assert sum(name.startswith("game_") for name in written) == 5
 
 
+def test_a_record_that_stands_twice_counts_once(tmp_path):
+    """Two no-shows with no id may well be two games."""
+    no_show = {"rounds": [], "winner": 0, "termination": "no_show", "tournament": "cup"}
+    records = [game(1), game(2, id="1-1"), no_show, no_show]
+    once = pages_in(report_of(tmp_path, records))
+    assert len(once["games"].rows[1:]) == 4
+
+    reordered = dict(reversed(records[1].items()))
+    overlapping = saved(tmp_path, [*records, records[0], reordered])
+    outcome = run("report", tmp_path / "site", "--games", overlapping)
+    twice = pages_in(tmp_path / "site")
+    assert {name: twice[name].rows for name in twice} == {name: once[name].rows for name in once}
+    assert "Left out: 2 records" in outcome.err
+
+
 def test_names_that_an_arena_takes_for_the_same_are_one_bot(tmp_path):
     records = [game(1, ["Zoë", "bob"]), game(2, ["ZOE\u0308", "Bob"], tournament="Cup")]
     written = pages_in(report_of(tmp_path, records))

@@ -93,4 +93,6 @@ def _read(file: str, tournament: str, limit: int, reviewed: Reviews) -> RecordSo
     if not source.games(1):
         which = f" of a tournament named {tournament!r}" if tournament else ""
         raise Failure(f"there is no game{which} in {source_name(file)}")
+    if source.repeats:
+        note(f"Left out: {counted(source.repeats, 'record')}, the same as an earlier one.")
     return source

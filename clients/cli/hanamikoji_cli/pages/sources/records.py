@@ -1,7 +1,9 @@
 """The documents of a file of records. It counts every game, and keeps few."""
 
+import json
 from collections import defaultdict, deque
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from hashlib import sha256
 from itertools import chain, islice
 from typing import NamedTuple, TypeVar
 
@@ -54,6 +56,8 @@ class Held(NamedTuple):
 class RecordSource:
     def __init__(self, games: Iterable[RecordedGame], limit: int, reviews: Reviews) -> None:
         """Keeps the games that a report with that limit can list, and the reviewed ones."""
+        self.repeats = 0
+        """How many records were left out, as copies of earlier ones."""
         self._ladder = LadderCounts()
         self._bots = defaultdict[str, BotCounts](BotCounts)
         self._latest = deque[_Kept](maxlen=limit + 1)
@@ -61,7 +65,7 @@ class RecordSource:
         self._reviewed: list[_Kept] = []
         tournaments = defaultdict[str, TournamentCounts](TournamentCounts)
         naming = _Naming()
-        for recorded in games:
+        for recorded in self._without_repeats(games):
             kept = naming.named(recorded)
             game = kept.game
             self._ladder.add(game)
@@ -112,6 +116,17 @@ class RecordSource:
 
     def game(self, game_id: str) -> Document:
         return _named(self._records, game_id)
+
+    def _without_repeats(self, games: Iterable[RecordedGame]) -> Iterator[RecordedGame]:
+        """Joined exports may overlap. But equal records with no id may be two no-shows."""
+        seen = set[bytes]()
+        for game in games:
+            digest = sha256(json.dumps(game.fields, sort_keys=True).encode()).digest()
+            if game.record.id and digest in seen:
+                self.repeats += 1
+            else:
+                seen.add(digest)
+                yield game
 
     def _keep(self, kept: _Kept, limit: int) -> None:
         self._latest.append(kept)
