@@ -85,7 +85,7 @@ class _Clocks:
 
 
 def _deal(record: Record, state: State, clocks: _Clocks) -> Position:
-    layers = _board(state, state.favors, clocks)
+    layers = _board(state, _views(state), state.favors, clocks)
     said = f"Round {state.round} is dealt. {_short_name(record, state.starter)} starts."
     layers["public"] |= {"label": "deal", "said": said}
     return Position(state.round, "0", None, layers)
@@ -93,12 +93,13 @@ def _deal(record: Record, state: State, clocks: _Clocks) -> Position:
 
 def _move(record: Record, step: Step, clocks: _Clocks) -> Position:
     before, after, seat = step.before, step.after, step.before.mover
+    views = _views(after)
     # The favors move in a position of their own.
-    layers = _board(after, before.favors, clocks)
+    layers = _board(after, views, before.favors, clocks)
     for each in (0, 1):
         layers["public"][f"won{each}"] = _with_new(before.won[each], after.won[each])
     for layer, viewer in ("public", 1 - seat), (str(seat), seat):
-        move = view_of(after, viewer).moves[-1]
+        move = views[viewer].moves[-1]
         cards = _cards_of(move)
         spoken = {"?": "a card", "??": "two cards"}.get(cards, cards.replace("/", " or "))
         said = _SENTENCES[move.kind].format(name=_short_name(record, seat), cards=spoken)
@@ -108,7 +109,7 @@ def _move(record: Record, step: Step, clocks: _Clocks) -> Position:
 
 def _end_of_round(state: State, clocks: _Clocks) -> Position:
     """Its scoring, or else a forfeit."""
-    layers = _board(state, state.favors, clocks)
+    layers = _board(state, _views(state), state.favors, clocks)
     said = "The Secrets are shown, and the favors move. Nobody has won yet."
     layers["public"] |= {"label": "scoring", "said": said, "mover": ""}
     for seat in (0, 1) if state.round_over else ():
@@ -117,9 +118,12 @@ def _end_of_round(state: State, clocks: _Clocks) -> Position:
     return Position(state.round, "end", None, layers)
 
 
-def _board(state: State, favors: Favors, clocks: _Clocks) -> dict[str, Layer]:
+def _views(state: State) -> list[View]:
+    return [view_of(state, seat) for seat in (0, 1)]
+
+
+def _board(state: State, views: list[View], favors: Favors, clocks: _Clocks) -> dict[str, Layer]:
     """A seat's cards come from the views that the bots get: the public ones from its opponent's."""
-    views = view_of(state, 0), view_of(state, 1)
     public = clocks.slots | {
         "favors": spell_favors(favors),
         "mover": "" if state.round_over else str(state.mover),
