@@ -8,6 +8,8 @@ from hanamikoji.v1.records_pb2 import Game
 from hanamikoji.wire.records import record_json
 from hanamikoji_cli.documents.values import TIME_FORMAT, Document, utc_time
 
+OUTCOMES = ("wins", "losses", "draws")
+
 _KEYS = (
     *("id", "tournament", "players", "versions", "winner", "termination"),
     *("rated", "voided", "disqualified", "redone"),

@@ -20,6 +20,11 @@ _FORFEITS = {
 }
 
 
+def game_title(game: Document) -> str:
+    """For a game that a command has read from a file or a server."""
+    return f"Game {game['id']}" if game["id"] else f"The game on line {game['line']}"
+
+
 def game_result(game: Record) -> str:
     if game.winner is None:
         absent = game.termination is Termination.NO_SHOW

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from rich.console import Group, RenderableType
 from rich.text import Text
 
+from hanamikoji_cli.documents.games import OUTCOMES
 from hanamikoji_cli.documents.values import Document
 from hanamikoji_cli.documents.wording import bot_status, forfeit_causes, share_of_points
 from hanamikoji_cli.terminal.grid import Grid
 from hanamikoji_cli.terminal.ladder import rating_in_words
 from hanamikoji_cli.text import counted, local_time, safe, some_of
 
-_RESULTS = ("wins", "losses", "draws")
 _MOST_PAST_RATINGS = 10
 
 
@@ -49,7 +49,7 @@ def _versions(bot: Document) -> RenderableType:
 def _opponents(bot: Document) -> RenderableType:
     table = Grid("Opponent", ">Wins", ">Losses", ">Draws", ">Score")
     for each in bot["opponents"]:
-        table.add_row(each["name"], *(f"{each[key]:,}" for key in _RESULTS), share_of_points(each))
+        table.add_row(each["name"], *(f"{each[key]:,}" for key in OUTCOMES), share_of_points(each))
     return table if bot["opponents"] else "It has played no games."
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from rich.console import RenderableType
 
 from hanamikoji_cli.documents.values import Document
-from hanamikoji_cli.documents.wording import game_ending, game_score
+from hanamikoji_cli.documents.wording import game_ending, game_score, game_title
 from hanamikoji_cli.terminal.grid import Grid
 from hanamikoji_cli.terminal.output import say, stdout
 from hanamikoji_cli.text import counted, local_time
@@ -21,11 +21,10 @@ def games_table(games: Sequence[Document]) -> RenderableType:
 
 
 def print_differences(result: Document) -> None:
-    game = f"Game {result['id']}" if result["id"] else f"The game on line {result['line']}"
     player = f" ({result['name']})" if result["name"] else ""
     differences = result["differences"]
     say(
-        f"{game}, seat {result['seat']}{player}: "
+        f"{game_title(result)}, seat {result['seat']}{player}: "
         f"differs in {len(differences)} of {counted(result['decisions'], 'decision')}."
     )
     if differences:

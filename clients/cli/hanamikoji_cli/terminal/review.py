@@ -1,6 +1,7 @@
 """A review: of one game decision by decision, or of many in sum."""
 
 from hanamikoji_cli.documents.values import Document
+from hanamikoji_cli.documents.wording import game_title
 from hanamikoji_cli.terminal.grid import Grid
 from hanamikoji_cli.terminal.output import say, stdout
 from hanamikoji_cli.text import counted
@@ -28,8 +29,7 @@ def _print_game(game: Document) -> None:
     players, winner, luck = game["players"], game["winner"], game["luck"]
     result = "drawn" if winner is None else f"{players[winner]} won"
     ending = "" if game["termination"] == "normal" else f" ({game['termination']})"
-    title = f"Game {game['id']}" if game["id"] else f"The game on line {game['line']}"
-    say(f"{title}, {' against '.join(players)}: {result}{ending.replace('_', ' ')}.")
+    say(f"{game_title(game)}, {' against '.join(players)}: {result}{ending.replace('_', ' ')}.")
     table = Grid(*_DECISION_HEADINGS)
     for decision in game["decisions"]:
         table.add_row(*_cells(decision))

@@ -10,10 +10,8 @@ from functools import cached_property
 from hanamikoji.game.replay import Step
 from hanamikoji.ratings.tallies import Tallies
 from hanamikoji_cli.documents.bots import FORFEIT_CAUSES
-from hanamikoji_cli.documents.games import outcome_for
+from hanamikoji_cli.documents.games import OUTCOMES, outcome_for
 from hanamikoji_cli.documents.values import Document
-
-_OUTCOMES = ("wins", "losses", "draws")
 
 
 class BotCounts:
@@ -44,7 +42,7 @@ class BotCounts:
     def profile(self, name: str, rating_of: Callable[[str, str], Document | None]) -> Document:
         versions = [
             {"version": version, "create_time": None, "rating": rating_of(name, version)}
-            | {key: counts[key] for key in (*_OUTCOMES, "forfeits")}
+            | {key: counts[key] for key in (*OUTCOMES, "forfeits")}
             for version, counts in reversed(self._versions.items())
         ]
         met_most = sorted(self._opponents.items(), key=lambda each: -each[1].total())
@@ -75,7 +73,7 @@ class LadderCounts:
         first, second = (self._ids.setdefault(player, len(self._ids)) for player in players)
         if first != second and not _is_walkover(game):
             outcome = outcome_for(game, 0)
-            self._tallies.add(first, second, *(outcome == each for each in _OUTCOMES))
+            self._tallies.add(first, second, *(outcome == each for each in OUTCOMES))
 
     def rating_of(self, name: str, version: str) -> Document | None:
         return self._ratings.get((name, version))
@@ -154,7 +152,7 @@ def _is_walkover(game: Document) -> bool:
 
 
 def _results(counts: Counter[str]) -> Document:
-    return {outcome: counts[outcome] for outcome in _OUTCOMES}
+    return {outcome: counts[outcome] for outcome in OUTCOMES}
 
 
 def _ranked(rows: list[Document], key: Callable[[Document], tuple[float, ...]]) -> list[Document]:
