@@ -64,7 +64,7 @@ def _write_page(game: RecordedGame, path: Path, review_files: list[Path]) -> Non
     from hanamikoji_cli.inputs.reviews import Reviews
     from hanamikoji_cli.pages.contents import game_content
     from hanamikoji_cli.pages.page import Page
-    from hanamikoji_cli.pages.rendering import Frame, render
+    from hanamikoji_cli.pages.rendering import Site, render
 
     if path.suffix.lower() not in (".html", ".htm"):  # A slip must not overwrite the records.
         raise UsageError(f"a browser would not open {path}: give --html a name that ends in .html")
@@ -73,5 +73,5 @@ def _write_page(game: RecordedGame, path: Path, review_files: list[Path]) -> Non
     if review_files and not review:
         fix = "write one with 'hanamikoji review GAME --id ID --json > FILE'"
         raise Failure(f"--reviews has no review with this game's id and moves: {fix}")
-    path.write_bytes(render(Page("game", name), game_content(game, review), Frame(lambda _: None)))
+    path.write_bytes(render(Page("game", name), game_content(game, review), Site(lambda _: None)))
     say(f"Open {path} in a browser.")

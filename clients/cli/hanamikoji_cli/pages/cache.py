@@ -14,8 +14,9 @@ from hanamikoji_cli.pages.page import NotFound, Page
 from hanamikoji_cli.remote.calls import Refused, Unreachable
 
 _FRESH_SECONDS = 2.0
+# The longest that a reader waits for a fetch.
 _PATIENCE_SECONDS = 3.0
-# A little less, so that a reader who has given up is told why.
+# After this long in one fetch, the arena counts as down. So a reader who gives up is told why.
 _SILENCE_SECONDS = 2.5
 _SECONDS_BETWEEN_POLLS = 0.25
 _MOST_PAGES = 200
@@ -26,7 +27,7 @@ class Fetched:
     content: Document
     status: int
     html: dict[object, bytes] = field(default_factory=dict)
-    """A place for what has been rendered of it."""
+    """Each rendering of it so far, which the caller stores under a key of its own."""
 
 
 @dataclass

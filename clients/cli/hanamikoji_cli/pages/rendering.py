@@ -44,8 +44,8 @@ CONTENT_SECURITY_POLICY = (
 )
 
 
-class Frame(NamedTuple):
-    """What a page owes to the site that it is in."""
+class Site(NamedTuple):
+    """What a page needs to know of the report or the live site that it is in."""
 
     href: Callable[[Page], str | None]
     """From this page to another. None if the site has no such page, and then there is no link."""
@@ -95,7 +95,7 @@ def parts_of(content: Document) -> int:
     return max(1, math.ceil(len(content.get("rows", ())) / ROWS_PER_PART))
 
 
-def render(page: Page, content: Document, frame: Frame) -> bytes:
+def render(page: Page, content: Document, site: Site) -> bytes:
     end = page.part * ROWS_PER_PART
     html = _templates.get_template(f"{content['template']}.html").render(
         content,
@@ -103,6 +103,6 @@ def render(page: Page, content: Document, frame: Frame) -> bytes:
         row_count=len(content.get("rows", ())),
         parts=parts_of(content),
         page=page,
-        frame=frame,
+        site=site,
     )
     return SIGNATURE + html.encode()

@@ -13,7 +13,7 @@ from hanamikoji_cli.errors import UsageError
 from hanamikoji_cli.inputs.reviews import Reviews
 from hanamikoji_cli.pages.contents import Contents, problem_content
 from hanamikoji_cli.pages.page import HOME, NotFound, Page
-from hanamikoji_cli.pages.rendering import SIGNATURE, Frame, parts_of, render
+from hanamikoji_cli.pages.rendering import SIGNATURE, Site, parts_of, render
 from hanamikoji_cli.pages.selection import games_per_list
 from hanamikoji_cli.pages.sources.source import Source
 from hanamikoji_cli.text import counted
@@ -102,7 +102,7 @@ class Report:
                 content = problem_content("Not found", error)
             for part in range(1, parts_of(content) + 1):
                 page = whole._replace(part=part)
-                yield page, render(page, content, Frame(partial(href, page), footer, self._home))
+                yield page, render(page, content, Site(partial(href, page), footer, self._home))
 
     def _has(self, page: Page) -> bool:
         names = self._names.get(page.kind)

@@ -12,7 +12,7 @@ from starlette.routing import Route
 
 from hanamikoji_cli.pages.cache import Cache
 from hanamikoji_cli.pages.page import HOME, Page
-from hanamikoji_cli.pages.rendering import CONTENT_SECURITY_POLICY, Frame, parts_of, render
+from hanamikoji_cli.pages.rendering import CONTENT_SECURITY_POLICY, Site, parts_of, render
 
 _HEADERS = {
     "cache-control": "no-cache",
@@ -38,8 +38,8 @@ def web_app(cache: Cache, *, has_reviews: bool) -> Starlette:
             return root + _url(other) if has_reviews or other.kind != "reviews" else None
 
         if (key := (page.part, root, is_down)) not in fetched.html:
-            frame = Frame(href, _FOOTER, is_live=True, is_down=is_down)
-            fetched.html[key] = render(page, fetched.content, frame)
+            site = Site(href, _FOOTER, is_live=True, is_down=is_down)
+            fetched.html[key] = render(page, fetched.content, site)
         return _response(request, fetched.html[key], fetched.status)
 
     return Starlette(

@@ -10,7 +10,8 @@ _LINES_OF_OUTPUT_AT_A_FAULT = 15
 
 
 def feedback_text(entrant: Document, field_size: int, terms: str) -> str:
-    lines = [*_summary(entrant, field_size, terms), *_faults(entrant), *_habits(entrant["report"])]
+    lines = [*_summary(entrant, field_size, terms), *_faults(entrant)]
+    lines += _slowest_move_and_output(entrant["report"])
     return "".join(visible(line.expandtabs()).rstrip() + "\n" for line in lines)
 
 
@@ -56,7 +57,7 @@ def _faults(entrant: Document) -> Iterator[str]:
         )
 
 
-def _habits(report: Document) -> Iterator[str]:
+def _slowest_move_and_output(report: Document) -> Iterator[str]:
     slowest = f"Its slowest move: {report['slowest_seconds'] * 1000:,.1f} ms"
     yield from _section(slowest, report["slowest_position"])
     yield from _section("The end of its output", report["output"])

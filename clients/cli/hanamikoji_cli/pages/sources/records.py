@@ -48,11 +48,6 @@ class _Naming:
         return self._spellings.setdefault((kind, folded(name)), name)
 
 
-class Held(NamedTuple):
-    tournament: Document
-    pairings: list[Document]
-
-
 class RecordSource:
     def __init__(self, games: Iterable[RecordedGame], limit: int, reviews: Reviews) -> None:
         """Keeps the games that a report with that limit can list, and the reviewed ones."""
@@ -78,11 +73,15 @@ class RecordSource:
                 self._reviewed.append(kept)
         all_kept = chain(self._reviewed, self._latest, *self._lists.values())
         self._records = {game["id"]: record for game, record in all_kept}
-        self.held = {
-            name: Held(counts.tournament(name), counts.pairings())
-            for name, counts in reversed(tournaments.items())
-        }
-        """The tournaments. Whoever knows more of one than its records tell may replace it."""
+        self._tournaments: dict[str, Document] = {}
+        self._pairings: dict[str, list[Document]] = {}
+        for name, counts in reversed(tournaments.items()):
+            self.set_tournament(counts.tournament(name), counts.pairings())
+
+    def set_tournament(self, tournament: Document, pairings: list[Document]) -> None:
+        """A caller that knows more of one than its records tell may replace it."""
+        self._tournaments[tournament["name"]] = tournament
+        self._pairings[tournament["name"]] = pairings
 
     def seasons(self) -> list[Document]:
         return []
@@ -97,13 +96,13 @@ class RecordSource:
         return _named(self._bots, name).profile(name, self._ladder.rating_of)
 
     def tournaments(self, most: int | None = None) -> list[Document]:
-        return [held.tournament for held in islice(self.held.values(), most)]
+        return list(islice(self._tournaments.values(), most))
 
     def tournament(self, name: str) -> Document:
-        return _named(self.held, name).tournament
+        return _named(self._tournaments, name)
 
     def pairings(self, tournament: str) -> list[Document]:
-        return _named(self.held, tournament).pairings
+        return _named(self._pairings, tournament)
 
     def games(self, most: int, *, bot: str = "", tournament: str = "") -> list[Document]:
         """A bot's list ignores `tournament`: leave other games out when the file is read."""

@@ -7,7 +7,7 @@ from hanamikoji_cli.inputs.records import games_in
 from hanamikoji_cli.inputs.reviews import Reviews
 from hanamikoji_cli.pages.report import Report
 from hanamikoji_cli.pages.selection import DEFAULT_LIMIT
-from hanamikoji_cli.pages.sources.records import Held, RecordSource
+from hanamikoji_cli.pages.sources.records import RecordSource
 from hanamikoji_cli.runner.tournament.results import Results
 from hanamikoji_cli.runner.tournament.settings import TOURNAMENT, RunSettings
 from hanamikoji_cli.terminal.output import progress
@@ -22,9 +22,7 @@ def write_report(
     with progress("Pages written") as update:
         source = RecordSource(games_in(str(games)), DEFAULT_LIMIT, Reviews())
         # The records alone do not tell the format, the byes or the tie-breaks.
-        source.held[TOURNAMENT] = Held(
-            _tournament(results, marks, run), results.pairing_documents()
-        )
+        source.set_tournament(_tournament(results, marks, run), results.pairing_documents())
         report = Report(
             source, DEFAULT_LIMIT, reviews=Reviews(), addresses=[], tournament=TOURNAMENT
         )
