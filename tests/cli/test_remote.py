@@ -93,7 +93,8 @@ def test_dead_and_silent_nodes_are_passed_over(server):
 
 @pytest.mark.parametrize("command", [("register", "ada"), ("play", "random")])
 def test_a_long_wait_for_a_silent_host_is_announced(command, monkeypatch):
-    monkeypatch.setattr("hanamikoji_cli.remote.calls.PATIENT_CONNECT_SECONDS", 0.1)
+    for limit in "CONNECT_SECONDS", "PATIENT_CONNECT_SECONDS":
+        monkeypatch.setattr(f"hanamikoji_cli.remote.calls.{limit}", 0.1)
     with dead_address(silent=True) as silent:
         code, out, err = run(*command, "--server", silent)
     announcement, error = err.splitlines()

@@ -1,6 +1,8 @@
 """What readers cost the arena, in simulated time."""
 
 import asyncio
+from concurrent.futures import ThreadPoolExecutor
+from queue import SimpleQueue
 
 from hanamikoji_cli.pages.cache import Cache
 from hanamikoji_cli.pages.page import HOME, NotFound, Page
@@ -79,3 +81,46 @@ def test_the_last_copy_stands_while_the_arena_is_down_but_not_once_the_page_is_g
         assert await later(HOME, NotFound()) == (404, False)
 
     site.loop.run(story())
+
+
+def test_a_reader_waits_three_seconds_at_most_for_the_thread():
+    site = Site()
+    site.start = lambda _work: site.loop.create_future()
+
+    async def visit():
+        fetched, is_down = await site.cache.get(HOME, is_poll=False)
+        assert (fetched.status, is_down, site.loop.time()) == (503, True, 3)
+
+    site.loop.run(visit())
+
+
+def test_while_a_fetch_hangs_readers_get_the_last_copy_and_a_warning(monkeypatch):
+    monkeypatch.setattr("hanamikoji_cli.pages.cache._PATIENCE_SECONDS", 20)
+    now, asked, answers = 0, SimpleQueue(), SimpleQueue()
+
+    def content_of(page):
+        asked.put(page)
+        return answers.get(timeout=60)
+
+    async def visit(cache):
+        fetched, is_down = await cache.get(HOME, is_poll=False)
+        return fetched.content, is_down
+
+    async def story(cache):
+        nonlocal now
+        answers.put({"copy": 1})
+        assert await visit(cache) == ({"copy": 1}, False)
+        now += 2
+        held_up = asyncio.create_task(visit(cache))
+        for _ in range(2):
+            await asyncio.to_thread(asked.get, timeout=60)
+        now += 3
+        try:
+            assert await visit(cache) == ({"copy": 1}, True)
+            assert not held_up.done()
+        finally:
+            answers.put({"copy": 2})
+        assert await held_up == ({"copy": 2}, False)
+
+    with ThreadPoolExecutor(1) as thread:
+        asyncio.run(story(Cache(content_of, thread, lambda: now)))

@@ -5,11 +5,11 @@ import re
 from playwright.sync_api import expect
 
 from hanamikoji.game.actions import ActionKind
-from tests.cli.organiser import Organiser, run
+from tests.cli.organiser import run
 from tests.game.playing import record_of_rounds
-from tests.pages.reading import BREAKOUT, MARKUP, game, live_site, report_of, review_of, saved
+from tests.pages.reading import BREAKOUT, MARKUP, game, report_of, review_of, saved
+from tests.pages.timed_site import timed_site
 from tests.pages.twins import twins
-from tests.processes import wait_for
 
 
 def single_page(tmp_path, record, *flags, name="game.html"):
@@ -45,24 +45,26 @@ def test_a_report_is_read_from_disk(tab, organiser, tmp_path):
     follow_the_ladder_to_a_result(tab, organiser)
 
 
-def test_the_live_site_shows_new_results_and_an_outage(tab, server_process):
+def test_the_live_site_shows_new_results_and_an_outage(tab, organiser):
     def after_a_poll(locator, text):
-        """The page's timers are ours, so nobody waits for them."""
-        wait_for(lambda: tab.clock.fast_forward(2000) or re.search(text, locator.text_content()))
+        """Both clocks are ours, so nobody waits for them."""
+        site.now += 2
+        tab.clock.fast_forward(2000)
+        expect(locator).to_have_text(re.compile(text))
 
-    organiser = Organiser(server_process.start())
     tab.clock.install()
-    with live_site(organiser.address) as url:
-        tab.goto(url)
+    with timed_site(organiser.address) as site:
+        tab.goto(site.url)
         expect(tab.locator("main")).to_contain_text("No rated games")
         tab.evaluate("window.wasNotReloaded = true")
         organiser.hold("cup", ["ada", "bo"], "--games", 2)
+        organiser.await_ladder(2)
         after_a_poll(tab.locator("main"), "ada")
 
-        server_process.kill()
+        site.is_cut_off = True
         after_a_poll(tab.locator("#warning"), "The arena is not answering")
         expect(tab.locator("main")).to_contain_text("ada")
-        server_process.start()
+        site.is_cut_off = False
         after_a_poll(tab.locator("#warning"), "^$")
         assert tab.evaluate("window.wasNotReloaded")
         follow_the_ladder_to_a_result(tab, organiser)

@@ -12,6 +12,7 @@ from hanamikoji_cli.pages.sources.records import RecordSource
 from hanamikoji_cli.remote.calls import Remote
 from tests.cli.organiser import dead_address, refusal, run
 from tests.pages.reading import MARKUP, Html, fetch, live_site, pages_in, review_of, saved
+from tests.pages.timed_site import timed_site
 from tests.processes import wait_for
 
 NAMES = ["ada", "bo", "cy"]
@@ -84,10 +85,10 @@ def test_a_report_fetches_a_reviewed_game_once_to_list_it(organiser, tmp_path, m
 
 def test_a_bots_games_are_told_from_its_side_however_its_name_is_typed(organiser):
     organiser.hold("cup", NAMES[:2], "--games", 2)
-    with live_site(organiser.address) as url:
-        rows = visit(url + "bot-games/ADA")[2].rows
+    with timed_site(organiser.address) as site:
+        rows = visit(site.url + "bot-games/ADA")[2].rows
         assert [row[2] for row in rows[1:]] == ["bo", "bo"]
-        assert rows == visit(url + "bot-games/ada")[2].rows
+        assert rows == visit(site.url + "bot-games/ada")[2].rows
 
 
 def test_an_export_gives_the_figures_that_its_arena_does(organiser, tmp_path):
@@ -170,16 +171,24 @@ def test_the_live_site_is_read_only_and_shows_nothing_private(organiser, admin, 
         assert visit(url + "bots", **{"If-None-Match": visit(url + "bots")[1]["etag"]})[0] == 304
 
 
-def test_the_live_site_starts_without_its_arena_and_outlasts_a_frozen_one(server_process):
-    with live_site(server_process.address) as url:
+def test_the_live_site_starts_without_its_arena():
+    with dead_address() as address, live_site(address) as url:
         status, _, page = visit(url)
-        assert (status, "The arena is not answering" in page.text) == (503, True)
+    assert (status, "The arena is not answering" in page.text) == (503, True)
+
+
+def test_the_live_site_finds_an_arena_that_starts_later_and_outlasts_it(server_process):
+    def later():
+        site.now += 2
+        status, _, page = visit(site.url)
+        return status, "No rated games" in page.text, "not answering" in page.text
+
+    with timed_site(server_process.address) as site:
+        assert later() == (503, False, True)
         server_process.start()
-        wait_for(lambda: visit(url)[0] == 200)
-        with server_process.frozen():
-            wait_for(lambda: "not answering" in visit(url)[2].text)
-            assert "No rated games" in visit(url)[2].text
-        wait_for(lambda: "not answering" not in visit(url)[2].text)
+        wait_for(lambda: later() == (200, True, False))
+        server_process.kill()
+        wait_for(lambda: later() == (200, True, True))
 
 
 @pytest.mark.parametrize("listen", ["8051", "127.0.0.1:99999"])

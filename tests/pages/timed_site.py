@@ -1,0 +1,49 @@
+"""The live site in this process, so that a test can move its clock and cut off its arena."""
+
+import socket
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from unittest.mock import patch
+
+import uvicorn
+
+from hanamikoji_cli.inputs.reviews import Reviews
+from hanamikoji_cli.pages.cache import Cache
+from hanamikoji_cli.pages.contents import Contents
+from hanamikoji_cli.pages.sources.arena import ArenaSource
+from hanamikoji_cli.pages.web import web_app
+from hanamikoji_cli.remote.calls import Remote, Unreachable, server_addresses
+
+
+class TimedSite:
+    def __init__(self, url, contents):
+        self.url, self._contents = url, contents
+        self.now, self.is_cut_off = 0, False
+
+    def content_of(self, page):
+        if self.is_cut_off:
+            raise Unreachable()
+        return self._contents.of(page)
+
+
+@contextmanager
+def timed_site(address):
+    with (
+        # A reader's patience runs on the real clock, and the machine may be busy.
+        patch("hanamikoji_cli.pages.cache._PATIENCE_SECONDS", 60),
+        ThreadPoolExecutor(1) as fetching,
+        ThreadPoolExecutor(1) as serving,
+        Remote(address) as remote,
+        socket.create_server(("127.0.0.1", 0)) as listener,
+    ):
+        contents = Contents(ArenaSource(remote), 500, Reviews(), server_addresses(address))
+        site = TimedSite(f"http://127.0.0.1:{listener.getsockname()[1]}/", contents)
+        app = web_app(Cache(site.content_of, fetching, lambda: site.now), has_reviews=False)
+        config = uvicorn.Config(app, lifespan="off", log_config=None, timeout_graceful_shutdown=5)
+        server = uvicorn.Server(config)
+        running = serving.submit(server.run, [listener])
+        try:
+            yield site
+        finally:
+            server.should_exit = True
+            running.result()
