@@ -13,9 +13,10 @@ from cryptography.hazmat.primitives.asymmetric import ed25519
 from hanamikoji.embedded import ThrowawayServer
 from hanamikoji.v1.play_pb2 import Hello
 from hanamikoji_client import ArenaError
-from hanamikoji_client.connection import addresses, unreachable
+from hanamikoji_client.connection import addresses
 from hanamikoji_client.stream.link import Link, Timing
 from hanamikoji_client.stream.transport import GrpcStream
+from hanamikoji_client.unreachable import unreachable
 from tests.certificates import AUTHORITY, bare_server, issue
 from tests.cli.organiser import dead_address, refusal, run, started
 

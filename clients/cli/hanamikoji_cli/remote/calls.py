@@ -19,15 +19,9 @@ from hanamikoji_cli.errors import Failure, UsageError
 from hanamikoji_cli.remote.probe import SILENCE, probe
 from hanamikoji_cli.remote.waiting import Wait
 from hanamikoji_cli.terminal.output import note
-from hanamikoji_client.connection import (
-    Address,
-    addresses,
-    bearer,
-    is_changing_director,
-    open_channel,
-    unreachable,
-)
+from hanamikoji_client.connection import Address, addresses, bearer, open_channel
 from hanamikoji_client.errors import ArenaError
+from hanamikoji_client.unreachable import is_changing_director, unreachable
 
 CONNECT_SECONDS = 1.2
 # Hundreds of bots that start together make a machine slow. A closed port still fails at once.

@@ -7,7 +7,7 @@ import grpc
 
 from hanamikoji_cli.terminal.output import note
 from hanamikoji_client.backoff import pauses
-from hanamikoji_client.connection import (
+from hanamikoji_client.unreachable import (
     CHANGING_DIRECTOR,
     WAIT_SECONDS,
     is_changing_director,

@@ -9,20 +9,20 @@ from typing import NamedTuple
 
 from hanamikoji.v1 import play_pb2
 from hanamikoji_client.backoff import pauses
-from hanamikoji_client.connection import (
+from hanamikoji_client.connection import Address
+from hanamikoji_client.errors import ArenaError, ReplacedError
+from hanamikoji_client.stream.messages import hello_bytes, leave_bytes
+from hanamikoji_client.stream.outbox import Outbox
+from hanamikoji_client.stream.transport import Dial, Stream, StreamEnded
+from hanamikoji_client.unreachable import (
     CHANGING_DIRECTOR,
     WAIT_SECONDS,
-    Address,
     is_changing_director,
     proxy_fault,
     tls_fault,
     unreachable,
     waiting_line,
 )
-from hanamikoji_client.errors import ArenaError, ReplacedError
-from hanamikoji_client.stream.messages import hello_bytes, leave_bytes
-from hanamikoji_client.stream.outbox import Outbox
-from hanamikoji_client.stream.transport import Dial, Stream, StreamEnded
 
 log = logging.getLogger("hanamikoji_client")
 
