@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from sqlalchemy import Connection, bindparam, delete, select, update
 
+from hanamikoji.names import name_key
 from hanamikoji.store.bots import Bot, Version
 from hanamikoji.store.tables import (
     admins,
@@ -21,6 +22,8 @@ _MOST_REMAINING = 20
 # "ada to zoe" and "ada v bo in cup". A bot may well be named "bot" or "cup".
 _BEFORE_A_BOT = r"(^|^bot |, bot |, opponent | to | v )"
 _AFTER_A_BOT = r"(?=$|, | in | from | to | v )"
+# An appeal is logged with its bots as the admin has typed them.
+_BOT_IN_AN_APPEAL = re.compile(r"(?:^bot|, bot|, opponent) ([^,:]+)")
 _NAMES_NO_BOT = re.compile(
     r"tournament (?!enter|withdraw).*|season start|grant|revoke|invite|prune"
 )
@@ -49,9 +52,12 @@ def clear_invitations(connection: Connection, bot: Bot) -> None:
 
 def clear_log(connection: Connection, bot: Bot, new_name: str) -> None:
     """An entry about the bot loses its reason, which is free text. Others lose only its words."""
-    as_a_bot = re.compile(f"{_BEFORE_A_BOT}{_any_of(_names(bot))}{_AFTER_A_BOT}", re.IGNORECASE)
+    entries, keys = connection.execute(select(audit_log)).all(), set(map(name_key, _names(bot)))
+    typed = {name for entry in entries for name in _BOT_IN_AN_APPEAL.findall(entry.details)}
+    spellings = _any_of([*_names(bot), *(name for name in typed if name_key(name) in keys)])
+    as_a_bot = re.compile(f"{_BEFORE_A_BOT}{spellings}{_AFTER_A_BOT}", re.IGNORECASE)
     words = _words_of(bot)
-    for entry in connection.execute(select(audit_log)).all():
+    for entry in entries:
         if _NAMES_NO_BOT.fullmatch(entry.action):
             continue
         subject, colon, reason = entry.details.partition(": ")
