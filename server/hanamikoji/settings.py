@@ -43,7 +43,7 @@ class Address(NamedTuple):
 def parse_address(value: object) -> Address:
     host, _, port = str(value).strip().rpartition(":")
     # gRPC would wrap a port that is too high around, and listen somewhere else.
-    if not (host and port.isascii() and port.isdigit() and int(port[:6]) <= 65_535):
+    if not (host and port.isascii() and port.isdigit() and len(port) < 20 and int(port) <= 65_535):
         raise ValueError(
             f"{quoted(str(value))} is not an address: write HOST:PORT with a port up to 65535, "
             "as in 127.0.0.1:50051"

@@ -52,6 +52,7 @@ def test_an_ordinary_file_just_works(tmp_path, saved):
             "'lag_allowance': '50' is not a duration: write a number and a unit",
         ),
         ('listen = "127.0.0.1:99999"', "a port up to 65535"),
+        ('listen = "127.0.0.1:0099999"', "a port up to 65535"),
         ("tls = true", "written [tls]"),
         ("lag_allowance = 50ms", "need quotes"),
         ('nats = "nats://127.0.0.1"', "give --database"),
