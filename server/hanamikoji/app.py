@@ -59,7 +59,9 @@ async def running_server(settings: Settings, seeds: Seeds | None = None) -> Asyn
         admin_tokens = _admin_tokens(settings)
         node = Node(resources, await _transport(resources, stack, broken), answer)
 
-        listener = Listener(node, admin_tokens, certificate)
+        listener = Listener(
+            node, admin_tokens, (lambda: certificate.expires) if certificate else None
+        )
         stack.push_async_callback(listener.stop)
         address = listener.bind(settings.listen, certificate.credentials if certificate else None)
         house_address = listener.bind(Address("127.0.0.1", 0)) if settings.house else None

@@ -20,7 +20,8 @@ from pydantic import (
 
 from hanamikoji.durations import parse_duration
 from hanamikoji.errors import StartupError, quoted
-from hanamikoji.textfiles import explain, read_toml
+from hanamikoji.textfiles import read_toml
+from hanamikoji.validation_errors import explain
 
 DAY_MS = 86_400_000
 

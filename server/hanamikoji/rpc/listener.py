@@ -2,7 +2,8 @@
 
 import asyncio
 import socket
-from typing import TYPE_CHECKING
+from collections.abc import Callable
+from datetime import datetime
 
 import grpc
 from grpc_health.v1 import health_pb2, health_pb2_grpc
@@ -16,9 +17,6 @@ from hanamikoji.rpc.services import SERVICE_NAMES, handlers
 from hanamikoji.rpc.standard_services import Health, Reflection
 from hanamikoji.settings import Address, Settings
 
-if TYPE_CHECKING:
-    from hanamikoji.rpc.certificates import Certificate
-
 MAX_MESSAGE_BYTES = 1 << 20
 
 _HEALTH_SECONDS = 0.25
@@ -28,18 +26,20 @@ _IDLE_MS_WHEN_SHORT = 1000
 
 class Listener:
     def __init__(
-        self, node: Node, admin_tokens: list[str], certificate: "Certificate | None"
+        self, node: Node, admin_tokens: list[str], expires: Callable[[], datetime] | None
     ) -> None:
+        """`expires` gives the expiry of the certificate in use, if there is one."""
         self._node = node
         settings = node.resources.settings
         room = make_room(settings.limits.streams)
-        access = AccessControl(node, admin_tokens, room.streams)
+        access_control = AccessControl(node, admin_tokens, room.streams)
         self._server = grpc.aio.server(
-            handlers=handlers(node, access), options=_options(settings, room)
+            handlers=handlers(node, access_control), options=_options(settings, room)
         )
-        self._health = Health(access, (lambda: certificate.expires) if certificate else None)
+        self._health = Health(access_control, expires)
         health_pb2_grpc.add_HealthServicer_to_server(self._health, self._server)
-        reflection_pb2_grpc.add_ServerReflectionServicer_to_server(Reflection(access), self._server)
+        reflection = Reflection(access_control)
+        reflection_pb2_grpc.add_ServerReflectionServicer_to_server(reflection, self._server)
         self._reporting: asyncio.Task[None] | None = None
 
     def bind(self, address: Address, credentials: grpc.ServerCredentials | None = None) -> Address:

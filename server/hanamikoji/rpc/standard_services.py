@@ -18,9 +18,11 @@ EXPIRY_METADATA_KEY = "certificate-expires"
 
 
 class Health(health.aio.HealthServicer):  # type: ignore[misc]
-    def __init__(self, access: AccessControl, expires: Callable[[], datetime] | None) -> None:
+    def __init__(
+        self, access_control: AccessControl, expires: Callable[[], datetime] | None
+    ) -> None:
         super().__init__()
-        self._access = access
+        self._access_control = access_control
         self._expires = expires
 
     async def Check(self, request: Any, context: Context) -> Any:
@@ -30,28 +32,28 @@ class Health(health.aio.HealthServicer):  # type: ignore[misc]
         return await super().Check(request, context)
 
     async def _wait_for_a_turn(self, _request: Any, context: Context) -> None:
-        await self._access.admit_health_check(context)
+        await self._access_control.admit_health_check(context)
 
     async def Watch(self, request: Any, context: Context) -> None:
         await refusing(self._watch)(request, context)
 
     async def _watch(self, request: Any, context: Context) -> None:
-        await self._access.admit_stream(context, Access.ANYONE)
+        await self._access_control.admit_stream(context, Access.ANYONE)
         await super().Watch(request, context)
 
 
 class Reflection(reflection.aio.ReflectionServicer):  # type: ignore[misc]
-    def __init__(self, access: AccessControl) -> None:
+    def __init__(self, access_control: AccessControl) -> None:
         super().__init__([*SERVICE_NAMES, health.SERVICE_NAME, reflection.SERVICE_NAME])
-        self._access = access
+        self._access_control = access_control
 
     async def ServerReflectionInfo(self, requests: AsyncIterator[Any], context: Context) -> None:
         await refusing(self._reflect)(requests, context)
 
     async def _reflect(self, requests: AsyncIterator[Any], context: Context) -> None:
-        identity, _ = await self._access.admit_stream(context, Access.ANYONE)
+        identity, _ = await self._access_control.admit_stream(context, Access.ANYONE)
         async for response in super().ServerReflectionInfo(requests, context):
-            await self._access.next_message(identity, partial(_encoded, response))
+            await self._access_control.next_message(identity, partial(_encoded, response))
             await context.write(response)
 
 

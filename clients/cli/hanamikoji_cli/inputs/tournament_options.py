@@ -10,8 +10,9 @@ from google.protobuf.message import Message
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from hanamikoji.durations import format_duration, parse_duration
-from hanamikoji.textfiles import explain, read_toml
+from hanamikoji.textfiles import read_toml
 from hanamikoji.v1 import tournaments_pb2 as pb
+from hanamikoji.validation_errors import explain
 from hanamikoji_cli.errors import Failure, UsageError
 from hanamikoji_cli.inputs.dates import parse_moment
 from hanamikoji_cli.inputs.repeats import Repeat, parse_repeat
