@@ -7,9 +7,7 @@ from hanamikoji.game.cards import spell
 from hanamikoji.game.deals import deck_for, seed_hash
 from hanamikoji.game.records import Record, RecordError, Round, spell_favors
 from hanamikoji.game.state import DEFAULT_MAX_ROUNDS, MOVES_PER_ROUND, IllegalActionError, State
-from hanamikoji.game.termination import Termination
-
-_OUT_OF_TIME = (Termination.TIMEOUT, Termination.ABANDONED)
+from hanamikoji.game.termination import LOST_ON_TIME, Termination
 
 
 class Step(NamedTuple):
@@ -79,7 +77,7 @@ class _Clocks:
         # Moves with no recorded time may have emptied the bank.
         all_timed = all(each.time_used_ms or not each.moves for each in record.rounds)
         surely_allowed = allowed if all_timed else self._control.move_time_ms
-        if record.termination in _OUT_OF_TIME:
+        if record.termination in LOST_ON_TIME:
             agrees = record.forfeit_time_ms > surely_allowed
         else:
             agrees = record.forfeit_time_ms <= allowed
@@ -185,7 +183,7 @@ def _check_forfeit(record: Record, state: State) -> None:
 
 
 def _check_forfeit_time_applies(record: Record) -> None:
-    applies = record.termination in (*_OUT_OF_TIME, Termination.ILLEGAL_ACTION)
+    applies = record.termination in (*LOST_ON_TIME, Termination.ILLEGAL_ACTION)
     if record.forfeit_time_ms is not None and not applies:
         raise RecordError(
             f"there is a forfeit_time_ms, but the termination is {record.termination}"

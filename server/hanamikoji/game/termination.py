@@ -17,3 +17,6 @@ class Termination(StrEnum):
     @property
     def is_forfeit(self) -> bool:
         return self not in (Termination.NORMAL, Termination.ROUND_LIMIT)
+
+
+LOST_ON_TIME = (Termination.TIMEOUT, Termination.ABANDONED)

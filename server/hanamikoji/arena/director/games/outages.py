@@ -3,7 +3,7 @@
 from hanamikoji.arena.director.games.live_game import LiveGame
 from hanamikoji.arena.director.tournaments.index import TournamentIndex
 from hanamikoji.arena.fair_clock import FairClock
-from hanamikoji.game.termination import Termination
+from hanamikoji.game.termination import LOST_ON_TIME, Termination
 
 
 class Outages:
@@ -41,5 +41,4 @@ class Outages:
 
     def excuses(self, game: LiveGame, termination: Termination) -> bool:
         # Timeouts count, because a stream that has died unnoticed looks like a bot that thinks.
-        lost_on_time = termination in (Termination.ABANDONED, Termination.TIMEOUT)
-        return lost_on_time and (self.is_ongoing or self._last_at > game.dealt_at)
+        return termination in LOST_ON_TIME and (self.is_ongoing or self._last_at > game.dealt_at)

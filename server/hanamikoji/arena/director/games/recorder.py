@@ -23,7 +23,7 @@ from hanamikoji.arena.director.tournaments.no_shows import no_shows
 from hanamikoji.arena.director.writer import Transaction, Writer
 from hanamikoji.arena.fair_clock import FairClock
 from hanamikoji.arena.messages import Finished
-from hanamikoji.game.termination import Termination
+from hanamikoji.game.termination import LOST_ON_TIME, Termination
 from hanamikoji.game.view import side_of
 from hanamikoji.store import results
 from hanamikoji.store.bots import Version
@@ -35,8 +35,6 @@ from hanamikoji.wire.actions import TERMINATION_NUMBERS
 _RETRY_SECONDS = 0.5
 _MOST_PER_COMMIT = 2000
 
-# Authors dispute these. The other forfeits can come by the thousand a second.
-_WORTH_LOGGING = (Termination.TIMEOUT, Termination.ABANDONED)
 
 log = structlog.get_logger()
 
@@ -152,5 +150,6 @@ class Recorder:
                 seed=game.seed,
             )
             self._connections.notify(player, over)
-            if seat != result.winner and termination in _WORTH_LOGGING:
+            # Authors dispute these. The other forfeits can come by the thousand a second.
+            if seat != result.winner and termination in LOST_ON_TIME:
                 log.info("forfeit", game=game.id, bot=player.stored.name, cause=termination.value)
