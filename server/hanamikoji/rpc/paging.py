@@ -1,4 +1,4 @@
-"""Pages of a list. A token is the key of the last item sent, so no page costs more than another."""
+"""Pages of a list. A token is the key of the last item sent, so a query can start from there."""
 
 from collections.abc import Sequence
 from typing import Protocol, TypeVar

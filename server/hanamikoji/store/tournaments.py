@@ -63,7 +63,7 @@ class Change(NamedTuple):
     removed: int | None = None
     """The id of a bot that leaves before the start."""
     entrants: Sequence[Entrant] = ()
-    """Those that get their seeds, or that withdraw after the start."""
+    """Those that get their seeds, withdraw after the start, or come back for a redo."""
     pairings: Mapping[int, Pairing] = {}
     """The new ones, by position."""
 

@@ -21,7 +21,7 @@ class Format(NamedTuple):
     max_entrants: int = MAX_ENTRANTS
     has_rounds_setting: bool = False
     has_challenger: bool = False
-    """Whether the first seed goes to the challenger. Other seeds always go by rating."""
+    """Whether the first seed goes to the challenger. The other seeds go as in any format."""
     slow_above: int = MAX_ENTRANTS
     """With more entrants than this, the scheduler is slow enough to need a process of its own."""
 

@@ -38,9 +38,9 @@ class Pairing(NamedTuple):
     second_wins: int = 0
     draws: int = 0
     double_losses: int = 0
-    """Games that neither bot turned up for."""
+    """Games that both bots have lost, as no-shows or by disqualification."""
     voided: int = 0
-    """Games that were played, but count for nobody."""
+    """Void games that count for nobody: neither awarded nor redone."""
 
     @property
     def games_left(self) -> int:

@@ -41,7 +41,7 @@ from hanamikoji.store.seasons import PastRating, Season
 from hanamikoji.store.totals import Totals, totals_of
 from hanamikoji.store.tournaments import StoredTournament, Tournament
 
-__all__ = ["Appeal", "Director", "Profile", "StoredArena"]
+__all__ = ["Appeal", "Director", "StoredArena"]
 
 log = structlog.get_logger()
 

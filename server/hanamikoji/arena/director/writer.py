@@ -69,7 +69,7 @@ class Writer:
         self._on_superseded = on_superseded
         self._on_write = on_write
         self._lock = asyncio.Lock()
-        self._requests = asyncio.Lock()
+        self._line_for_the_lock = asyncio.Lock()
         self._writes_made = 0
         self._writing_since: int | None = None
 
@@ -88,7 +88,7 @@ class Writer:
         Results and rounds are `urgent`. Other transactions queue for the lock one at a time, so an
         urgent one waits for one of them at most.
         """
-        async with nullcontext() if urgent else self._requests, self._lock:
+        async with nullcontext() if urgent else self._line_for_the_lock, self._lock:
             transaction = Transaction()
             yield transaction
             if (entry := transaction.entry) and transaction.writes:

@@ -14,7 +14,7 @@ from hanamikoji.ratings.matchmaking import choose_opponent
 from hanamikoji.ratings.rating import Rating
 from hanamikoji.v1.play_pb2 import LadderPaced
 
-_SHORTLIST = 64
+_MOST_CANDIDATES = 64
 _MOST_PER_PASS = 50
 _REFIT_SECONDS = 2
 _RETRY_MS = 1000
@@ -60,7 +60,7 @@ class Matchmaker:
         for caller in self._sample(callers, _MOST_PER_PASS):
             others = [
                 other
-                for other in self._sample(available, _SHORTLIST)
+                for other in self._sample(available, _MOST_CANDIDATES)
                 if other is not caller
                 and other.is_free
                 and not other.bot.shares_owner_with(caller.bot)

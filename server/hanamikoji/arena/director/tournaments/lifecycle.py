@@ -92,7 +92,7 @@ def withdraw(tournament: LiveTournament, bot: LiveBot) -> Change | None:
 def start(
     tournament: LiveTournament, strength_of: Callable[[LiveBot], float], rng: random.Random
 ) -> Change | None:
-    """Seeds by the qualifier, or by strength and then by lot: never by the order of entry."""
+    """Seeds by the qualifier, or by strength and then by lot. A challenger goes before all."""
     after = _after(tournament, Transition.START)
     if after == tournament.stored:
         return None

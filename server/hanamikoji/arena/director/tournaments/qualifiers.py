@@ -41,6 +41,6 @@ async def qualify(index: TournamentIndex, settings: TournamentSettings) -> list[
     return [Entrant(bot.id, seed=0) for bot in best]
 
 
-def qualifies_for(source: Tournament, later: Tournament) -> bool:
+def is_qualifier_of(source: Tournament, later: Tournament) -> bool:
     qualifier = TournamentSettings.FromString(later.settings).qualifier
     return name_key(qualifier.tournament) == source.name_key and later.state is not State.CANCELLED

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from hanamikoji.arena.director.bots.live_bot import LiveBot
 from hanamikoji.arena.director.tournaments.live_tournament import LiveEntrant, LiveTournament
-from hanamikoji.arena.director.tournaments.qualifiers import qualifies_for
+from hanamikoji.arena.director.tournaments.qualifiers import is_qualifier_of
 from hanamikoji.errors import Code, RefusalError
 from hanamikoji.store import results, tournaments
 from hanamikoji.store.database import Database
@@ -33,7 +33,7 @@ async def plan_redo(
     if tournament.is_challenge:
         raise _refusal("a challenge's games are not played again: make a new challenge")
     for later in await read(tournaments.created_after, stored.id):
-        if qualifies_for(stored, later):
+        if is_qualifier_of(stored, later):
             fix = (
                 "void or award the games" if later.state.has_ended else "delete or cancel it first"
             )
