@@ -19,7 +19,7 @@ def duel(admin, games=1, **settings):
     token = admin.register("ada")
     stream = admin.stream(token, tournaments=["cup"])
     stream.token = token
-    admin.entrants("bob")
+    (stream.opponent,) = admin.entrants("bob")
     return stream
 
 
@@ -47,12 +47,14 @@ def test_a_frozen_server_forfeits_nobody(server_process):
 def test_a_bot_that_hangs_up_on_a_frozen_server_does_not_forfeit(server_process):
     server_process.start()
     with Client(server_process.address, server_process.admin_token) as admin:
-        ada = duel(admin, move_time_ms=500, bank_ms=0, no_show_ms=0)
+        ada = duel(admin, move_time_ms=1000, bank_ms=0, no_show_ms=0)
         ada.next("decision")
         with server_process.frozen():
             ada.close()
-            time.sleep(3.5)
-        time.sleep(1.5)  # Its backoff, which is longer than its whole clock.
+            time.sleep(3.5)  # From 3 s on, a freeze is an outage.
+        # Until her clock has run out, unless bob has had to reconnect and may not hear of that.
+        bob = ada.opponent
+        wait_for(lambda: bob.aborted or bob.told or len(bob.welcomes) > 1)
         admin.prompt_bot(ada.token)
         admin.finished()
         assert [game.termination for game in admin.export()] == [game_pb2.TERMINATION_NORMAL]

@@ -14,7 +14,7 @@ from grpc_reflection.v1alpha.proto_reflection_descriptor_database import (
 from hanamikoji.embedded import ThrowawayServer
 from hanamikoji.rpc.turns import Turns
 from hanamikoji.v1 import game_pb2, records_pb2, tournaments_pb2, tournaments_pb2_grpc
-from tests.peers import Client, Stream, bearer, refused, reply_to
+from tests.peers import Client, bearer, refused, reply_to
 from tests.processes import wait_for
 
 ON_TIME = (game_pb2.TERMINATION_TIMEOUT, game_pb2.TERMINATION_ABANDONED)
@@ -196,26 +196,6 @@ def test_ended_tournaments_are_read_once(director_at_work, admin):
             admin.tournament("Get", name)
     assert "standings" in director_at_work and "_add_pairings" not in director_at_work
     assert "_rank" not in director_at_work
-
-
-def test_a_round_ends_though_its_bots_connect_by_turns():
-    with (
-        ThrowawayServer(recovery_grace="0s") as server,
-        Client(server.address, server.admin_token) as admin,
-    ):
-        admin.create(players=2, games_per_pairing=1, no_show_ms=1000)
-        tokens = {name: admin.register(name) for name in ("ada", "bob")}
-        for name in tokens:
-            admin.tournament("Enter", bot=name)
-        for turn in range(80):
-            if admin.games_played():
-                break
-            with Stream(server.address, list(tokens.values())[turn % 2]) as stream:
-                stream.send(hello={})
-                stream.next("welcome")
-                time.sleep(0.1)
-            wait_for(lambda: not any(row.connected for row in admin.tournament("Get").standings))
-        assert [game.termination for game in admin.export()] == [game_pb2.TERMINATION_NO_SHOW]
 
 
 @contextmanager

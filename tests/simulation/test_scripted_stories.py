@@ -123,6 +123,20 @@ def test_a_game_that_is_dealt_renews_a_bots_grace():
     tell(story)
 
 
+def test_a_round_ends_though_its_bots_connect_by_turns():
+    async def story(world):
+        bots = [await world.add_bot(SILENT) for _ in range(2)]
+        await world.add_tournament("cup", bots, players=2, games_per_pairing=1, no_show_ms=1500)
+        for bot in bots * 8:  # No one absence is as long as the grace.
+            bot.connect()
+            await asyncio.sleep(0.3)
+            bot.drop(away=60)
+            await asyncio.sleep(0.1)
+        assert terminations(world) == ["no_show"]
+
+    tell(story)
+
+
 def test_a_bot_cannot_stop_its_clock_by_saying_hello_again_and_again():
     async def story(world):
         bot, _ = await start_a_game(world, habits=SILENT, games_per_pairing=1)
