@@ -1,6 +1,10 @@
+import runpy
+import time
+
 from hypothesis import given
 from hypothesis import strategies as st
 
+from hanamikoji.arena import fair_clock
 from hanamikoji.arena.fair_clock import TICK_MS, FairClock
 
 MOST_CHARGED_FOR_A_STALL_MS = TICK_MS + 2
@@ -45,6 +49,27 @@ def test_after_a_long_stall_it_rests_for_ten_ticks_and_then_runs_again():
     assert server.charged == before
     server.tick_after(TICK_MS)
     assert server.charged == before + TICK_MS
+
+
+def test_ticks_that_come_early_do_not_shorten_the_rest():
+    server = Server()
+    server.tick_after(1000)
+    before = server.charged
+    server.tick_after(*[1] * 10 * TICK_MS)
+    assert server.charged == before
+    server.tick_after(1)
+    assert server.charged == before + 1
+
+
+def test_it_counts_single_milliseconds_where_the_monotonic_clock_moves_in_steps(monkeypatch):
+    ns, step = 0, 15_625_000
+    monkeypatch.setattr(time, "perf_counter_ns", lambda: ns)
+    monkeypatch.setattr(time, "monotonic_ns", lambda: ns - ns % step)
+    clock = runpy.run_path(fair_clock.__file__)["FairClock"]()  # Loaded afresh, with these clocks.
+    for ms in range(40):
+        ns = ms * 10**6
+        clock.tick()
+        assert clock.now() == ms
 
 
 def test_it_still_runs_on_a_server_that_is_always_overloaded():

@@ -24,7 +24,8 @@ class FairClock:
 
     def __init__(
         self,
-        monotonic_ns: Callable[[], int] = time.monotonic_ns,
+        # On Windows before Python 3.13, `time.monotonic_ns` moves in steps of 15.6 ms.
+        monotonic_ns: Callable[[], int] = time.perf_counter_ns,
         wall_ns: Callable[[], int] = time.time_ns,
     ) -> None:
         self._monotonic_ns = monotonic_ns
@@ -32,6 +33,7 @@ class FairClock:
         self._runs_until = monotonic_ns() + _TICK_DUE_NS
         self._stalled_ns = 0
         self._resting_ticks = 0
+        self._rests_until = 0
 
     def now(self) -> int:
         return (min(self._monotonic_ns(), self._runs_until) - self._stalled_ns) // _NS_PER_MS
@@ -42,9 +44,12 @@ class FairClock:
         late = max(0, real - self._runs_until)
         self._stalled_ns += late
         if self._resting_ticks:
-            self._resting_ticks -= 1
+            # On Windows a busy event loop wakes a timer early, so the last tick waits for its time.
+            if self._resting_ticks > 1 or real >= self._rests_until:
+                self._resting_ticks -= 1
         elif late > _LONG_STALL_NS:
             self._resting_ticks = _CATCH_UP_TICKS
+            self._rests_until = real + _CATCH_UP_TICKS * TICK_MS * _NS_PER_MS
         self._runs_until = real if self._resting_ticks else real + _TICK_DUE_NS
         return late // _NS_PER_MS
 

@@ -34,7 +34,7 @@ class _Stage(Enum):
 
 
 class Checker:
-    def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
+    def __init__(self, clock: Callable[[], float] = time.perf_counter) -> None:
         self.outcomes: dict[str, str] = dict.fromkeys(CHECKS, "untested")
         """Each check is "untested", "passed" or "skipped"."""
         self.fault: BotError | None = None
