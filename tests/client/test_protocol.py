@@ -87,7 +87,7 @@ def test_a_received_decision_has_the_servers_view_and_legal_actions(seed):
 def test_the_clock_counts_down_from_arrival_and_then_draws_on_the_bank(monkeypatch):
     received = ReceivedDecision(decision().decision, arrived=100, max_rounds=7)
     for now, left in {100: (1.5, 9), 101: (0.5, 9), 103.5: (0, 7), 200: (0, 0)}.items():
-        monkeypatch.setattr("hanamikoji_client.decision.monotonic", lambda now=now: now)
+        monkeypatch.setattr("hanamikoji_client.decision.perf_counter", lambda now=now: now)
         assert (received.move_time_left, received.bank_left) == left
 
 

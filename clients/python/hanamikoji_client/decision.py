@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from time import monotonic
+from time import perf_counter  # On Windows, `monotonic` may move in steps of 15.6 ms.
 
 from hanamikoji.game.actions import Action
 from hanamikoji.game.state import DEFAULT_MAX_ROUNDS
@@ -31,7 +31,7 @@ class Decision:
         self.game_id = game_id
         self.max_rounds = max_rounds
         """The game ends after this round at the latest."""
-        self._move_deadline = monotonic() + move_time_left
+        self._move_deadline = perf_counter() + move_time_left
         self._bank = bank_left
 
     @property
@@ -42,12 +42,12 @@ class Decision:
     @property
     def move_time_left(self) -> float:
         """Seconds of this move's free time that are left now."""
-        return max(0.0, self._move_deadline - monotonic())
+        return max(0.0, self._move_deadline - perf_counter())
 
     @property
     def bank_left(self) -> float:
         """Seconds left in the bank now. It runs down once the move's free time is gone."""
-        overrun = max(0.0, monotonic() - self._move_deadline)
+        overrun = max(0.0, perf_counter() - self._move_deadline)
         return max(0.0, self._bank - overrun)
 
     def __repr__(self) -> str:

@@ -35,7 +35,7 @@ def play_on(
     link_has_ended = Event()
 
     def on_frame(frame: play_pb2.PlayResponse) -> None:
-        workload.add(session.receive(frame, time.monotonic()))
+        workload.add(session.receive(frame, time.perf_counter()))
         if session.is_over:
             link.close()
 
