@@ -1,5 +1,6 @@
 """The `hanamikoji` command. `command_table.py` lists what it can do."""
 
+import errno
 import io
 import os
 import sys
@@ -24,10 +25,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
         sys.stdout.flush()
     except KeyboardInterrupt:
         return INTERRUPTED
-    except BrokenPipeError:
-        _drop_unwritten_output()
-        return 1
     except Exception as error:
+        if _is_closed_pipe(error):
+            _drop_unwritten_output()
+            return 1
         message = explain(error)
         if message is None:
             raise
@@ -38,6 +39,13 @@ def main(arguments: Sequence[str] | None = None) -> int:
             _drop_unwritten_output()
         return 2 if isinstance(error, UsageError) else 1
     return 0
+
+
+def _is_closed_pipe(error: Exception) -> bool:
+    """Windows calls it an invalid argument. Its other such errors name a file or a system code."""
+    if sys.platform == "win32" and isinstance(error, OSError) and error.errno == errno.EINVAL:
+        return not (error.filename or error.winerror)
+    return isinstance(error, BrokenPipeError)
 
 
 def _drop_unwritten_output() -> None:

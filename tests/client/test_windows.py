@@ -1,0 +1,52 @@
+"""What Windows does differently, imitated here."""
+
+import errno
+import io
+import runpy
+import sys
+import time
+
+import pytest
+
+import hanamikoji_client.decision
+from hanamikoji_cli import main
+
+
+def test_a_bots_time_runs_down_evenly_where_the_monotonic_clock_moves_in_steps(monkeypatch):
+    now = 0.0
+    monkeypatch.setattr(time, "perf_counter", lambda: now)
+    monkeypatch.setattr(time, "monotonic", lambda: now - now % 0.015625)
+    afresh = runpy.run_path(hanamikoji_client.decision.__file__)
+    decision = afresh["Decision"](None, [], move_time_left=0.010)
+    now = 0.008
+    assert decision.move_time_left == pytest.approx(0.002)
+
+
+def invalid_argument(filename=None, winerror=None):
+    error = OSError(errno.EINVAL, "Invalid argument", filename)
+    error.winerror = winerror
+    return error
+
+
+@pytest.mark.parametrize(
+    ("platform", "error", "said"),
+    [
+        ("win32", invalid_argument(), ""),
+        ("win32", invalid_argument(filename="a?b"), "error: a?b: Invalid argument\n"),
+        ("win32", invalid_argument(winerror=87), "error: Invalid argument\n"),
+        ("linux", invalid_argument(), "error: Invalid argument\n"),
+    ],
+)
+def test_a_closed_pipe_ends_a_command_quietly_and_other_errors_are_told(
+    platform, error, said, tmp_path, monkeypatch
+):
+    def refuse(_text):
+        raise error
+
+    with (tmp_path / "output").open("w") as output, monkeypatch.context() as patch:
+        output.write = refuse
+        patch.setattr(sys, "stdout", output)
+        patch.setattr(sys, "stderr", errors := io.StringIO())
+        patch.setattr(sys, "platform", platform)
+        exit_code = main(["--help"])
+    assert (exit_code, errors.getvalue()) == (1, said)
