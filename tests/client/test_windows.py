@@ -10,6 +10,9 @@ import pytest
 
 import hanamikoji_client.decision
 from hanamikoji_cli import main
+from hanamikoji_cli.runner.build import built
+from hanamikoji_cli.runner.spec import parse_spec
+from tests.client.programs import written
 
 
 def test_a_bots_time_runs_down_evenly_where_the_monotonic_clock_moves_in_steps(monkeypatch):
@@ -50,3 +53,11 @@ def test_a_closed_pipe_ends_a_command_quietly_and_other_errors_are_told(
         patch.setattr(sys, "platform", platform)
         exit_code = main(["--help"])
     assert (exit_code, errors.getvalue()) == (1, said)
+
+
+def test_a_folders_program_is_found_without_its_ending(tmp_path, monkeypatch):
+    monkeypatch.setenv("PATHEXT", ".com;.exe")
+    written(tmp_path, 'run = "grpc:./target/bot"', "bot.toml")
+    program = written(tmp_path, "", "target/bot.exe")
+    program.chmod(0o755)
+    assert built(parse_spec(str(tmp_path))).command == (str(program),)

@@ -3,6 +3,7 @@
 # Unlike Path's methods, those of `os.path` take a word that is too long for a path.
 # ruff: noqa: PTH111, PTH112, PTH113
 
+import os
 import re
 import shlex
 import shutil
@@ -77,9 +78,11 @@ def parse_spec(text: str) -> BotSpec:
 def find_program(word: str, folder: Path | None = None) -> str:
     """The path of the program that a command begins with. Raises BotSpecError."""
     local = str(folder / word) if folder else word
-    # This also finds npm.cmd for "npm" on Windows, which starting it by name would not.
-    if program := shutil.which(word if Path(word).name == word else local):
-        return program
+    # On Windows "npm" is npm.cmd and "./bot" is bot.exe. Python 3.11 finds only the first.
+    endings = [*os.environ.get("PATHEXT", "").split(";"), ""]
+    for each in [word] if Path(word).name == word else [local + ending for ending in endings]:
+        if program := shutil.which(each):
+            return program
     if isfile(local):
         fix = "make it executable and give its path, as in ./bot, or put its interpreter first"
     else:
