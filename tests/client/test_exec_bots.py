@@ -10,6 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hanamikoji.game.view import view_of
+from hanamikoji_cli.runner.children import Children
 from hanamikoji_cli.runner.copies.exec_json import decision_line, read_answer
 from hanamikoji_cli.runner.online import loaded_bot
 from hanamikoji_cli.runner.spec import parse_spec
@@ -163,3 +164,13 @@ def test_no_child_or_grandchild_outlives_the_parent(tmp_path, pytestconfig, endi
             parent.send_signal(signal.Signals[ending])
             parent.wait()
     wait_for(lambda: not any(map(is_alive, family)))
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="has no reaper")
+def test_children_still_start_and_end_after_their_reaper_is_killed():
+    with Children() as children:
+        first = children.start(["sleep", "60"])
+        children._groups._reaper.kill()
+        children._groups._reaper.wait()
+        second = children.start(["sleep", "60"])
+    assert (first.returncode, second.returncode) == (-signal.SIGTERM, -signal.SIGTERM)

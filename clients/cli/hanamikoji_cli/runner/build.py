@@ -2,7 +2,8 @@
 
 import time
 
-from hanamikoji_cli.runner.children import Children, Process, has_exited
+from hanamikoji_cli.runner.children import Children, has_exited
+from hanamikoji_cli.runner.process_groups import Process
 from hanamikoji_cli.runner.spec import BotSpec, Kind
 from hanamikoji_cli.runner.versions import hashes_in
 from hanamikoji_client.errors import BotError

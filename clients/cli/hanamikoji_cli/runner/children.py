@@ -9,13 +9,11 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from threading import Event, Lock
-from typing import IO, Any, Self
+from typing import IO, Self
 
-from hanamikoji_cli.runner import reaper
+from hanamikoji_cli.runner.process_groups import Process, ProcessGroups
 from hanamikoji_cli.runner.spec import Command, find_program
 from hanamikoji_client.errors import BotError
-
-Process = subprocess.Popen[bytes]
 
 SECONDS_TO_FINISH = 3.0
 """How long a child may take to exit by itself, once its input has been closed."""
@@ -41,7 +39,7 @@ class Children:
         self._output = _STDERR
         self._seconds_to_finish = seconds_to_finish
         self._processes: list[Process] = []
-        self._reaper: Process | None = None
+        self._groups = ProcessGroups()
         self._lock = Lock()
 
     def __enter__(self) -> Self:
@@ -56,12 +54,11 @@ class Children:
             processes = self._processes[:]
         try:
             if not at_once:
-                _ask_to_finish(processes, self._seconds_to_finish)
+                self._ask_to_finish(processes)
         finally:
             for process in processes:
                 self.kill(process)
-            if self._reaper:
-                self._reaper.communicate()
+            self._groups.close()
 
     def start(
         self,
@@ -76,11 +73,8 @@ class Children:
         """By default, what the child prints goes to standard error, and stays out of results."""
         with self._lock:
             self.check_not_stopping()
-            if self._reaper is None:
-                script = [sys.executable, "-I", "-S", reaper.__file__]
-                self._reaper = _in_own_group(script, stdin=subprocess.PIPE, stdout=_STDERR)
             try:
-                process = _in_own_group(
+                process = self._groups.start(
                     command,
                     cwd=folder,
                     stdin=stdin,
@@ -95,7 +89,6 @@ class Children:
                     "check its #! line, or put its interpreter first"
                 ) from None
             self._processes.append(process)
-            self._tell_reaper(process)
         return process
 
     def start_module(self, module: str, has_keyboard: bool) -> Process:
@@ -150,17 +143,19 @@ class Children:
         with self._lock:
             if process not in self._processes:
                 return
-            reaper.end_tree(process.pid)
+            self._groups.kill(process)
             self._processes.remove(process)
-            self._tell_reaper(process)
         process.kill()
         process.wait()
         close_input(process)
 
-    def _tell_reaper(self, process: Process) -> None:
-        assert self._reaper and self._reaper.stdin
-        self._reaper.stdin.write(b"%d\n" % process.pid)
-        self._reaper.stdin.flush()
+    def _ask_to_finish(self, processes: list[Process]) -> None:
+        for process in processes:
+            close_input(process)
+        _wait_for([each for each in processes if each.stdin], self._seconds_to_finish)
+        for process in processes:
+            self._groups.terminate(process)
+        _wait_for(processes, _SECONDS_AFTER_SIGTERM)
 
 
 def module_command(module: str) -> tuple[str, ...]:
@@ -209,22 +204,6 @@ def cores() -> int:
     if sys.platform == "linux":
         return len(os.sched_getaffinity(0))
     return os.cpu_count() or 1
-
-
-def _in_own_group(command: Sequence[str], **options: Any) -> Process:
-    """So that one signal reaches all that it starts, and so that Ctrl-C reaches only us."""
-    if sys.platform == "win32":
-        options["creationflags"] = subprocess.CREATE_NEW_PROCESS_GROUP
-    return subprocess.Popen(command, start_new_session=True, **options)
-
-
-def _ask_to_finish(processes: list[Process], seconds: float) -> None:
-    for process in processes:
-        close_input(process)
-    _wait_for([each for each in processes if each.stdin], seconds)
-    for process in processes:
-        reaper.end_tree(process.pid, politely=True)
-    _wait_for(processes, _SECONDS_AFTER_SIGTERM)
 
 
 def _wait_for(processes: list[Process], seconds: float) -> None:

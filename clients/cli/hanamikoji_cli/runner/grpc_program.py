@@ -6,7 +6,8 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from hanamikoji_cli.runner.children import Children, Process, has_exited
+from hanamikoji_cli.runner.children import Children, has_exited
+from hanamikoji_cli.runner.process_groups import Process
 from hanamikoji_cli.runner.spec import BotSpec
 from hanamikoji_client.assignment import Assignment
 from hanamikoji_client.errors import BotError

@@ -10,10 +10,11 @@ from threading import Thread
 from typing import Any
 
 from hanamikoji_cli.runner import reaper
-from hanamikoji_cli.runner.children import Children, Process, killed_by
+from hanamikoji_cli.runner.children import Children, killed_by
 from hanamikoji_cli.runner.confinement.output_tail import OutputTail
 from hanamikoji_cli.runner.confinement.sandbox import Limits, Sandbox
 from hanamikoji_cli.runner.confinement.usage import family_of, usage_of
+from hanamikoji_cli.runner.process_groups import Process
 from hanamikoji_cli.runner.spec import Command
 from hanamikoji_client.errors import BotError
 
@@ -78,7 +79,7 @@ class Supervisor(Children):
             self._excesses.setdefault(process, f"{self._limits.memory / 1e6:,.0f} MB of memory")
         else:
             return
-        reaper.end_tree(process.pid)
+        reaper.signal_group(process.pid, signal.SIGKILL)
 
 
 class SandboxSupervisor(Supervisor):

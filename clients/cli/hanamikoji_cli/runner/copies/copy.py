@@ -8,9 +8,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from hanamikoji.game.actions import Action
-from hanamikoji_cli.runner.children import Children, Process, StoppedError, has_exited
+from hanamikoji_cli.runner.children import Children, StoppedError, has_exited
 from hanamikoji_cli.runner.copies.exec_json import read_answer
 from hanamikoji_cli.runner.copies.pipes import LineReader
+from hanamikoji_cli.runner.process_groups import Process
 from hanamikoji_cli.runner.spec import BotSpec
 from hanamikoji_client.decision import Decision
 from hanamikoji_client.errors import BotError

@@ -12,7 +12,8 @@ from threading import Thread
 from typing import Any, Protocol, TypeVar
 
 from hanamikoji_cli.errors import Failure
-from hanamikoji_cli.runner.children import SECONDS_TO_FINISH, Children, Process
+from hanamikoji_cli.runner.children import SECONDS_TO_FINISH, Children
+from hanamikoji_cli.runner.process_groups import Process
 
 _TABLE_MAIN = "hanamikoji_cli.runner.tables.table_main"
 _SECONDS_BETWEEN_NONES = 0.1
