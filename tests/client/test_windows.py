@@ -12,7 +12,8 @@ import hanamikoji_client.decision
 from hanamikoji_cli import main
 from hanamikoji_cli.runner.build import built
 from hanamikoji_cli.runner.spec import parse_spec
-from tests.client.programs import written
+from tests.client.programs import FIRST_ACTION, written
+from tests.marking.classes import Run
 
 
 def test_a_bots_time_runs_down_evenly_where_the_monotonic_clock_moves_in_steps(monkeypatch):
@@ -61,3 +62,9 @@ def test_a_folders_program_is_found_without_its_ending(tmp_path, monkeypatch):
     program = written(tmp_path, "", "target/bot.exe")
     program.chmod(0o755)
     assert built(parse_spec(str(tmp_path))).command == (str(program),)
+
+
+def test_feedback_has_what_a_bot_printed_whatever_the_code_page(tmp_path, monkeypatch):
+    monkeypatch.setenv("PYTHONIOENCODING", "cp1252")
+    bot = written(tmp_path, f"print('é 花見')\n{FIRST_ACTION}")
+    assert "é 花見" in Run(tmp_path / "out", bot, "random", "--games", 1).feedback("bot")

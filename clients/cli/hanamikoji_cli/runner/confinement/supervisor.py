@@ -52,7 +52,9 @@ class Supervisor(Children):
             self.output.close()
 
     def environment(self) -> dict[str, str]:
-        return {key: each for key, each in os.environ.items() if not key.startswith("HANAMIKOJI_")}
+        kept = {key: each for key, each in os.environ.items() if not key.startswith("HANAMIKOJI_")}
+        # We read their output as UTF-8. On Windows, Python would write it in the code page.
+        return kept | {"PYTHONIOENCODING": "utf-8"}
 
     def check_not_stopping(self) -> None:
         self._parent.check_not_stopping()
