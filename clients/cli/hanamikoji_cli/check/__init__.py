@@ -1,1 +1,1 @@
-"""`check`: a proxy between a bot and a real server, and the checker who watches through it."""
+"""`check`: a proxy between a bot and a real server, and the checker that watches through it."""

@@ -1,7 +1,7 @@
 """`hanamikoji check`."""
 
 from hanamikoji_cli.check.checker import CHECKS, Checker
-from hanamikoji_cli.check.trial import run_trial
+from hanamikoji_cli.check.games import play_games
 from hanamikoji_cli.commands.options import Duration, JsonFlag
 from hanamikoji_cli.commands.running_bots import BotArgument, LoadTime, check_clock, running_bots
 from hanamikoji_cli.errors import UsageError
@@ -41,7 +41,7 @@ def check(
             )
         check_clock(move_time, bank)
         checker = Checker()
-        fault = run_trial(spec, checker, move_time, bank, load_time)
+        fault = play_games(spec, checker, move_time, bank, load_time)
         if json:
             print_json(_document(checker, fault))
         else:

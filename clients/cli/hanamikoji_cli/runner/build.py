@@ -29,7 +29,7 @@ def build(spec: BotSpec, children: Children) -> BotSpec:
     if spec.folder is None:
         return spec
     for step in spec.build:
-        process = children.start(children.found(step, spec.folder), spec.folder)
+        process = children.start(children.find_command(step, spec.folder), spec.folder)
         if failure := _failure_of(process, children):
             if step[0] != "sh" and not _SHELL_CHARACTERS.isdisjoint("".join(step)):
                 failure += ". A step in bot.toml has no shell: for && or *, use sh -c '...'"
@@ -37,7 +37,7 @@ def build(spec: BotSpec, children: Children) -> BotSpec:
         children.kill(process)
     if spec.kind is Kind.FILE:
         return spec
-    return spec._replace(command=children.found(spec.command, spec.folder))
+    return spec._replace(command=children.find_command(spec.command, spec.folder))
 
 
 def _failure_of(process: Process, children: Children) -> str | None:

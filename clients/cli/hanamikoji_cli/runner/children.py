@@ -114,7 +114,7 @@ class Children:
             for fd in passed:
                 os.close(fd)
 
-    def found(self, command: Command, folder: Path) -> Command:
+    def find_command(self, command: Command, folder: Path) -> Command:
         """The command as `start` needs it. Raises BotSpecError if there is no such program."""
         return find_program(command[0], folder), *command[1:]
 

@@ -69,11 +69,11 @@ class LocalArena:
         games: int,
         bots: Mapping[str, RunningBot],
         seconds_to_connect: float = SECONDS_TO_CONNECT,
-        revive: Callable[[str], bool] = lambda _name: False,
+        restart: Callable[[str], bool] = lambda _name: False,
     ) -> Iterator[records_pb2.Game | None]:
         """Each game as it ends, and None now and then.
 
-        Raises BotError if a bot never connects, or if it dies first and `revive` gives False.
+        Raises BotError if a bot never connects, or if it dies first and `restart` gives False.
         """
         absent, began, has_hinted = list(bots), time.monotonic(), False
         while True:
@@ -86,7 +86,7 @@ class LocalArena:
             if games <= 0:
                 return
             for name in gone:
-                if not revive(name):
+                if not restart(name):
                     with faults_of(name):
                         raise bots[name].fault()
             if absent:

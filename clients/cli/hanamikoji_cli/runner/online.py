@@ -29,7 +29,7 @@ class RunningBot(Protocol):
         """Why it has ended, for a caller that did not expect it to."""
 
 
-def never(*_: object) -> bool:
+def _never(*_: object) -> bool:
     return False
 
 
@@ -38,7 +38,7 @@ def loaded_bot(
     spec: BotSpec,
     games_at_once: int,
     load_seconds: float | None,
-    recovers: Recovers = never,
+    recovers: Recovers = _never,
     *,
     in_process: bool = False,
 ) -> Iterator[LoadedBot]:
@@ -65,7 +65,7 @@ def running_bot(
     spec: BotSpec,
     assignment: Assignment,
     load_seconds: float | None = None,
-    recovers: Recovers = never,
+    recovers: Recovers = _never,
 ) -> Iterator[RunningBot]:
     """The bot plays its assignment until the block ends. Raises BotError if it does not load."""
     if spec.kind is Kind.GRPC:

@@ -195,7 +195,7 @@ def _split(command: str) -> Command:
     lexer.whitespace_split = True
     lexer.commenters = ""
     if sys.platform == "win32":
-        lexer.escape = ""  # There a backslash parts folders.
+        lexer.escape = ""  # There a backslash is part of a path.
     try:
         return tuple(lexer)
     except ValueError as error:

@@ -96,7 +96,7 @@ class SandboxSupervisor(Supervisor):
     def start(self, command: Sequence[str], folder: Path | None = None, **options: Any) -> Process:
         return super().start(self._sandbox.command(command, folder, self._limits), **options)
 
-    def found(self, command: Command, folder: Path) -> Command:
+    def find_command(self, command: Command, folder: Path) -> Command:
         self._sandbox.check_program(command[0], folder)
         return command
 

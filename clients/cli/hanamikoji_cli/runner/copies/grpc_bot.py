@@ -47,7 +47,7 @@ class _PlayService(play_pb2_grpc.PlayServiceServicer):
     def Play(
         self, frames: Iterator[play_pb2.PlayRequest], _context: object
     ) -> Iterator[play_pb2.PlayResponse]:
-        Thread(target=self._read, args=(frames,), name="replay", daemon=True).start()
+        Thread(target=self._read, args=(frames,), name="frames", daemon=True).start()
         return map(play_pb2.PlayResponse.FromString, iter(self.to_bot.get, None))
 
     def _read(self, frames: Iterator[play_pb2.PlayRequest]) -> None:

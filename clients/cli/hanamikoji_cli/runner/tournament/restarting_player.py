@@ -90,8 +90,9 @@ class RestartingPlayer(Player):
         if supervisor is None:
             return ""
         supervisor.close(at_once=at_once)
-        self.report.output = supervisor.output.text() or self.report.output
-        return supervisor.output.text()
+        output = supervisor.output.text()
+        self.report.output = output or self.report.output
+        return output
 
     def _note_fault(self, fault: BotError, game: Game, seat: int, output: str) -> None:
         self.report.faults += 1

@@ -18,20 +18,21 @@ from hanamikoji_cli.terminal.output import progress
 from hanamikoji_client.errors import BotError
 
 # Once everything has been seen, a quick bot plays on for a while, in case of a rarer fault.
-ENOUGH_GAMES = 50
-ENOUGH_SECONDS = 5.0
-MOST_GAMES = 200
+_ENOUGH_GAMES = 50
+_ENOUGH_SECONDS = 5.0
+_MOST_GAMES = 200
 
 _SECONDS_TO_FIND_OUT = SECONDS_PAST_CLOCK + SECONDS_FOR_LAST_WORDS + 1
 
 
-def run_trial(
+def play_games(
     spec: BotSpec, checker: Checker, move_time: int, bank: int, load_seconds: float | None
 ) -> BotError | None:
+    """Gives the bot's fault, or None if it passes."""
     opponent = "opponent" if folded(spec.name) != "opponent" else "other"
     with ExitStack() as stack:
         arena = stack.enter_context(local_arena("check"))
-        arena.create(players=2, games=MOST_GAMES, move_time=move_time, bank=bank, rated=False)
+        arena.create(players=2, games=_MOST_GAMES, move_time=move_time, bank=bank, rated=False)
         assignment = arena.enter(spec.name, concurrency=2)
         assignment = assignment._replace(server=stack.enter_context(proxy(arena.address, checker)))
         try:
@@ -40,7 +41,7 @@ def run_trial(
             return fault
         other = running_bot(parse_spec("random"), arena.enter(opponent, concurrency=2))
         bots = {spec.name: bot, opponent: stack.enter_context(other)}
-        games = arena.follow(MOST_GAMES, bots, load_seconds or SECONDS_TO_CONNECT)
+        games = arena.follow(_MOST_GAMES, bots, load_seconds or SECONDS_TO_CONNECT)
         try:
             failure = _watch(games, spec.name, checker)
         except BotError as fault:
@@ -68,11 +69,11 @@ def _watch(games: Iterator[Game | None], name: str, checker: Checker) -> BotErro
             now = time.monotonic()
             if checker.outcomes["connection"] != "passed":
                 connected = now
-            enough_games = 1 if now - connected > ENOUGH_SECONDS else ENOUGH_GAMES
+            enough_games = 1 if now - connected > _ENOUGH_SECONDS else _ENOUGH_GAMES
             if checker.games >= enough_games and not checker.untested():
                 return None
     missed = " or ".join(checker.untested())
-    return BotError(f"{MOST_GAMES} games never showed that the bot {missed}: does it resign?")
+    return BotError(f"{_MOST_GAMES} games never showed that the bot {missed}: does it resign?")
 
 
 def _why_it_ended(bot: RunningBot, spec: BotSpec, checker: Checker) -> BotError:
