@@ -1,15 +1,16 @@
 """Child processes that never outlive their parent."""
 
 import os
+import pickle
 import signal
 import subprocess
 import sys
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from threading import Event, Lock
-from typing import IO, Self
+from typing import IO, Any, Self
 
 from hanamikoji_cli.runner.process_groups import Process, ProcessGroups
 from hanamikoji_cli.runner.spec import Command, find_program
@@ -179,6 +180,13 @@ def take_pipes() -> tuple[IO[bytes], IO[bytes]]:
     os.dup2(_STDERR, 1)
     sys.stdout = sys.stderr
     return from_parent, to_parent
+
+
+def unpickled(pipe: IO[bytes]) -> Iterator[Any]:
+    """Until the pipe ends, even in mid-message. Never use this on what a bot could have written."""
+    with suppress(EOFError, pickle.UnpicklingError):
+        while True:
+            yield pickle.load(pipe)
 
 
 def close_input(process: Process) -> None:

@@ -7,15 +7,14 @@ for all else and for a fault. Nothing that comes from the bot's process is ever 
 
 import json
 import os
-import pickle
 import signal
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext, suppress
 from types import FrameType
-from typing import IO, Any
+from typing import Any
 
-from hanamikoji_cli.runner.children import take_pipes
+from hanamikoji_cli.runner.children import take_pipes, unpickled
 from hanamikoji_cli.runner.copies.decision_bytes import read_decision
 from hanamikoji_cli.runner.python_bots import LoadedBot, load_python_bot
 from hanamikoji_cli.runner.spec import BotSpec
@@ -32,7 +31,7 @@ else:
 
 def serve(load: Callable[[BotSpec], AbstractContextManager[LoadedBot]]) -> None:
     pipe, answers = take_pipes()
-    requests = _unpickled(pipe)
+    requests = unpickled(pipe)
 
     def answer(line: str | dict[str, Any]) -> None:
         with suppress(OSError):  # The parent has gone, so the input is about to end.
@@ -56,12 +55,6 @@ def serve(load: Callable[[BotSpec], AbstractContextManager[LoadedBot]]) -> None:
         answer({"fault": str(fault), "details": fault.details})
     except KeyboardInterrupt:
         answer({"interrupted": True})
-
-
-def _unpickled(pipe: IO[bytes]) -> Iterator[Any]:
-    with suppress(EOFError):
-        while True:
-            yield pickle.load(pipe)
 
 
 def _handle(bot: Bot, request: Any) -> str:

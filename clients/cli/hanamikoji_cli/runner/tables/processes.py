@@ -12,7 +12,7 @@ from threading import Thread
 from typing import Any, Protocol, TypeVar
 
 from hanamikoji_cli.errors import Failure
-from hanamikoji_cli.runner.children import SECONDS_TO_FINISH, Children
+from hanamikoji_cli.runner.children import SECONDS_TO_FINISH, Children, unpickled
 from hanamikoji_cli.runner.process_groups import Process
 
 _TABLE_MAIN = "hanamikoji_cli.runner.tables.table_main"
@@ -79,8 +79,8 @@ def _send(table: Process, message: object) -> None:
 
 def _read(children: Children, table: Process, inbox: _Inbox) -> None:
     assert table.stdout
-    with table.stdout as events, suppress(EOFError, pickle.UnpicklingError):
-        while True:
-            inbox.put((table, pickle.load(events)))
+    with table.stdout as pipe:
+        for event in unpickled(pipe):
+            inbox.put((table, event))
     ending = children.how_it_ended(table)
     inbox.put((table, Failure(f"a process that referees the games {ending}")))

@@ -10,19 +10,20 @@ from contextlib import suppress
 from queue import SimpleQueue
 from threading import Thread
 
-from hanamikoji_cli.runner.children import Children, StoppedError, take_pipes
+from hanamikoji_cli.runner.children import Children, StoppedError, take_pipes, unpickled
 from hanamikoji_client.errors import ArenaError
 
 
 def _main() -> None:
     from_parent, to_parent = take_pipes()
-    open_table = pickle.load(from_parent)
+    messages = unpickled(from_parent)
+    if (open_table := next(messages, None)) is None:
+        return  # The parent was stopped before it had sent anything.
     jobs: SimpleQueue[object] = SimpleQueue()
 
     def read(children: Children) -> None:
-        with suppress(EOFError):
-            while True:
-                jobs.put(pickle.load(from_parent))
+        for job in messages:
+            jobs.put(job)
         children.stopping.set()
         jobs.put(None)
 
@@ -48,5 +49,4 @@ def _main() -> None:
 
 
 if __name__ == "__main__":
-    with suppress(EOFError):  # The parent was stopped before it had sent anything.
-        _main()
+    _main()
