@@ -5,6 +5,7 @@ psutil would read every process on the machine to find them, which is too slow t
 
 import os
 import re
+import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
@@ -22,7 +23,7 @@ class Usage(NamedTuple):
 
 
 def can_measure() -> bool:
-    return os.access("/proc/thread-self/children", os.R_OK)
+    return sys.platform == "linux" and os.access("/proc/thread-self/children", os.R_OK)
 
 
 def usage_of(pid: int) -> Usage:
