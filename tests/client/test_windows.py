@@ -11,8 +11,11 @@ import pytest
 import hanamikoji_client.decision
 from hanamikoji_cli import main
 from hanamikoji_cli.runner.build import built
+from hanamikoji_cli.runner.children import Children
+from hanamikoji_cli.runner.copies.copy import HangError
 from hanamikoji_cli.runner.spec import parse_spec
-from tests.client.programs import FIRST_ACTION, written
+from tests.client.programs import FIRST_ACTION, a_copy, written
+from tests.client.scripted import offline_decision
 from tests.marking.classes import Run
 
 
@@ -68,3 +71,14 @@ def test_feedback_has_what_a_bot_printed_whatever_the_code_page(tmp_path, monkey
     monkeypatch.setenv("PYTHONIOENCODING", "cp1252")
     bot = written(tmp_path, f"print('é 花見')\n{FIRST_ACTION}")
     assert "é 花見" in Run(tmp_path / "out", bot, "random", "--games", 1).feedback("bot")
+
+
+@pytest.mark.parametrize("error", [OSError, SystemError])
+def test_a_hang_is_reported_though_the_bot_cannot_be_asked_where(error, tmp_path, monkeypatch):
+    def refuse(*_):
+        raise error
+
+    monkeypatch.setattr(Children, "send_signal", refuse)
+    bot = written(tmp_path, "import time\ndef choose(decision): time.sleep(600)")
+    with a_copy(bot) as copy, pytest.raises(HangError):
+        copy.choose(offline_decision(move_time_left=0, bank_left=0))

@@ -83,7 +83,8 @@ class PythonCopy(Copy):
 
     def _where_it_is_stuck(self) -> str:
         """Empty if it is deep in a library that does not return to Python."""
-        with suppress(BotError, OSError):  # Windows cannot send the signal without a console.
+        # With no console Windows cannot send the signal, which Python 3.11 makes a SystemError.
+        with suppress(BotError, OSError, SystemError):
             self._children.send_signal(self._process, python_main.SHOW_STACK)
             line, _ = self._wait_for_line(SECONDS_FOR_LAST_WORDS)
             if line and line.startswith("{"):
