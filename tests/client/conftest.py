@@ -27,3 +27,8 @@ class Organiser:
 @pytest.fixture
 def organiser(server, monkeypatch, capsys):
     return Organiser(server, monkeypatch, capsys)
+
+
+@pytest.fixture(autouse=True)
+def in_a_folder_of_its_own(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)

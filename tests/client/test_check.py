@@ -2,8 +2,11 @@ import json
 
 import pytest
 
+from hanamikoji.v1 import play_pb2 as pb
 from hanamikoji_cli import main
+from hanamikoji_cli.check.checker import Checker
 from tests.client.programs import EXAMPLES, as_program, hanamikoji, written
+from tests.client.scripted import decision
 
 KEYS = ["passed", "checks", "games", "decisions", "slowest_move_ms", "failure", "details"]
 CHECKS = "connection turn gift competition rounds concurrency rejection reconnection"
@@ -35,6 +38,7 @@ def check(capsys):
 def test_a_sound_bot_passes_every_check(check, bot, concurrency):
     report = check(bot)
     assert report["failure"] is None
+    assert report["slowest_move_ms"] > 0
     assert report["checks"].pop("concurrency") == concurrency
     assert set(report["checks"].values()) == {"passed"}
 
@@ -79,15 +83,14 @@ def test_a_broken_grpc_bot_is_told_what_to_mend(check, tmp_path, sound, broken, 
     assert failure in check(bot, *SHORT_CLOCK)["failure"]
 
 
-def test_the_slowest_move_is_reported(check, tmp_path):
-    source = """
-        import time
-        naps = [0.3]
-        def choose(decision):
-            time.sleep(naps.pop() if naps else 0)
-            return decision.legal_actions[0]
-    """
-    assert check(written(tmp_path, source))["slowest_move_ms"] >= 300
+def test_the_slowest_move_is_timed_from_its_own_decision():
+    checker = Checker(clock=iter([10, 11, 14, 14.5]).__next__)
+    for game in "ab":
+        checker.to_bot(pb.PlayResponse(events=[decision(game)]))
+    for game in "ab":
+        reply = pb.BotEvent(reply=pb.Reply(game_id=game, decision_id=1))
+        checker.to_server(pb.PlayRequest(events=[reply]))
+    assert checker.slowest_move == 4
 
 
 def test_a_program_that_never_connects_fails(check, tmp_path):

@@ -140,7 +140,7 @@ def test_forfeits_are_counted_against_the_right_bot_and_prints_stay_out_of_the_j
     source = "from hanamikoji_client import Resign\ndef choose(d):\n print('hm'); raise Resign"
     written(tmp_path, "raise SystemExit('the wrong random')", "random.py")
     (tmp_path / "bots").mkdir()
-    result = match("random", written(tmp_path / "bots", source), "--games", 4, cwd=tmp_path)
+    result = match("random", written(tmp_path / "bots", source), "--games", 4)
     assert (result["wins"], result["forfeits"]) == ([4, 0], [0, 4])
 
 
@@ -165,7 +165,7 @@ def test_a_class_bot_hears_the_start_and_the_result_of_every_game(tmp_path):
                 self.games.remove(notice.game_id)
                 with open(f"{notice.game_id}.{notice.termination}", "x"): pass
     """
-    match(written(tmp_path, source), "random", "--games", 60, cwd=tmp_path)
+    match(written(tmp_path, source), "random", "--games", 60)
     assert len(list(tmp_path.glob("*.normal"))) == 60
 
 
@@ -211,7 +211,7 @@ def test_a_match_that_is_stopped_leaves_no_process(tmp_path, monkeypatch, ending
     monkeypatch.setenv("TMPDIR", str(tmp_path))
     stuck = written(tmp_path, "import time; open('started', 'w'); time.sleep(600)")
     command = [*HANAMIKOJI, "match", as_program("exec", stuck), "search", "--bank", "10m"]
-    with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE) as parent:
+    with subprocess.Popen(command, stderr=subprocess.PIPE) as parent:
         wait_for((tmp_path / "started").exists)
         family = psutil.Process(parent.pid).children(recursive=True)
         parent.send_signal(ending)

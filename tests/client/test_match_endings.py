@@ -47,11 +47,6 @@ FRAIL_PROGRAM = """
 ONE_AT_A_TIME = "--concurrency", 1, "--move-time", "1s", "--bank", "0s", "--save", "games"
 
 
-@pytest.fixture(autouse=True)
-def in_a_folder_of_its_own(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-
 def frail(folder, at_the_start="pass", in_play="pass"):
     return written(folder, FRAIL.format(at_the_start=at_the_start, in_play=in_play))
 
@@ -126,10 +121,8 @@ def test_a_crash_after_a_game_leaves_its_result_standing(tmp_path):
             def on_game_over(self, notice):
                 raise KeyError(notice.game_id)
     """
-    assert match(written(tmp_path, source), "random", "--games", 3, "--recover")["forfeits"] == [
-        0,
-        0,
-    ]
+    result = match(written(tmp_path, source), "random", "--games", 3, "--recover")
+    assert result["forfeits"] == [0, 0]
     done = hanamikoji("match", "bot.py", "random", "--games", 1, "--json")
     assert (done.returncode, json.loads(done.stdout)["games"]) == (1, 1)
 

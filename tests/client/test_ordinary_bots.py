@@ -20,11 +20,6 @@ from tests.client.programs import (
 )
 
 
-@pytest.fixture(autouse=True)
-def in_a_folder_of_its_own(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-
 def plays(bot, *flags):
     result = match(bot, "random", "--games", 6, *flags)
     return (result["games"], result["forfeits"]) == (6, [0, 0])

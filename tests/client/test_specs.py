@@ -14,11 +14,6 @@ from hanamikoji_client.errors import BotError
 from tests.client.programs import FIRST_ACTION, a_copy, match, records, written
 
 
-@pytest.fixture(autouse=True)
-def in_a_folder_of_its_own(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-
 def test_a_command_is_split_as_by_a_shell_and_named_after_its_script(tmp_path):
     script = written(tmp_path, "", "my bot.py")
     spec = parse_spec(f"exec:'{sys.executable}' '{script}' #1 $HOME")

@@ -31,11 +31,6 @@ WAITING = """
 """
 
 
-@pytest.fixture(autouse=True)
-def in_a_folder_of_its_own(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-
 @contextmanager
 def cup(organiser, flags):
     organiser(f"tournament create cup --players 2 {flags}")
