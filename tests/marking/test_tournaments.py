@@ -41,7 +41,7 @@ def test_each_baseline_has_a_column_and_deals_of_its_own(tmp_path):
     assert run.document["seed"] not in run.feedback("a")
 
 
-def test_a_bot_that_keeps_running_out_of_time_loses_the_rest_of_its_batch_unplayed(tmp_path):
+def test_a_bot_that_keeps_running_out_of_time_loses_the_rest_of_its_leg_unplayed(tmp_path):
     source = """
         import time
         from hanamikoji_client import Bot

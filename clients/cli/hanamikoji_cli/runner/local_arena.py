@@ -59,7 +59,7 @@ class LocalArena:
     def new_games(self) -> list[records_pb2.Game]:
         """The games that have ended since the last call."""
         request = records_pb2.ExportGamesRequest(after_id=self._last_game)
-        games = [game for batch in self._admin.games.ExportGames(request) for game in batch.games]
+        games = [game for reply in self._admin.games.ExportGames(request) for game in reply.games]
         if games:
             self._last_game = games[-1].id
         return games

@@ -18,7 +18,7 @@ from hanamikoji_cli.terminal.spreadsheets import print_csv
 from hanamikoji_cli.text import counted
 
 MOST_AT_ONCE = 10_000
-BATCH_SIZE = 1_000
+MOST_PER_CALL = 1_000
 
 ColumnOption = Annotated[str | None, Parameter(metavar="HEADING")]
 
@@ -83,9 +83,9 @@ def _checked(count: int) -> int:
 
 
 def _create(remote: Remote, invitees: list[Invitee]) -> Iterator[pb.Invitation]:
-    for start in range(0, len(invitees), BATCH_SIZE):
+    for start in range(0, len(invitees), MOST_PER_CALL):
         request = pb.CreateInvitationsRequest(request_id=str(uuid4()))
-        for label, owner in invitees[start : start + BATCH_SIZE]:
+        for label, owner in invitees[start : start + MOST_PER_CALL]:
             request.invitations.add(label=label, owner=owner)
         yield from remote.admin.CreateInvitations(request).invitations
 

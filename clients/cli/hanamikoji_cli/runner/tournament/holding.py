@@ -15,7 +15,7 @@ from hanamikoji_cli.runner.tournament.entry import Entry, playing
 from hanamikoji_cli.runner.tournament.out_folder import OutFolder
 from hanamikoji_cli.runner.tournament.preparing import Preparation
 from hanamikoji_cli.runner.tournament.results import Results
-from hanamikoji_cli.runner.tournament.schedule import Progress, batches_of, next_round, results_of
+from hanamikoji_cli.runner.tournament.schedule import Progress, legs_of, next_round, results_of
 from hanamikoji_cli.runner.tournament.settings import RunSettings
 from hanamikoji_cli.runner.tournament.store import Store
 from hanamikoji_cli.runner.tournament.trials import TRIAL_GAMES, try_out
@@ -68,14 +68,14 @@ def _play_round(
 ) -> None:
     programs = playing(entries)
     planned = [
-        (position, batch)
+        (position, leg)
         for position, pairing in enumerate(pairings, start=len(results.pairings))
-        for batch in batches_of(pairing, entries, programs, run)
+        for leg in legs_of(pairing, entries, programs, run)
     ]
     results.pairings += pairings
-    batches = [batch for _, batch in planned]
-    total = sum(len(batch.numbers) for batch in batches)
-    kept = sum(len(batch.numbers) for batch in batches if batch.key in store)
+    legs = [leg for _, leg in planned]
+    total = sum(len(leg.numbers) for leg in legs)
+    kept = sum(len(leg.numbers) for leg in legs if leg.key in store)
     has_rounds = planned_rounds(run.format, len(programs)) > 1
     title = f"Round {pairings[0].round}" if has_rounds else "Playing"
     title += ", play-off" if pairings[0].playoff else ""
@@ -83,11 +83,11 @@ def _play_round(
     note(f"{title}: {counted(total, 'game')}{earlier}.")
     with (
         _stage(title, total - kept) as advance,
-        closing(results_of(batches, run, store, advance)) as ended,
+        closing(results_of(legs, run, store, advance)) as ended,
     ):
-        for (position, _), batch in zip(planned, ended, strict=True):
-            results.add(position, batch.result)
-            games.write(batch.records)
+        for (position, _), leg in zip(planned, ended, strict=True):
+            results.add(position, leg.result)
+            games.write(leg.records)
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-"""What came of a batch. These are stored as JSON, so a field may only be added, with a default."""
+"""What came of a leg. These are stored as JSON, so a field may only be added, with a default."""
 
 from msgspec import Struct
 
@@ -17,7 +17,7 @@ class FaultReport(Struct):
 
 
 class BotReport(Struct):
-    """What one bot has done in a batch, or in several."""
+    """What one bot has done in a leg, or in several."""
 
     wins: int = 0
     no_shows: int = 0
@@ -45,7 +45,7 @@ class BotReport(Struct):
         self.output = later.output or self.output
 
 
-class BatchResult(Struct):
+class LegResult(Struct):
     reports: dict[str, BotReport]
     """By name."""
     draws: int

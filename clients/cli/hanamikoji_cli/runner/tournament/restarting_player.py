@@ -15,7 +15,7 @@ from hanamikoji_client.errors import BotError
 from hanamikoji_client.faults import describe
 
 MOST_TIMEOUTS_IN_A_ROW = 3
-"""Each costs a whole clock, so after these a bot loses the rest of its batch unplayed."""
+"""Each costs a whole clock, so after these a bot loses the rest of its leg unplayed."""
 
 _LONGEST_CAUSE = 300
 _LONGEST_DETAILS = 6_000

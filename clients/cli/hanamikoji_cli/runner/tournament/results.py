@@ -1,4 +1,4 @@
-"""Adding up batches into standings and feedback, as documents."""
+"""Adding up legs into standings and feedback, as documents."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -14,7 +14,7 @@ from hanamikoji.v1 import tournaments_pb2 as pb
 from hanamikoji_cli.documents.tournaments import pairing_document
 from hanamikoji_cli.documents.values import Document
 from hanamikoji_cli.runner.tournament.entry import Entry
-from hanamikoji_cli.runner.tournament.reports import BatchResult, BotReport
+from hanamikoji_cli.runner.tournament.reports import BotReport, LegResult
 from hanamikoji_cli.runner.tournament.schedule import seeded
 from hanamikoji_cli.runner.tournament.settings import RunSettings
 from hanamikoji_cli.text import counted
@@ -35,8 +35,8 @@ class Results:
         self._scores = [defaultdict[int, Counter[str]](Counter) for _ in entries]
         """For each entry, its wins, losses and draws against each opponent."""
 
-    def add(self, position: int, result: BatchResult) -> None:
-        """Counts a batch of the pairing at that position."""
+    def add(self, position: int, result: LegResult) -> None:
+        """Counts a leg of the pairing at that position."""
         pairing = self.pairings[position]
         first, second = pairing.first, pairing.second
         assert second is not None

@@ -8,14 +8,14 @@ from hashlib import sha256
 from hanamikoji.tournaments.formats import FORMATS, next_pairings
 from hanamikoji.tournaments.pairing import Entrant, Pairing
 from hanamikoji_cli.runner.tables.processes import at_tables
-from hanamikoji_cli.runner.tournament.batches import (
-    GAMES_IN_A_BATCH,
-    Batch,
-    BatchEnded,
-    BatchTable,
-    GameEnded,
-)
 from hanamikoji_cli.runner.tournament.entry import Entry, Program, playing
+from hanamikoji_cli.runner.tournament.legs import (
+    GAMES_IN_A_LEG,
+    GameEnded,
+    Leg,
+    LegEnded,
+    LegTable,
+)
 from hanamikoji_cli.runner.tournament.settings import RunSettings
 from hanamikoji_cli.runner.tournament.store import Store
 
@@ -23,12 +23,12 @@ Progress = Callable[[int], None]
 """Is told how many more games are done."""
 
 
-def play_batches(
-    batches: Sequence[Batch], run: RunSettings, progress: Progress
-) -> Generator[BatchEnded, None, None]:
+def play_legs(
+    legs: Sequence[Leg], run: RunSettings, progress: Progress
+) -> Generator[LegEnded, None, None]:
     """In the order in which they end."""
-    table = partial(BatchTable, run.conditions, run.load_seconds)
-    with closing(at_tables(table, batches, min(run.tables, len(batches)))) as events:
+    table = partial(LegTable, run.conditions, run.load_seconds)
+    with closing(at_tables(table, legs, min(run.tables, len(legs)))) as events:
         for event in events:
             if isinstance(event, GameEnded):
                 progress(1)
@@ -37,15 +37,15 @@ def play_batches(
 
 
 def results_of(
-    batches: Sequence[Batch], run: RunSettings, store: Store, progress: Progress
-) -> Generator[BatchEnded, None, None]:
-    """In the order of `batches`. Plays and stores those that the store does not have."""
-    missing = [batch for batch in batches if batch.key not in store]
-    with closing(play_batches(missing, run, progress)) as ended:
-        for batch in batches:
-            while batch.key not in store:
+    legs: Sequence[Leg], run: RunSettings, store: Store, progress: Progress
+) -> Generator[LegEnded, None, None]:
+    """In the order of `legs`. Plays and stores those that the store does not have."""
+    missing = [leg for leg in legs if leg.key not in store]
+    with closing(play_legs(missing, run, progress)) as ended:
+        for leg in legs:
+            while leg.key not in store:
                 store.put(next(ended))
-            yield store.get(batch.key)
+            yield store.get(leg.key)
 
 
 def seeded(entries: Sequence[Entry], run: RunSettings) -> list[Entrant]:
@@ -69,9 +69,9 @@ def next_round(
     return next_pairings(run.format, entrants, so_far) if len(entrants) > 1 else []
 
 
-def batches_of(
+def legs_of(
     pairing: Pairing, entries: Sequence[Entry], programs: Mapping[int, Program], run: RunSettings
-) -> list[Batch]:
+) -> list[Leg]:
     if pairing.second is None:
         return []
     first, second = programs[pairing.first], programs[pairing.second]
@@ -86,6 +86,6 @@ def batches_of(
     pairing_id = sha256(ascii(occasion).encode()).hexdigest()[:10]
     numbers = range(pairing.games)
     return [
-        Batch((first, second), numbers[start : start + GAMES_IN_A_BATCH], pairing_id, secret)
-        for start in numbers[::GAMES_IN_A_BATCH]
+        Leg((first, second), numbers[start : start + GAMES_IN_A_LEG], pairing_id, secret)
+        for start in numbers[::GAMES_IN_A_LEG]
     ]

@@ -1,4 +1,4 @@
-"""What a run keeps, in order to go on after an interruption: its settings and finished batches."""
+"""What a run keeps, in order to go on after an interruption: its settings and finished legs."""
 
 import json
 import sqlite3
@@ -9,13 +9,13 @@ from pathlib import Path
 import msgspec
 
 from hanamikoji_cli.errors import Failure, UsageError
-from hanamikoji_cli.runner.tournament.batches import BatchEnded
-from hanamikoji_cli.runner.tournament.reports import BatchResult
+from hanamikoji_cli.runner.tournament.legs import LegEnded
+from hanamikoji_cli.runner.tournament.reports import LegResult
 
 _FORMAT = 1
 _TABLES = f"""
     CREATE TABLE IF NOT EXISTS settings (flag TEXT PRIMARY KEY, value TEXT NOT NULL);
-    CREATE TABLE IF NOT EXISTS batches (
+    CREATE TABLE IF NOT EXISTS legs (
         key TEXT PRIMARY KEY, result TEXT NOT NULL, records TEXT NOT NULL
     );
     PRAGMA user_version = {_FORMAT};
@@ -35,7 +35,7 @@ class Store:
         """Refuses to mix the games of two different tournaments."""
         stored = self.settings()
         differing = [f"{flag} {each}" for flag, each in stored.items() if each != settings[flag]]
-        if differing and self._database.execute("SELECT 1 FROM batches").fetchone():
+        if differing and self._database.execute("SELECT 1 FROM legs").fetchone():
             raise UsageError(
                 f"--out holds a run with {' '.join(differing)}: "
                 "give the same to go on, or another --out"
@@ -45,17 +45,17 @@ class Store:
             self._database.executemany("REPLACE INTO settings VALUES (?, ?)", rows)
 
     def __contains__(self, key: str) -> bool:
-        return bool(self._database.execute("SELECT 1 FROM batches WHERE key = ?", [key]).fetchone())
+        return bool(self._database.execute("SELECT 1 FROM legs WHERE key = ?", [key]).fetchone())
 
-    def get(self, key: str) -> BatchEnded:
-        query = "SELECT result, records FROM batches WHERE key = ?"
+    def get(self, key: str) -> LegEnded:
+        query = "SELECT result, records FROM legs WHERE key = ?"
         result, records = self._database.execute(query, [key]).fetchone()
-        return BatchEnded(key, msgspec.convert(json.loads(result), BatchResult), records)
+        return LegEnded(key, msgspec.convert(json.loads(result), LegResult), records)
 
-    def put(self, batch: BatchEnded) -> None:
-        row = batch.key, json.dumps(msgspec.to_builtins(batch.result)), batch.records
+    def put(self, leg: LegEnded) -> None:
+        row = leg.key, json.dumps(msgspec.to_builtins(leg.result)), leg.records
         with self._database:
-            self._database.execute("REPLACE INTO batches VALUES (?, ?, ?)", row)
+            self._database.execute("REPLACE INTO legs VALUES (?, ?, ?)", row)
 
 
 @contextmanager

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from contextlib import closing
 
 from hanamikoji_cli.runner.spec import parse_spec
-from hanamikoji_cli.runner.tournament.batches import Batch
 from hanamikoji_cli.runner.tournament.entry import Entry, Program
+from hanamikoji_cli.runner.tournament.legs import Leg
 from hanamikoji_cli.runner.tournament.reports import BotReport
 from hanamikoji_cli.runner.tournament.restarting_player import MOST_TIMEOUTS_IN_A_ROW
-from hanamikoji_cli.runner.tournament.schedule import Progress, play_batches
+from hanamikoji_cli.runner.tournament.schedule import Progress, play_legs
 from hanamikoji_cli.runner.tournament.settings import RunSettings
 from hanamikoji_cli.runner.tournament.store import Store
 
@@ -23,11 +23,11 @@ def try_out(entries: Sequence[Entry], run: RunSettings, store: Store, progress: 
     trials = {}
     for entry in entries:
         if entry.program:
-            batch = Batch((entry.program, opponent), range(TRIAL_GAMES), "trial", secret)
-            if batch.key not in store:
-                trials[batch.key] = entry, batch
+            leg = Leg((entry.program, opponent), range(TRIAL_GAMES), "trial", secret)
+            if leg.key not in store:
+                trials[leg.key] = entry, leg
     progress(TRIAL_GAMES * (len(entries) - len(trials)))
-    with closing(play_batches([batch for _, batch in trials.values()], run, progress)) as ended:
+    with closing(play_legs([leg for _, leg in trials.values()], run, progress)) as ended:
         for trial in ended:
             entry, _ = trials[trial.key]
             report = trial.result.reports[entry.name]

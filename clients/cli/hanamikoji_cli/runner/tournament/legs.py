@@ -1,7 +1,7 @@
 """Playing some games of one pairing at a table.
 
-Both bots start afresh for each batch. So only the bots in play are running, and a result depends
-neither on the order of the batches nor on an interruption.
+Both bots start afresh for each leg. So only the bots in play are running, and a result depends
+neither on the order of the legs nor on an interruption.
 """
 
 import gc
@@ -25,13 +25,13 @@ from hanamikoji_cli.runner.tables.game import (
     termination_of,
 )
 from hanamikoji_cli.runner.tournament.entry import Program
-from hanamikoji_cli.runner.tournament.reports import BatchResult
+from hanamikoji_cli.runner.tournament.reports import LegResult
 from hanamikoji_cli.runner.tournament.restarting_player import RestartingPlayer
 
-GAMES_IN_A_BATCH = 50
+GAMES_IN_A_LEG = 50
 
 
-class Batch(NamedTuple):
+class Leg(NamedTuple):
     programs: tuple[Program, Program]
     """The first has seat 0 in the even games."""
     numbers: range
@@ -49,17 +49,17 @@ class Batch(NamedTuple):
 
 
 class GameEnded(NamedTuple):
-    """Shows progress. The game counts only with its batch."""
+    """Shows progress. The game counts only with its leg."""
 
 
-class BatchEnded(NamedTuple):
+class LegEnded(NamedTuple):
     key: str
-    result: BatchResult
+    result: LegResult
     records: str
     """As JSON Lines."""
 
 
-class BatchTable:
+class LegTable:
     def __init__(
         self, conditions: Conditions, load_seconds: float | None, children: Children
     ) -> None:
@@ -67,33 +67,33 @@ class BatchTable:
         self._load_seconds = load_seconds
         self._children = children
 
-    def play(self, batch: Batch) -> Iterator[GameEnded | BatchEnded]:
+    def play(self, leg: Leg) -> Iterator[GameEnded | LegEnded]:
         games = []
         with ExitStack() as stack:
             players = [
-                RestartingPlayer(_seeded(program, batch), self._children, self._load_seconds)
-                for program in batch.programs
+                RestartingPlayer(_seeded(program, leg), self._children, self._load_seconds)
+                for program in leg.programs
             ]
             for player in players:
                 stack.callback(player.stop)
-            for number in batch.numbers:
-                games.append(self._game(batch, number, players[::-1] if number % 2 else players))
+            for number in leg.numbers:
+                games.append(self._game(leg, number, players[::-1] if number % 2 else players))
                 yield GameEnded()
         undecided = [termination_of(game) for game in games if not game.HasField("winner")]
         absent = undecided.count(Termination.NO_SHOW)
         reports = {player.name: player.report for player in players}
-        result = BatchResult(reports, draws=len(undecided) - absent, double_losses=absent)
+        result = LegResult(reports, draws=len(undecided) - absent, double_losses=absent)
         records = "".join(json.dumps(record_json(game)) + "\n" for game in games)
-        yield BatchEnded(batch.key, result, records)
+        yield LegEnded(leg.key, result, records)
         gc.collect()  # A fault's traceback holds on to its copy's pipes.
 
-    def _game(self, batch: Batch, number: int, seats: list[RestartingPlayer]) -> Game:
-        game = new_game(self._conditions, f"{batch.pairing_id}-{number + 1}", number, seats)
+    def _game(self, leg: Leg, number: int, seats: list[RestartingPlayer]) -> Game:
+        game = new_game(self._conditions, f"{leg.pairing_id}-{number + 1}", number, seats)
         for player in seats:
             player.get_ready()
         present = [seat for seat, player in enumerate(seats) if not player.has_given_up]
         if len(present) == 2:
-            play(game, sha256(batch.secret + b"/%d" % number).digest(), seats)
+            play(game, sha256(leg.secret + b"/%d" % number).digest(), seats)
             tell_result(game, seats)
             game.rated = True
         else:
@@ -103,8 +103,8 @@ class BatchTable:
         return game
 
 
-def _seeded(program: Program, batch: Batch) -> Program:
+def _seeded(program: Program, leg: Leg) -> Program:
     """No other bot is given the secret, from which it could work out the hidden cards."""
     if program.spec.kind is not Kind.HOUSE:
         return program
-    return program._replace(spec=program.spec._replace(seed=batch.secret.hex()))
+    return program._replace(spec=program.spec._replace(seed=leg.secret.hex()))
