@@ -35,9 +35,9 @@ def test_a_batch_keeps_its_messages_in_order(sent):
     assert decode_messages(encode_messages(sent)) == sent
 
 
-def test_every_message_of_the_release_is_read_and_written_back_with_new_fields_last():
-    released = Path(__file__).parents[1] / "release" / "node-messages-1.0.jsonl"
-    for batch in released.read_bytes().splitlines():
+def test_every_released_message_is_read_and_written_back_with_new_fields_last():
+    files = (Path(__file__).parents[1] / "release").glob("node-messages-*.jsonl")
+    for batch in (line for file in files for line in file.read_bytes().splitlines()):
         (message,) = decode_messages(batch)
         assert encode_messages([message]).startswith(batch.rstrip(b"]"))
 

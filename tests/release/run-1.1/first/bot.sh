@@ -1,0 +1,1 @@
+while read -r decision; do echo 0; done
