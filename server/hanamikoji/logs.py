@@ -40,7 +40,7 @@ def configure_logs(log_format: str, level: str) -> None:
     output = _StandardError()
     structlog.configure(
         processors=[*shared, renderer],
-        wrapper_class=structlog.make_filtering_bound_logger(level),
+        wrapper_class=structlog.make_filtering_bound_logger(getattr(logging, level.upper())),
         logger_factory=structlog.WriteLoggerFactory(output),  # type: ignore[arg-type]
     )
     libraries = logging.StreamHandler(output)
