@@ -92,7 +92,7 @@ class _Field:
 
         costs = self._costs(block)
         seats: list[int | None] = [*block, None] if len(block) % 2 else [*block]
-        graph = rustworkx.PyGraph[int | None, int]()
+        graph: rustworkx.PyGraph[int | None, int] = rustworkx.PyGraph()
         graph.add_nodes_from(seats)
         ceiling = max(cost for _, _, cost in costs) + 1
         graph.add_edges_from([(one, other, ceiling - cost) for one, other, cost in costs])
