@@ -40,7 +40,8 @@ VALUES = {
 def fields_of(descriptor):
     def values(field):
         one = fields_of(field.message_type) if field.message_type else VALUES[field.cpp_type]
-        return st.lists(one, max_size=4) if field.is_repeated else one
+        # No attribute says "repeated" in both our oldest protobuf and the newest.
+        return st.lists(one, max_size=4) if field.default_value == [] else one
 
     return st.fixed_dictionaries({}, optional={f.name: values(f) for f in descriptor.fields})
 
