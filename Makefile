@@ -1,8 +1,16 @@
-# Every target sets up what it needs in .venv. Only Python 3.11 or later and make are assumed.
+# Every target sets up what it needs, in .venv or build. It assumes Python 3.11 or later, and make.
 PYTHON ?= python3
 BIN := .venv/bin
 PROTOS := $(wildcard proto/hanamikoji/v1/*.proto)
-PROTOC = $(BIN)/python -m grpc_tools.protoc --proto_path=proto \
+# Generated code needs libraries as new as its generator, so this is no newer than their floors.
+# It has an environment of its own, since it would hold .venv to an old protobuf.
+GENERATOR := grpcio-tools==1.62.3
+# It has no wheels for a Python after 3.12.
+GENERATOR_PYTHON ?= $(shell for python in $(PYTHON) python3.12 python3.11; do \
+	$$python -c 'import sys; sys.exit(sys.version_info >= (3, 13))' 2>/dev/null && \
+	echo $$python && break; done)
+GENERATOR_INSTALLED := build/generator/$(subst ==,-,$(GENERATOR))
+PROTOC = build/generator/bin/python -m grpc_tools.protoc --proto_path=proto \
 	--plugin=protoc-gen-mypy=$(BIN)/protoc-gen-mypy \
 	--plugin=protoc-gen-mypy_grpc=$(BIN)/protoc-gen-mypy_grpc \
 	--python_out=$(1) --grpc_python_out=$(1) --mypy_out=quiet:$(1) --mypy_grpc_out=quiet:$(1) \
@@ -44,26 +52,54 @@ lint: .venv/installed-dev
 	$(BIN)/buf lint proto
 	for schema in tests/release/schema-*.binpb; do \
 		$(BIN)/buf breaking proto --against $$schema || exit; done
+ifeq ($(GENERATOR_PYTHON)$(CI),)
+	@echo "Skipped the check of the generated code, which needs python3.11 or python3.12."
+else
+	@$(MAKE) --no-print-directory check-generated
+endif
+
+.PHONY: check-generated
+check-generated: .venv/installed-dev $(GENERATOR_INSTALLED)
 	@fresh=$$(mktemp -d) && trap 'rm -r "$$fresh"' EXIT && $(call PROTOC,$$fresh) && \
 	diff -r -x __init__.py -x __pycache__ "$$fresh/hanamikoji/v1" server/hanamikoji/v1 || \
 	{ echo "The generated code is out of date: run 'make generate'."; exit 1; }
 
-generate: .venv/installed-dev
+generate: .venv/installed-dev $(GENERATOR_INSTALLED)
 	$(call PROTOC,server)
 	@if command -v go >/dev/null; then $(MAKE) --no-print-directory generate-go; fi
 
 # Go has no build step, so its starter carries generated code. go.mod pins the generators.
 GO_OUT = clients/go
 generate-go: .venv/installed-dev
-	$(BIN)/python -m grpc_tools.protoc --proto_path=proto \
-		--plugin="$$(go -C clients/go tool -n protoc-gen-go)" --go_out="$(GO_OUT)" \
-		--plugin="$$(go -C clients/go tool -n protoc-gen-go-grpc)" --go-grpc_out="$(GO_OUT)" \
-		hanamikoji/v1/game.proto hanamikoji/v1/play.proto
+	$(BIN)/buf generate --template proto/buf.gen.yaml --output "$(GO_OUT)"
 
 # Also needs Go, Node.js, Rust, a JDK, Maven, and the packages in clients/cpp/README.md.
 # A first build may take minutes.
 starters: .venv/installed-dev
 	$(BIN)/pytest tests/starters --timeout=1200
+
+# The tests, with each library at its floor. Releases that old have wheels only for an old Python.
+FLOORS_PYTHON ?= python3.11
+FLOORS := build/floors/bin
+.PHONY: floors
+floors: build/floors/installed
+	$(FLOORS)/python -m tests.floors check
+	$(FLOORS)/python -m compileall -q server clients/cli clients/python/hanamikoji_client
+	PATH="$(CURDIR)/$(FLOORS):$$PATH" $(FLOORS)/pytest --numprocesses=2 $(ARGS)
+
+# As constraints, the floors make pip refuse a test tool that needs more.
+build/floors/installed: pyproject.toml tests/floors.py
+	$(FLOORS_PYTHON) -m venv --clear build/floors
+	$(FLOORS)/python -m tests.floors constraints > build/floors/constraints.txt
+	$(FLOORS)/python -m pip install --quiet --disable-pip-version-check \
+		--constraint build/floors/constraints.txt --editable '.[test,cluster,learning,training]'
+	@touch $@
+
+$(GENERATOR_INSTALLED):
+	$(or $(GENERATOR_PYTHON),$(error The generator needs python3.11 or python3.12)) \
+		-m venv --clear build/generator
+	build/generator/bin/python -m pip install --quiet --disable-pip-version-check --no-deps $(GENERATOR)
+	@touch $@
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -3,6 +3,7 @@
 import io
 import subprocess
 import sysconfig
+import tomllib
 import venv
 import zipfile
 from pathlib import Path
@@ -42,6 +43,10 @@ def install_release(folder):
     python = Path(paths["scripts"], "python")
     offline = ["--no-deps", "--no-index", "--no-build-isolation", "--ignore-installed"]
     # Not compiled ahead, since a checkout is not either, and their start-up times are compared.
-    install = [python, "-m", "pip", "install", "--quiet", "--no-compile", *offline, source]
-    subprocess.run(install, check=True)
+    install = [python, "-m", "pip", "install", "--quiet"]
+    subprocess.run([*install, "--no-compile", *offline, source], check=True)
+    # Its floors are above ours. pip fetches only the libraries of which ours are too old for it.
+    project = tomllib.loads((source / "pyproject.toml").read_text())["project"]
+    libraries = [*project["dependencies"], *project["optional-dependencies"]["cluster"]]
+    subprocess.run([*install, "--no-warn-conflicts", *libraries], check=True)
     return Installation(source, python, [python.with_name("hanamikoji")])
