@@ -40,7 +40,7 @@ def test_a_file_sets_only_what_it_names(read):
         move_time_ms=1500,
         bank_ms=0,
         allowed_bots=["Émilie", "bo"],
-        start_time=datetime(2030, 1, 25, 17, tzinfo=UTC),
+        start_time={"seconds": int(datetime(2030, 1, 25, 17, tzinfo=UTC).timestamp())},
     )
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Annotated, Any, Self
 
 from google.protobuf.message import Message
+from google.protobuf.timestamp_pb2 import Timestamp
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from hanamikoji.durations import format_duration, parse_duration
@@ -126,6 +127,9 @@ class TournamentOptions(BaseModel):
         given = {key: getattr(self, key) for key in _FIELDS if key in self.model_fields_set}
         if "format" in given:
             given["format"] = FORMAT_NUMBERS[self.format]
+        if self.start_at:
+            given["start_at"] = Timestamp()
+            given["start_at"].FromDatetime(self.start_at)
         if self.repeat:
             given["repeat"] = self.repeat._asdict()
             settings.ClearField("start_time")  # The server then finds the next that fits.
