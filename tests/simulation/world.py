@@ -1,6 +1,7 @@
 """An arena of real nodes, with simulated time, storage, network and bots around it."""
 
 import asyncio
+import logging
 import random
 import sys
 from contextlib import contextmanager
@@ -150,7 +151,7 @@ class World:
 @contextmanager
 def _logging_to(processor):
     before = structlog.get_config()
-    structlog.configure([processor], structlog.make_filtering_bound_logger("info"))
+    structlog.configure([processor], structlog.make_filtering_bound_logger(logging.INFO))
     try:
         yield
     finally:
