@@ -62,7 +62,7 @@ class Network:
         """Replaces the file in one step, so that an interruption leaves the last one whole."""
         draft = path.with_name(f"{path.name}.new")
         with draft.open("wb") as file:
-            np.savez(file, allow_pickle=False, format_version=FORMAT_VERSION, **self.weights)
+            np.savez(file, format_version=FORMAT_VERSION, **self.weights)
         draft.replace(path)
 
     def policy(self, games: GameBatch, temperature: float = 1.0) -> Policy:
