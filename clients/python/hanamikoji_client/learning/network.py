@@ -6,6 +6,7 @@ import os
 import zipfile
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -61,8 +62,9 @@ class Network:
     def save(self, path: Path) -> None:
         """Replaces the file in one step, so that an interruption leaves the last one whole."""
         draft = path.with_name(f"{path.name}.new")
+        arrays: dict[str, Any] = {"format_version": FORMAT_VERSION, **self.weights}
         with draft.open("wb") as file:
-            np.savez(file, format_version=FORMAT_VERSION, **self.weights)
+            np.savez(file, **arrays)
         draft.replace(path)
 
     def policy(self, games: GameBatch, temperature: float = 1.0) -> Policy:
