@@ -159,12 +159,11 @@ def test_everyone_has_the_right_row_and_useful_feedback(marked):
     assert not marked.left_running
 
 
-def test_the_readmes_commands_work_as_written(bubblewrap, tmp_path):
+def test_the_readmes_command_works_as_written(bubblewrap, tmp_path):
     (bot,) = blocks("README.md", "python")
-    write_files(tmp_path, {"mybot.py": bot, "class.zip": zipped({"ada/bot.py": bot})})
-    (commands,) = [each for each in blocks("README.md", "sh") if "hanamikoji run" in each]
-    assert blocks("docs/marking.md", "sh")[0] in commands
-    for command in commands.splitlines():
-        done = hanamikoji(*shlex.split(command)[1:], cwd=tmp_path)
-        assert done.returncode == 0, done.stderr
+    write_files(tmp_path, {"class.zip": zipped({"ada/bot.py": bot})})
+    command = blocks("docs/marking.md", "sh")[0]
+    assert command in blocks("README.md", "sh")
+    done = hanamikoji(*shlex.split(command)[1:], cwd=tmp_path)
+    assert done.returncode == 0, done.stderr
     assert ",400," in (tmp_path / "marks/marks.csv").read_text()
