@@ -4,7 +4,9 @@ from statistics import fmean
 
 import choix
 import pytest
+from threadpoolctl import threadpool_info, threadpool_limits
 
+from hanamikoji.ratings.bradley_terry import Posterior
 from hanamikoji.ratings.fit import fit
 from hanamikoji.ratings.tallies import Tallies
 from tests.ratings.simulation import draw_strengths, ladder_coverage, win_chance
@@ -146,3 +148,16 @@ def test_a_pin_shifts_its_group_and_measures_intervals_from_the_anchor():
 
 def test_pinning_a_player_without_games_changes_nothing():
     assert ladder_of((1, 2, 6, 4, 0), pinned=(9, 1000)) == ladder_of((1, 2, 6, 4, 0))
+
+
+def test_a_fit_takes_only_one_core(monkeypatch):
+    threads = set()
+
+    def count_threads(_posterior):
+        pools = threadpool_info()
+        threads.update(pool["num_threads"] for pool in pools if pool["user_api"] == "blas")
+
+    monkeypatch.setattr(Posterior, "climb", count_threads)
+    with threadpool_limits(limits=2):
+        ladder_of((1, 2, 3, 1, 0))
+    assert threads == {1}

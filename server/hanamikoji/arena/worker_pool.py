@@ -101,7 +101,6 @@ class _Worker:
 
 
 def _work(pipe: "Connection[Any, Any]") -> None:
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Leave the other cores to the games.
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the server, which then ends us.
     threading.Thread(target=_exit_with_the_server, daemon=True).start()
     with suppress(EOFError, OSError):  # The server has gone.

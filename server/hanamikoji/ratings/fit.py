@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from hanamikoji.ratings.bradley_terry import Posterior
 from hanamikoji.ratings.clusters import Clusters
@@ -19,6 +20,7 @@ from hanamikoji.ratings.variances import are_exact, variances
 _DECIMALS = 3
 # In logits: well above the fit's error, and too little for many strengths to be so close by chance.
 _TIE = 1e-7
+_THREAD_POOLS = ThreadpoolController()
 
 
 def fit(
@@ -37,9 +39,12 @@ def fit(
         return Ratings()
     clusters = Clusters(pairs)
     groups = clusters.groups
-    posterior = Posterior(pairs, clusters, _start(pairs.ids, groups, previous or {}))
-    posterior.climb()
     anchor = pairs.ids.index(pinned[0]) if pinned and pinned[0] in pairs.ids else None
+    # More threads would take cores from the games, and on a busy machine make the fit slower.
+    with _THREAD_POOLS.limit(limits=1, user_api="blas"):
+        posterior = Posterior(pairs, clusters, _start(pairs.ids, groups, previous or {}))
+        posterior.climb()
+        variance = variances(pairs, clusters, posterior, anchor)
 
     wins = pairs.per_player(pairs.wins, pairs.losses)
     losses = pairs.per_player(pairs.losses, pairs.wins)
@@ -47,7 +52,6 @@ def fit(
     # Equal players in different blocks get slightly different estimates, so all take the widest.
     ties = _ties(posterior.strengths, groups, wins, losses, draws)
     elo = _highest(posterior.strengths, ties) * ELO_PER_LOGIT + POOL_MEAN
-    variance = variances(pairs, clusters, posterior, anchor)
     variance = np.where(are_exact(groups), variance, _highest(variance, ties))
     if pinned and anchor is not None:
         elo = np.where(groups == groups[anchor], elo - elo[anchor] + pinned[1], elo)
