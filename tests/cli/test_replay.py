@@ -74,6 +74,7 @@ def test_the_table_shows_both_choices(replay):
     assert "Game 1-1, seat 0 (ann): differs in 1 of 6 decisions." in lines
     assert "1 12 AEG take G take A" in lines
     assert "Game 1-1, seat 1 (bob): differs in 0 of 6 decisions." in lines
+    assert lines[-1] == "In all, it differs in 1 of 12 decisions."
 
 
 def test_the_seat_is_chosen_by_number_by_name_or_by_the_bots_own_name(replay):

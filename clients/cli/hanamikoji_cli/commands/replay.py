@@ -17,7 +17,7 @@ from hanamikoji_cli.documents.values import Document
 from hanamikoji_cli.runner.build import built
 from hanamikoji_cli.runner.playback import Comparison, play_back, player_for_playback
 from hanamikoji_cli.runner.spec import parse_spec
-from hanamikoji_cli.terminal.games import print_differences
+from hanamikoji_cli.terminal.games import print_differences, print_total_differences
 from hanamikoji_cli.terminal.output import print_json
 from hanamikoji_client.records import USUAL_TIME_CONTROL
 
@@ -76,6 +76,8 @@ def replay(
         raise no_game("replay", game, id, name)
     if json:
         print_json({"games": results})
+    elif len(results) > 1:
+        print_total_differences(results)
 
 
 def _seats(record: Record, seat: int | None, name: str | None, own_name: str) -> list[int]:

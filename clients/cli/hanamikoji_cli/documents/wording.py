@@ -51,9 +51,13 @@ def game_score(game: Document) -> str:
 
 
 def game_ending(game: Document) -> str:
-    if game["voided"]:
-        return "redone" if game["redone"] else "awarded" if game["disqualified"] else "void"
-    return str(game["termination"]).replace("_", " ")
+    if not game["voided"]:
+        return str(game["termination"]).replace("_", " ")
+    if game["redone"]:
+        return "redone"
+    if seats := game["disqualified"]:
+        return "awarded against " + " and ".join(game["players"][seat] for seat in seats)
+    return "void"
 
 
 def bot_status(bot: Document) -> str:

@@ -23,10 +23,7 @@ def games_table(games: Sequence[Document]) -> RenderableType:
 def print_differences(result: Document) -> None:
     player = f" ({result['name']})" if result["name"] else ""
     differences = result["differences"]
-    say(
-        f"{game_title(result)}, seat {result['seat']}{player}: "
-        f"differs in {len(differences)} of {counted(result['decisions'], 'decision')}."
-    )
+    say(f"{game_title(result)}, seat {result['seat']}{player}: {_differs([result])}.")
     if differences:
         table = Grid(">Round", ">Move", "Hand", "Offer", "Recorded", "Now")
         for row in differences:
@@ -36,3 +33,13 @@ def print_differences(result: Document) -> None:
             table.add_row(*place, row["hand"], offer, recorded, row["chosen"])
         stdout.print(table)
         stdout.print()
+
+
+def print_total_differences(results: Sequence[Document]) -> None:
+    say(f"In all, it {_differs(results)}.")
+
+
+def _differs(results: Sequence[Document]) -> str:
+    differences = sum(len(result["differences"]) for result in results)
+    decisions = sum(result["decisions"] for result in results)
+    return f"differs in {differences:,} of {counted(decisions, 'decision')}"
