@@ -95,4 +95,4 @@ def test_only_train_needs_a_training_library(base):
     played = base.hanamikoji("match expert random --games 1 --move-time 60ms --save games.jsonl")
     assert "in 1 game" in played.stdout
     assert "expert" in base.hanamikoji("review games.jsonl").stdout
-    assert "pip install '.[training]'" in base.hanamikoji("train net", code=1).stderr
+    assert "pip install -e '.[training]'" in base.hanamikoji("train net", code=1).stderr

@@ -11,7 +11,7 @@ try:
     from pettingzoo import AECEnv
     from pettingzoo.utils.wrappers import OrderEnforcingWrapper
 except ModuleNotFoundError as error:
-    fix = "install hanamikoji with its extra, as in pip install '.[learning]'"
+    fix = "install hanamikoji with its extra, as in pip install -e '.[learning]'"
     raise ModuleNotFoundError(f"the environment needs {error.name}: {fix}") from None
 
 from hanamikoji.game.cards import CHARM

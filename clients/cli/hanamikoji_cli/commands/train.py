@@ -74,7 +74,7 @@ def _steps(rounds: int, seed: int) -> Iterator[tuple[int, Network]]:
     try:
         from hanamikoji_client.learning import training
     except ModuleNotFoundError as error:
-        fix = "install hanamikoji with its extra, as in pip install '.[training]'"
+        fix = "install hanamikoji with its extra, as in pip install -e '.[training]'"
         raise Failure(f"training needs {error.name}: {fix}") from None
     rng = np.random.default_rng(seed)
     return training.train(Network.untrained(_WIDTH, rng), rounds, rng)
