@@ -16,7 +16,8 @@ PROTOC = build/generator/bin/python -m grpc_tools.protoc --proto_path=proto \
 	--python_out=$(1) --grpc_python_out=$(1) --mypy_out=quiet:$(1) --mypy_grpc_out=quiet:$(1) \
 	$(PROTOS)
 
-.PHONY: demo test soak cluster bench lint generate generate-go starters weights
+.PHONY: demo test quick soak cluster bench weights lint check-generated generate generate-go \
+	starters floors
 
 demo: .venv/installed
 	$(BIN)/hanamikoji demo
@@ -25,6 +26,10 @@ demo: .venv/installed
 test: lint
 	$(BIN)/python -m compileall -q server clients/cli clients/python/hanamikoji_client
 	$(BIN)/pytest --numprocesses=2
+
+# The list has the tests that check the most for their time. Keep the whole under a minute.
+quick: lint
+	$(BIN)/pytest --numprocesses=2 --quiet @tests/quick.txt
 
 # The long forms of the kill tests and of the simulation.
 soak: .venv/installed-dev
@@ -58,7 +63,6 @@ else
 	@$(MAKE) --no-print-directory check-generated
 endif
 
-.PHONY: check-generated
 check-generated: .venv/installed-dev $(GENERATOR_INSTALLED)
 	@fresh=$$(mktemp -d) && trap 'rm -r "$$fresh"' EXIT && $(call PROTOC,$$fresh) && \
 	diff -r -x __init__.py -x __pycache__ "$$fresh/hanamikoji/v1" server/hanamikoji/v1 || \
@@ -81,7 +85,6 @@ starters: .venv/installed-dev
 # The tests, with each library at its floor. Releases that old have wheels only for an old Python.
 FLOORS_PYTHON ?= python3.11
 FLOORS := build/floors/bin
-.PHONY: floors
 floors: build/floors/installed
 	$(FLOORS)/python -m tests.floors check
 	$(FLOORS)/python -m compileall -q server clients/cli clients/python/hanamikoji_client
