@@ -35,16 +35,21 @@ class Issued(NamedTuple):
 def issue(start=-30, end=60, key=None, host="127.0.0.1", authority=AUTHORITY, usage=SERVER_AUTH):
     """`start` and `end` are days from now."""
     key = key or ec.generate_private_key(ec.SECP256R1())
+    issuer = x509.load_pem_x509_certificate(authority.cert_pem.bytes())
     certificate = (
         x509.CertificateBuilder()
         .subject_name(x509.Name.from_rfc4514_string("O=arena"))
-        .issuer_name(x509.load_pem_x509_certificate(authority.cert_pem.bytes()).subject)
+        .issuer_name(issuer.subject)
         .public_key(key.public_key())
         .serial_number(1)
         .not_valid_before(NOW + start * DAY)
         .not_valid_after(NOW + end * DAY)
         .add_extension(x509.SubjectAlternativeName([x509.IPAddress(ip_address(host))]), False)
         .add_extension(x509.ExtendedKeyUsage([usage]), False)
+        # The ssl module insists on this from Python 3.13 on.
+        .add_extension(
+            x509.AuthorityKeyIdentifier.from_issuer_public_key(issuer.public_key()), False
+        )
         .sign(
             serialization.load_pem_private_key(authority.private_key_pem.bytes(), None),
             hashes.SHA256(),

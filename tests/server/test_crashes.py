@@ -92,7 +92,8 @@ def test_kills_at_random_moments_lose_nothing(server_process):
 @pytest.mark.skipif(not hasattr(resource, "prlimit"), reason="needs Linux")
 def test_a_full_disk_holds_results_back_and_tells_the_operator(server_process):
     def allow_files_up_to(size):
-        resource.prlimit(server_process.process.pid, resource.RLIMIT_FSIZE, (size, -1))
+        limits = size, resource.RLIM_INFINITY
+        resource.prlimit(server_process.process.pid, resource.RLIMIT_FSIZE, limits)
 
     server_process.start()
     with Client(server_process.address, server_process.admin_token) as admin:
