@@ -5,11 +5,13 @@ import subprocess
 import sys
 import time
 
+from hanamikoji.rpc.services import ROUTES
 from tests.benchmarks.arena import single_server
 from tests.benchmarks.bench import Bench
 from tests.benchmarks.figures import compared, us
 from tests.benchmarks.history import SEASON
 from tests.benchmarks.meters import cpu_seconds
+from tests.benchmarks.rows import fairness, ladder
 from tests.peers import check_records
 from tests.processes import wait_for
 
@@ -61,3 +63,16 @@ def test_a_made_up_past_has_true_records_that_agree_with_its_standings(tmp_path)
         winners = [game.players[game.winner].name for game in season if game.HasField("winner")]
         for standing in arena.admin.tournament("Get", SEASON).standings:
             assert standing.wins == winners.count(standing.name)
+
+
+def test_the_made_up_versions_are_on_the_ladder(tmp_path):
+    ladder._register_rivals(tmp_path)
+    ladder._store_a_past(tmp_path, versions=50)
+    with single_server(tmp_path) as arena:
+        assert {"past-0", "rival-1"} <= {row.name for row in arena.admin.ladder_rows()}
+
+
+def test_the_pushy_caller_uses_every_rpc():
+    pushes = fairness._pushes("1-1", accomplices=[], watchers=1).values()
+    used = {name for method, *more in pushes if method == "call" for name, _ in more[0]}
+    assert used == set(ROUTES)

@@ -30,6 +30,9 @@ def pushy(bench):
         bots = arena.play(60, think=(0.05, 0.15), move_time_ms=0, bank_ms=60_000, max_rounds=1)
         caller = arena.enter_context(Companion(PushyCaller))
         caller.call("connect", server.address, arena.admin.register("pushy"))
+        (game,) = arena.admin.games.ListGames(records_pb2.ListGamesRequest(page_size=1)).games
+        accomplices = [arena.admin.register(f"accomplice {number}") for number in range(40)]
+        pushes = _pushes(game.id, accomplices, bench.size(2000, quick=200))
         bench.warm_up()
 
         def measure():
@@ -41,7 +44,7 @@ def pushy(bench):
 
         quiet = [measure()]
         yield Figure("no caller: thinking time charged", f"{quiet[0][0]:.1%}")
-        for name, (method, *arguments) in _pushes(arena, bench.size(2000, quick=200)).items():
+        for name, (method, *arguments) in pushes.items():
             caller.call(method, *arguments)
             if "watchers" in name:
                 wait_for(lambda watchers=arguments[1]: caller.call("open_streams") >= watchers)
@@ -68,19 +71,20 @@ def _hold_a_large_swiss(arena, count):
     field.close()
 
 
-def _pushes(arena, watchers):
+def _pushes(game_id, accomplices, watchers):
     """By name: a method of PushyCaller, and its arguments."""
-    (game,) = arena.admin.games.ListGames(records_pb2.ListGamesRequest(page_size=1)).games
-    accomplices = [arena.admin.register(f"accomplice {number}") for number in range(40)]
     requests = {
         "RegisterBot": {"name": "newcomer {}"},
         "GetBot": {"name": "past-0"},
+        "UpdateBot": {"accepts_challenges": True},
         "ListBots": _PAGE,
         "GetLadder": _PAGE,
+        "ListSeasons": _PAGE,
+        "CreateChallenge": {"opponent": "past-0"},
         "GetTournament": {"tournament": "swiss"},
         "ListTournaments": _PAGE,
         "ListPairings": {"tournament": SEASON, **_PAGE},
-        "GetGame": {"id": game.id},
+        "GetGame": {"id": game_id},
         "ListGames": _PAGE,
         "ExportGames": {},
         "WatchTournament": {"tournament": "swiss"},
@@ -90,7 +94,6 @@ def _pushes(arena, watchers):
     ]
     watches = [("WatchLadder", {}), ("WatchTournament", {"tournament": "load"})]
     admins = [(name, {}) for name, route in ROUTES.items() if route.access is Access.ADMIN]
-    assert {*requests, *(name for name, _ in [*entries, *watches, *admins])} == set(ROUTES)
     return {
         **{name: ("call", [(name, fields)]) for name, fields in requests.items()},
         "enter and withdraw": ("call", entries),

@@ -7,7 +7,7 @@ import time
 from contextlib import contextmanager
 
 from hanamikoji.names import name_key
-from hanamikoji.store import bots, results
+from hanamikoji.store import bots, results, seasons
 from hanamikoji.store.bots import Bot
 from hanamikoji.store.results import Counts
 from hanamikoji.store.sqlite import open_sqlite
@@ -154,11 +154,13 @@ def _store_a_past(folder, versions):
     with open_sqlite(folder / "data") as database:
         with database.writer.begin() as connection:
             ids = _add_versions(connection, versions)
+            ((_, season),) = seasons.page(connection, None, None)
         for start in range(0, len(past.results), _MEETINGS_PER_COMMIT):
             counts = Counts()
             for one, other, wins, losses, _ in past.results[start : start + _MEETINGS_PER_COMMIT]:
-                counts.tallies[ids[one], ids[other], True].update(wins=wins, losses=losses)
-                counts.tallies[ids[other], ids[one], True].update(wins=losses, losses=wins)
+                first, second = ids[one], ids[other]
+                counts.tallies[first, second, True, season.id].update(wins=wins, losses=losses)
+                counts.tallies[second, first, True, season.id].update(wins=losses, losses=wins)
             with database.writer.begin() as connection:
                 results._save(connection, counts)
     return len(past.tallies())
