@@ -42,8 +42,8 @@ def install_release(folder):
     Path(paths["purelib"], "libraries.pth").write_text(sysconfig.get_path("purelib"))
     python = Path(paths["scripts"], "python")
     offline = ["--no-deps", "--no-index", "--no-build-isolation", "--ignore-installed"]
-    # Not compiled ahead, since a checkout is not either, and their start-up times are compared.
     install = [python, "-m", "pip", "install", "--quiet"]
+    # Not compiled ahead, since a checkout is not either, and their start-up times are compared.
     subprocess.run([*install, "--no-compile", *offline, source], check=True)
     # Its floors are above ours. pip fetches only the libraries of which ours are too old for it.
     project = tomllib.loads((source / "pyproject.toml").read_text())["project"]
