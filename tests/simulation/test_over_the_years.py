@@ -3,6 +3,7 @@
 import asyncio
 
 import pytest
+from sqlalchemy import event
 
 from hanamikoji.arena.director.tournaments import challenges
 from hanamikoji.errors import RefusalError
@@ -87,6 +88,28 @@ def test_ratings_are_kept_for_each_day_and_an_idle_bot_is_hidden_until_it_plays(
         assert await listed(world) == ["bot1", "bot2", "bot3"]
 
     World(seed=0, ladder={"hide_after": "30d"}).run(story)
+
+
+def test_when_bots_last_played_is_stored_at_once_for_all_and_not_at_every_game():
+    async def story(world):
+        updates = []
+
+        @event.listens_for(world.storage.engine, "before_cursor_execute")
+        def record(_connection, _cursor, statement, *_):
+            if statement.startswith("UPDATE bots") and "last_played_at" in statement:
+                updates.append(statement)
+
+        await seat_two_bots(world)
+        (bystander,) = await connected_bots(world, 1)
+        await world.until(lambda: bystander.welcomed, "the welcome")
+        updates.clear()
+        await world.call("StartTournament", tournament="cup")
+        await world.until(lambda: world.state_of("cup") == "finished", "the end")
+        assert len(updates) == 1
+        played = world.storage.rows("SELECT name FROM bots WHERE last_played_at > 0 ORDER BY name")
+        assert [name for (name,) in played] == ["bot1", "bot2"]
+
+    tell(story)
 
 
 async def challenge(world, bot, opponent, games):

@@ -52,6 +52,10 @@ def save(connection: Connection, bot: Bot) -> Bot:
     return bot
 
 
+def save_last_played(connection: Connection, bot_ids: list[int], time: int) -> None:
+    connection.execute(update(bots).where(bots.c.id.in_(bot_ids)).values(last_played_at=time))
+
+
 def add_version(connection: Connection, bot: Bot, now: int) -> Version:
     """Adds the version with the label `bot.version`."""
     values = {"bot_id": bot.id, "label": bot.version, "created_at": now}

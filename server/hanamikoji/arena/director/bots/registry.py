@@ -104,10 +104,18 @@ class Registry:
             transaction.write(bots.add_version, labelled, now, then=self._remember_version)
         self.change(transaction, bot, version=label)
 
-    def note_play(self, transaction: Transaction, bot: LiveBot) -> None:
+    def note_play(self, transaction: Transaction, players: Iterable[LiveBot]) -> None:
+        """One write for all of them, since their results wait for it."""
+
+        def remember(_: None) -> None:
+            for bot in due:
+                self._remember(bot.stored._replace(last_played_at=now))
+
         now = self._resources.clock.wall()
-        if now - bot.stored.last_played_at > _LAST_PLAYED_WITHIN_MS:
-            self.change(transaction, bot, last_played_at=now)
+        due = [bot for bot in players if now - bot.stored.last_played_at > _LAST_PLAYED_WITHIN_MS]
+        if due:
+            ids = [bot.stored.id for bot in due]
+            transaction.write(bots.save_last_played, ids, now, then=remember)
 
     def relabel_versions(self, transaction: Transaction, bot: LiveBot) -> None:
         def remember(relabelled: list[Version]) -> None:

@@ -130,8 +130,8 @@ class Recorder:
 
     def _note_players(self, transaction: Transaction, games: list[LiveGame]) -> None:
         """Keeps when each bot last played, and as which versions in each tournament."""
-        for bot in dict.fromkeys(bot for game in games for bot in game.players):
-            self._bots.note_play(transaction, bot)
+        players = dict.fromkeys(bot for game in games for bot in game.players)
+        self._bots.note_play(transaction, players)
         new = defaultdict[LiveTournament, dict[Version, None]](dict)
         for game, tournament in ((g, g.pairing.tournament) for g in games if g.pairing):
             for version in game.versions:
