@@ -43,7 +43,7 @@ cluster: .venv/installed-dev
 bench: .venv/installed-dev
 	$(BIN)/python -m tests.benchmarks $(ARGS)
 
-# Rebuilds the network of `expert`, in about an hour.
+# Rebuilds the network of `expert`, in an hour or two.
 weights: .venv/installed-dev
 	rm -rf build/expert
 	$(BIN)/hanamikoji train build/expert --rounds 2000000
