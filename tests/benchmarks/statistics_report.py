@@ -49,7 +49,7 @@ def report_coverage():
 
 
 def report_matchmaking():
-    print("Games until a newcomer is no longer provisional")
+    print("Games until a newcomer is known to within 100 Elo")
     for name, choose in [("ladder", choose_opponent), ("random", simulation.at_random)]:
         games, error = simulation.place_newcomers(choose, newcomers=100)
         print(f"  {name} pairing: {games:.0f} games, RMS error {error:.0f} Elo")

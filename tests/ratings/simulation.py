@@ -68,7 +68,7 @@ def at_random(player, candidates, rng):
 
 
 def place_newcomers(choose, newcomers):
-    """The mean games until a newcomer is no longer provisional, and the RMS error by then."""
+    """The mean games until a newcomer is known to within 100 Elo, and the RMS error by then."""
     world, rng = random.Random(3), random.Random(4)
     strengths = draw_strengths(30, 300, world)
     settled = random_games(strengths, 400, world)
@@ -78,7 +78,7 @@ def place_newcomers(choose, newcomers):
         truth = [*strengths, world.gauss(1500, 300)]
         tallies = settled.copy()
         ladder = fit(tallies)
-        while newcomer not in ladder or ladder[newcomer].provisional:
+        while newcomer not in ladder or ladder[newcomer].high - ladder[newcomer].low > 200:
             candidates = [ladder[player] for player in range(newcomer)]
             play(tallies, truth, newcomer, choose(ladder.get(newcomer), candidates, rng), rng)
             ladder = fit(tallies)

@@ -111,7 +111,9 @@ def test_players_with_the_same_results_tie_in_any_block():
 def test_new_results_hardly_move_the_intervals_of_other_players(shape):
     tallies, rng = ladder_of(shape).tallies(), random.Random(0)
     ratings = fit(tallies)
-    settled = [player for player, line in ratings.items() if not (line.provisional or line.group)]
+    settled = [
+        player for player, line in ratings.items() if line.high - line.low <= 200 and not line.group
+    ]
     for _ in range(5):
         tallies.add(*rng.sample(settled, 2), 1, 0, 0)
         before, ratings = ratings, fit(tallies, None, ratings)

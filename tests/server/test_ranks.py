@@ -4,6 +4,7 @@ import itertools
 
 import pytest
 
+from tests.cli.organiser import run
 from tests.peers import Client, refused
 
 
@@ -42,13 +43,43 @@ def test_one_lucky_game_earns_neither_the_top_rank_nor_the_top_seed(admin, play)
     rows = {row.name: row for row in admin.ladder_rows()}
     assert rows["lucky"].rating.elo > rows["strong"].rating.elo
     assert rows["strong"].rank == 1
-    assert list(rows) == sorted(rows, key=lambda name: -rows[name].rating.low)
+    assert list(rows) == ["strong", "weak", "lucky"]
 
     admin.create("final", players=3)
     for name in rows:
         admin.tournament("Enter", "final", bot=name)
     seeds = {row.name: row.seed for row in admin.tournament("Get", "final").standings}
     assert seeds == {name: row.rank for name, row in rows.items()}
+
+
+def test_in_a_pool_of_three_two_wins_rank_and_seed_below_a_long_record(organiser, play, tmp_path):
+    play("strong", "weak", 80)
+    play("weak", "strong", 40)
+    play("lucky", "strong", 2)
+    organiser.await_ladder(122)
+    order = ["strong", "weak", "lucky"]
+    ladder = organiser.json("ladder")["ladder"]
+    assert [row["name"] for row in ladder] == order
+    assert [row["provisional"] for row in ladder] == [False, False, True]
+
+    organiser.do("tournament", "create", "final")
+    for name in reversed(order):
+        organiser.do("tournament", "enter", "final", "--name", name)
+    organiser.do("tournament", "start", "final")
+    standings = organiser.json("tournament", "show", "final")["standings"]
+    assert [row["name"] for row in sorted(standings, key=lambda row: row["seed"])] == order
+
+    (tmp_path / "games.jsonl").write_text(organiser.do("game", "export"))
+    assert run("report", tmp_path / "site", "--games", tmp_path / "games.jsonl").code == 0
+    table = (tmp_path / "site/index.html").read_text().partition("<tbody>")[2]
+    assert sorted(order, key=table.index) == order
+
+
+def test_a_bot_that_never_loses_is_established_like_any_other(admin, play):
+    play("middling", "weak", 40)
+    play("weak", "middling", 30)
+    play("perfect", "middling", 30)
+    assert [row.name for row in admin.ladder_rows()] == ["perfect", "middling", "weak"]
 
 
 def test_a_bot_that_was_withdrawn_cannot_enter_again_but_may_connect(server, admin):

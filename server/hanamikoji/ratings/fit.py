@@ -11,7 +11,7 @@ from hanamikoji.ratings.bradley_terry import Posterior
 from hanamikoji.ratings.clusters import Clusters
 from hanamikoji.ratings.fitted import Ratings, from_columns
 from hanamikoji.ratings.pairs import Floats, Integers, Pairs
-from hanamikoji.ratings.rating import PROVISIONAL_MARGIN, Rating
+from hanamikoji.ratings.rating import ESTABLISHED_GAMES, Rating
 from hanamikoji.ratings.scale import DEVIATIONS_95, ELO_PER_LOGIT, POOL_MEAN
 from hanamikoji.ratings.tallies import Tallies
 from hanamikoji.ratings.variances import are_exact, variances
@@ -61,7 +61,7 @@ def fit(
     columns = [
         *np.round([elo, elo - margins, elo + margins], _DECIMALS).tolist(),
         *np.array([wins, losses, draws], dtype=np.int64).tolist(),
-        (margins > PROVISIONAL_MARGIN).tolist(),
+        (wins + losses + draws < ESTABLISHED_GAMES).tolist(),
     ]
     return from_columns(pairs.ids, *columns, _number_groups(groups, wins + losses + draws, columns))
 

@@ -2,8 +2,12 @@
 
 from typing import NamedTuple
 
-PROVISIONAL_MARGIN = 100.0
-"""A rating is provisional while its interval reaches further than this, in Elo, to each side."""
+ESTABLISHED_GAMES = 30
+"""With fewer games, a rating is provisional.
+
+The width of the interval cannot decide this. In a small pool, one newcomer widens every interval,
+and a bot that wins nearly all its games keeps a wide one for hundreds of games.
+"""
 
 
 class Rating(NamedTuple):
@@ -21,3 +25,8 @@ class Rating(NamedTuple):
     @property
     def games(self) -> int:
         return self.wins + self.losses + self.draws
+
+    @property
+    def rank_key(self) -> tuple[bool, int, float]:
+        """The order of the ladder and of seeds, lowest first."""
+        return self.provisional, self.group, -self.low

@@ -46,7 +46,7 @@ class Rating(_message.Message):
     draws: _builtins.int
     """Rated games drawn."""
     provisional: _builtins.bool
-    """True while the interval is wide."""
+    """True while it rests on fewer than 30 games."""
     group: _builtins.int
     """Ratings are comparable only within a group: no chain of games links two groups. 0 is the
     largest.
@@ -83,7 +83,9 @@ class LadderEntry(_message.Message):
     RATING_FIELD_NUMBER: _builtins.int
     LABEL_FIELD_NUMBER: _builtins.int
     rank: _builtins.int
-    """From 1, by the lower end of the interval: Rating.low. Equal values share a rank."""
+    """From 1. Provisional ratings come last. Then the order is by Rating.group, and then by
+    Rating.low. Equal values share a rank.
+    """
     name: _builtins.str
     """The bot's name."""
     version: _builtins.str

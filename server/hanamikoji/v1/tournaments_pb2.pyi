@@ -388,9 +388,7 @@ class Standing(_message.Message):
     byes: _builtins.int
     """Rounds sat out."""
     seed: _builtins.int
-    """From 1, fixed at the start by the lower end of its rating's interval, or by the qualifier.
-    0 before.
-    """
+    """From 1, fixed at the start in the order of the ladder, or by the qualifier. 0 before."""
     withdrawn: _builtins.bool
     """Whether it has withdrawn."""
     connected: _builtins.bool

@@ -5,11 +5,17 @@ from collections.abc import Sequence
 from hanamikoji.durations import format_duration
 from hanamikoji.game.records import Record
 from hanamikoji.game.termination import Termination
+from hanamikoji.ratings.rating import ESTABLISHED_GAMES
 from hanamikoji.tournaments.repeats import WEEKDAYS
 from hanamikoji_cli.documents.games import names_in
 from hanamikoji_cli.documents.tournaments import games_left, points
 from hanamikoji_cli.documents.values import Document
 from hanamikoji_cli.text import counted, figure, some_of
+
+PROVISIONAL = (
+    f"? marks a provisional rating. It has under {ESTABLISHED_GAMES} games, "
+    "and ranks after the others."
+)
 
 _FORFEITS = {
     Termination.TIMEOUT: "ran out of time",

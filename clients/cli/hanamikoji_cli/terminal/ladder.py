@@ -6,6 +6,7 @@ from rich.console import Group, RenderableType
 from rich.text import Text
 
 from hanamikoji_cli.documents.values import Document
+from hanamikoji_cli.documents.wording import PROVISIONAL
 from hanamikoji_cli.terminal.grid import GAP, Grid
 from hanamikoji_cli.terminal.output import drawable, stdout
 from hanamikoji_cli.text import local_time
@@ -50,7 +51,7 @@ def ladder_table(rows: Sequence[Document]) -> RenderableType:
     }
     legend = ["Ranks go by the lower end of the 95% interval."]
     if any(row["provisional"] for row in rows):
-        legend.append("? marks a provisional rating: its interval is still wide.")
+        legend.append(PROVISIONAL)
     if any(row["group"] for row in rows):
         columns[">Group"] = [str(row["group"]) for row in rows]
         legend.append("Ratings in different groups are not comparable: no games link them.")

@@ -86,7 +86,7 @@ class TournamentRunner:
 
     async def start(self, tournament: LiveTournament, admin: Caller | None = None) -> None:
         season = self._ladder.season
-        seeding = partial(season.strength, await season.ratings.get()), self._resources.rng
+        seeding = partial(season.seed_key, await season.ratings.get()), self._resources.rng
         async with self._writer.transaction() as transaction:
             if admin:
                 transaction.audit(admin, "tournament start", tournament.stored.name)

@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 
 from hanamikoji.game.replay import Step
+from hanamikoji.ratings.rating import Rating
 from hanamikoji.ratings.tallies import Tallies
 from hanamikoji_cli.documents.bots import FORFEIT_CAUSES
 from hanamikoji_cli.documents.games import OUTCOMES, outcome_for
@@ -76,24 +77,22 @@ class LadderCounts:
             self._tallies.add(first, second, *(outcome == each for each in OUTCOMES))
 
     def rating_of(self, name: str, version: str) -> Document | None:
-        return self._ratings.get((name, version))
+        rating = self._ratings.get((name, version))
+        return _rating_document(rating) if rating else None
 
     def ladder(self) -> list[Document]:
         rows = [
-            {"name": name, "version": version} | rating
+            {"name": name, "version": version} | _rating_document(rating)
             for (name, version), rating in self._ratings.items()
         ]
-        return _ranked(rows, lambda row: (row["group"], -row["low"]))
+        return _ranked(rows, lambda row: self._ratings[row["name"], row["version"]].rank_key)
 
     @cached_property
-    def _ratings(self) -> dict[tuple[str, str], Document]:
+    def _ratings(self) -> dict[tuple[str, str], Rating]:
         from hanamikoji.ratings.fit import fit  # Slow to import.
 
         players = list(self._ids)
-        return {
-            players[player]: rating._asdict() | {"games": rating.games}
-            for player, rating in fit(self._tallies).items()
-        }
+        return {players[player]: rating for player, rating in fit(self._tallies).items()}
 
 
 class TournamentCounts:
@@ -145,6 +144,10 @@ class TournamentCounts:
             }
             for names, counts in self._pairings.items()
         ]
+
+
+def _rating_document(rating: Rating) -> Document:
+    return rating._asdict() | {"games": rating.games}
 
 
 def _is_walkover(game: Document) -> bool:

@@ -86,7 +86,7 @@ class Ladder:
     async def rows(
         self, name: str, most: int, *, all_versions: bool, all_bots: bool
     ) -> list[LadderRow]:
-        """The top of a ladder. The largest group is ahead of those that it is not linked to."""
+        """The top of a ladder."""
         if (season := self._find(name) if name else self.season) is None:
             raise unknown_name("season", name)
         ratings = await season.ratings.get()

@@ -1,6 +1,7 @@
 """One season's ratings, kept up with its results."""
 
 from collections.abc import Callable, Iterator
+from math import inf
 
 import structlog
 
@@ -83,10 +84,10 @@ class LiveSeason:
         """The version that stands for the bot on the ladder."""
         return next((version for version in self._latest_first(bot) if version.id in ratings), None)
 
-    def strength(self, ratings: Ratings, bot: LiveBot) -> float:
-        """What the ladder ranks it by. A bot that is not rated is below all that are."""
+    def seed_key(self, ratings: Ratings, bot: LiveBot) -> tuple[float, ...]:
+        """The ladder's order, lowest first. A bot that is not rated comes after all that are."""
         version = self.latest(bot, ratings)
-        return ratings[version.id].low if version else float("-inf")
+        return ratings[version.id].rank_key if version else (inf,)
 
     def _latest_first(self, bot: LiveBot) -> Iterator[Version]:
         """The version that connected last in this season, then all from the newest."""
@@ -134,10 +135,8 @@ class LiveSeason:
         return [version.id for version in self._latest_first(bot)], pin.rating
 
 
-def sort_key(rated: tuple[int, Rating]) -> tuple[int, float]:
-    """By the lower end of the interval, which a few lucky games cannot lift."""
-    _, rating = rated
-    return rating.group, -rating.low
+def sort_key(rated: tuple[int, Rating]) -> tuple[float, ...]:
+    return rated[1].rank_key
 
 
 def _fit(

@@ -90,9 +90,9 @@ def withdraw(tournament: LiveTournament, bot: LiveBot) -> Change | None:
 
 
 def start(
-    tournament: LiveTournament, strength_of: Callable[[LiveBot], float], rng: random.Random
+    tournament: LiveTournament, seed_key: Callable[[LiveBot], tuple[float, ...]], rng: random.Random
 ) -> Change | None:
-    """Seeds by the qualifier, or by strength and then by lot. A challenger goes before all."""
+    """Seeds by the qualifier, or by the ladder and then by lot. A challenger goes before all."""
     after = _after(tournament, Transition.START)
     if after == tournament.stored:
         return None
@@ -101,7 +101,7 @@ def start(
     entrants = list(tournament.entrants.values())
     challenger = tournament.challenger_key or entrants[0].bot.stored.name_key
     rng.shuffle(entrants)
-    entrants.sort(key=lambda entrant: strength_of(entrant.bot), reverse=True)
+    entrants.sort(key=lambda entrant: seed_key(entrant.bot))
     if tournament.settings.HasField("qualifier"):
         places = {name_key(name): n for n, name in enumerate(tournament.settings.allowed_bots)}
         entrants.sort(key=lambda entrant: places.get(entrant.bot.stored.name_key, inf))
