@@ -95,3 +95,10 @@ def test_a_play_off_decides_even_if_the_tie_before_it_is_voided_away():
         Pairing(1, 1, 2, 2, playoff=1, second_wins=2),
     ]
     assert ranks(field(2), pairings) == {2: 1, 1: 2}
+
+
+def test_points_from_earlier_rounds_do_not_decide_a_final_that_has_no_winner():
+    semi_finals = [Pairing(1, 1, 4, 4, first_wins=3, draws=1), Pairing(1, 2, 3, 4, first_wins=4)]
+    for ruled in {"voided": 4}, {"double_losses": 4}:
+        final = Pairing(2, 1, 2, 4, **ruled)
+        assert ranks(field(4), [*semi_finals, final]) == {1: 1, 2: 1, 4: 3, 3: 4}

@@ -34,7 +34,12 @@ def standings_of(
         bot: tuple(float(TIEBREAKS[name](own, scores)) for name in format.tiebreaks)
         for bot, own in scores.items()
     }
+    merit: dict[int, tuple[float, ...]]
     merit = {bot: (*own.progress, own.points, *figures[bot]) for bot, own in scores.items()}
+    if format.progress and scores:
+        # Only a match may decide who wins. Until one has, those who have come furthest are level.
+        furthest = max(own.progress for own in scores.values())
+        merit |= {bot: furthest for bot, own in scores.items() if own.progress == furthest}
 
     seeded = [entrant.bot for entrant in by_seed(entrants)]
     ranks: dict[tuple[float, ...], int] = {}

@@ -46,7 +46,6 @@ def bracket_lines(matches: list[list[Match]]) -> list[list[Line | None]]:
 
 
 def champion(tournament: Document) -> str:
-    """Empty until there is one."""
-    if tournament["state"] != "finished" or tournament["standings"][0]["withdrawn"]:
-        return ""
-    return str(tournament["standings"][0]["name"])
+    """Empty until there is one. A ruling can leave the final tied, and then there is none."""
+    leaders = [row["name"] for row in tournament["standings"] if row["rank"] == 1]
+    return str(leaders[0]) if tournament["state"] == "finished" and len(leaders) == 1 else ""
