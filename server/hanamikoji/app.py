@@ -26,6 +26,9 @@ from hanamikoji.store.sqlite import open_sqlite
 from hanamikoji.textfiles import read_text
 
 _SHORTEST_SAFE_TOKEN = 16
+# The manual of release 1.1 has this as its example, so anybody can try it.
+_PUBLISHED_TOKEN = "ONE_LONG_RANDOM_SECRET"
+_MAKE_A_TOKEN = "make one with: python3 -c 'import secrets; print(secrets.token_hex())'"
 
 log = structlog.get_logger()
 
@@ -108,12 +111,12 @@ def _data_directory(settings: Settings) -> Path:
 
 def _admin_tokens(settings: Settings) -> list[str]:
     given = os.environ.get("HANAMIKOJI_ADMIN_TOKEN", "").strip()
-    if given and len(given) < _SHORTEST_SAFE_TOKEN:
-        log.warning("HANAMIKOJI_ADMIN_TOKEN is short enough to guess: use 32 random characters")
+    if given and (len(given) < _SHORTEST_SAFE_TOKEN or given == _PUBLISHED_TOKEN):
+        raise StartupError(f"HANAMIKOJI_ADMIN_TOKEN is easy to guess: {_MAKE_A_TOKEN}")
     if settings.database and given:
         return [given]
     if settings.nats:
-        raise StartupError("set HANAMIKOJI_ADMIN_TOKEN to one long random secret on every node")
+        raise StartupError(f"every node needs the same HANAMIKOJI_ADMIN_TOKEN: {_MAKE_A_TOKEN}")
     path = _data_directory(settings) / "admin.token"
     try:
         if not (path.exists() and read_text(path).strip()):

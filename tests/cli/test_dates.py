@@ -65,6 +65,8 @@ def test_midnight_and_noon_are_told_apart():
     [
         ("01/02/2030 18:00", "2030-02-01 for 1 February, or 2030-01-02 for 2 January"),
         ("25/01/30", "year in full"),
+        ("Monday 25 Jan 2030", "2030-01-25 is a Friday"),
+        ("tomorrow, Fri 18:00", "2030-01-26 is a Saturday"),
         ("2030-10-27 02:30", "add the offset"),
         ("2030-03-31 02:30", "add the offset"),
         ("2030-01-25 18:00 EST", "+01:00"),

@@ -1,10 +1,13 @@
 """Qualifiers, frozen versions, and changing a tournament's plans."""
 
+from importlib.resources import files
+
 import pytest
 
 from hanamikoji_cli.remote.tokens import token_for
-from tests.cli.organiser import PATIENT_CLOCK, refusal
+from tests.cli.organiser import PATIENT_CLOCK, Organiser, refusal
 from tests.peers import refused
+from tests.processes import ServerProcess
 
 NAMES = ["ada", "bo", "cy", "di", "eve"]
 
@@ -138,3 +141,18 @@ def test_a_frozen_tournament_lets_no_other_version_in(organiser, admin):
     organiser.play("cup", ["ada", "bo"])
     assert {version for game in organiser.games() for version in game["versions"]} == {"v1"}
     assert admin.stream(tokens[0], tournaments=["cup"], version="v2").next("welcome")
+
+
+def test_a_series_goes_by_the_time_zones_that_every_node_has(tmp_path):
+    """This machine's own rules, which are wrong, say that Berlin is always on UTC."""
+    (tmp_path / "zones/Europe").mkdir(parents=True)
+    (tmp_path / "zones/Europe/Berlin").write_bytes((files("tzdata.zoneinfo") / "UTC").read_bytes())
+    with ServerProcess(tmp_path, PYTHONTZPATH=str(tmp_path / "zones")) as server:
+        repeat = "--repeat", "Friday 18:00 Europe/Berlin", "--start-at", "2130-01-01 12:00Z"
+        created = Organiser(server.start()).json("tournament", "create", "cup", *repeat)
+    assert created["settings"]["repeat"]["next_start_at"] == "2130-01-06T17:00:00Z"
+
+
+def test_a_start_time_whose_weekday_is_wrong_is_refused(organiser):
+    attempt = organiser.attempt("tournament", "create", "cup", "--start-at", "Monday 25 Jan 2030")
+    assert "is a Friday" in refusal(attempt, 2)

@@ -1,5 +1,6 @@
 """Starting on PostgreSQL and NATS, and moving there."""
 
+import json
 import subprocess
 from contextlib import ExitStack
 
@@ -13,6 +14,7 @@ from hanamikoji.store.copying import copy_arena
 from hanamikoji.store.postgres import open_postgres
 from hanamikoji.store.sqlite import open_sqlite
 from hanamikoji.store.tables import lease, metadata
+from tests.cli.organiser import Organiser
 from tests.cluster.services import ADMIN_TOKEN, Nats, start_nodes
 from tests.peers import Client
 from tests.processes import HANAMIKOJI, free_port
@@ -89,3 +91,13 @@ def test_a_service_that_refuses_gets_one_line_without_the_password(postgres, mon
     (line,) = ended.stderr.splitlines()
     assert {"database": "PostgreSQL", "nats": "Authorization Violation"}[wrong] in line
     assert "secret" not in line
+
+
+def test_copy_database_takes_the_url_and_its_password_from_the_environment(
+    postgres, tmp_path, monkeypatch
+):
+    with ThrowawayServer(data=tmp_path) as old:
+        Organiser(old).do("register", "ada")
+    monkeypatch.setenv("HANAMIKOJI_DATABASE", postgres.new_database())
+    copied = subprocess.check_output([*HANAMIKOJI, "admin", "copy-database", tmp_path, "--json"])
+    assert json.loads(copied)["rows"]["bots"] == 1

@@ -141,6 +141,7 @@ def test_a_bubblewrap_that_cannot_confine_is_reported_with_its_own_words(tmp_pat
     refused = hanamikoji("run", "random", "--submissions", tmp_path / "class", env=environment)
     assert refused.returncode == 1
     assert "No permissions to create a namespace" in refused.stderr
+    assert f'"{tmp_path}/bin/bwrap" flags=(unconfined) {{ userns, }}' in refused.stderr
 
 
 def test_private_files_stay_hidden_inside_a_shared_folder(bubblewrap, tmp_path):

@@ -85,6 +85,14 @@ def test_only_plain_text_beyond_loopback_is_warned_of(
         assert ("serving without TLS" in capsys.readouterr().err) is warned
 
 
+@pytest.mark.parametrize("token", ["ONE_LONG_RANDOM_SECRET", "letmein"])
+def test_an_admin_token_that_anybody_could_try_is_refused(tmp_path, token):
+    with ServerProcess(tmp_path, HANAMIKOJI_ADMIN_TOKEN=token) as server:
+        server.launch()
+        assert server.process.communicate(timeout=30)[0] == b""
+    assert "easy to guess" in server.log_text and token not in server.log_text
+
+
 def serve_without(package, *flags):
     program = (
         f"import sys; sys.modules[{package!r}] = None; "

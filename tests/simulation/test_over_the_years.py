@@ -246,3 +246,19 @@ def test_a_deleted_tournament_costs_no_stream_when_the_director_starts_again():
         assert bot.connection is connection
 
     tell(story)
+
+
+def test_a_game_counts_in_the_season_in_which_it_ended_however_late_it_is_stored():
+    async def story(world):
+        await start_a_game(world)
+        world.storage.failing_until = world.loop.time() + 100
+        director = world.directing.node.director
+        await world.until(lambda: director.status.results_waiting, "the end of the game")
+        await asyncio.sleep(0.05)
+        world.storage.failing_until = 0
+        await world.call("StartSeason", name="second")
+        assert director.status.results_waiting
+        await world.until(lambda: terminations(world), "the result")
+        assert [tuple(row) for row in world.storage.rows("SELECT season_id FROM games")] == [(1,)]
+
+    World(seed=0).run(story)

@@ -40,5 +40,5 @@ def test_a_file_that_is_no_database_is_refused(tmp_path):
 
 def test_sqlite_syncs_every_commit_and_checks_its_keys(tmp_path):
     with open_sqlite(tmp_path) as database, database.writer.connect() as connection:
-        names = "journal_mode", "synchronous", "foreign_keys"
-        assert [connection.scalar(text(f"PRAGMA {name}")) for name in names] == ["wal", 2, 1]
+        names = "journal_mode", "synchronous", "fullfsync", "foreign_keys"
+        assert [connection.scalar(text(f"PRAGMA {name}")) for name in names] == ["wal", 2, 1, 1]

@@ -1,4 +1,5 @@
 from datetime import UTC, datetime, time, timedelta
+from importlib.resources import files
 from zoneinfo import ZoneInfo
 
 import pytest
@@ -30,7 +31,8 @@ def test_a_time_at_which_the_clocks_change_comes_once(after, start):
 )
 def test_the_next_start_is_the_first_with_that_weekday_and_time(weekdays, at, zone, after):
     start = next_start(weekdays, at, zone, after)
-    there = start.astimezone(ZoneInfo(zone))
+    with (files("tzdata.zoneinfo") / zone).open("rb") as rules:
+        there = start.astimezone(ZoneInfo.from_file(rules))
     assert start > after and there.isoweekday() in weekdays and there.time() == at
     earlier = (there - timedelta(days=n) for n in range(1, 9))
     assert all(day <= after for day in earlier if day.isoweekday() in weekdays)

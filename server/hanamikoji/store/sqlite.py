@@ -83,6 +83,8 @@ def _engine(path: Path) -> Engine:
         # With this isolation level, the first write of a transaction does BEGIN IMMEDIATE.
         connection = sqlite3.connect(path, isolation_level="IMMEDIATE", check_same_thread=False)
         connection.execute("PRAGMA synchronous = FULL")
+        # On macOS, an ordinary sync leaves the data in the drive's cache.
+        connection.execute("PRAGMA fullfsync = ON")
         connection.execute("PRAGMA foreign_keys = ON")
         return connection
 

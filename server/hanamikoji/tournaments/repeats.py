@@ -16,9 +16,16 @@ def time_zones() -> frozenset[str]:
     return frozenset(files("tzdata").joinpath("zones").read_text("utf-8").split())
 
 
+@cache
+def _zone(name: str) -> ZoneInfo:
+    """ZoneInfo(name) would prefer the system's rules, which may differ from node to node."""
+    with files("tzdata.zoneinfo").joinpath(name).open("rb") as rules:
+        return ZoneInfo.from_file(rules, name)
+
+
 def next_start(weekdays: Collection[int], at: time, time_zone: str, after: datetime) -> datetime:
     """In UTC. Weekdays run from 1 for Monday, and there must be one."""
-    zone = ZoneInfo(time_zone)
+    zone = _zone(time_zone)
     # From the day before, whose time the clocks may have pushed past midnight.
     days = (after.astimezone(zone).date() + timedelta(days=n) for n in count(-1))
     wanted = (day for day in days if day.isoweekday() in weekdays)

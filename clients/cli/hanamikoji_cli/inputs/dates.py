@@ -100,15 +100,24 @@ def _may_be_a_range(found: re.Match[str], hour: int, end: timedelta) -> bool:
 
 
 def _day(written: str, today: date) -> date:
-    from dateutil.parser import parse, parserinfo  # Slow to load, and most tournaments need none.
+    from dateutil.parser import parserinfo  # Slow to load, and most tournaments need none.
 
     known, found = parserinfo(), re.findall(r"\d+|[^\W\d]+", written)
-    words = [word for word in found if not known.jump(word) and known.weekday(word) is None]
+    weekdays = {word: number for word in found if (number := known.weekday(word)) is not None}
+    day = _date([word for word in found if not known.jump(word) and word not in weekdays], today)
+    if set(weekdays.values()) - {day.weekday()}:  # dateutil would ignore it.
+        raise _Ambiguous(f"{day} is a {day:%A}, so correct the weekday or the date")
+    return day
+
+
+def _date(words: list[str], today: date) -> date:
+    from dateutil.parser import parse, parserinfo
+
     if words == ["today"]:
         return today
     if words == ["tomorrow"]:
         return today + timedelta(days=1)
-    first, second, third = (known.month(word) or int(word) for word in words)
+    first, second, third = (parserinfo().month(word) or int(word) for word in words)
     day, other = (parse(" ".join(words), dayfirst=order).date() for order in (False, True))
     if sorted((first, second, third)) != sorted((day.year, day.month, day.day)):
         raise _Ambiguous("write the year in full, and first: 2030-01-31")  # dateutil has guessed.

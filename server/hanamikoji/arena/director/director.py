@@ -121,7 +121,7 @@ class Director:
         matchmaker = Matchmaker(resources, connections, dealer, ladder)
         runner = TournamentRunner(resources, guard, writer, index, connections, dealer, ladder)
         self._recorder = recorder = Recorder(
-            writer, registry, connections, index, dealer, clock, self._season_id, runner.count
+            writer, registry, connections, index, dealer, clock, ladder.season_id_at, runner.count
         )
         self._admission = admission = Admission(
             send, writer, registry, connections, index, dealer, runner
@@ -242,9 +242,6 @@ class Director:
         self._connections.host_lost(host)
         lost = [g for g in self._dealer.in_play.values() if host in g.hosts and not g.finished]
         self._dealer.abort(lost, "a node of the arena was lost")
-
-    def _season_id(self) -> int:
-        return self._ladder.season.stored.id
 
     def _connection_changed(self, bot: LiveBot) -> None:
         self._news.set()

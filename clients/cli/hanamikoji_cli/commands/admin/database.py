@@ -76,7 +76,13 @@ def prune(
     confirm(json, {"pruned": pruned}, f"Deleted {counted(pruned, 'game')}.")
 
 
-def copy_database(data_dir: Path, postgres_url: str, /, *, json: JsonFlag = False) -> None:
+def copy_database(
+    data_dir: Path,
+    postgres_url: Annotated[str, Parameter(env_var="HANAMIKOJI_DATABASE")],
+    /,
+    *,
+    json: JsonFlag = False,
+) -> None:
     """Copy a whole arena from SQLite into an empty PostgreSQL database. Stop its server first.
 
     Parameters
@@ -84,7 +90,8 @@ def copy_database(data_dir: Path, postgres_url: str, /, *, json: JsonFlag = Fals
     data_dir
         The folder that `serve --data` used.
     postgres_url
-        Such as postgresql://user@host/arena.
+        Such as postgresql://user@host/arena. If it has a password, give it in the environment,
+        since other users can read a command line.
     """
     from hanamikoji.errors import StartupError
     from hanamikoji.logs import configure_logs

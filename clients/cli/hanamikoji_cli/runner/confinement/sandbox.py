@@ -1,6 +1,7 @@
 """Running a command under bubblewrap. docs/marking.md says what that protects."""
 
 import os
+import shlex
 import shutil
 import subprocess
 import sys
@@ -95,7 +96,7 @@ def check_bubblewrap(visible: VisibleFiles, scratch: Path) -> None:
             "submissions are confined by bubblewrap, which needs Linux: use a Linux machine, or "
             f"WSL 2 on Windows; or, {_UNCONFINED}"
         )
-    if not shutil.which("bwrap"):
+    if not (bwrap := shutil.which("bwrap")):
         raise Failure(
             "submissions are confined by bubblewrap, which is not installed: run "
             f"'sudo apt install bubblewrap' or 'sudo dnf install bubblewrap'; or, {_UNCONFINED}"
@@ -114,5 +115,13 @@ def check_bubblewrap(visible: VisibleFiles, scratch: Path) -> None:
         said = tried.stderr.strip().rpartition("\n")[2]
         raise Failure(
             f"bubblewrap cannot make a sandbox here ({said}): it must be version 0.8 or later, and "
-            f"be allowed user namespaces, which Docker and AppArmor may deny; or, {_UNCONFINED}"
+            "be allowed user namespaces, which Docker and AppArmor may deny. On Ubuntu 24.04 and "
+            f"later, allow them with: {_allow_in_apparmor(bwrap)} ; or, {_UNCONFINED}"
         )
+
+
+def _allow_in_apparmor(bwrap: str) -> str:
+    """A shell command that installs a profile for this one program."""
+    program, file = Path(bwrap).resolve(), "/etc/apparmor.d/bwrap"
+    profile = f'abi <abi/4.0>, profile bwrap "{program}" flags=(unconfined) {{ userns, }}'
+    return f"echo {shlex.quote(profile)} | sudo tee {file} && sudo apparmor_parser -r {file}"

@@ -40,8 +40,9 @@ log = structlog.get_logger()
 
 
 class _Pending(NamedTuple):
-    result: Callable[[], Result]
+    result: Callable[[int], Result]
     """Made only as it is stored, since a bot may be renamed while it waits."""
+    ended_at: int
     pairing: LivePairing | None
     game: LiveGame | None
     """None for a no-show."""
@@ -60,7 +61,7 @@ class Recorder:
     _tournaments: TournamentIndex
     _dealer: Dealer
     _clock: FairClock
-    _season_id: Callable[[], int]
+    _season_id_at: Callable[[int], int]
     _on_stored: Callable[[Counts], None]
     _queue: list[_Pending] = field(default_factory=list)
     _work: asyncio.Event = field(default_factory=asyncio.Event)
@@ -73,8 +74,8 @@ class Recorder:
 
     def add_game(self, game: LiveGame, finished: Finished) -> None:
         game.finished = True
-        result = partial(game.result, finished, self._clock.wall())
-        self._queue.append(_Pending(result, game.pairing, game))
+        result = partial(game.result, finished)
+        self._queue.append(_Pending(result, self._clock.wall(), game.pairing, game))
         self._work.set()
 
     def add_no_shows(self, tournament: LiveTournament, out_of_grace: list[LiveEntrant]) -> None:
@@ -85,8 +86,8 @@ class Recorder:
                     return
                 game_id, number = next(self._dealer.game_ids), self._dealer.take_number(pairing)
                 seat = pairing.seating(number).index(winner) if winner else None
-                result = partial(no_show_result, game_id, pairing, number, seat, self._clock.wall())
-                self._queue.append(_Pending(result, pairing, None))
+                result = partial(no_show_result, game_id, pairing, number, seat)
+                self._queue.append(_Pending(result, self._clock.wall(), pairing, None))
                 self._work.set()
 
     def retry_failed_write(self) -> None:
@@ -107,20 +108,25 @@ class Recorder:
         async with self._writer.transaction(urgent=True) as transaction:
             # All that ends during one commit goes into the next, so a slow disk gets fewer syncs.
             taken = self._queue[:_MOST_PER_COMMIT]
-            batch, season_id = [p for p in taken if self._still_counts(p)], self._season_id()
-            made = [pending.result()._replace(season_id=season_id) for pending in batch]
+            batch = [pending for pending in taken if self._still_counts(pending)]
+            made = list(map(self._result_of, batch))
             self._note_players(transaction, [pending.game for pending in batch if pending.game])
             transaction.write(results.add, made, then=self._on_stored)
         del self._queue[: len(taken)]
-        for result, (_, _, game) in zip(made, batch, strict=True):
+        for result, (*_, game) in zip(made, batch, strict=True):
             self.games_stored[result.termination] += 1
             self.moves_stored += result.moves_0 + result.moves_1
             if game:
                 self._announce(game, result)
                 self._dealer.release(game)
-        for _, _, game in batch:
+        for *_, game in batch:
             if game:
                 self._dealer.deal_to(*game.players)
+
+    def _result_of(self, pending: _Pending) -> Result:
+        """A new season may have begun while it waited."""
+        ended_at = pending.ended_at
+        return pending.result(ended_at)._replace(season_id=self._season_id_at(ended_at))
 
     def _still_counts(self, pending: _Pending) -> bool:
         """Not if the game has been aborted while it waited, or its tournament cancelled."""
