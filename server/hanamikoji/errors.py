@@ -27,8 +27,10 @@ class Code(StrEnum):
 class RefusalError(Exception):
     """A request that the server will not carry out. The caller sees the code and the message."""
 
-    def __init__(self, code: Code, message: str) -> None:
+    def __init__(self, code: Code, message: str, reason: str = "") -> None:
+        """`reason` is a word for programs, where the code does not tell them enough."""
         super().__init__(message)
+        self.reason = reason
         self.code = code
         self.message = message
 
@@ -38,6 +40,10 @@ def quoted(text: str) -> str:
     return repr(text if len(text) <= 60 else text[:60] + "...")
 
 
+REASON_METADATA_KEY = "reason"
+ERASED_REASON = "erased"
+
+ERASED = "the organiser has erased this bot"
 BANNED = "this bot is banned: ask the organiser"
 RETIRED = "this bot is retired: bring it back with 'hanamikoji bot unretire NAME'"
 STORE_AWAY = "the server cannot use its database just now: try again, or tell the organiser"

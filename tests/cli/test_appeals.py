@@ -1,8 +1,12 @@
 """Voiding, awarding and playing games again, through the real commands."""
 
 import pytest
+from hypothesis import Phase, given, settings
+from hypothesis import strategies as st
 
+from hanamikoji_cli.remote.tokens import token_for
 from tests.cli.organiser import PATIENT_CLOCK, refusal
+from tests.processes import wait_for
 
 NAMES = ["ada", "bo", "cy", "di"]
 
@@ -42,8 +46,85 @@ def test_awarded_games_count_in_the_standings_and_not_in_the_ratings(organiser, 
 
     organiser.do("admin", "void", "--bot", "bo", "--award")
     assert organiser.scores("league") == {"cy": (8, 0, 0), "ada": (0, 8, 0), "bo": (0, 8, 0)}
-    organiser.do("admin", "unvoid", "--tournament", "league")
+    for bot in ("ada", "bo", "ada"):
+        organiser.do("admin", "unvoid", "--bot", bot)
     assert organiser.scores("league") == league
+
+
+def test_only_an_unvoid_that_names_its_bot_takes_back_an_award(organiser, league):
+    organiser.do("admin", "void", "--bot", "ada", "--award")
+    awarded = organiser.scores("league")
+    organiser.do("admin", "void", "--tournament", "league")
+    assert set(organiser.scores("league").values()) == {(0, 0, 0)}
+    for _ in range(2):
+        undone = organiser.attempt("admin", "unvoid", "--tournament", "league")
+        assert organiser.scores("league") == awarded
+        assert "Still in force for some of these games: void and award bot ada." in undone.err
+    organiser.do("admin", "unvoid", "--bot", "ada", "--tournament", "league")
+    assert organiser.scores("league") == league
+
+
+def test_a_ruling_that_is_repeated_is_taken_back_by_one_unvoid(organiser, league):
+    for command in ("void", "void", "unvoid"):
+        organiser.do("admin", command, "--bot", "ada")
+    assert organiser.scores("league") == league
+
+
+def test_random_rulings_that_are_undone_in_reverse_restore_each_step(organiser, admin, league):
+    organiser.hold("cup", NAMES[:3], "--games", 2, "--format", "knockout")
+    with admin.client() as ladder_players:
+        for name in ("ada", "bo"):
+            ladder_players.prompt_bot(token_for(organiser.address, name), version="v1", ladder=True)
+        wait_for(lambda: any(not game.tournament for game in admin.export()))
+        for name in ("ada", "bo"):
+            organiser.do("bot", "retire", name)
+        wait_for(lambda: not any(row.connected for row in admin.tournament("Get").standings))
+    games = admin.export()
+
+    def everything():
+        rows = admin.ladder_rows(all_bots=True)
+        return (
+            [admin.tournament("Get", name).standings for name in ("league", "cup")],
+            {(r.name, r.rating.wins, r.rating.losses, round(r.rating.elo)) for r in rows},
+        )
+
+    conditions = [
+        *(["--bot", bot] for bot in NAMES[:3]),
+        *(["--tournament", name] for name in ("league", "cup")),
+        ["--bot", "ada", "--opponent", "bo"],
+        ["--bot", "bo", "--tournament", "league"],
+        [games[0].id, games[-1].id],
+    ]
+    rulings = [(flags, []) for flags in conditions]
+    rulings += [(flags, ["--award"]) for flags in conditions if "--bot" in flags]
+
+    @settings(max_examples=12, phases=[Phase.generate])
+    @given(st.lists(st.sampled_from(rulings), min_size=3, max_size=6, unique_by=str))
+    def check(made):
+        before = []
+        for flags, award in made:
+            before.append(everything())
+            organiser.do("admin", "void", *flags, *award)
+        for flags, _ in reversed(made):
+            organiser.do("admin", "unvoid", *flags)
+            assert everything() == before.pop()
+
+    check()
+
+
+def test_a_final_that_a_ruling_leaves_tied_has_no_winner_in_either_place(organiser):
+    def winners():
+        standings = organiser.json("tournament", "show", "cup")["standings"]
+        tree = organiser.do("tournament", "show", "cup").splitlines()
+        named = [line.split()[-1] for line in tree if line.rstrip().split()[-2:-1] == ["├─"]]
+        return [row["name"] for row in standings if row["rank"] == 1], named
+
+    organiser.hold("cup", NAMES[:2], "--format", "knockout", "--games", 3)
+    ([winner], in_bracket) = winners()
+    assert in_bracket == [winner]
+    organiser.do("admin", "void", "--tournament", "cup")
+    first, in_bracket = winners()
+    assert (sorted(first), in_bracket) == (NAMES[:2], [])
 
 
 def test_one_bots_appeal_does_not_undo_anothers_disqualification(organiser, league):

@@ -13,6 +13,7 @@ from hanamikoji.v1.admin_pb2 import RenameBotRequest
 from hanamikoji.v1.ladder_pb2 import WatchLadderRequest
 from hanamikoji_cli.remote.tokens import token_for
 from tests.cli.organiser import Organiser, refusal, run
+from tests.pages.reading import fetch, live_site
 from tests.peers import Client, refused
 from tests.processes import wait_for
 
@@ -179,6 +180,50 @@ def test_erasing_a_bot_with_an_everyday_name_leaves_the_rest_of_the_log_alone(or
     organiser.do("admin", "void", "--bot", "bo", "--opponent", name, "--reason", "private")
     organiser.do("admin", "erase", name, "--yes")
     assert log() == ["erased-3", "bot bo, opponent erased-3", "erased-3 in next", *before]
+
+
+def test_an_erased_name_is_in_no_file_of_the_running_server(server_process):
+    organiser = Organiser(server_process.start())
+    organiser.hold("cup", ["lovelace", "bo"], "--games", 4)
+
+    def files_that_have_it():
+        return [file for file in server_process.data.iterdir() if b"lovelace" in file.read_bytes()]
+
+    assert files_that_have_it()
+    organiser.do("admin", "erase", "lovelace", "--yes")
+    assert files_that_have_it() == []
+
+
+def test_the_live_pages_forget_an_erased_name_even_if_the_arena_then_goes_down(server_process):
+    organiser = Organiser(server_process.start())
+    organiser.hold("cup", ["lovelace", "bo"], "--games", 1)
+    pages = ["bots", "bot/lovelace", "tournament/cup", "game/1-1"]
+    with live_site(organiser.address) as url:
+        assert all(b"lovelace" in fetch(url + page)[2] for page in pages)
+        organiser.do("admin", "erase", "lovelace", "--yes")
+        wait_for(lambda: b"lovelace" not in fetch(url + "bots")[2])
+        server_process.kill()
+        assert [page for page in pages if b"lovelace" in fetch(url + page)[2]] == []
+
+
+def test_erasing_a_bot_spares_another_that_has_taken_its_old_name(organiser, admin):
+    admin.register("ada")
+    organiser.do("admin", "ban", "ada", "--reason", "rude")
+    organiser.do("admin", "rename", "ada", "zoe")
+    admin.register("ada")
+    organiser.do("admin", "ban", "ada", "--reason", "ada copied code")
+    organiser.do("admin", "erase", "zoe", "--yes")
+    log = [entry["details"] for entry in organiser.json("admin", "log")["log"]]
+    assert log == ["erased-1", "ada: ada copied code", "erased-1 to erased-1", "erased-1"]
+
+
+def test_play_does_not_register_an_erased_bot_again_but_register_does(organiser):
+    organiser.do("register", "ada")
+    organiser.do("admin", "erase", "ada", "--yes")
+    played = organiser.attempt("play", "random", "--name", "ada", "--tournament", "none")
+    assert "has erased 'ada'" in refusal(played, 1)
+    assert [bot["name"] for bot in organiser.json("bot", "list")["bots"]] == ["erased-1"]
+    assert organiser.json("register", "ada")["token"] == token_for(organiser.address, "ada")
 
 
 def test_a_named_admin_acts_under_that_name_until_revoked(organiser, admin, monkeypatch):

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from hanamikoji.embedded import ThrowawayServer
+from hanamikoji.store import migrations
 from hanamikoji.store.copying import copy_arena
 from hanamikoji.store.postgres import _parse
 from hanamikoji.v1 import admin_pb2, bots_pb2, tournaments_pb2
@@ -119,7 +120,7 @@ def test_an_upgrade_that_is_killed_at_any_point_loses_nothing(url, tmp_path):
 
     after = everything_in(location)
     assert after.pop("alembic_version") != before.pop("alembic_version")
-    before["lease"][0]["epoch"] += 1
+    before["lease"][0]["epoch"] += int(migrations.CURRENT_FORMAT) - 1  # Each migration raises it.
     for table, rows in before.items():
         assert all(old.items() <= new.items() for old, new in zip(rows, after[table], strict=True))
     ended = Game.FromString(before["games"][-1]["record"]).end_time.ToMilliseconds()

@@ -62,3 +62,32 @@ def test_its_tokens_work_and_its_tournaments_go_on(server):
         admin.tournament("Cancel", "weekly")
         following = admin.tournament("Get", "weekly-2").tournament.settings
         assert following.start_time.ToJsonString() == "2130-03-31T16:00:00Z"
+
+
+def test_its_awards_outlast_other_rulings_and_can_be_taken_back(server):
+    organiser = Organiser(server)
+    awarded = organiser.scores("league")
+    for command in ("void", "unvoid", "unvoid"):
+        organiser.do("admin", command, "--tournament", "league")
+    assert organiser.scores("league") == awarded
+    assert organiser.json("admin", "unvoid", "--bot", "erased-4") == {"unvoided": 3}
+    assert organiser.scores("league")["erased-4"] == (1, 2, 0)
+
+
+def test_its_log_knows_which_bot_each_old_name_meant(server):
+    organiser = Organiser(server)
+    organiser.do("register", "Émilie")
+    organiser.do("admin", "erase", "Émilie", "--yes")
+    assert "Émilie to zoe" in organiser.do("admin", "log")
+    for name in ("zoe", "花見"):
+        organiser.do("admin", "erase", name, "--yes")
+    log = {entry["action"]: entry["details"] for entry in organiser.json("admin", "log")["log"]}
+    assert [
+        log[action] for action in ("redo", "rename", "accept challenges", "challenge", "retire")
+    ] == [
+        "bot ada, opponent erased-2, tournament league",
+        "erased-2 to erased-2",
+        "erased-2",
+        "ada v erased-2 in challenge-882278",
+        "erased-3",
+    ]

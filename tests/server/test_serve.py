@@ -54,6 +54,21 @@ def test_house_bots_play_behind_tls_and_invitations_and_after_a_restart(tmp_path
     assert {player.name for game in played for player in game.players} == {"random", "greedy"}
 
 
+def test_a_renamed_house_bot_plays_on_after_a_restart_and_stays_pinned(tmp_path):
+    with ServerProcess(tmp_path, "--house", "random,greedy") as server:
+        organiser = Organiser(
+            server.start('ladder = { burst = 1, pin = { bot = "random", rating = 7 } }')
+        )
+        organiser.do("admin", "rename", "random", "Dice")
+        organiser.do("register", "random")
+        assert server.stop() == 0
+        server.start()
+        wait_for(lambda: any(game["id"].startswith("2-") for game in organiser.games()))
+        names = {bot["name"] for bot in organiser.json("bot", "list")["bots"]}
+        ladder = {row["name"]: row["rating"] for row in organiser.json("ladder")["ladder"]}
+    assert (names, ladder["Dice"]) == ({"Dice", "greedy", "random"}, 7)
+
+
 def test_an_author_who_has_the_name_of_a_house_bot_keeps_it_and_plays_on(tmp_path):
     with ServerProcess(tmp_path) as server:
         registered = Organiser(server.start()).json("register", "Expert")

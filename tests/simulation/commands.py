@@ -74,7 +74,7 @@ async def void(world):
 async def unvoid(world):
     await void(world)
     await asyncio.sleep(a_while(world))
-    await attempt(world, "UnvoidGames", bot=_a_bot(world))
+    await attempt(world, "UnvoidGames", bot=_a_bot(world), request_id=_new_name(world))
 
 
 async def redo(world):

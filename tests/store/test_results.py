@@ -2,13 +2,11 @@
 
 import asyncio
 import random
-from functools import partial
 
 import pytest
 
-from hanamikoji.arena.director.games import appeals
 from hanamikoji.ratings.tallies import PAIR
-from hanamikoji.store import bots, games, results, seasons, tournaments
+from hanamikoji.store import bots, games, results, rulings, seasons, tournaments
 from hanamikoji.store.database import StoreError
 from hanamikoji.store.games import Selection
 from hanamikoji.store.results import Result
@@ -68,7 +66,7 @@ def test_voiding_takes_back_every_count_and_keeps_the_games(connection, monkeypa
     monkeypatch.setattr(games, "_ROWS_AT_ONCE", 4)
     set_up(connection)
     results.add(connection, MIXED)
-    voided = results.correct(connection, Selection(bot_id=2), partial(appeals.void, None))
+    voided = rulings.void(connection, Selection(bot_id=2), award=False)
     assert (voided.corrected, voided.no_shows) == (6, {1: -1, 2: -2})
 
     (stored,) = tournaments.load_live(connection)

@@ -76,12 +76,13 @@ class Finished(_Message):
 
 
 class Watch(_Message):
-    """Asks for one Changed. The topic is a tournament's name key, or LADDER."""
+    """Asks for one Changed. The topic is a tournament's name key, or one of those below."""
 
     topic: str
 
 
 LADDER = "#ladder"
+ERASURES = "#erasures"
 
 
 # From the director to a host.

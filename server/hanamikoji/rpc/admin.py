@@ -90,7 +90,8 @@ async def void(
 async def unvoid(
     director: Director, request: pb.UnvoidGamesRequest, caller: Caller
 ) -> pb.UnvoidGamesResponse:
-    return pb.UnvoidGamesResponse(unvoided=await director.results.unvoid(caller, _appeal(request)))
+    games, in_force = await director.results.unvoid(caller, _appeal(request), request.request_id)
+    return pb.UnvoidGamesResponse(unvoided=games, in_force=in_force)
 
 
 @routes.on_director("RedoGames")
@@ -99,6 +100,15 @@ async def redo(
 ) -> pb.RedoGamesResponse:
     games, bots, withdrawn, paused = await director.results.redo(caller, _appeal(request))
     return pb.RedoGamesResponse(redone=games, bots=bots, withdrawn=withdrawn, paused=paused)
+
+
+@routes.on_director("GetRedoPlan")
+async def get_redo_plan(
+    director: Director, request: pb.GetRedoPlanRequest, caller: Caller
+) -> pb.GetRedoPlanResponse:
+    games, bots, withdrawn, paused = await director.results.redo_plan(_appeal(request.redo))
+    planned = pb.RedoGamesResponse(redone=games, bots=bots, withdrawn=withdrawn, paused=paused)
+    return pb.GetRedoPlanResponse(redo=planned)
 
 
 @routes.on_director("PruneGames")
@@ -150,7 +160,10 @@ async def list_audit_entries(
 ) -> pb.ListAuditEntriesResponse:
     page = Page(request)
     listed, token = page.cut(await node.resources.database.read(audit.page, *page.query))
-    entries = [pb.AuditEntry(**{**e._asdict(), "time": timestamp(e.time)}) for e in listed]
+    entries = [
+        pb.AuditEntry(time=timestamp(e.time), action=e.action, details=e.details, actor=e.actor)
+        for e in listed
+    ]
     return pb.ListAuditEntriesResponse(entries=entries, next_page_token=token)
 
 

@@ -1,13 +1,17 @@
 """BotService."""
 
+from collections.abc import AsyncIterator
+from contextlib import aclosing
+
 from hanamikoji.arena.director.director import Director
-from hanamikoji.arena.messages import Caller
+from hanamikoji.arena.messages import ERASURES, Caller
 from hanamikoji.arena.node import Node
 from hanamikoji.arena.slices import in_slices
 from hanamikoji.game.termination import Termination
 from hanamikoji.rpc.ladder import rating_message
 from hanamikoji.rpc.paging import MAX_PAGE_SIZE, Page
 from hanamikoji.rpc.routes import Access, Routes
+from hanamikoji.rpc.watching import StreamingCall
 from hanamikoji.store import bots
 from hanamikoji.v1 import bots_pb2 as pb
 from hanamikoji.wire.times import timestamp
@@ -85,6 +89,23 @@ async def list_bots(node: Node, request: pb.ListBotsRequest, caller: Caller) -> 
     listed, token = page.cut(await node.resources.database.read(bots.page, *page.query))
     shown = [_bot_message(bot, caller) async for bot in in_slices(listed)]
     return pb.ListBotsResponse(bots=shown, next_page_token=token)
+
+
+@routes.on_director("GetErasures")
+async def get_erasures(
+    director: Director, request: pb.GetErasuresRequest, caller: Caller
+) -> pb.GetErasuresResponse:
+    return pb.GetErasuresResponse(erased=director.erasures())
+
+
+@routes.streaming("WatchErasures")
+async def watch_erasures(
+    call: StreamingCall, request: pb.WatchErasuresRequest
+) -> AsyncIterator[bytes]:
+    # The two responses have the same fields, and so the same encoding.
+    async with aclosing(call.changes(ERASURES, "GetErasures", pb.GetErasuresRequest())) as counts:
+        async for count in counts:
+            yield count
 
 
 def _bot_message(bot: bots.Bot, caller: Caller) -> pb.Bot:

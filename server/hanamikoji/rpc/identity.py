@@ -10,10 +10,11 @@ import grpc
 
 from hanamikoji.arena.messages import Caller
 from hanamikoji.arena.tokens import hash_of
-from hanamikoji.errors import BANNED, Code, RefusalError
+from hanamikoji.errors import BANNED, ERASED, ERASED_REASON, Code, RefusalError
 from hanamikoji.rpc.routes import Access
 from hanamikoji.store import admins, bots
 from hanamikoji.store.database import Database
+from hanamikoji.store.erasure import erased_hash
 
 Context = grpc.aio.ServicerContext[Any, Any]
 
@@ -49,6 +50,8 @@ async def authorise(database: Database, identity: Identity, access: Access) -> C
     if bot is None:
         if admin := await database.read(admins.by_token, identity.token_hash):
             return Caller(is_admin=True, admin_name=admin.name)
+        if await database.read(bots.by_token, erased_hash(identity.token_hash)):
+            raise RefusalError(Code.UNAUTHENTICATED, ERASED, ERASED_REASON)
         raise RefusalError(
             Code.UNAUTHENTICATED,
             "this server does not know that token: it is wrong, or was replaced or revoked",

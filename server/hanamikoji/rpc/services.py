@@ -11,7 +11,7 @@ from hanamikoji.arena.calls import as_refusal
 from hanamikoji.arena.director.director import Director
 from hanamikoji.arena.messages import Call, Caller
 from hanamikoji.arena.node import Node
-from hanamikoji.errors import Code, RefusalError
+from hanamikoji.errors import REASON_METADATA_KEY, Code, RefusalError
 from hanamikoji.rpc import admin, bots, ladder, play, records, tournaments
 from hanamikoji.rpc.access_control import AccessControl
 from hanamikoji.rpc.identity import Context, authorise
@@ -92,6 +92,8 @@ def refusing(handler: Handler, abort: bool = False) -> Handler:
         except Exception as error:
             # Left alone, gRPC would send the exception's text to the client.
             refusal = as_refusal(error)
+        if refusal.reason:
+            context.set_trailing_metadata([(REASON_METADATA_KEY, refusal.reason)])
         if abort:
             await context.abort(grpc.StatusCode[refusal.code], refusal.message)
         # On a stream, `abort` would hang behind a write to a peer that has stopped reading.

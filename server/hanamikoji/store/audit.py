@@ -1,25 +1,66 @@
 """The record of who has done what."""
 
+import json
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from sqlalchemy import Connection, insert, select
+from sqlalchemy import Connection, insert, select, update
 
+from hanamikoji.store.bots import Bot
 from hanamikoji.store.tables import audit_log
+
+Words = list[str | Bot]
+"""Text in parts. A bot stands for its name, and the entry then remembers which bot was meant."""
+
+
+class Mention(NamedTuple):
+    """Where a bot's name stands in the details of an entry."""
+
+    bot_id: int
+    start: int
+    end: int
 
 
 class AuditEntry(NamedTuple):
     time: int
     action: str
     details: str
+    """The subject, and then any reason after ": "."""
     actor: str
+    mentions: Sequence[Mention] = ()
+
+
+def text_of(words: Sequence[str | Bot]) -> str:
+    return "".join(part if isinstance(part, str) else part.name for part in words)
+
+
+def mentions_in(words: Sequence[str | Bot]) -> list[Mention]:
+    return [
+        Mention(part.id, len(text_of(words[:place])), len(text_of(words[: place + 1])))
+        for place, part in enumerate(words)
+        if isinstance(part, Bot)
+    ]
 
 
 def add(connection: Connection, entry: AuditEntry) -> None:
-    connection.execute(insert(audit_log), entry._asdict())
+    connection.execute(insert(audit_log), _row(entry))
 
 
-def page(connection: Connection, before: int | None, size: int) -> list[tuple[int, AuditEntry]]:
+def replace(connection: Connection, entry_id: int, entry: AuditEntry) -> None:
+    connection.execute(update(audit_log).filter_by(id=entry_id), _row(entry))
+
+
+def page(
+    connection: Connection, before: int | None, size: int | None
+) -> list[tuple[int, AuditEntry]]:
     query = select(audit_log).order_by(audit_log.c.id.desc()).limit(size)
     if before is not None:
         query = query.where(audit_log.c.id < before)
-    return [(row.id, AuditEntry(*row[1:])) for row in connection.execute(query)]
+    return [
+        (id, AuditEntry(time, action, details, actor, list(map(Mention._make, json.loads(named)))))
+        for id, time, action, details, actor, named in connection.execute(query)
+    ]
+
+
+def _row(entry: AuditEntry) -> dict[str, object]:
+    return entry._asdict() | {"mentions": json.dumps(entry.mentions)}

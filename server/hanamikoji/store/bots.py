@@ -7,6 +7,8 @@ from sqlalchemy import Connection, select, update
 from hanamikoji.store.statements import insert_row
 from hanamikoji.store.tables import bots, invitations, versions
 
+HOUSE_LABEL = "house bot"
+
 
 class Bot(NamedTuple):
     id: int
@@ -25,7 +27,12 @@ class Bot(NamedTuple):
     accepts_challenges: bool = False
     erased: bool = False
     former_names: str = ""
-    """One on each line. Kept so that an erasure can find them in the audit log."""
+    """One on each line, oldest first."""
+
+    @property
+    def names(self) -> list[str]:
+        """All that it has had, oldest first."""
+        return [*self.former_names.splitlines(), self.name]
 
 
 class Version(NamedTuple):
@@ -77,6 +84,12 @@ def by_token(connection: Connection, token_hash: str) -> Bot | None:
 def by_name(connection: Connection, name_key: str) -> Bot | None:
     row = connection.execute(_BOTS.where(bots.c.name_key == name_key)).first()
     return Bot._make(row) if row else None
+
+
+def house_bots(connection: Connection) -> dict[str, Bot]:
+    """By the name that each was registered under, which says how it plays."""
+    found = map(Bot._make, connection.execute(_BOTS.where(bots.c.label == HOUSE_LABEL)))
+    return {bot.names[0]: bot for bot in found}
 
 
 def version_of(connection: Connection, bot_id: int, label: str) -> Version | None:

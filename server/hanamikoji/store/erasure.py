@@ -5,8 +5,10 @@ from collections.abc import Iterable
 
 from sqlalchemy import Connection, bindparam, delete, select, update
 
-from hanamikoji.names import name_key
-from hanamikoji.store.bots import Bot, Version
+from hanamikoji.names import folded
+from hanamikoji.store import audit
+from hanamikoji.store.audit import AuditEntry, Mention
+from hanamikoji.store.bots import Bot, Version, everyone
 from hanamikoji.store.tables import (
     admins,
     audit_log,
@@ -18,15 +20,12 @@ from hanamikoji.store.tables import (
 )
 
 _MOST_REMAINING = 20
-# Where a bot's name stands in the subject of an entry, as in "bot ada, opponent bo", "ada in cup",
-# "ada to zoe" and "ada v bo in cup". A bot may well be named "bot" or "cup".
-_BEFORE_A_BOT = r"(^|^bot |, bot |, opponent | to | v )"
-_AFTER_A_BOT = r"(?=$|, | in | from | to | v )"
-# An appeal is logged with its bots as the admin has typed them.
-_BOT_IN_AN_APPEAL = re.compile(r"(?:^bot|, bot|, opponent) ([^,:]+)")
-_NAMES_NO_BOT = re.compile(
-    r"tournament (?!enter|withdraw).*|season start|grant|revoke|invite|prune"
-)
+_NOTHING = "(?!)"
+
+
+def erased_hash(token_hash: str) -> str:
+    """No token has this hash, but it lets us tell an erased bot's token from an unknown one."""
+    return f"erased:{token_hash}"
 
 
 def version_label(place: int) -> str:
@@ -51,25 +50,42 @@ def clear_invitations(connection: Connection, bot: Bot) -> None:
 
 
 def clear_log(connection: Connection, bot: Bot, new_name: str) -> None:
-    """An entry about the bot loses its reason, which is free text. Others lose only its words."""
-    entries, keys = connection.execute(select(audit_log)).all(), set(map(name_key, _names(bot)))
-    typed = {name for entry in entries for name in _BOT_IN_AN_APPEAL.findall(entry.details)}
-    spellings = _any_of([*_names(bot), *(name for name in typed if name_key(name) in keys)])
-    as_a_bot = re.compile(f"{_BEFORE_A_BOT}{spellings}{_AFTER_A_BOT}", re.IGNORECASE)
-    words = _words_of(bot)
-    for entry in entries:
-        if _NAMES_NO_BOT.fullmatch(entry.action):
-            continue
-        subject, colon, reason = entry.details.partition(": ")
-        if (details := as_a_bot.sub(rf"\g<1>{new_name}", subject)) == subject:
-            details += colon + words.sub(new_name, reason)
-        if details != entry.details:
-            connection.execute(update(audit_log).filter_by(id=entry.id), {"details": details})
+    """An entry about the bot loses its reason, which is free text. Others lose only its words.
+
+    Words that another bot has too are left, except for the name that this bot had at the time.
+    """
+    others, _ = everyone(connection)
+    shared = {folded(word) for other in others if other.id != bot.id for word in _words(other)}
+    only_its_own = [word for word in _words(bot) if folded(word) not in shared]
+    name_then = bot.names[0]
+    for entry_id, entry in reversed(audit.page(connection, None, None)):
+        if own := [each for each in entry.mentions if each.bot_id == bot.id]:
+            if entry.action == "rename":
+                name_then = entry.details[own[-1].start : own[-1].end]
+            cleared = _with_name(entry, bot.id, new_name)
+        else:
+            subject, colon, reason = entry.details.partition(": ")
+            words = [*only_its_own, name_then] if entry.time >= bot.created_at else only_its_own
+            cleared = entry._replace(details=subject + colon + _any_of(words).sub(new_name, reason))
+        if cleared != entry:
+            audit.replace(connection, entry_id, cleared)
+
+
+def _with_name(entry: AuditEntry, bot_id: int, name: str) -> AuditEntry:
+    """Also without its reason."""
+    subject, mentions, done = "", [], 0
+    for named_id, start, end in entry.mentions:
+        subject += entry.details[done:start]
+        text = name if named_id == bot_id else entry.details[start:end]
+        mentions.append(Mention(named_id, len(subject), len(subject) + len(text)))
+        subject, done = subject + text, end
+    rest = entry.details[done:].partition(": ")[0]
+    return entry._replace(details=subject + rest, mentions=mentions)
 
 
 def remaining(connection: Connection, bot: Bot) -> list[str]:
     """After the erasure: some places where its words stay, as part of something else."""
-    words = _words_of(bot)
+    words = _any_of(_words(bot))
     found = {text: where for text, where in _names_and_labels(connection) if words.search(text)}
     for entry in connection.execute(select(audit_log)):
         if words.search(entry.details) and not any(text in entry.details for text in found):
@@ -79,19 +95,14 @@ def remaining(connection: Connection, bot: Bot) -> list[str]:
     return list(found.values())[:_MOST_REMAINING]
 
 
-def _names(bot: Bot) -> list[str]:
-    return [bot.name, *bot.former_names.splitlines()]
+def _words(bot: Bot) -> list[str]:
+    return [word for word in (*bot.names, bot.label, bot.owner) if word]
 
 
-def _words_of(bot: Bot) -> re.Pattern[str]:
+def _any_of(words: list[str]) -> re.Pattern[str]:
+    choices = "|".join(map(re.escape, sorted(words, key=len, reverse=True))) or _NOTHING
     # Only ASCII continues a word, since some scripts put no spaces between words.
-    choices = _any_of([*_names(bot), bot.label, bot.owner])
-    return re.compile(f"(?<![a-z0-9]){choices}(?![a-z0-9])", re.IGNORECASE)
-
-
-def _any_of(texts: list[str]) -> str:
-    longest_first = sorted(filter(None, texts), key=len, reverse=True)
-    return f"(?:{'|'.join(map(re.escape, longest_first))})"
+    return re.compile(f"(?<![a-z0-9])(?:{choices})(?![a-z0-9])", re.IGNORECASE)
 
 
 def _names_and_labels(connection: Connection) -> Iterable[tuple[str, str]]:

@@ -64,12 +64,12 @@ def check_in(
     until = _NOW + lease_ms
     connection.execute(
         insert(nodes)
-        .values(id=node, alive_until=until)
-        .on_conflict_do_update(index_elements=[nodes.c.id], set_={"alive_until": until})
+        .values(id=node, lease_until=until)
+        .on_conflict_do_update(index_elements=[nodes.c.id], set_={"lease_until": until})
     )
     if held_epoch is not None:
         if renew(connection, held_epoch, lease_ms):
-            lapsed = select(nodes.c.id).where(nodes.c.alive_until < _NOW)
+            lapsed = select(nodes.c.id).where(nodes.c.lease_until < _NOW)
             connection.execute(
                 delete(nodes).where(nodes.c.id.in_(lapsed.with_for_update(skip_locked=True)))
             )
@@ -79,7 +79,7 @@ def check_in(
             .where((lease.c.expires_at < _NOW) | (lease.c.holder == node))
             .values(holder=node, epoch=lease.c.epoch + 1, writes=0, expires_at=until)
         )
-    alive = connection.scalars(select(nodes.c.id).where(nodes.c.alive_until >= _NOW))
+    alive = connection.scalars(select(nodes.c.id).where(nodes.c.lease_until >= _NOW))
     return Membership(live_nodes=frozenset(alive), term=_term(connection))
 
 

@@ -44,6 +44,12 @@ class Result(NamedTuple):
     disqualified: int = 0
     """For a void game that is awarded: a bit for each seat that loses it, `1 << seat`."""
     season_id: int = 1
+    rulings: str = ""
+    """The ids of those that hold for it, oldest first, with spaces between. See `rulings.py`."""
+
+    @property
+    def is_redone(self) -> bool:
+        return self.tournament_id is not None and self.pairing is None
 
     @property
     def walkover_losers(self) -> list[int]:
@@ -68,9 +74,9 @@ class Result(NamedTuple):
         return "first_wins" if winner == self.number % 2 else "second_wins"
 
 
-Ruling = Callable[[Result], Result]
+Correction = Callable[[Result], Result]
 """It gets void games too, without their records, and may change the fields in `_RULED`."""
-_RULED = ("voided", "disqualified", "pairing")
+_RULED = ("voided", "disqualified", "pairing", "rulings")
 
 
 def disqualified_seats(bits: int) -> list[int]:
@@ -82,6 +88,7 @@ class Counts:
 
     def __init__(self) -> None:
         self.corrected = 0
+        """How many games now count differently."""
         self.pairings = defaultdict[int, dict[int, Counter[str]]](lambda: defaultdict(Counter))
         """By tournament id and position: what to add to the fields of that Pairing."""
         self.tournaments = defaultdict[int, Counter[str]](Counter)
@@ -167,37 +174,41 @@ def add(connection: Connection, results: Sequence[Result]) -> Counts:
     return counts
 
 
-def correct(connection: Connection, selection: Selection, ruling: Ruling) -> Counts:
-    """Takes back each result that the ruling changes, and counts the changed one in its place."""
+def correct(connection: Connection, selection: Selection, correction: Correction) -> Counts:
+    """Takes back each result that is corrected, and counts the changed one in its place."""
     counts = Counts()
-    for changed in _changed_by(ruling, connection, selection):
+    for changed in _changed_by(correction, connection, selection):
         rows = []
         for sequence, before, after in changed:
             counts.add(before, -1)
             counts.add(after, +1)
             if before.pairing is not None and after.pairing is None:
                 counts.to_redo[before.pairing].append(before.number)
+            counts.corrected += before._replace(rulings=after.rulings) != after
             rows.append({"at": sequence} | {name: getattr(after, name) for name in _RULED})
         connection.execute(_CORRECT_GAME, rows)
-        counts.corrected += len(rows)
     _save(connection, counts)
     return counts
 
 
-def pairings_affected(connection: Connection, selection: Selection, ruling: Ruling) -> set[int]:
-    """The positions of the pairings in which `correct` would change a result."""
-    batches = _changed_by(ruling, connection, selection)
-    return {old.pairing for batch in batches for _, old, _ in batch if old.pairing is not None}
+def pairings_affected(
+    connection: Connection, selection: Selection, correction: Correction
+) -> Counter[int]:
+    """By the pairing's position: how many results `correct` would change."""
+    changed = (
+        old for batch in _changed_by(correction, connection, selection) for _, old, _ in batch
+    )
+    return Counter(old.pairing for old in changed if old.pairing is not None)
 
 
 def _changed_by(
-    ruling: Ruling, connection: Connection, selection: Selection
+    correction: Correction, connection: Connection, selection: Selection
 ) -> Iterator[list[tuple[int, Result, Result]]]:
     """Batches of a game's sequence number, and its result before and after."""
     columns = [literal(b"") if name == "record" else games.c[name] for name in Result._fields]
     for rows in in_batches(connection, columns, selection._replace(include_voided=True)):
         results = ((row[0], Result._make(row[1:])) for row in rows)
-        if changed := [(at, old, new) for at, old in results if (new := ruling(old)) != old]:
+        if changed := [(at, old, new) for at, old in results if (new := correction(old)) != old]:
             yield changed
 
 

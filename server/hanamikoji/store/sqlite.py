@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
+import structlog
 from sqlalchemy import Engine, create_engine
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.pool import QueuePool
@@ -14,6 +15,7 @@ from sqlalchemy.pool import QueuePool
 from hanamikoji.errors import StartupError
 from hanamikoji.store.database import Database, StoreError, cause_of
 from hanamikoji.store.migrations import migrate
+from hanamikoji.store.purging import purge_if_due
 
 DATABASE_FILE = "arena.db"
 
@@ -21,6 +23,8 @@ DATABASE_FILE = "arena.db"
 _OLDEST_SQLITE = (3, 32)
 _BACKUP_PREFIX = ".backup-in-progress-"
 _CHUNK_BYTES = 1 << 20
+
+log = structlog.get_logger()
 
 
 @contextmanager
@@ -42,6 +46,11 @@ def open_sqlite(data: Path) -> Iterator[Database]:
                 else getattr(error, "strerror", error)
             )
             raise StartupError(f"cannot open {path}: {cause}") from None
+        try:
+            with database.writer.connect() as connection:
+                purge_if_due(connection)
+        except StoreError as error:
+            log.error("erased text is still in the database's unused space", cause=str(error))
         yield database
 
 

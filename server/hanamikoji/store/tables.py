@@ -62,7 +62,15 @@ nodes = Table(
     "nodes",
     metadata,
     Column("id", Text, primary_key=True),
-    _required("alive_until", BigInteger),
+    _required("lease_until", BigInteger),
+)
+
+# At most one row: the certificate that the arena has made for itself, with its key.
+certificate = Table(
+    "certificate",
+    metadata,
+    Column("id", Integer, primary_key=True, autoincrement=False),
+    _required("pem", Text),
 )
 
 admins = Table(
@@ -193,6 +201,7 @@ games = Table(
     _required("voided", Boolean),
     _required("disqualified", Integer, server_default="0"),
     _required("season_id", Integer, server_default="1"),
+    _required("rulings", Text, server_default=""),
     ForeignKeyConstraint(
         ["tournament_id", "pairing"], ["pairings.tournament_id", "pairings.position"]
     ),
@@ -201,6 +210,17 @@ games = Table(
     Index(None, "tournament_id", "sequence"),
     Index(None, "bot_0", "sequence"),
     Index(None, "bot_1", "sequence"),
+)
+
+# Each void or award. `games.rulings` says which games it holds for.
+rulings = Table(
+    "rulings",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    _required("award", Boolean),
+    Column("game_ids", Text),
+    *(Column(name, Integer) for name in ("bot_id", "opponent_id", "tournament_id")),
+    _required("undone_by", Text, server_default=""),
 )
 
 TALLY_COUNTS = (
@@ -259,4 +279,5 @@ audit_log = Table(
     _required("action", Text),
     _required("details", Text),
     _required("actor", Text, server_default="(admin token)"),
+    _required("mentions", Text, server_default="[]"),
 )

@@ -122,6 +122,10 @@ def by_name(connection: Connection, name_key: str) -> Tournament | None:
     return _tournament(row) if row else None
 
 
+def name_of(connection: Connection, tournament_id: int) -> str:
+    return str(connection.scalar(select(tournaments.c.name).filter_by(id=tournament_id)))
+
+
 def page(connection: Connection, before: int | None, size: int) -> list[tuple[int, Tournament]]:
     """Without challenges."""
     query = select(tournaments).filter_by(challenged_by=None)

@@ -463,6 +463,7 @@ class UnvoidGamesRequest(_message.Message):
     TOURNAMENT_FIELD_NUMBER: _builtins.int
     REASON_FIELD_NUMBER: _builtins.int
     OPPONENT_FIELD_NUMBER: _builtins.int
+    REQUEST_ID_FIELD_NUMBER: _builtins.int
     bot: _builtins.str
     """The name of a bot in either seat."""
     tournament: _builtins.str
@@ -471,6 +472,10 @@ class UnvoidGamesRequest(_message.Message):
     """Up to 200 characters, for the audit log."""
     opponent: _builtins.str
     """The name of the bot in the other seat. Needs `bot`."""
+    request_id: _builtins.str
+    """Optional: 16 to 128 random characters, such as a UUID. A retry with the same id does not take
+    back a second ruling.
+    """
     @_builtins.property
     def game_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Up to 1,000 ids."""
@@ -483,10 +488,11 @@ class UnvoidGamesRequest(_message.Message):
         tournament: _builtins.str = ...,
         reason: _builtins.str = ...,
         opponent: _builtins.str = ...,
+        request_id: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["bot", b"bot", "game_ids", b"game_ids", "opponent", b"opponent", "reason", b"reason", "tournament", b"tournament"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["bot", b"bot", "game_ids", b"game_ids", "opponent", b"opponent", "reason", b"reason", "request_id", b"request_id", "tournament", b"tournament"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -499,16 +505,24 @@ class UnvoidGamesResponse(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     UNVOIDED_FIELD_NUMBER: _builtins.int
+    IN_FORCE_FIELD_NUMBER: _builtins.int
     unvoided: _builtins.int
-    """How many games this call made count again."""
+    """How many games this call changed."""
+    @_builtins.property
+    def in_force(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """For a person to read: the rulings that still hold for some of the chosen games, newest first.
+        At most 20.
+        """
+
     def __init__(
         self,
         *,
         unvoided: _builtins.int = ...,
+        in_force: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["unvoided", b"unvoided"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["in_force", b"in_force", "unvoided", b"unvoided"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -593,6 +607,54 @@ class RedoGamesResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___RedoGamesResponse: _TypeAlias = RedoGamesResponse  # noqa: Y015
+
+@_typing.final
+class GetRedoPlanRequest(_message.Message):
+    """See AdminService.GetRedoPlan."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    REDO_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def redo(self) -> Global___RedoGamesRequest:
+        """The call to ask about."""
+
+    def __init__(
+        self,
+        *,
+        redo: Global___RedoGamesRequest | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["redo", b"redo"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["redo", b"redo"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetRedoPlanRequest: _TypeAlias = GetRedoPlanRequest  # noqa: Y015
+
+@_typing.final
+class GetRedoPlanResponse(_message.Message):
+    """See AdminService.GetRedoPlan."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    REDO_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def redo(self) -> Global___RedoGamesResponse:
+        """What that call would answer now."""
+
+    def __init__(
+        self,
+        *,
+        redo: Global___RedoGamesResponse | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["redo", b"redo"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["redo", b"redo"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetRedoPlanResponse: _TypeAlias = GetRedoPlanResponse  # noqa: Y015
 
 @_typing.final
 class PruneGamesRequest(_message.Message):

@@ -66,6 +66,11 @@ class AdminServiceStub(object):
                 request_serializer=hanamikoji_dot_v1_dot_admin__pb2.RedoGamesRequest.SerializeToString,
                 response_deserializer=hanamikoji_dot_v1_dot_admin__pb2.RedoGamesResponse.FromString,
                 )
+        self.GetRedoPlan = channel.unary_unary(
+                '/hanamikoji.v1.AdminService/GetRedoPlan',
+                request_serializer=hanamikoji_dot_v1_dot_admin__pb2.GetRedoPlanRequest.SerializeToString,
+                response_deserializer=hanamikoji_dot_v1_dot_admin__pb2.GetRedoPlanResponse.FromString,
+                )
         self.PruneGames = channel.unary_unary(
                 '/hanamikoji.v1.AdminService/PruneGames',
                 request_serializer=hanamikoji_dot_v1_dot_admin__pb2.PruneGamesRequest.SerializeToString,
@@ -161,15 +166,17 @@ class AdminServiceServicer(object):
         raise NotImplementedError('Method not implemented!')
 
     def VoidGames(self, request, context):
-        """Makes games void. Standings and ratings change; pairings already made do not. It voids all of
-        them or none, and may be repeated.
+        """Makes a ruling: that games are void. Standings and ratings change; pairings already made do
+        not. It voids all of them or none, and may be repeated.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def UnvoidGames(self, request, context):
-        """Makes void games count again, as they were played. One that has been redone stays void.
+        """Takes back the latest ruling that has the same game_ids, bot, opponent and tournament. Other
+        rulings stay in force. If there is no such ruling, it takes the chosen games out of every
+        ruling, except awards against a bot other than `bot`. A game that has been redone stays void.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -179,6 +186,13 @@ class AdminServiceServicer(object):
         """Makes games of a tournament void for good, and schedules new ones in their place. A finished
         tournament becomes paused. FAILED_PRECONDITION, with nothing changed, if it is cancelled, or if
         a later round, a play-off or another tournament has been built on one of the games.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GetRedoPlan(self, request, context):
+        """Says what RedoGames would do, or fails as that would. It changes nothing.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -287,6 +301,11 @@ def add_AdminServiceServicer_to_server(servicer, server):
                     servicer.RedoGames,
                     request_deserializer=hanamikoji_dot_v1_dot_admin__pb2.RedoGamesRequest.FromString,
                     response_serializer=hanamikoji_dot_v1_dot_admin__pb2.RedoGamesResponse.SerializeToString,
+            ),
+            'GetRedoPlan': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetRedoPlan,
+                    request_deserializer=hanamikoji_dot_v1_dot_admin__pb2.GetRedoPlanRequest.FromString,
+                    response_serializer=hanamikoji_dot_v1_dot_admin__pb2.GetRedoPlanResponse.SerializeToString,
             ),
             'PruneGames': grpc.unary_unary_rpc_method_handler(
                     servicer.PruneGames,
@@ -502,6 +521,23 @@ class AdminService(object):
         return grpc.experimental.unary_unary(request, target, '/hanamikoji.v1.AdminService/RedoGames',
             hanamikoji_dot_v1_dot_admin__pb2.RedoGamesRequest.SerializeToString,
             hanamikoji_dot_v1_dot_admin__pb2.RedoGamesResponse.FromString,
+            options, channel_credentials,
+            insecure, call_credentials, compression, wait_for_ready, timeout, metadata)
+
+    @staticmethod
+    def GetRedoPlan(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(request, target, '/hanamikoji.v1.AdminService/GetRedoPlan',
+            hanamikoji_dot_v1_dot_admin__pb2.GetRedoPlanRequest.SerializeToString,
+            hanamikoji_dot_v1_dot_admin__pb2.GetRedoPlanResponse.FromString,
             options, channel_credentials,
             insecure, call_credentials, compression, wait_for_ready, timeout, metadata)
 

@@ -56,16 +56,21 @@ class AdminServiceStub:
     stay, under a made-up name. Those in play are aborted, and it is retired.
     """
     VoidGames: _grpc.UnaryUnaryMultiCallable[_admin_pb2.VoidGamesRequest, _admin_pb2.VoidGamesResponse]
-    """Makes games void. Standings and ratings change; pairings already made do not. It voids all of
-    them or none, and may be repeated.
+    """Makes a ruling: that games are void. Standings and ratings change; pairings already made do
+    not. It voids all of them or none, and may be repeated.
     """
     UnvoidGames: _grpc.UnaryUnaryMultiCallable[_admin_pb2.UnvoidGamesRequest, _admin_pb2.UnvoidGamesResponse]
-    """Makes void games count again, as they were played. One that has been redone stays void."""
+    """Takes back the latest ruling that has the same game_ids, bot, opponent and tournament. Other
+    rulings stay in force. If there is no such ruling, it takes the chosen games out of every
+    ruling, except awards against a bot other than `bot`. A game that has been redone stays void.
+    """
     RedoGames: _grpc.UnaryUnaryMultiCallable[_admin_pb2.RedoGamesRequest, _admin_pb2.RedoGamesResponse]
     """Makes games of a tournament void for good, and schedules new ones in their place. A finished
     tournament becomes paused. FAILED_PRECONDITION, with nothing changed, if it is cancelled, or if
     a later round, a play-off or another tournament has been built on one of the games.
     """
+    GetRedoPlan: _grpc.UnaryUnaryMultiCallable[_admin_pb2.GetRedoPlanRequest, _admin_pb2.GetRedoPlanResponse]
+    """Says what RedoGames would do, or fails as that would. It changes nothing."""
     PruneGames: _grpc.UnaryUnaryMultiCallable[_admin_pb2.PruneGamesRequest, _admin_pb2.PruneGamesResponse]
     """Deletes the records of old ladder games and challenges. No rating or total changes."""
     StartSeason: _grpc.UnaryUnaryMultiCallable[_admin_pb2.StartSeasonRequest, _admin_pb2.StartSeasonResponse]
@@ -113,16 +118,21 @@ class AdminServiceAsyncStub(AdminServiceStub):
     stay, under a made-up name. Those in play are aborted, and it is retired.
     """
     VoidGames: _aio.UnaryUnaryMultiCallable[_admin_pb2.VoidGamesRequest, _admin_pb2.VoidGamesResponse]  # type: ignore[assignment]
-    """Makes games void. Standings and ratings change; pairings already made do not. It voids all of
-    them or none, and may be repeated.
+    """Makes a ruling: that games are void. Standings and ratings change; pairings already made do
+    not. It voids all of them or none, and may be repeated.
     """
     UnvoidGames: _aio.UnaryUnaryMultiCallable[_admin_pb2.UnvoidGamesRequest, _admin_pb2.UnvoidGamesResponse]  # type: ignore[assignment]
-    """Makes void games count again, as they were played. One that has been redone stays void."""
+    """Takes back the latest ruling that has the same game_ids, bot, opponent and tournament. Other
+    rulings stay in force. If there is no such ruling, it takes the chosen games out of every
+    ruling, except awards against a bot other than `bot`. A game that has been redone stays void.
+    """
     RedoGames: _aio.UnaryUnaryMultiCallable[_admin_pb2.RedoGamesRequest, _admin_pb2.RedoGamesResponse]  # type: ignore[assignment]
     """Makes games of a tournament void for good, and schedules new ones in their place. A finished
     tournament becomes paused. FAILED_PRECONDITION, with nothing changed, if it is cancelled, or if
     a later round, a play-off or another tournament has been built on one of the games.
     """
+    GetRedoPlan: _aio.UnaryUnaryMultiCallable[_admin_pb2.GetRedoPlanRequest, _admin_pb2.GetRedoPlanResponse]  # type: ignore[assignment]
+    """Says what RedoGames would do, or fails as that would. It changes nothing."""
     PruneGames: _aio.UnaryUnaryMultiCallable[_admin_pb2.PruneGamesRequest, _admin_pb2.PruneGamesResponse]  # type: ignore[assignment]
     """Deletes the records of old ladder games and challenges. No rating or total changes."""
     StartSeason: _aio.UnaryUnaryMultiCallable[_admin_pb2.StartSeasonRequest, _admin_pb2.StartSeasonResponse]  # type: ignore[assignment]
@@ -215,8 +225,8 @@ class AdminServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _admin_pb2.VoidGamesRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_admin_pb2.VoidGamesResponse, _abc.Awaitable[_admin_pb2.VoidGamesResponse]]:
-        """Makes games void. Standings and ratings change; pairings already made do not. It voids all of
-        them or none, and may be repeated.
+        """Makes a ruling: that games are void. Standings and ratings change; pairings already made do
+        not. It voids all of them or none, and may be repeated.
         """
 
     @_abc_1.abstractmethod
@@ -225,7 +235,10 @@ class AdminServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _admin_pb2.UnvoidGamesRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_admin_pb2.UnvoidGamesResponse, _abc.Awaitable[_admin_pb2.UnvoidGamesResponse]]:
-        """Makes void games count again, as they were played. One that has been redone stays void."""
+        """Takes back the latest ruling that has the same game_ids, bot, opponent and tournament. Other
+        rulings stay in force. If there is no such ruling, it takes the chosen games out of every
+        ruling, except awards against a bot other than `bot`. A game that has been redone stays void.
+        """
 
     @_abc_1.abstractmethod
     def RedoGames(
@@ -237,6 +250,14 @@ class AdminServiceServicer(metaclass=_abc_1.ABCMeta):
         tournament becomes paused. FAILED_PRECONDITION, with nothing changed, if it is cancelled, or if
         a later round, a play-off or another tournament has been built on one of the games.
         """
+
+    @_abc_1.abstractmethod
+    def GetRedoPlan(
+        self,
+        request: _admin_pb2.GetRedoPlanRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_admin_pb2.GetRedoPlanResponse, _abc.Awaitable[_admin_pb2.GetRedoPlanResponse]]:
+        """Says what RedoGames would do, or fails as that would. It changes nothing."""
 
     @_abc_1.abstractmethod
     def PruneGames(

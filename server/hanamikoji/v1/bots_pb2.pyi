@@ -6,7 +6,8 @@ Registering bots and reading about them.
 In every service, names match whatever their letter case. A call that needs a token takes it
 in the metadata "authorization: Bearer TOKEN", and fails with UNAUTHENTICATED without a valid
 one and with PERMISSION_DENIED with somebody else's. A token that is sent is always checked, so
-a wrong one, or a banned bot's, fails even a call that needs none.
+a wrong one, or a banned bot's, fails even a call that needs none. For an erased bot's token, the
+error has the trailing metadata "reason: erased".
 
 Any call may fail with INVALID_ARGUMENT (such as a page_size past the limit), NOT_FOUND,
 RESOURCE_EXHAUSTED (a limit), UNAVAILABLE (try again) or INTERNAL (a fault of the server). A
@@ -523,3 +524,81 @@ class UpdateBotResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___UpdateBotResponse: _TypeAlias = UpdateBotResponse  # noqa: Y015
+
+@_typing.final
+class GetErasuresRequest(_message.Message):
+    """See BotService.GetErasures."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetErasuresRequest: _TypeAlias = GetErasuresRequest  # noqa: Y015
+
+@_typing.final
+class GetErasuresResponse(_message.Message):
+    """See BotService.GetErasures."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ERASED_FIELD_NUMBER: _builtins.int
+    erased: _builtins.int
+    """How many bots have been erased."""
+    def __init__(
+        self,
+        *,
+        erased: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["erased", b"erased"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetErasuresResponse: _TypeAlias = GetErasuresResponse  # noqa: Y015
+
+@_typing.final
+class WatchErasuresRequest(_message.Message):
+    """See BotService.WatchErasures."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___WatchErasuresRequest: _TypeAlias = WatchErasuresRequest  # noqa: Y015
+
+@_typing.final
+class WatchErasuresResponse(_message.Message):
+    """See BotService.WatchErasures."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ERASED_FIELD_NUMBER: _builtins.int
+    erased: _builtins.int
+    """How many bots have been erased."""
+    def __init__(
+        self,
+        *,
+        erased: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["erased", b"erased"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___WatchErasuresResponse: _TypeAlias = WatchErasuresResponse  # noqa: Y015

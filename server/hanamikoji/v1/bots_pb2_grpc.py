@@ -35,6 +35,16 @@ class BotServiceStub(object):
                 request_serializer=hanamikoji_dot_v1_dot_bots__pb2.UpdateBotRequest.SerializeToString,
                 response_deserializer=hanamikoji_dot_v1_dot_bots__pb2.UpdateBotResponse.FromString,
                 )
+        self.GetErasures = channel.unary_unary(
+                '/hanamikoji.v1.BotService/GetErasures',
+                request_serializer=hanamikoji_dot_v1_dot_bots__pb2.GetErasuresRequest.SerializeToString,
+                response_deserializer=hanamikoji_dot_v1_dot_bots__pb2.GetErasuresResponse.FromString,
+                )
+        self.WatchErasures = channel.unary_stream(
+                '/hanamikoji.v1.BotService/WatchErasures',
+                request_serializer=hanamikoji_dot_v1_dot_bots__pb2.WatchErasuresRequest.SerializeToString,
+                response_deserializer=hanamikoji_dot_v1_dot_bots__pb2.WatchErasuresResponse.FromString,
+                )
 
 
 class BotServiceServicer(object):
@@ -71,6 +81,21 @@ class BotServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def GetErasures(self, request, context):
+        """Counts the bots that have been erased.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def WatchErasures(self, request, context):
+        """Sends that count now, and each time that it changes. A client that keeps copies of the arena's
+        data should drop them when it changes, since they may name a person who has been erased.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_BotServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -93,6 +118,16 @@ def add_BotServiceServicer_to_server(servicer, server):
                     servicer.UpdateBot,
                     request_deserializer=hanamikoji_dot_v1_dot_bots__pb2.UpdateBotRequest.FromString,
                     response_serializer=hanamikoji_dot_v1_dot_bots__pb2.UpdateBotResponse.SerializeToString,
+            ),
+            'GetErasures': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetErasures,
+                    request_deserializer=hanamikoji_dot_v1_dot_bots__pb2.GetErasuresRequest.FromString,
+                    response_serializer=hanamikoji_dot_v1_dot_bots__pb2.GetErasuresResponse.SerializeToString,
+            ),
+            'WatchErasures': grpc.unary_stream_rpc_method_handler(
+                    servicer.WatchErasures,
+                    request_deserializer=hanamikoji_dot_v1_dot_bots__pb2.WatchErasuresRequest.FromString,
+                    response_serializer=hanamikoji_dot_v1_dot_bots__pb2.WatchErasuresResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -170,5 +205,39 @@ class BotService(object):
         return grpc.experimental.unary_unary(request, target, '/hanamikoji.v1.BotService/UpdateBot',
             hanamikoji_dot_v1_dot_bots__pb2.UpdateBotRequest.SerializeToString,
             hanamikoji_dot_v1_dot_bots__pb2.UpdateBotResponse.FromString,
+            options, channel_credentials,
+            insecure, call_credentials, compression, wait_for_ready, timeout, metadata)
+
+    @staticmethod
+    def GetErasures(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(request, target, '/hanamikoji.v1.BotService/GetErasures',
+            hanamikoji_dot_v1_dot_bots__pb2.GetErasuresRequest.SerializeToString,
+            hanamikoji_dot_v1_dot_bots__pb2.GetErasuresResponse.FromString,
+            options, channel_credentials,
+            insecure, call_credentials, compression, wait_for_ready, timeout, metadata)
+
+    @staticmethod
+    def WatchErasures(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(request, target, '/hanamikoji.v1.BotService/WatchErasures',
+            hanamikoji_dot_v1_dot_bots__pb2.WatchErasuresRequest.SerializeToString,
+            hanamikoji_dot_v1_dot_bots__pb2.WatchErasuresResponse.FromString,
             options, channel_credentials,
             insecure, call_credentials, compression, wait_for_ready, timeout, metadata)

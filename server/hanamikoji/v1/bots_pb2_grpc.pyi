@@ -6,7 +6,8 @@ Registering bots and reading about them.
 In every service, names match whatever their letter case. A call that needs a token takes it
 in the metadata "authorization: Bearer TOKEN", and fails with UNAUTHENTICATED without a valid
 one and with PERMISSION_DENIED with somebody else's. A token that is sent is always checked, so
-a wrong one, or a banned bot's, fails even a call that needs none.
+a wrong one, or a banned bot's, fails even a call that needs none. For an erased bot's token, the
+error has the trailing metadata "reason: erased".
 
 Any call may fail with INVALID_ARGUMENT (such as a page_size past the limit), NOT_FOUND,
 RESOURCE_EXHAUSTED (a limit), UNAVAILABLE (try again) or INTERNAL (a fault of the server). A
@@ -56,6 +57,12 @@ class BotServiceStub:
     """Retires a bot or brings it back, and says whether it accepts challenges. Needs that bot's token
     or an admin's.
     """
+    GetErasures: _grpc.UnaryUnaryMultiCallable[_bots_pb2.GetErasuresRequest, _bots_pb2.GetErasuresResponse]
+    """Counts the bots that have been erased."""
+    WatchErasures: _grpc.UnaryStreamMultiCallable[_bots_pb2.WatchErasuresRequest, _bots_pb2.WatchErasuresResponse]
+    """Sends that count now, and each time that it changes. A client that keeps copies of the arena's
+    data should drop them when it changes, since they may name a person who has been erased.
+    """
 
 @_typing.type_check_only
 class BotServiceAsyncStub(BotServiceStub):
@@ -73,6 +80,12 @@ class BotServiceAsyncStub(BotServiceStub):
     UpdateBot: _aio.UnaryUnaryMultiCallable[_bots_pb2.UpdateBotRequest, _bots_pb2.UpdateBotResponse]  # type: ignore[assignment]
     """Retires a bot or brings it back, and says whether it accepts challenges. Needs that bot's token
     or an admin's.
+    """
+    GetErasures: _aio.UnaryUnaryMultiCallable[_bots_pb2.GetErasuresRequest, _bots_pb2.GetErasuresResponse]  # type: ignore[assignment]
+    """Counts the bots that have been erased."""
+    WatchErasures: _aio.UnaryStreamMultiCallable[_bots_pb2.WatchErasuresRequest, _bots_pb2.WatchErasuresResponse]  # type: ignore[assignment]
+    """Sends that count now, and each time that it changes. A client that keeps copies of the arena's
+    data should drop them when it changes, since they may name a person who has been erased.
     """
 
 class BotServiceServicer(metaclass=_abc_1.ABCMeta):
@@ -112,6 +125,24 @@ class BotServiceServicer(metaclass=_abc_1.ABCMeta):
     ) -> _typing.Union[_bots_pb2.UpdateBotResponse, _abc.Awaitable[_bots_pb2.UpdateBotResponse]]:
         """Retires a bot or brings it back, and says whether it accepts challenges. Needs that bot's token
         or an admin's.
+        """
+
+    @_abc_1.abstractmethod
+    def GetErasures(
+        self,
+        request: _bots_pb2.GetErasuresRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_bots_pb2.GetErasuresResponse, _abc.Awaitable[_bots_pb2.GetErasuresResponse]]:
+        """Counts the bots that have been erased."""
+
+    @_abc_1.abstractmethod
+    def WatchErasures(
+        self,
+        request: _bots_pb2.WatchErasuresRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_abc.Iterator[_bots_pb2.WatchErasuresResponse], _abc.AsyncIterator[_bots_pb2.WatchErasuresResponse]]:
+        """Sends that count now, and each time that it changes. A client that keeps copies of the arena's
+        data should drop them when it changes, since they may name a person who has been erased.
         """
 
 def add_BotServiceServicer_to_server(servicer: BotServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

@@ -1,13 +1,15 @@
 """`hanamikoji season list` and `start`."""
 
 from hanamikoji.v1.admin_pb2 import StartSeasonRequest
+from hanamikoji.v1.ladder_pb2 import GetLadderRequest
+from hanamikoji_cli.commands.asking import YesFlag, ask, should_ask
 from hanamikoji_cli.commands.options import JsonFlag, ServerOption
 from hanamikoji_cli.remote.calls import Remote
-from hanamikoji_cli.remote.lists import seasons_of
+from hanamikoji_cli.remote.lists import ladder_entries, seasons_of
 from hanamikoji_cli.remote.tokens import admin_remote
 from hanamikoji_cli.terminal.ladder import seasons_table
 from hanamikoji_cli.terminal.output import confirm, print_result
-from hanamikoji_cli.text import shell_word
+from hanamikoji_cli.text import counted, shell_word
 
 
 def list_seasons(*, json: JsonFlag = False, server: ServerOption = None) -> None:
@@ -17,7 +19,9 @@ def list_seasons(*, json: JsonFlag = False, server: ServerOption = None) -> None
     print_result(json, {"seasons": seasons}, lambda: seasons_table(seasons))
 
 
-def start(name: str, /, *, json: JsonFlag = False, server: ServerOption = None) -> None:
+def start(
+    name: str, /, *, yes: YesFlag = False, json: JsonFlag = False, server: ServerOption = None
+) -> None:
     """End the season, and start a ladder with no games. This cannot be undone.
 
     Parameters
@@ -26,9 +30,20 @@ def start(name: str, /, *, json: JsonFlag = False, server: ServerOption = None) 
         The new season's name, such as "Spring 2030".
     """
     with admin_remote(server) as remote:
+        if should_ask(yes):
+            _ask_to_end_the_season(remote, name)
         remote.admin.StartSeason(StartSeasonRequest(name=name))
         *past, present = seasons_of(remote)
     last = (
         f" For the last: hanamikoji ladder --season {shell_word(past[-1]['name'])}" if past else ""
     )
     confirm(json, present, f"The season is now {present['name']}.{last}")
+
+
+def _ask_to_end_the_season(remote: Remote, new_name: str) -> None:
+    present = seasons_of(remote)[-1]["name"]
+    rated = len(list(ladder_entries(remote, GetLadderRequest())))
+    ask(
+        f"This ends the season {present}, whose ladder has {counted(rated, 'bot')}. "
+        f"The season {new_name} starts with an empty ladder."
+    )

@@ -9,7 +9,6 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Annotated, Any
 
-import grpc
 import structlog
 from cyclopts import Parameter
 
@@ -17,17 +16,17 @@ from hanamikoji.app import Server, running_server, tune_process
 from hanamikoji.errors import StartupError
 from hanamikoji.logs import configure_logs
 from hanamikoji.settings import Settings, load_settings
+from hanamikoji.store import bots
 from hanamikoji.v1.admin_pb2 import CreateInvitationsRequest, Invitation, ReplaceTokenRequest
-from hanamikoji.v1.bots_pb2 import GetBotRequest, UpdateBotRequest
+from hanamikoji.v1.bots_pb2 import UpdateBotRequest
 from hanamikoji_cli.errors import Failure, UsageError
-from hanamikoji_cli.remote.calls import Refused, Remote
+from hanamikoji_cli.remote.calls import Remote
 from hanamikoji_cli.remote.token_files import home
-from hanamikoji_cli.remote.tokens import register_bot, save_admin_token
+from hanamikoji_cli.remote.tokens import is_registered, register_bot, save_admin_token
 from hanamikoji_cli.runner.house import house_bots
 from hanamikoji_cli.runner.spec import HOUSE_BOTS
 
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
-_HOUSE_LABEL = "house bot"
 _EVERY_INTERFACE = ("0.0.0.0", "[::]")
 
 log = structlog.get_logger()
@@ -81,7 +80,7 @@ async def _serve(settings: Settings) -> None:
         with ExitStack() as house:
             _share_admin_token(server, settings)
             if settings.house:
-                tokens = await asyncio.to_thread(_house_tokens, server, settings.house)
+                tokens = await _house_tokens(server, settings.house)
                 house.enter_context(house_bots(str(server.house_address), tokens))
             tune_process()
             print(f"listening on {server.address}", flush=True)
@@ -145,23 +144,23 @@ def _share_admin_token(server: Server, settings: Settings) -> None:
         log.info("commands here will need HANAMIKOJI_ADMIN_TOKEN", cause=error.strerror)
 
 
-def _house_tokens(server: Server, names: tuple[str, ...]) -> dict[str, str]:
+async def _house_tokens(server: Server, kinds: tuple[str, ...]) -> dict[str, str]:
     """House bots get a new token at each start, so none has to be kept anywhere."""
-    with Remote(str(server.house_address), server.admin_token, tls_ca="") as remote:
-        return {name: _house_token(remote, name) for name in names}
+    registered = await server.node.resources.database.read(bots.house_bots)
+
+    def token_of(kind: str) -> str:
+        with Remote(str(server.house_address), server.admin_token, tls_ca="") as remote:
+            if bot := registered.get(kind):
+                return remote.admin.ReplaceToken(ReplaceTokenRequest(bot=bot.name)).token
+            return _register_house_bot(remote, kind)
+
+    return {kind: await asyncio.to_thread(token_of, kind) for kind in kinds}
 
 
-def _house_token(remote: Remote, name: str) -> str:
-    try:
-        bot = remote.bots.GetBot(GetBotRequest(name=name)).bot
-    except Refused as refusal:
-        if refusal.code != grpc.StatusCode.NOT_FOUND:
-            raise
-        request = CreateInvitationsRequest(invitations=[Invitation(label=_HOUSE_LABEL)])
-        code = remote.admin.CreateInvitations(request).invitations[0].code
-        token = register_bot(remote, name, code)
-        remote.bots.UpdateBot(UpdateBotRequest(bot=name, accepts_challenges=True))
-        return token
-    if bot.label != _HOUSE_LABEL:
+def _register_house_bot(remote: Remote, name: str) -> str:
+    if is_registered(remote, name):
         raise Failure(f"an author has registered the name '{name}': leave it out of --house")
-    return remote.admin.ReplaceToken(ReplaceTokenRequest(bot=name)).token
+    request = CreateInvitationsRequest(invitations=[Invitation(label=bots.HOUSE_LABEL)])
+    token = register_bot(remote, name, remote.admin.CreateInvitations(request).invitations[0].code)
+    remote.bots.UpdateBot(UpdateBotRequest(bot=name, accepts_challenges=True))
+    return token

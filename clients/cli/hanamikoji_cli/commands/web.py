@@ -17,6 +17,7 @@ from hanamikoji_cli.pages.contents import Contents
 from hanamikoji_cli.pages.sources.arena import ArenaSource
 from hanamikoji_cli.pages.web import web_app
 from hanamikoji_cli.remote.calls import Remote, Unreachable, server_addresses
+from hanamikoji_cli.remote.erasures import on_each_erasure
 from hanamikoji_cli.terminal.output import note, say
 
 _GAMES_PER_LIST = 500
@@ -47,7 +48,8 @@ def web(
     # The Remote closes first, which ends a call that the thread is waiting for.
     with ThreadPoolExecutor(1) as thread, Remote(server) as remote, _bound(address) as listener:
         contents = Contents(ArenaSource(remote), _GAMES_PER_LIST, reviewed, addresses)
-        app = web_app(Cache(contents.of, thread, time.monotonic), has_reviews=bool(reviewed))
+        cache = Cache(contents.of, thread, time.monotonic)
+        app = web_app(cache, has_reviews=bool(reviewed))
         try:
             remote.connect()
         except Unreachable as error:
@@ -58,7 +60,8 @@ def web(
         address = address._replace(port=listener.getsockname()[1])
         say(f"listening on {address}")
         note(f"Open http://{address}/ in a browser.")
-        uvicorn.Server(config).run([listener])
+        with on_each_erasure(server, cache.forget_all):
+            uvicorn.Server(config).run([listener])
 
 
 def _bound(address: Address) -> socket.socket:

@@ -72,6 +72,10 @@ class Cache:
             return Fetched(problem_content("Not available", cause), 503), True
         return entry.fetched, entry.has_failed or self._is_silent()
 
+    def forget_all(self) -> None:
+        """From any thread."""
+        self._entry.cache_clear()
+
     def _is_silent(self) -> bool:
         return self._clock() - self._asked_at >= _SILENCE_SECONDS
 

@@ -9,6 +9,7 @@ from typing import Any, Protocol, Self, TypeVar, cast
 
 import grpc
 
+from hanamikoji.errors import REASON_METADATA_KEY
 from hanamikoji.v1.admin_pb2_grpc import AdminServiceStub
 from hanamikoji.v1.bots_pb2_grpc import BotServiceStub
 from hanamikoji.v1.ladder_pb2 import ListSeasonsRequest
@@ -44,9 +45,10 @@ class Unreachable(Failure):
 class Refused(Failure):
     """The server answered with an error."""
 
-    def __init__(self, code: grpc.StatusCode, message: str) -> None:
+    def __init__(self, code: grpc.StatusCode, message: str, reason: str = "") -> None:
         super().__init__(message)
         self.code = code
+        self.reason = reason
 
 
 class Remote:
@@ -175,7 +177,8 @@ class Remote:
             return UsageError(details)
         if code == grpc.StatusCode.UNIMPLEMENTED:
             details = f"{node} is not a Hanamikoji server, or is too old for this command"
-        return Refused(code, details)
+        trailers: dict[str, Any] = dict(cast(Any, error.trailing_metadata()) or ())
+        return Refused(code, details, trailers.get(REASON_METADATA_KEY, ""))
 
 
 def server_addresses(server: str | None) -> list[Address]:

@@ -7,6 +7,7 @@ from uuid import uuid4
 
 import grpc
 
+from hanamikoji.errors import ERASED_REASON
 from hanamikoji.names import folded
 from hanamikoji.v1.admin_pb2 import ListAuditEntriesRequest
 from hanamikoji.v1.bots_pb2 import GetBotRequest, RegisterBotRequest
@@ -15,6 +16,7 @@ from hanamikoji_cli.remote import token_files
 from hanamikoji_cli.remote.calls import Refused, Remote, server_addresses
 from hanamikoji_cli.remote.token_files import ADMIN_FILE, bot_file
 from hanamikoji_cli.terminal.output import note
+from hanamikoji_cli.text import shell_word
 
 
 def save_admin_token(server: str | None, token: str) -> None:
@@ -62,7 +64,7 @@ def remote_for_bot(server: str | None, bot: str | None) -> Remote:
 def token_for(server: str | None, name: str, invite: str | None = None) -> str:
     """Give the bot's saved token, or else register it and save that."""
     with _lock(name), Remote(server, patient=True) as remote:
-        if not _is_registered(remote, name):
+        if not is_registered(remote, name):
             renamed = _token_of_renamed(server, name)
             return renamed or _register_and_save(remote, server, name, invite)
         if token := saved_token(server, name):
@@ -119,11 +121,21 @@ def _saved_under_present_name(server: str | None, name: str) -> str | None:
 
 
 def _token_of_renamed(server: str | None, old_name: str) -> str | None:
-    """Without this, a bot that the organiser has renamed would be registered a second time."""
-    tokens = token_files.candidates(server_addresses(server), bot_file(old_name))
-    for token, name in _holders(server, tokens):
-        note(f"The organiser has renamed {old_name} to {name}. It plays under that name.")
-        return token
+    """Without this, a bot that was renamed or erased would be registered a second time."""
+    for token in token_files.candidates(server_addresses(server), bot_file(old_name)):
+        try:
+            name = _holder(server, token)
+        except Refused as refusal:
+            if refusal.reason == ERASED_REASON:
+                raise Failure(
+                    f"the organiser has erased '{old_name}': to start again as a new bot, run "
+                    f"'hanamikoji register {shell_word(old_name)}'"
+                ) from None
+            if refusal.code != grpc.StatusCode.UNAUTHENTICATED:
+                raise
+        else:
+            note(f"The organiser has renamed {old_name} to {name}. It plays under that name.")
+            return token
     return None
 
 
@@ -139,8 +151,13 @@ def _token_under_old_name(server: str | None, name: str) -> str | None:
 def _holders(server: str | None, tokens: list[str]) -> Iterator[tuple[str, str]]:
     """Each token that the server accepts, with the present name of its bot."""
     for token in tokens:
-        with suppress(Refused), Remote(server, token) as remote:
-            yield token, remote.bots.GetBot(GetBotRequest()).bot.name
+        with suppress(Refused):
+            yield token, _holder(server, token)
+
+
+def _holder(server: str | None, token: str) -> str:
+    with Remote(server, token) as remote:
+        return remote.bots.GetBot(GetBotRequest()).bot.name
 
 
 def _register_and_save(remote: Remote, server: str | None, name: str, invite: str | None) -> str:
@@ -162,7 +179,7 @@ def _lock(name: str) -> AbstractContextManager[object]:
     return FileLock(token_files.lock_path(bot_file(name)), mode=0o600)
 
 
-def _is_registered(remote: Remote, name: str) -> bool:
+def is_registered(remote: Remote, name: str) -> bool:
     try:
         remote.bots.GetBot(GetBotRequest(name=name))
     except Refused as refusal:

@@ -131,9 +131,11 @@ class Director:
             *(dealer, recorder, outages, runner, matchmaker),
         )
         self.admins = AdminCommands(resources, writer)
-        self.bots = BotCommands(resources, writer, registry, connections, index, dealer, runner)
+        self.bots = BotCommands(
+            resources, writer, registry, connections, index, dealer, runner, watchers
+        )
         self.tournaments = TournamentCommands(resources, writer, registry, index, runner)
-        self.results = ResultCommands(resources, writer, index, dealer, ladder, runner)
+        self.results = ResultCommands(resources, writer, registry, index, dealer, ladder, runner)
         for tournament in index.live.values():
             dealer.update_due(tournament.live_pairings)
         outages.record()  # There was no director until now.
@@ -194,6 +196,9 @@ class Director:
 
     async def ladder(self, season: str, most: int, **which: bool) -> list[LadderRow]:
         return await self._ladder.rows(season, most, **which)
+
+    def erasures(self) -> int:
+        return sum(bot.stored.erased for bot in self._bots.by_id.values())
 
     async def profile(self, caller: Caller, name: str, most: int) -> Profile:
         """With no name, that of the caller's own bot. No list exceeds `most`."""

@@ -12,6 +12,7 @@ from hanamikoji.arena.messages import Caller
 from hanamikoji.arena.resources import NodeResources
 from hanamikoji.names import check_text
 from hanamikoji.store import audit, lease
+from hanamikoji.store.bots import Bot
 from hanamikoji.store.database import StoreError
 
 Arguments = TypeVarTuple("Arguments")
@@ -30,15 +31,16 @@ class Transaction:
         self.entry: audit.AuditEntry | None = None
         self.by_admin = False
 
-    def audit(self, caller: Caller, action: str, subject: str, reason: str = "") -> None:
+    def audit(self, caller: Caller, action: str, *subject: str | Bot, reason: str = "") -> None:
         """The entry goes into the audit log with the writes, if there turn out to be any.
 
-        `store/erasure.py` must be able to find each bot's name in the subject.
+        Give each bot in the subject as a Bot, and not by its name, so that erasing can find it.
         """
         check_text("the reason", reason)
         actor = (caller.admin_name or "(admin token)") if caller.is_admin else "(author)"
-        details = f"{subject}: {reason}" if reason else subject
-        self.entry, self.by_admin = audit.AuditEntry(0, action, details, actor), caller.is_admin
+        details = audit.text_of(subject) + (f": {reason}" if reason else "")
+        self.entry = audit.AuditEntry(0, action, details, actor, audit.mentions_in(subject))
+        self.by_admin = caller.is_admin
 
     def write(
         self,
@@ -92,7 +94,7 @@ class Writer:
             transaction = Transaction()
             yield transaction
             if (entry := transaction.entry) and transaction.writes:
-                _, action, details, actor = entry
+                _, action, details, actor, _ = entry
                 transaction.write(
                     audit.add,
                     entry._replace(time=self._clock.wall()),

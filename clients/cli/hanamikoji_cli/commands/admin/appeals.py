@@ -2,10 +2,12 @@
 
 from dataclasses import asdict, dataclass
 from typing import Annotated
+from uuid import uuid4
 
 from cyclopts import Parameter
 
 from hanamikoji.v1 import admin_pb2 as pb
+from hanamikoji_cli.commands.asking import YesFlag, ask, should_ask
 from hanamikoji_cli.commands.options import (
     BotFilter,
     Flag,
@@ -68,17 +70,26 @@ def unvoid(
     json: JsonFlag = False,
     server: ServerOption = None,
 ) -> None:
-    """Make void games count again, as they were played. One that has been redone stays void."""
+    """Take back a ruling of `admin void`. Give the same games as you gave there.
+
+    Other rulings stay in force. If no ruling has these conditions, the games that meet them count
+    again, but an award is taken back only if --bot names its bot. A redo is never taken back.
+    """
     _require_games(game_ids, appeal)
-    request = pb.UnvoidGamesRequest(game_ids=game_ids, **asdict(appeal))
+    request = pb.UnvoidGamesRequest(game_ids=game_ids, request_id=str(uuid4()), **asdict(appeal))
     with admin_remote(server) as remote:
-        unvoided = remote.admin.UnvoidGames(request, timeout=LONG_CALL_SECONDS).unvoided
-    confirm(json, {"unvoided": unvoided}, f"Made {counted(unvoided, 'game')} count again.")
+        answer = remote.admin.UnvoidGames(request, timeout=LONG_CALL_SECONDS)
+    games = counted(answer.unvoided, "game")
+    line = f"Changed {games}." if answer.in_force else f"Made {games} count again."
+    confirm(json, {"unvoided": answer.unvoided}, line)
+    for ruling in answer.in_force:
+        note(f"Still in force for some of these games: {ruling}.")
 
 
 def redo(
     *game_ids: GameId,
     appeal: Appeal = _NO_FLAGS,
+    yes: YesFlag = False,
     json: JsonFlag = False,
     server: ServerOption = None,
 ) -> None:
@@ -90,6 +101,15 @@ def redo(
         raise UsageError("say which games: give --tournament NAME, and --bot NAME or their ids")
     request = pb.RedoGamesRequest(game_ids=game_ids, **asdict(appeal))
     with admin_remote(server) as remote:
+        if should_ask(yes):
+            question = pb.GetRedoPlanRequest(redo=request)
+            plan = remote.admin.GetRedoPlan(question, timeout=LONG_CALL_SECONDS).redo
+            if plan.redone:
+                ask(
+                    f"This makes {counted(plan.redone, 'game')} of {appeal.tournament} void for "
+                    f"good. They will be played again by {some_of(list(plan.bots))}.",
+                    "The tournament will be paused until you resume it." if plan.paused else "",
+                )
         answer = remote.admin.RedoGames(request, timeout=LONG_CALL_SECONDS)
     bots, withdrawn = list(answer.bots), list(answer.withdrawn)
     confirm(

@@ -1,11 +1,14 @@
 """`hanamikoji tournament enter`, `withdraw`, `start`, `pause`, `resume` and `cancel`."""
 
 from hanamikoji.v1 import tournaments_pb2 as pb
+from hanamikoji_cli.commands.asking import YesFlag, ask, should_ask
 from hanamikoji_cli.commands.options import JsonFlag, OwnBot, ServerOption, TournamentName
-from hanamikoji_cli.documents.tournaments import tournament_document
+from hanamikoji_cli.documents.tournaments import is_over, tournament_document
+from hanamikoji_cli.documents.values import Document
 from hanamikoji_cli.remote.tokens import admin_remote, remote_for_bot
 from hanamikoji_cli.terminal.output import confirm
 from hanamikoji_cli.terminal.tournaments import headline
+from hanamikoji_cli.text import counted
 
 
 def enter(
@@ -57,11 +60,34 @@ def resume(name: TournamentName, /, *, json: JsonFlag = False, server: ServerOpt
         _confirm(remote.tournaments.ResumeTournament(request).tournament, json)
 
 
-def cancel(name: TournamentName, /, *, json: JsonFlag = False, server: ServerOption = None) -> None:
+def cancel(
+    name: TournamentName,
+    /,
+    *,
+    yes: YesFlag = False,
+    json: JsonFlag = False,
+    server: ServerOption = None,
+) -> None:
     """End a tournament early, for good. Games in play are dropped; results stand."""
     request = pb.CancelTournamentRequest(tournament=name)
     with admin_remote(server) as remote:
+        if should_ask(yes):
+            shown = remote.tournaments.GetTournament(pb.GetTournamentRequest(tournament=name))
+            _ask_to_cancel(tournament_document(shown.tournament))
         _confirm(remote.tournaments.CancelTournament(request).tournament, json)
+
+
+def _ask_to_cancel(tournament: Document) -> None:
+    if not is_over(tournament):
+        played, scheduled = tournament["games_played"], tournament["games_scheduled"]
+        ask(
+            f"This ends {tournament['name']}, which is {tournament['state']} and has "
+            f"{counted(tournament['entrants'], 'entrant')}.",
+            f"It keeps {counted(played, 'result')}, and drops "
+            f"{counted(scheduled - played, 'scheduled game')} and any later rounds."
+            if scheduled
+            else "",
+        )
 
 
 def _confirm(changed: pb.Tournament, json: bool) -> None:

@@ -45,6 +45,17 @@ class Registry:
             raise unknown_name("bot", name)
         return bot
 
+    def known_as(self, name: str) -> LiveBot | None:
+        """For a name in the server's settings, which a rename does not change.
+
+        A house bot keeps it for good. Another keeps it until somebody else takes it.
+        """
+        key = name_key(name)
+        renamed = (bot for bot in self.by_id.values() if bot.stored.former_names)
+        found = [self.by_key[key]] if key in self.by_key else []
+        found += [bot for bot in renamed if key in map(name_key, bot.stored.names)]
+        return max(found, key=lambda bot: bot.stored.label == bots.HOUSE_LABEL, default=None)
+
     def acted_for(self, name: str, caller: Caller) -> LiveBot:
         """The admin may name any bot. A bot may name only itself, and need not."""
         if caller.bot_id is None:

@@ -15,14 +15,16 @@ from hanamikoji.arena.director.bots.registry import Registry, name_taken
 from hanamikoji.arena.director.games.dealer import Dealer
 from hanamikoji.arena.director.tournament_runner import TournamentRunner
 from hanamikoji.arena.director.tournaments.index import TournamentIndex
+from hanamikoji.arena.director.watchers import Watchers
 from hanamikoji.arena.director.writer import Transaction, Writer
-from hanamikoji.arena.messages import Caller
+from hanamikoji.arena.messages import ERASURES, Caller
 from hanamikoji.arena.rates import Rates
 from hanamikoji.arena.resources import NodeResources
-from hanamikoji.errors import BANNED, TOKEN_REPLACED, Code, RefusalError
+from hanamikoji.errors import BANNED, ERASED, TOKEN_REPLACED, Code, RefusalError
 from hanamikoji.names import check_name, name_key
-from hanamikoji.store import erasure, renaming
+from hanamikoji.store import erasure, purging, renaming
 from hanamikoji.store.bots import Bot
+from hanamikoji.store.database import StoreError
 
 # Each goes into the audit log, which an author must not be able to flood.
 _UPDATES_PER_HOUR = 20
@@ -44,6 +46,7 @@ class BotCommands:
     _tournaments: TournamentIndex
     _dealer: Dealer
     _runner: TournamentRunner
+    _watchers: Watchers
 
     def __post_init__(self) -> None:
         self._updates = Rates(_UPDATES_PER_HOUR, _UPDATES_PER_HOUR / 3600, self._resources.clock)
@@ -65,7 +68,7 @@ class BotCommands:
     async def replace_token(self, caller: Caller, name: str) -> str:
         async with self._writer.transaction() as transaction:
             bot, token = _not_erased(self._bots.named(name)), tokens.new_token()
-            transaction.audit(caller, "replace token", bot.stored.name)
+            transaction.audit(caller, "replace token", bot.stored)
             self._bots.change(transaction, bot, token_hash=tokens.hash_of(token), request_hash="")
         self._connections.dismiss(bot, Code.UNAUTHENTICATED, TOKEN_REPLACED)
         return token
@@ -73,7 +76,7 @@ class BotCommands:
     async def ban(self, caller: Caller, name: str, reason: str) -> None:
         async with self._writer.transaction() as transaction:
             bot = self._bots.named(name)
-            transaction.audit(caller, "ban", bot.stored.name, reason)
+            transaction.audit(caller, "ban", bot.stored, reason=reason)
             self._bots.change(transaction, bot, banned=True)
             self._runner.withdraw_from_all(transaction, bot)
         self._connections.dismiss(bot, Code.PERMISSION_DENIED, BANNED)
@@ -81,7 +84,7 @@ class BotCommands:
     async def unban(self, caller: Caller, name: str) -> None:
         async with self._writer.transaction() as transaction:
             bot = self._bots.named(name)
-            transaction.audit(caller, "unban", bot.stored.name)
+            transaction.audit(caller, "unban", bot.stored)
             self._bots.change(transaction, bot, banned=False)
 
     async def update(self, caller: Caller, name: str, **flags: bool) -> Bot:
@@ -94,7 +97,7 @@ class BotCommands:
                     f"the limit is {_UPDATES_PER_HOUR} changes to one bot in an hour",
                 )
             action = ", ".join(_ACTIONS[flag][value] for flag, value in flags.items())
-            transaction.audit(caller, action, bot.stored.name)
+            transaction.audit(caller, action, bot.stored)
             self._bots.change(transaction, bot, **flags)
             if flags.get("retired"):
                 self._runner.withdraw_from_all(transaction, bot)
@@ -111,7 +114,9 @@ class BotCommands:
             bot = _not_erased(self._bots.named(name))
             if holder and holder is not bot:
                 raise name_taken(holder)
-            transaction.audit(caller, "rename", f"{bot.stored.name} to {new_name}")
+            transaction.audit(
+                caller, "rename", bot.stored, " to ", bot.stored._replace(name=new_name)
+            )
             if new_name != bot.stored.name:
                 former_names = f"{bot.stored.former_names}{bot.stored.name}\n"
                 self._rename(transaction, bot, new_name, former_names=former_names)
@@ -124,18 +129,31 @@ class BotCommands:
             bot = _not_erased(self._bots.named(name))
             numbered = (f"erased-{number}" for number in count(bot.stored.id))
             new_name = next(each for each in numbered if each not in self._bots.by_key)
-            transaction.audit(caller, "erase", new_name)
+            transaction.audit(caller, "erase", bot.stored._replace(name=new_name))
             self._runner.withdraw_from_all(transaction, bot)
             self._bots.relabel_versions(transaction, bot)
             self._rename(transaction, bot, new_name, **_erased_fields(bot))
             transaction.write(erasure.clear_invitations, bot.stored)
             transaction.write(erasure.clear_log, bot.stored, new_name)
             transaction.write(erasure.remaining, bot.stored, then=remaining.extend)
-        self._connections.dismiss(bot, Code.UNAUTHENTICATED, "the organiser has erased this bot")
+            if self._resources.database.is_sqlite:
+                transaction.write(purging.make_due)
+        self._watchers.tell(ERASURES)
+        self._connections.dismiss(bot, Code.UNAUTHENTICATED, ERASED)
         # Their records would have its old version labels.
         self._dealer.abort(list(self._dealer.games_of(bot).in_play.values()), "a bot was erased")
         self._tournaments.bot_changed(bot)
-        return new_name, remaining
+        return new_name, [*await self._purge(), *remaining]
+
+    async def _purge(self) -> list[str]:
+        """Returns where the erased text remains, if it does."""
+        if not self._resources.database.is_sqlite:
+            return []
+        try:
+            await self._resources.database.write(purging.purge_if_due)
+        except StoreError as error:
+            return [f"the database's unused space, until the server is started again ({error})"]
+        return []
 
     def _was_just_renamed(self, bot: LiveBot, old_name: str) -> bool:
         """So that a caller who lost the answer can repeat the command."""
@@ -164,7 +182,7 @@ def _erased_fields(bot: LiveBot) -> dict[str, Any]:
     return {
         **dict.fromkeys(("label", "owner", "former_names", "request_hash"), ""),
         "version": labels.get(bot.stored.version, ""),
-        "token_hash": tokens.hash_of(tokens.new_token()),
+        "token_hash": erasure.erased_hash(bot.stored.token_hash),
         "erased": True,
         "retired": True,
         "accepts_challenges": False,

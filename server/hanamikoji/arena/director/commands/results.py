@@ -1,11 +1,11 @@
 """Commands that correct results, or put them away."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import partial
 from typing import NamedTuple
 
+from hanamikoji.arena.director.bots.registry import Registry
 from hanamikoji.arena.director.games import appeals
 from hanamikoji.arena.director.games.appeals import Appeal
 from hanamikoji.arena.director.games.dealer import Dealer
@@ -13,15 +13,26 @@ from hanamikoji.arena.director.ladder.ladder import Ladder
 from hanamikoji.arena.director.tournament_runner import TournamentRunner
 from hanamikoji.arena.director.tournaments import lifecycle
 from hanamikoji.arena.director.tournaments.index import TournamentIndex
-from hanamikoji.arena.director.tournaments.redoing import plan_redo
+from hanamikoji.arena.director.tournaments.live_tournament import LiveTournament
+from hanamikoji.arena.director.tournaments.redoing import RedoPlan, plan_redo
 from hanamikoji.arena.director.writer import Writer
 from hanamikoji.arena.messages import Caller
 from hanamikoji.arena.resources import NodeResources
+from hanamikoji.arena.tokens import request_hash
 from hanamikoji.errors import Code, RefusalError
-from hanamikoji.store import pruning, results, tournaments
-from hanamikoji.store.results import Counts, Result, Ruling
+from hanamikoji.store import audit, pruning, results, rulings, tournaments
+from hanamikoji.store.games import Selection
+from hanamikoji.store.results import Counts, Result
+from hanamikoji.store.rulings import Ruling, Terms
 from hanamikoji.store.tournaments import StoredTournament
 from hanamikoji.tournaments.states import State
+
+_MOST_RULINGS_TOLD = 20
+
+
+class Unvoided(NamedTuple):
+    games: int
+    in_force: list[str]
 
 
 class Redone(NamedTuple):
@@ -35,39 +46,58 @@ class Redone(NamedTuple):
 class ResultCommands:
     _resources: NodeResources
     _writer: Writer
+    _bots: Registry
     _index: TournamentIndex
     _dealer: Dealer
     _ladder: Ladder
     _runner: TournamentRunner
 
     async def void(self, caller: Caller, appeal: Appeal, *, award: bool) -> int:
-        """Returns how many games it has changed, as `unvoid` does."""
+        """Returns how many games it has changed."""
         if award and not appeal.bot:
             raise RefusalError(Code.INVALID_ARGUMENT, "name the bot whose games are awarded away")
-        if award:
-            return await self._correct(caller, "void and award", appeal, appeals.award)
-        return await self._correct(caller, "void", appeal, appeals.void)
+        chosen = await appeals.games_of(appeal, self._resources.database)
+        counted: list[Counts] = []
+        async with self._writer.transaction() as transaction:
+            subject = await self._in_words(Terms.of(chosen))
+            transaction.audit(caller, _action(award), *subject, reason=appeal.reason)
+            transaction.write(rulings.void, chosen, award, then=counted.append)
+        self._corrected(*counted)
+        return counted[0].corrected
 
-    async def unvoid(self, caller: Caller, appeal: Appeal) -> int:
-        return await self._correct(caller, "unvoid", appeal, appeals.unvoid)
+    async def unvoid(self, caller: Caller, appeal: Appeal, request_id: str) -> Unvoided:
+        chosen = await appeals.games_of(appeal, self._resources.database)
+        counted: list[Counts] = []
+        left: dict[int, Ruling] = {}
+        async with self._writer.transaction() as transaction:
+            subject = await self._in_words(Terms.of(chosen))
+            transaction.audit(caller, "unvoid", *subject, reason=appeal.reason)
+            transaction.write(rulings.unvoid, chosen, request_hash(request_id), then=counted.append)
+            transaction.write(rulings.in_force, chosen, then=left.update)
+        self._corrected(*counted)
+        newest = list(reversed(left.values()))[:_MOST_RULINGS_TOLD]
+        return Unvoided(counted[0].corrected, [await self._told(ruling) for ruling in newest])
+
+    async def redo_plan(self, appeal: Appeal) -> Redone:
+        """What `redo` would return."""
+        chosen = await self._games_to_redo(appeal)
+        tournament = await self._index.named(appeal.tournament)
+        return _outcome(tournament, await plan_redo(self._resources.database, tournament, chosen))
 
     async def redo(self, caller: Caller, appeal: Appeal) -> Redone:
-        if not (appeal.tournament and (appeal.bot or appeal.game_ids)):
-            raise RefusalError(
-                Code.INVALID_ARGUMENT, "name the tournament, and a bot or some games of it"
-            )
-        selection = await appeals.games_of(appeal, self._resources.database)
-        ruling = partial(appeals.redo, selection.bot_id)
+        selection = await self._games_to_redo(appeal)
         counted: list[Counts] = []
         reopened: list[StoredTournament] = []
         async with self._writer.transaction() as transaction:
-            transaction.audit(caller, "redo", appeal.in_words, appeal.reason)
+            subject = await self._in_words(Terms.of(selection))
+            transaction.audit(caller, "redo", *subject, reason=appeal.reason)
             tournament = await self._index.named(appeal.tournament)
-            plan = await plan_redo(self._resources.database, tournament, selection, ruling)
+            plan = await plan_redo(self._resources.database, tournament, selection)
+            outcome = _outcome(tournament, plan)
+            if not plan.games:
+                return outcome
             change = lifecycle.redo(tournament, plan.returning)
-            if not plan.positions:
-                return Redone(0, [], plan.withdrawn, tournament.stored.state is State.PAUSED)
-            planned = partial(_only_in, plan.positions, ruling)
+            planned = partial(_redo_in, plan.positions, selection.bot_id)
             if tournament.stored.state.has_ended:
                 transaction.write(tournaments.save, change)
                 transaction.write(results.correct, selection, planned, then=counted.append)
@@ -83,9 +113,7 @@ class ResultCommands:
             tournament.redo(counted[0].to_redo)
             self._dealer.update_due(tournament.live_pairings)
             self._dealer.deal_to(*plan.bots)
-        names = [bot.stored.name for bot in plan.bots]
-        is_paused = change.tournament.state is State.PAUSED
-        return Redone(counted[0].corrected, names, plan.withdrawn, is_paused)
+        return outcome
 
     async def prune(self, caller: Caller, before_ms: int) -> int:
         """Returns how many games it has deleted: at most `pruning.MOST_AT_ONCE`."""
@@ -102,21 +130,20 @@ class ResultCommands:
             transaction.audit(caller, "season start", name)
             self._ladder.start_season(transaction, name)
 
-    async def _correct(
-        self,
-        caller: Caller,
-        action: str,
-        appeal: Appeal,
-        rule: Callable[[int | None, Result], Result],
-    ) -> int:
-        selection = await appeals.games_of(appeal, self._resources.database)
-        ruling = partial(rule, selection.bot_id)
-        counted: list[Counts] = []
-        async with self._writer.transaction() as transaction:
-            transaction.audit(caller, action, appeal.in_words, appeal.reason)
-            transaction.write(results.correct, selection, ruling, then=counted.append)
-        self._corrected(*counted)
-        return counted[0].corrected
+    async def _games_to_redo(self, appeal: Appeal) -> Selection:
+        if not (appeal.tournament and (appeal.bot or appeal.game_ids)):
+            raise RefusalError(
+                Code.INVALID_ARGUMENT, "name the tournament, and a bot or some games of it"
+            )
+        return await appeals.games_of(appeal, self._resources.database)
+
+    async def _in_words(self, terms: Terms) -> audit.Words:
+        return await appeals.in_words(terms, self._bots.by_id, self._resources.database)
+
+    async def _told(self, ruling: Ruling) -> str:
+        """As the log has it."""
+        subject = audit.text_of(await self._in_words(ruling.terms))
+        return f"{_action(ruling.award)} {subject or 'from before the upgrade'}"
 
     def _corrected(self, counts: Counts) -> None:
         self._runner.count(counts)
@@ -124,5 +151,15 @@ class ResultCommands:
         self._ladder.season.ratings.discard()
 
 
-def _only_in(positions: set[int], ruling: Ruling, result: Result) -> Result:
-    return ruling(result) if result.pairing in positions else result
+def _action(award: bool) -> str:
+    return "void and award" if award else "void"
+
+
+def _outcome(tournament: LiveTournament, plan: RedoPlan) -> Redone:
+    after = lifecycle.redo(tournament, plan.returning).tournament
+    is_paused = (after if plan.games else tournament.stored).state is State.PAUSED
+    return Redone(plan.games, [bot.stored.name for bot in plan.bots], plan.withdrawn, is_paused)
+
+
+def _redo_in(positions: set[int], bot_id: int | None, result: Result) -> Result:
+    return rulings.redo(bot_id, result) if result.pairing in positions else result

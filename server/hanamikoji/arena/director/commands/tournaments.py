@@ -95,7 +95,7 @@ class TournamentCommands:
             challenges.check_limits(bot, in_play, len(today), per_day)
             while await read(tournaments.by_name, name := self._challenge_name()):
                 pass
-            transaction.audit(caller, "challenge", f"{bot.name} v {opponent.name} in {name}")
+            transaction.audit(caller, "challenge", bot, " v ", opponent, f" in {name}")
             new = Tournament(0, name, name, request, settings, State.RUNNING, now)
             entered = [Entrant(bot.id, seed=1), Entrant(opponent.id, seed=2)]
             made = new._replace(challenged_by=bot.id)
@@ -107,8 +107,8 @@ class TournamentCommands:
         tournament = await self._index.named(name)
         async with self._writer.transaction() as transaction:
             if caller.is_admin:
-                subject = f"{bot.stored.name} in {tournament.stored.name}"
-                transaction.audit(caller, "tournament enter", subject)
+                place = f" in {tournament.stored.name}"
+                transaction.audit(caller, "tournament enter", bot.stored, place)
             self._runner.change(transaction, tournament, lifecycle.enter(tournament, bot))
         return await self._once_advanced(tournament)
 
@@ -117,8 +117,8 @@ class TournamentCommands:
         tournament = await self._index.named(name)
         async with self._writer.transaction() as transaction:
             if caller.is_admin:
-                subject = f"{bot.stored.name} from {tournament.stored.name}"
-                transaction.audit(caller, "tournament withdraw", subject)
+                place = f" from {tournament.stored.name}"
+                transaction.audit(caller, "tournament withdraw", bot.stored, place)
             self._runner.change(transaction, tournament, lifecycle.withdraw(tournament, bot))
         return tournament.stored
 

@@ -10,7 +10,6 @@ from hanamikoji.arena.director.bots.registry import Registry
 from hanamikoji.arena.director.throttled_cache import ThrottledCache
 from hanamikoji.arena.director.writer import Transaction
 from hanamikoji.arena.resources import NodeResources
-from hanamikoji.names import name_key
 from hanamikoji.ratings.fitted import Ratings
 from hanamikoji.ratings.rating import Rating
 from hanamikoji.ratings.tallies import Tallies
@@ -129,7 +128,7 @@ class LiveSeason:
 
     def _pinned(self) -> tuple[list[int], float]:
         pin = self._resources.settings.ladder.pin
-        bot = self._registry.by_key.get(name_key(pin.bot)) if pin else None
+        bot = self._registry.known_as(pin.bot) if pin else None
         if not (pin and bot):
             return [], 0
         return [version.id for version in self._latest_first(bot)], pin.rating

@@ -1,6 +1,7 @@
 """Which of a tournament's pairings can have games played again."""
 
 from collections.abc import Sequence
+from functools import partial
 from itertools import takewhile
 from typing import NamedTuple
 
@@ -8,14 +9,14 @@ from hanamikoji.arena.director.bots.live_bot import LiveBot
 from hanamikoji.arena.director.tournaments.live_tournament import LiveEntrant, LiveTournament
 from hanamikoji.arena.director.tournaments.qualifiers import is_qualifier_of
 from hanamikoji.errors import Code, RefusalError
-from hanamikoji.store import results, tournaments
+from hanamikoji.store import results, rulings, tournaments
 from hanamikoji.store.database import Database
 from hanamikoji.store.games import Selection
-from hanamikoji.store.results import Ruling
 from hanamikoji.tournaments.pairing import Pairing
 
 
 class RedoPlan(NamedTuple):
+    games: int
     positions: set[int]
     bots: list[LiveBot]
     """All that play in those pairings."""
@@ -25,9 +26,7 @@ class RedoPlan(NamedTuple):
     """The names of bots that stay withdrawn, and whose pairings are therefore left out."""
 
 
-async def plan_redo(
-    database: Database, tournament: LiveTournament, chosen: Selection, ruling: Ruling
-) -> RedoPlan:
+async def plan_redo(database: Database, tournament: LiveTournament, chosen: Selection) -> RedoPlan:
     """Raises RefusalError if anything has been built on one of the games."""
     stored, read = tournament.stored, database.read_as_writer
     if tournament.is_challenge:
@@ -39,7 +38,8 @@ async def plan_redo(
             )
             raise _refusal(f"the field of '{later.name}' comes from '{stored.name}': {fix}")
     pairings = tournament.pairings or (await read(tournaments.load, stored)).pairings
-    positions = sorted(await read(results.pairings_affected, chosen, ruling))
+    games_in = await read(results.pairings_affected, chosen, partial(rulings.redo, chosen.bot_id))
+    positions = sorted(games_in)
     _require_nothing_built_on([pairings[at] for at in positions], pairings, tournament)
 
     def stays_out(entrant: LiveEntrant) -> bool:
@@ -52,7 +52,8 @@ async def plan_redo(
     playable = {at: both for at, both in sides.items() if not any(map(stays_out, both))}
     playing = dict.fromkeys(entrant for both in playable.values() for entrant in both)
     returning = [entrant for entrant in playing if entrant.stored.withdrawn]
-    return RedoPlan(set(playable), [entrant.bot for entrant in playing], returning, list(out))
+    games, bots = sum(games_in[at] for at in playable), [entrant.bot for entrant in playing]
+    return RedoPlan(games, set(playable), bots, returning, list(out))
 
 
 def _require_nothing_built_on(

@@ -1,0 +1,112 @@
+"""Voids and awards, and taking them back.
+
+Each game lists the rulings that hold for it, and how it counts is worked out from that list alone.
+So a ruling that is taken off the list leaves exactly what the others have decided.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from sqlalchemy import Connection, select, update
+
+from hanamikoji.store import results
+from hanamikoji.store.games import Selection, in_batches
+from hanamikoji.store.results import Counts, Result
+from hanamikoji.store.statements import insert_row
+from hanamikoji.store.tables import games, rulings
+
+
+class Terms(NamedTuple):
+    """How the admin has chosen a ruling's games."""
+
+    game_ids: str | None
+    """Sorted, with spaces between. None for a ruling from format 2, whose terms are not known."""
+    bot_id: int | None
+    opponent_id: int | None
+    tournament_id: int | None
+
+    @staticmethod
+    def of(chosen: Selection) -> "Terms":
+        game_ids = " ".join(sorted(set(chosen.ids)))
+        return Terms(game_ids, chosen.bot_id, chosen.opponent_id, chosen.tournament_id)
+
+
+class Ruling(NamedTuple):
+    terms: Terms
+    award: bool
+
+
+def void(connection: Connection, chosen: Selection, award: bool) -> Counts:
+    ruling, known = Ruling(Terms.of(chosen), award), _by_id(connection)
+    new_id = insert_row(connection, rulings, {"award": award, **ruling.terms._asdict()})
+    known[new_id] = ruling
+
+    def ruled(result: Result) -> Result:
+        ids = _ids(result.rulings)
+        is_repeated = ids and known[ids[-1]] == ruling
+        return result if is_repeated or result.is_redone else _under([*ids, new_id], known, result)
+
+    return results.correct(connection, chosen, ruled)
+
+
+def unvoid(connection: Connection, chosen: Selection, request_hash: str) -> Counts:
+    """Takes back the latest ruling with the same terms.
+
+    If there is none, it takes the games out of every ruling but the awards against other bots.
+    """
+    if request_hash and connection.scalar(select(rulings.c.id).filter_by(undone_by=request_hash)):
+        return Counts()
+    terms, known = Terms.of(chosen), in_force(connection, chosen)
+    if same := [id for id, ruling in known.items() if ruling.terms == terms]:
+        undone = {max(same)}
+    else:
+        undone = {id for id, r in known.items() if not r.award or r.terms.bot_id == terms.bot_id}
+    if undone:
+        connection.execute(update(rulings).filter_by(id=max(undone)), {"undone_by": request_hash})
+
+    def unruled(result: Result) -> Result:
+        ids = _ids(result.rulings)
+        return _under([id for id in ids if id not in undone], known, result) if ids else result
+
+    return results.correct(connection, chosen, unruled)
+
+
+def redo(bot_id: int | None, result: Result) -> Result:
+    """Makes the game void for good, unless it is awarded against another bot than this."""
+    if result.disqualified & ~_seats(bot_id, result):
+        return result
+    return result._replace(voided=True, disqualified=0, pairing=None, rulings="")
+
+
+def in_force(connection: Connection, chosen: Selection) -> dict[int, Ruling]:
+    """By id, oldest first: the rulings that hold for any of these games."""
+    batches = in_batches(connection, [games.c.rulings], chosen._replace(include_voided=True))
+    lists = {listed for rows in batches for _, listed in rows}
+    ids = {id for listed in lists for id in _ids(listed)}
+    return {id: ruling for id, ruling in _by_id(connection).items() if id in ids}
+
+
+def _under(ids: Sequence[int], known: Mapping[int, Ruling], result: Result) -> Result:
+    """A void also hides the earlier awards against its bot, or all of them if it names none."""
+    losers = 0
+    for ruling in map(known.__getitem__, ids):
+        seats = _seats(ruling.terms.bot_id, result)
+        losers = losers | seats if ruling.award else losers & ~seats
+    if result.pairing is None:  # The ladder has no standings, and so nothing to award.
+        losers = 0
+    return result._replace(voided=bool(ids), disqualified=losers, rulings=" ".join(map(str, ids)))
+
+
+def _seats(bot_id: int | None, result: Result) -> int:
+    """As the bits of `Result.disqualified`."""
+    return 0b11 if bot_id is None else 1 << (result.bot_1 == bot_id)
+
+
+def _ids(listed: str) -> list[int]:
+    return list(map(int, listed.split()))
+
+
+def _by_id(connection: Connection) -> dict[int, Ruling]:
+    terms = [rulings.c[name] for name in Terms._fields]
+    rows = connection.execute(select(rulings.c.id, rulings.c.award, *terms).order_by(rulings.c.id))
+    return {row.id: Ruling(Terms._make(row[2:]), row.award) for row in rows}
