@@ -47,6 +47,7 @@ class ServerProcess:
         folder.mkdir(parents=True, exist_ok=True)
         self.data = folder / "data"
         self.address = f"127.0.0.1:{free_port()}"
+        self.listen = self.address
         self.process = None
         self._config = folder / "settings.toml"
         self._config.write_text("")
@@ -79,7 +80,7 @@ class ServerProcess:
         """`settings` is TOML, and holds for later starts too."""
         if settings is not None:
             self._config.write_text(settings)
-        where = ["--listen", self.address, "--data", self.data, "--config", self._config]
+        where = ["--listen", self.listen, "--data", self.data, "--config", self._config]
         inherited = {k: v for k, v in os.environ.items() if not k.startswith("HANAMIKOJI_")}
         with self._log.open("ab") as log:
             self.process = subprocess.Popen(
@@ -93,7 +94,9 @@ class ServerProcess:
         with self.process.stdout as output:
             ready = select.select([output], [], [], START_SECONDS)[0]
             line = output.readline() if ready else b""
-        assert line == f"listening on {self.address}\n".encode(), self.log_text
+        self.printed_address = line.decode().removeprefix("listening on ").strip()
+        is_as_asked = self.printed_address == self.address or self.listen != self.address
+        assert line.startswith(b"listening on ") and is_as_asked, self.log_text
 
     def start(self, settings=None):
         self.launch(settings)

@@ -9,6 +9,7 @@ from contextlib import AsyncExitStack, asynccontextmanager, closing
 from dataclasses import dataclass
 from pathlib import Path
 
+import grpc
 import structlog
 
 from hanamikoji.arena.node import Node
@@ -16,6 +17,7 @@ from hanamikoji.arena.peer_transport import PeerTransport
 from hanamikoji.arena.resources import NodeResources, Seeds
 from hanamikoji.arena.tokens import new_token
 from hanamikoji.errors import StartupError
+from hanamikoji.interfaces import reachable
 from hanamikoji.private_files import write_private
 from hanamikoji.rpc.listener import Listener, check_can_listen
 from hanamikoji.rpc.services import answer
@@ -37,6 +39,11 @@ log = structlog.get_logger()
 class Server:
     node: Node
     address: Address
+    """Where it listens."""
+    public_addresses: list[str]
+    """What to give to clients, the likeliest first."""
+    fingerprint: str
+    """Empty unless it serves the arena's own certificate."""
     admin_token: str
     house_address: Address | None
     """A plain loopback port for house bots, for which the public certificate would not be valid."""
@@ -66,7 +73,10 @@ async def running_server(settings: Settings, seeds: Seeds | None = None) -> Asyn
             node, admin_tokens, (lambda: certificate.expires) if certificate else None
         )
         stack.push_async_callback(listener.stop)
-        address = listener.bind(settings.listen, certificate.credentials if certificate else None)
+        credentials, fingerprint = certificate.credentials if certificate else None, ""
+        if not (certificate or settings.plaintext or settings.listen.is_loopback):
+            credentials, fingerprint = await _own_certificate(resources.database)
+        address = listener.bind(settings.listen, credentials)
         house_address = listener.bind(Address("127.0.0.1", 0)) if settings.house else None
         if settings.metrics:
             from hanamikoji.metrics import serve_metrics
@@ -78,12 +88,13 @@ async def running_server(settings: Settings, seeds: Seeds | None = None) -> Asyn
         stack.push_async_callback(node.stop)
         await _start(node)
         await listener.start()
-        if not (settings.tls or address.is_loopback):
+        if not (credentials or address.is_loopback):
             log.warning(
                 "serving without TLS beyond loopback: tokens and hidden cards can be read on the "
-                "way; set [tls] in the settings"
+                "way; take plaintext = true out of the settings"
             )
-        yield Server(node, address, admin_tokens[0], house_address, broken)
+        public = _public_addresses(address, certificate.hosts if certificate else [], fingerprint)
+        yield Server(node, address, public, fingerprint, admin_tokens[0], house_address, broken)
 
 
 def tune_process() -> None:
@@ -94,6 +105,25 @@ def tune_process() -> None:
     gc.set_threshold(20_000)
     # A thread that exports or ranks must hand the interpreter back to the games promptly.
     sys.setswitchinterval(0.001)
+
+
+async def _own_certificate(database: Database) -> tuple[grpc.ServerCredentials, str]:
+    from hanamikoji.rpc.own_certificate import own_certificate  # Slow to import.
+
+    try:
+        return await own_certificate(database)
+    except StoreError as error:
+        raise StartupError(f"cannot write to the database: {error}") from None
+
+
+def _public_addresses(
+    listening: Address, certified_hosts: list[str], fingerprint: str
+) -> list[str]:
+    if certified_hosts and listening.is_every_interface:
+        return [str(listening._replace(host=host)) for host in certified_hosts]
+    return [
+        f"tls://{each}#{fingerprint}" if fingerprint else str(each) for each in reachable(listening)
+    ]
 
 
 def _open_database(settings: Settings, stack: AsyncExitStack) -> Database:

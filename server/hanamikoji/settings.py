@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ipaddress
+import re
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple
 
@@ -36,6 +37,13 @@ class Address(NamedTuple):
             return ipaddress.ip_address(self.host.strip("[]")).is_loopback
         except ValueError:
             return self.host.lower() == "localhost"
+
+    @property
+    def is_every_interface(self) -> bool:
+        try:
+            return ipaddress.ip_address(self.host.strip("[]")).is_unspecified
+        except ValueError:
+            return False
 
     def __str__(self) -> str:
         return f"{self.host}:{self.port}"
@@ -149,6 +157,7 @@ class Settings(_Section):
     log_format: Annotated[Literal["auto", "json", "text"], AnyCase] = "auto"
     log_level: Annotated[Literal["debug", "info", "warning", "error"], AnyCase] = "info"
     tls: Tls | None = None
+    plaintext: bool = False
     ladder: LadderSettings = LadderSettings()
     limits: Limits = Limits()
     cluster: Cluster = Cluster()
@@ -177,7 +186,22 @@ def load_settings(file: Path | None = None, **overrides: Any) -> Settings:
     settings = settings.model_copy(update={key: getattr(checked, key) for key in given})
     if settings.nats and not settings.database:
         raise StartupError("the nodes of a cluster share PostgreSQL: give --database with --nats")
+    if _is_nats_exposed(settings) and not settings.plaintext:
+        raise StartupError(
+            "NATS carries hidden cards, and this address would send them over a network in clear "
+            "text: write tls://HOST:PORT, or set plaintext = true"
+        )
     return settings
+
+
+def _is_nats_exposed(settings: Settings) -> bool:
+    """One tls:// address, or a certificate in the settings, makes nats-py require TLS of all."""
+    if not settings.nats or settings.cluster.nats_ca or settings.cluster.nats_tls:
+        return False
+    urls = [url.strip() for url in settings.nats.get_secret_value().split(",")]
+    hosts = [re.sub(r"^.*(://|@)|:\d+/?$", "", url) for url in urls]
+    is_local = all(Address(host, 0).is_loopback for host in hosts)
+    return not (is_local or any(url.startswith(("tls://", "wss://")) for url in urls))
 
 
 def _validate(values: dict[str, Any], file: Path | None) -> Settings:

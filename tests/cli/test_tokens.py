@@ -1,8 +1,10 @@
 import os
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
+import grpc
 import pytest
 
 from hanamikoji.embedded import ThrowawayServer
@@ -11,8 +13,11 @@ from hanamikoji_cli.errors import Failure
 from hanamikoji_cli.remote import token_files
 from hanamikoji_cli.remote.calls import Remote, server_addresses
 from hanamikoji_cli.remote.token_files import home
-from hanamikoji_cli.remote.tokens import admin_token, register_bot, token_for
-from tests.cli.organiser import Organiser, dead_address, refusal, run
+from hanamikoji_cli.remote.tokens import register_bot, token_for
+from tests.cli.organiser import Organiser, refusal, run
+from tests.processes import free_port
+
+PIN = "01" * 32
 
 
 def is_accepted(address, token, name):
@@ -29,7 +34,9 @@ def offered(saved_for, asked_for):
 @pytest.mark.parametrize(
     ("saved_for", "asked_for"),
     [
-        ("127.0.0.1:1", "localhost:2"),
+        ("127.0.0.1:1", "localhost:1"),
+        ("a.example:1", f"tls://a.example:1#{PIN}"),
+        (f"tls://a.example:1#{PIN}", f"tls://b.example:2#{PIN}"),
         ("0.0.0.0:1", "[::1]:1"),
         ("a.example:1", "tls://A.example:1"),
         ("a.example:1,b.example:1", "b.example:1"),
@@ -48,7 +55,12 @@ def test_one_arena_finds_its_tokens_under_another_address(saved_for, asked_for):
         ("a.example:1", "127.0.0.1:1"),
         ("127.0.0.1:1", "a.example:1"),
         ("127.0.0.1:1", "127.0.0.1.example:1"),
-        ("127.0.0.1:1", "127.0.0.1:2,a.example:1"),
+        ("127.0.0.1:1", "127.0.0.1:2"),
+        ("127.0.0.1:1", "127.0.0.2:1"),
+        ("tls://a.example:1", "a.example:1"),
+        (f"tls://a.example:1#{PIN}", "a.example:1"),
+        (f"tls://a.example:1#{PIN}", "tls://a.example:1"),
+        (f"tls://a.example:1#{PIN}", f"tls://a.example:1#{PIN[::-1]}"),
     ],
 )
 def test_a_token_is_not_offered_to_another_host(saved_for, asked_for):
@@ -84,18 +96,31 @@ def test_somebody_else_s_name_is_refused_with_the_fix(server):
     assert "choose another" in refusal(run("register", "ada", "--server", server.address), 1)
 
 
-def test_a_local_server_on_a_new_port_finds_its_tokens_among_stale_ones(server):
-    with Remote(server.address) as remote:
-        token = register_bot(remote, "ada")
-    with dead_address() as old_port:
-        for file, good in (
-            ("admin.token", server.admin_token),
-            (token_files.bot_file("ada"), token),
-        ):
-            token_files.save(server_addresses(old_port), file, good)
-            token_files.save(server_addresses(server.address), file, "stale")
-    by_name = server.address.replace("127.0.0.1", "localhost")
-    assert (token_for(by_name, "ada"), admin_token(by_name)) == (token, server.admin_token)
+def test_a_program_on_another_port_of_this_machine_is_offered_no_token(organiser):
+    heard = []
+
+    class Listener(grpc.GenericRpcHandler):
+        def service(self, call):
+            heard.extend(key for key, _ in call.invocation_metadata)
+            return grpc.unary_unary_rpc_method_handler(lambda request, context: b"")
+
+    organiser.do("register", "ada")
+    with ThreadPoolExecutor(2) as threads:
+        other = grpc.server(threads, [Listener()])
+        address = f"127.0.0.1:{other.add_insecure_port('127.0.0.1:0')}"
+        other.start()
+        codes = [run(*c.split(), "--server", address).code for c in ("admin log", "bot retire ada")]
+        other.stop(None).wait()
+    assert heard and "authorization" not in heard
+    assert codes == [1, 1]
+
+
+def test_two_arenas_that_use_one_address_by_turns_each_keep_their_token(tmp_path):
+    listen, tokens = f"127.0.0.1:{free_port()}", []
+    for data in "abab":
+        with ThrowawayServer(listen=listen, data=tmp_path / data):
+            tokens.append(token_for(listen, "ada"))
+    assert tokens[:2] == tokens[2:] and tokens[0] != tokens[1]
 
 
 def test_a_wiped_server_registers_the_bot_again(server):

@@ -7,7 +7,8 @@ import pytest
 from hanamikoji.arena.calls import NO_DIRECTOR
 from hanamikoji_client import ArenaError
 from hanamikoji_client.backoff import pauses
-from hanamikoji_client.connection import addresses, open_channel
+from hanamikoji_client.channels import open_channel
+from hanamikoji_client.connection import addresses
 from hanamikoji_client.stream.link import FATAL_CODES, Timing
 from hanamikoji_client.stream.transport import StreamEnded
 from tests.client.scripted import NO_PAUSES, ScriptedServer, already_over, ends_with, welcome
@@ -140,7 +141,7 @@ def test_a_leave_is_repeated_beside_the_hello_of_a_new_stream_which_then_ends_fo
 
 def test_addresses_are_a_list_with_optional_tls(monkeypatch):
     monkeypatch.setenv("HANAMIKOJI_SERVER", " a.example:1, TLS://[::1]:443 ,")
-    assert addresses() == [("a.example", 1, False), ("[::1]", 443, True)]
+    assert addresses() == [("a.example", 1, False, ""), ("[::1]", 443, True, "")]
 
 
 @pytest.mark.parametrize("text", ["host", ":1", "host:0", "host:99999", "http://host:1", ","])

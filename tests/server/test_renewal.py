@@ -11,7 +11,8 @@ from cryptography.hazmat.primitives.asymmetric import ed25519
 
 from hanamikoji.v1.bots_pb2 import RegisterBotRequest
 from hanamikoji.v1.bots_pb2_grpc import BotServiceStub
-from hanamikoji_client.connection import addresses, open_channel
+from hanamikoji_client.channels import open_channel
+from hanamikoji_client.connection import addresses
 from tests import peers
 from tests.certificates import AUTHORITY, issue, shown_at
 from tests.processes import HANAMIKOJI, ServerProcess, wait_for

@@ -7,8 +7,6 @@ import grpc
 import pytest
 import trustme
 
-from hanamikoji.embedded import ThrowawayServer
-from hanamikoji.settings import Address
 from hanamikoji.v1.records_pb2 import ListGamesRequest
 from hanamikoji.v1.records_pb2_grpc import GameServiceStub
 from hanamikoji_client import play
@@ -86,18 +84,6 @@ def test_an_author_who_has_the_name_of_a_house_bot_keeps_it_and_plays_on(tmp_pat
         play(greedy.choose, server=server.address, token=registered["token"], tournament="cup")
         standings = organiser.json("tournament", "show", "cup")["standings"]
     assert {each["name"] for each in standings} == {"Expert", "random"}
-
-
-@pytest.mark.parametrize(
-    ("loopback", "with_tls", "warned"),
-    [(False, False, True), (False, True, False), (True, False, False)],
-)
-def test_only_plain_text_beyond_loopback_is_warned_of(
-    monkeypatch, capsys, tls, loopback, with_tls, warned
-):
-    monkeypatch.setattr(Address, "is_loopback", loopback)
-    with ThrowawayServer(log_level="warning", tls=tls if with_tls else None):
-        assert ("serving without TLS" in capsys.readouterr().err) is warned
 
 
 @pytest.mark.parametrize("token", ["ONE_LONG_RANDOM_SECRET", "letmein"])

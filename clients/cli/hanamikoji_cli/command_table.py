@@ -60,6 +60,7 @@ COMMANDS = {
     "admin log": ("admin.admins:log", "List who has done what."),
     "admin prune": ("admin.database:prune", "Delete old ladder games. No rating changes."),
     "admin backup": ("admin.database:backup", "Save a copy of a running server's database."),
+    "admin restore": ("admin.database:restore", "Put a backup in a stopped server's place."),
     "admin copy-database": ("admin.database:copy_database", "Copy a SQLite arena into PostgreSQL."),
     "completion": ("completion:completion", "Print a tab-completion script for a shell."),
 }

@@ -1,12 +1,10 @@
 """Saying why a server did not answer, from gRPC's own words."""
 
-import ipaddress
-import os
 import re
 from collections.abc import Iterable
-from contextlib import suppress
 
 from hanamikoji_client.connection import Address
+from hanamikoji_client.proxies import proxy_for
 
 WAIT_SECONDS = 30.0
 """How long to wait for an arena that is changing its director: three leases, by default."""
@@ -26,16 +24,25 @@ _TLS_FAULTS = {
         "its certificate is for another name; write the host exactly as the organiser gave it"
     ),
     "certificate_verify_failed": (
-        "its certificate is not trusted; set HANAMIKOJI_TLS_CA to the organiser's PEM file"
+        "its certificate is not trusted; give the organiser's whole address, with its "
+        "#FINGERPRINT, or set HANAMIKOJI_TLS_CA to the organiser's PEM file"
     ),
     "wrong_version_number": "it does not serve TLS; drop tls:// and HANAMIKOJI_TLS_CA",
+}
+_PIN_FAULTS = {
+    **{words: fix for words, fix in _TLS_FAULTS.items() if words.startswith("certificate ")},
+    "certificate_verify_failed|hostname verification|peer name": (
+        "its certificate does not have that fingerprint, so it is not the arena that you were "
+        "given; no token was sent; ask the organiser for the address"
+    ),
+    "wrong_version_number": "it does not serve TLS; ask the organiser for the address",
 }
 
 
 def unreachable(tried: list[Address], details: Iterable[str]) -> str:
     """One line for a server that did not answer, given what gRPC said of each address."""
     said = "\n".join(details).lower()
-    faults = [tls_fault(said), *(proxy_fault(node, said) for node in tried)]
+    faults = [tls_fault(tried[0], said), *(proxy_fault(node, said) for node in tried)]
     if is_changing_director(said):
         fix = "it answers, but its arena has no director; try again later, or tell the organiser"
     elif fault := next(filter(None, faults), None):
@@ -46,7 +53,10 @@ def unreachable(tried: list[Address], details: Iterable[str]) -> str:
             "HANAMIKOJI_TLS_CA, or else ask the organiser whether its key is RSA, P-256 or P-384"
         )
     elif "socket closed" in said or "reset by peer" in said or "end of tcp" in said:
-        fix = "it closed the connection; if it serves TLS, write tls://HOST:PORT"
+        fix = (
+            "it closed the connection; if it serves TLS, write tls://HOST:PORT, with the "
+            "#FINGERPRINT if the organiser's address has one"
+        )
     else:
         fix = "start one with 'hanamikoji serve', or set --server or HANAMIKOJI_SERVER"
     return f"cannot reach a server at {', '.join(map(str, tried))}: {fix}"
@@ -60,46 +70,29 @@ def waiting_line(cause: str) -> str:
     return f"Waiting up to {WAIT_SECONDS:.0f} s, because {cause}."
 
 
-def tls_fault(details: str) -> str | None:
+def tls_fault(address: Address, details: str) -> str | None:
     """The cause and the fix, if gRPC's words show one that trying again will not mend."""
-    found = (fix for words, fix in _TLS_FAULTS.items() if re.search(words, details.lower()))
+    faults = _PIN_FAULTS if address.fingerprint else _TLS_FAULTS
+    found = (fix for words, fix in faults.items() if re.search(words, details.lower()))
     return next(found, None)
 
 
 def proxy_fault(address: Address, details: str) -> str | None:
     """The cause and the fix, if gRPC has tried this address through a proxy."""
-    variable = _first_set("grpc_proxy", "https_proxy", "http_proxy")
-    exceptions = _first_set("no_grpc_proxy", "no_proxy") or "no_proxy"
-    url = os.environ[variable] if variable else ""
-    # gRPC ignores a proxy with any other scheme, or with none.
-    if not url.startswith("http://") or address.is_loopback:
+    if (proxy := proxy_for(address)) is None:
         return None
-    host = address.host.strip("[]")
-    if any(_covers(entry, host) for entry in os.environ.get(exceptions, "").split(",") if entry):
-        return None
-    # However it is written, a password comes before the last "@". gRPC's words could hold some.
-    proxy = url.removeprefix("http://").rpartition("@")[2].partition("/")[0]
     said = details.lower()
-    if status := re.search(r"proxy returned response code (\d+)", said):
+    if status := re.search(
+        r"(?:proxy returned response code|tunnel connection failed:) (\d+)", said
+    ):
         cause = f"refused the connection with HTTP status {status[1]}"
     elif "failed to connect to remote host" in said or "resolv" in said:
         cause = "cannot be reached"
     else:
         cause = "brought no answer from the server"
+    # gRPC's own words are not repeated, since they could hold a part of the password.
     return (
-        f"the proxy {proxy}, set in {variable}, {cause}; to connect without it, add {host} to "
-        f"{exceptions}, or else check the proxy and the server's address"
+        f"the proxy {proxy.location}, set in {proxy.variable}, {cause}; to connect without it, add "
+        f"{address.host.strip('[]')} to {proxy.exceptions_variable}, or else check the proxy and "
+        "the server's address"
     )
-
-
-def _first_set(*variables: str) -> str | None:
-    return next((name for name in variables if name in os.environ), None)
-
-
-def _covers(exception: str, host: str) -> bool:
-    """As gRPC reads an entry of no_proxy: the end of a name, or a network."""
-    exception = exception.strip().lower()
-    with suppress(ValueError):
-        if "/" in exception:
-            return ipaddress.ip_address(host) in ipaddress.ip_network(exception, strict=False)
-    return host.endswith(exception)

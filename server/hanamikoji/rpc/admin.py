@@ -11,7 +11,7 @@ from hanamikoji.rpc.paging import Page
 from hanamikoji.rpc.routes import Access, Routes
 from hanamikoji.rpc.watching import StreamingCall
 from hanamikoji.store import admins, audit, invitations, pruning
-from hanamikoji.store.sqlite import backup_of
+from hanamikoji.store.backups import backup_of
 from hanamikoji.v1 import admin_pb2 as pb
 from hanamikoji.wire.times import is_valid, timestamp
 

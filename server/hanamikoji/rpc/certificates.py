@@ -16,6 +16,7 @@ from cryptography.hazmat.primitives.asymmetric.types import PublicKeyTypes
 from cryptography.hazmat.primitives.serialization import load_pem_private_key
 from cryptography.x509.oid import ExtendedKeyUsageOID, PublicKeyAlgorithmOID
 
+from hanamikoji.certificate_names import names_in
 from hanamikoji.errors import StartupError
 from hanamikoji.settings import Tls
 
@@ -60,6 +61,12 @@ class Certificate:
     @property
     def expires(self) -> datetime:
         return self._chain[0].not_valid_after_utc
+
+    @property
+    def hosts(self) -> list[str]:
+        """As they are written in an address. Wildcards are left out."""
+        names = names_in(self._served.chain)
+        return [f"[{name}]" if ":" in name else name for name in names if "*" not in name]
 
     def check(self) -> None:
         """New files count once two checks have found them alike, since a renewal takes a moment."""

@@ -1,5 +1,6 @@
 """An arena in PostgreSQL."""
 
+import os
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, nullcontext
 
@@ -8,6 +9,7 @@ from sqlalchemy.engine.interfaces import DBAPIConnection
 from sqlalchemy.exc import ArgumentError, DBAPIError
 
 from hanamikoji.errors import StartupError
+from hanamikoji.settings import Address
 from hanamikoji.store.database import Database, cause_of
 from hanamikoji.store.migrations import migrate
 from hanamikoji.store.stalled_writes import ending_stalled_writes
@@ -81,6 +83,10 @@ def _parse(url: str) -> URL:
         raise StartupError(_WRONG_URL)
     if "@" in f"{location.host}{location.database}":
         raise StartupError("write an '@' in the database's password as %40")
-    return location.set(
-        drivername="postgresql+psycopg", query={**_NETWORK_TIMEOUTS, **location.query}
-    )
+    defaults = dict(_NETWORK_TIMEOUTS)
+    host = str(location.query.get("host") or location.host or os.environ.get("PGHOST", "localhost"))
+    if not (Address(host, 0).is_loopback or "PGSSLMODE" in os.environ):
+        # By itself, libpq checks no certificate, and settles for clear text. Over a Unix socket it
+        # ignores this.
+        defaults["sslmode"] = "verify-full"
+    return location.set(drivername="postgresql+psycopg", query={**defaults, **location.query})

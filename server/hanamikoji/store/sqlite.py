@@ -1,8 +1,7 @@
-"""An arena in one SQLite file: opening it, keeping a second server out, and backing it up."""
+"""An arena in one SQLite file: opening it, and keeping a second server out."""
 
 import shutil
 import sqlite3
-import tempfile
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -18,11 +17,12 @@ from hanamikoji.store.migrations import migrate
 from hanamikoji.store.purging import purge_if_due
 
 DATABASE_FILE = "arena.db"
+LOCK_FILE = "server.lock"
+LOG_SUFFIXES = ("-wal", "-shm", "-journal")
+SCRATCH_PREFIX = ".backup-in-progress-"
 
 # Older ones allow only 999 values in a statement, and voiding games uses more.
 _OLDEST_SQLITE = (3, 32)
-_BACKUP_PREFIX = ".backup-in-progress-"
-_CHUNK_BYTES = 1 << 20
 
 log = structlog.get_logger()
 
@@ -31,13 +31,14 @@ log = structlog.get_logger()
 def open_sqlite(data: Path) -> Iterator[Database]:
     _check_version()
     path = data / DATABASE_FILE
-    with _sole_use_of(data), closing(Database(_engine(path), _engine(path))) as database:
+    with sole_use_of(data), closing(Database(_engine(path), _engine(path))) as database:
         try:
             if not path.exists():
                 _create(path.resolve())
             _check_not_empty(path)
+            _check_owns_its_log(path)
             migrate(database.writer)
-            for left_by_a_crash in data.glob(f"{_BACKUP_PREFIX}*"):
+            for left_by_a_crash in data.glob(f"{SCRATCH_PREFIX}*"):
                 shutil.rmtree(left_by_a_crash)
         except (DBAPIError, OSError, sqlite3.Error) as error:
             cause = (
@@ -73,7 +74,7 @@ def _create(path: Path) -> None:
     with closing(sqlite3.connect(partial)) as connection:
         connection.execute("PRAGMA journal_mode = WAL")
     # SQLite would apply the logs of a deleted database to the new one.
-    for suffix in ("-wal", "-shm", "-journal"):
+    for suffix in LOG_SUFFIXES:
         path.with_name(path.name + suffix).unlink(missing_ok=True)
     partial.replace(path)
 
@@ -82,9 +83,25 @@ def _check_not_empty(path: Path) -> None:
     """SQLite takes a file of no bytes, or of one, for a new database, and deletes its log."""
     if path.stat().st_size <= 1:
         raise StartupError(
-            f"{path} is empty, as after a failed copy or restore: put a backup in its place, "
-            "or delete it to start a new arena"
+            f"{path} is empty, as after a failed copy or restore: run 'hanamikoji admin restore "
+            "BACKUP', or delete it to start a new arena"
         )
+
+
+def _check_owns_its_log(path: Path) -> None:
+    """SQLite would corrupt a backup that was copied over a crashed arena."""
+    log_file = path.with_name(f"{path.name}-wal")
+    if log_file.exists() and log_file.stat().st_size and not has_been_served(path):
+        raise StartupError(
+            f"{log_file} belongs to an earlier database than {path.name}: to use a backup, run "
+            "'hanamikoji admin restore BACKUP'"
+        )
+
+
+def has_been_served(path: Path) -> bool:
+    """A server puts its database into WAL mode, which the header records. A backup is not in it."""
+    with path.open("rb") as file:
+        return file.read(20)[18:] == b"\2\2"
 
 
 def _engine(path: Path) -> Engine:
@@ -101,11 +118,11 @@ def _engine(path: Path) -> Engine:
 
 
 @contextmanager
-def _sole_use_of(data: Path) -> Iterator[None]:
+def sole_use_of(data: Path) -> Iterator[None]:
     # SQLite's own lock works on every platform, and goes when its process does, even on kill -9.
     try:
         data.mkdir(mode=0o700, parents=True, exist_ok=True)
-        lock = sqlite3.connect(data / "server.lock", timeout=0, isolation_level=None)
+        lock = sqlite3.connect(data / LOCK_FILE, timeout=0, isolation_level=None)
     except (OSError, sqlite3.Error) as error:
         cause = error.strerror if isinstance(error, OSError) else error
         raise StartupError(f"cannot use {data} as the data directory: {cause}") from None
@@ -120,18 +137,3 @@ def _sole_use_of(data: Path) -> Iterator[None]:
                 f"another server is using {data}: stop it first, or choose another data directory"
             ) from None
         yield
-
-
-def backup_of(data: Path) -> Iterator[bytes]:
-    """One moment of the database, as the chunks of a file. Writers are not held up meanwhile."""
-    try:
-        # Beside the database, because the system's temporary directory may be in memory.
-        with tempfile.TemporaryDirectory(prefix=_BACKUP_PREFIX, dir=data) as folder:
-            copy = Path(folder, DATABASE_FILE)
-            with closing(sqlite3.connect(data / DATABASE_FILE)) as source:
-                source.execute("VACUUM INTO ?", [str(copy)])
-            with copy.open("rb") as file:
-                while chunk := file.read(_CHUNK_BYTES):
-                    yield chunk
-    except (OSError, sqlite3.Error) as error:
-        raise StoreError(str(error)) from error

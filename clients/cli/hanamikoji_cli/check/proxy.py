@@ -12,7 +12,8 @@ from google.protobuf.message import DecodeError
 from hanamikoji.v1 import play_pb2
 from hanamikoji_cli.check.checker import Checker
 from hanamikoji_cli.runner.grpc_program import LOOPBACK_SERVER_OPTIONS
-from hanamikoji_client.connection import addresses, open_channel
+from hanamikoji_client.channels import open_channel
+from hanamikoji_client.connection import addresses
 from hanamikoji_client.stream.link import FATAL_CODES
 from hanamikoji_client.stream.transport import PLAY_METHOD
 

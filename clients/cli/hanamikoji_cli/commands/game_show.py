@@ -15,6 +15,7 @@ from hanamikoji_cli.commands.recorded_games import (
 )
 from hanamikoji_cli.errors import Failure, UsageError
 from hanamikoji_cli.inputs.records import RecordedGame, by_line
+from hanamikoji_cli.outputs import check_replaceable
 from hanamikoji_cli.terminal.board import print_game
 from hanamikoji_cli.terminal.output import note, print_json, say, stdout
 
@@ -43,6 +44,8 @@ def show(
     at_most_one(json=json, html=html)
     if reviews and not html:
         raise UsageError("--reviews marks the moves of a page: add --html FILE")
+    if html:
+        _check_page_file(html)
     if json and id is None and not is_file(game):
         print_json(record_on_server(game, server))  # Unchecked, so that a false one can be seen.
         return
@@ -59,6 +62,14 @@ def show(
         note("That is the first of several games. --id ID shows another.")
 
 
+def _check_page_file(path: Path) -> None:
+    from hanamikoji_cli.pages.rendering import is_a_lone_page
+
+    if path.suffix.lower() not in (".html", ".htm"):
+        raise UsageError(f"a browser would not open {path}: give --html a name that ends in .html")
+    check_replaceable(path, "an earlier page of 'game show --html'", is_a_lone_page)
+
+
 def _write_page(game: RecordedGame, path: Path, review_files: list[Path]) -> None:
     # Only now, to start quickly.
     from hanamikoji_cli.inputs.reviews import Reviews
@@ -66,8 +77,6 @@ def _write_page(game: RecordedGame, path: Path, review_files: list[Path]) -> Non
     from hanamikoji_cli.pages.page import Page
     from hanamikoji_cli.pages.rendering import Site, render
 
-    if path.suffix.lower() not in (".html", ".htm"):  # A slip must not overwrite the records.
-        raise UsageError(f"a browser would not open {path}: give --html a name that ends in .html")
     name = game.record.id or by_line(game.line)
     review = Reviews(review_files).of(game)
     if review_files and not review:

@@ -109,7 +109,7 @@ def match(
         check_clock(move_time, bank)
         test = None if sprt is None else _read_sprt(sprt, paired)
         score = MatchScore([spec.name for spec in bots], paired, test)
-        records = RecordFile(save, bots)
+        records = RecordFile(save)
         settings = MatchSettings(
             bots=(_made_ready(bots[0], seed), _made_ready(bots[1], seed)),
             games=games,

@@ -26,7 +26,8 @@ ServerOption = Annotated[
     Parameter(
         name="--server",
         metavar="HOST:PORT",
-        help="The server, or several separated by commas; tls://HOST:PORT for TLS. "
+        help="The server, or several separated by commas; tls://HOST:PORT for TLS, with "
+        "#FINGERPRINT after it if the organiser's address has one. "
         "Default: `HANAMIKOJI_SERVER`, or else 127.0.0.1:50051.",
     ),
 ]

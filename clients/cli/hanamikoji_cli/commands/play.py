@@ -26,6 +26,7 @@ from hanamikoji_cli.runner.build import built
 from hanamikoji_cli.runner.copies.copy import Copy, HangError
 from hanamikoji_cli.runner.grpc_program import GrpcProgram, grpc_program
 from hanamikoji_cli.runner.online import loaded_bot
+from hanamikoji_cli.runner.relay import relayed
 from hanamikoji_cli.runner.spec import BotSpec, Kind, parse_spec
 from hanamikoji_cli.runner.versions import version_of
 from hanamikoji_cli.terminal.output import note, say
@@ -70,9 +71,9 @@ def play(
     invite
         The invitation code that the organiser gave you.
     """
-    with running_bots(logging.INFO):
+    with running_bots(logging.INFO, keep_bot_token=True):
         spec = parse_spec(bot)
-        server_addresses(server)  # Refuses a malformed address as wrong usage.
+        server = ",".join(map(str, server_addresses(server)))
         given = Assignment.from_environment(server, None, tournament, bot_version, concurrency)
         if spec.is_human and given.concurrency > 1:
             raise UsageError("human plays one game at a time: leave out --concurrency")
@@ -149,7 +150,7 @@ def _run_program(spec: BotSpec, assignment: Assignment) -> None:
             remote.tournaments.EnterTournament(
                 tournaments_pb2.EnterTournamentRequest(tournament=name)
             )
-        with grpc_program(spec, assignment) as program:
+        with relayed(assignment) as local, grpc_program(spec, local) as program:
             try:
                 _follow(program, remote, name)
             except KeyboardInterrupt:

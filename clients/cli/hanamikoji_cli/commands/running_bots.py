@@ -9,6 +9,7 @@ from cyclopts import Parameter, Token, validators
 
 from hanamikoji.durations import parse_duration
 from hanamikoji_cli.errors import UsageError
+from hanamikoji_cli.runner.secret_variables import secrets_withheld
 from hanamikoji_cli.runner.signals import unwind_on_termination
 from hanamikoji_cli.runner.spec import BotSpecError
 from hanamikoji_cli.terminal.output import note
@@ -69,15 +70,18 @@ class _Notes(logging.Handler):
 
 
 @contextmanager
-def running_bots(log_level: int = logging.ERROR) -> Iterator[None]:
-    """Shows the SDK's log, and a failed bot's traceback and position above the one-line error."""
+def running_bots(log_level: int = logging.ERROR, *, keep_bot_token: bool = False) -> Iterator[None]:
+    """Shows the SDK's log, and a failed bot's traceback and position above the one-line error.
+
+    Meanwhile the environment has no secrets. `keep_bot_token` is for a bot whose own token it is.
+    """
     log = logging.getLogger("hanamikoji_client")
     handler, level = _Notes(), log.level
     log.addHandler(handler)
     log.setLevel(log_level)
     log.propagate = False  # Or a bot that sets up logging would show each line twice.
     try:
-        with unwind_on_termination():
+        with unwind_on_termination(), secrets_withheld(keep_bot_token=keep_bot_token):
             yield
     except BotSpecError as error:
         raise UsageError(str(error)) from None

@@ -21,13 +21,14 @@ from hanamikoji.v1.admin_pb2 import CreateInvitationsRequest, Invitation, Replac
 from hanamikoji.v1.bots_pb2 import UpdateBotRequest
 from hanamikoji_cli.errors import Failure, UsageError
 from hanamikoji_cli.remote.calls import Remote
-from hanamikoji_cli.remote.token_files import home
+from hanamikoji_cli.remote.token_files import default_data, serving_locally
 from hanamikoji_cli.remote.tokens import is_registered, register_bot, save_admin_token
 from hanamikoji_cli.runner.house import house_bots
+from hanamikoji_cli.runner.secret_variables import secrets_withheld
 from hanamikoji_cli.runner.spec import HOUSE_BOTS
+from hanamikoji_client.connection import Address
 
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
-_EVERY_INTERFACE = ("0.0.0.0", "[::]")
 
 log = structlog.get_logger()
 
@@ -47,6 +48,7 @@ def serve(
     ----------
     listen
         Port 0 picks a free one. Default: 127.0.0.1:50051, which only this machine can reach.
+        0.0.0.0:50051 lets other machines in, over TLS.
     data
         Where the database and admin.token are kept. Default: `server` in `HANAMIKOJI_HOME`.
     config
@@ -65,7 +67,7 @@ def serve(
         raise UsageError(str(error)) from None
     if unknown := [name for name in settings.house if name not in HOUSE_BOTS]:
         raise UsageError(f"{unknown[0]!r} is not a house bot: choose from {', '.join(HOUSE_BOTS)}")
-    settings = settings.model_copy(update={"data": settings.data or home() / "server"})
+    settings = settings.model_copy(update={"data": settings.data or default_data()})
     configure_logs(settings.log_format, settings.log_level)
     try:
         with _ignoring_hangups():
@@ -77,13 +79,17 @@ def serve(
 async def _serve(settings: Settings) -> None:
     async with running_server(settings) as server:
         signalled = _stop_signal()
-        with ExitStack() as house:
+        with serving_locally(_own_address(server)), ExitStack() as house:
             _share_admin_token(server, settings)
             if settings.house:
                 tokens = await _house_tokens(server, settings.house)
+                house.enter_context(secrets_withheld())
                 house.enter_context(house_bots(str(server.house_address), tokens))
             tune_process()
-            print(f"listening on {server.address}", flush=True)
+            first, *others = server.public_addresses
+            if others:
+                log.info("this machine has other addresses too", addresses=" ".join(others))
+            print(f"listening on {first}", flush=True)
 
             endings: list[asyncio.Future[Any]] = [signalled, server.broken]
             await asyncio.wait(endings, return_when=asyncio.FIRST_COMPLETED)
@@ -131,15 +137,18 @@ def _stop_signal() -> asyncio.Future[int]:
     return first
 
 
+def _own_address(server: Server) -> Address:
+    """How commands on this machine reach it."""
+    host = "127.0.0.1" if server.address.is_every_interface else server.address.host
+    return Address(host.lower(), server.address.port, bool(server.fingerprint), server.fingerprint)
+
+
 def _share_admin_token(server: Server, settings: Settings) -> None:
     """So that commands on this machine find it. One given in the environment stays there."""
     if settings.database and os.environ.get("HANAMIKOJI_ADMIN_TOKEN"):
         return
-    address = server.address
-    if address.host in _EVERY_INTERFACE:
-        address = address._replace(host="127.0.0.1")
     try:
-        save_admin_token(str(address), server.admin_token)
+        save_admin_token(str(_own_address(server)), server.admin_token)
     except OSError as error:
         log.info("commands here will need HANAMIKOJI_ADMIN_TOKEN", cause=error.strerror)
 

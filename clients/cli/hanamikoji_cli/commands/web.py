@@ -8,6 +8,7 @@ from typing import Annotated
 import uvicorn
 from cyclopts import Parameter
 
+from hanamikoji.interfaces import reachable
 from hanamikoji.settings import Address, parse_address
 from hanamikoji_cli.commands.options import PublicAddress, ReviewFiles, ServerOption
 from hanamikoji_cli.errors import Failure, UsageError
@@ -57,7 +58,7 @@ def web(
         config = uvicorn.Config(
             app, lifespan="off", ws="none", log_level="error", timeout_graceful_shutdown=5
         )
-        address = address._replace(port=listener.getsockname()[1])
+        address = reachable(address._replace(port=listener.getsockname()[1]))[0]
         say(f"listening on {address}")
         note(f"Open http://{address}/ in a browser.")
         with on_each_erasure(server, cache.forget_all):

@@ -1,10 +1,12 @@
 """From a page's content to its HTML, which has its style and scripts inside."""
 
 import math
+import re
 from base64 import b64encode
 from collections.abc import Callable
 from hashlib import sha256
 from importlib.resources import files
+from pathlib import Path
 from typing import NamedTuple
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -23,7 +25,7 @@ from hanamikoji_cli.pages.page import HOME, Page
 from hanamikoji_cli.pages.pictures.charts import rating_chart, rating_scale
 
 ROWS_PER_PART = 100
-# Every page starts with this, by which a report knows an earlier one. So it must never change.
+# Every page starts with this, by which a command knows an earlier one. So it must never change.
 SIGNATURE = b'<!doctype html><html lang="en"><meta name="generator" content="hanamikoji">'
 
 _ASSETS = {
@@ -89,6 +91,23 @@ _templates.globals.update(
     POLICY=CONTENT_SECURITY_POLICY,
     TURN_KINDS=TURN_KINDS,
 )
+
+
+def is_a_report_page(path: Path) -> bool:
+    return bool(_footer_of(path))
+
+
+def is_a_lone_page(path: Path) -> bool:
+    """One that belongs to no site, and so has an empty footer."""
+    return _footer_of(path) == b""
+
+
+def _footer_of(path: Path) -> bytes | None:
+    """None if the file is not a page of ours."""
+    with path.open("rb") as file:
+        is_ours = file.read(len(SIGNATURE)) == SIGNATURE
+        footer = re.search(rb"<footer>(.*?)</footer>", file.read(), re.DOTALL) if is_ours else None
+    return footer[1] if footer else None
 
 
 def parts_of(content: Document) -> int:

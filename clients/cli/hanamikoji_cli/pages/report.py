@@ -11,9 +11,10 @@ from tempfile import TemporaryDirectory
 
 from hanamikoji_cli.errors import UsageError
 from hanamikoji_cli.inputs.reviews import Reviews
+from hanamikoji_cli.outputs import check_replaceable
 from hanamikoji_cli.pages.contents import Contents, problem_content
 from hanamikoji_cli.pages.page import HOME, NotFound, Page
-from hanamikoji_cli.pages.rendering import SIGNATURE, Site, parts_of, render
+from hanamikoji_cli.pages.rendering import Site, is_a_report_page, parts_of, render
 from hanamikoji_cli.pages.selection import games_per_list
 from hanamikoji_cli.pages.sources.source import Source
 from hanamikoji_cli.text import counted
@@ -78,7 +79,7 @@ class Report:
             for path in paths:
                 Path(unfinished, path.name).replace(path)
         for path in set((folder / _PAGES).glob("*.html")) - paths:
-            if _is_a_page(path):
+            if path.is_file() and is_a_report_page(path):
                 path.unlink()
         return len(paths)
 
@@ -132,12 +133,4 @@ def check_folder(folder: Path) -> None:
 
 
 def _check_file(path: Path) -> None:
-    if path.exists() and not _is_a_page(path):
-        raise UsageError(f"{path} is not from an earlier report: move it, or give another folder")
-
-
-def _is_a_page(path: Path) -> bool:
-    if not path.is_file():
-        return False
-    with path.open("rb") as file:
-        return file.read(len(SIGNATURE)) == SIGNATURE
+    check_replaceable(path, "from an earlier report", is_a_report_page)

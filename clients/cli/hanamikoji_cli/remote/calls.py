@@ -17,10 +17,12 @@ from hanamikoji.v1.ladder_pb2_grpc import LadderServiceStub
 from hanamikoji.v1.records_pb2_grpc import GameServiceStub
 from hanamikoji.v1.tournaments_pb2_grpc import TournamentServiceStub
 from hanamikoji_cli.errors import Failure, UsageError
+from hanamikoji_cli.remote import token_files
 from hanamikoji_cli.remote.probe import SILENCE, probe
 from hanamikoji_cli.remote.waiting import Wait
 from hanamikoji_cli.terminal.output import note
-from hanamikoji_client.connection import Address, addresses, bearer, open_channel
+from hanamikoji_client.channels import open_channel
+from hanamikoji_client.connection import Address, addresses, bearer
 from hanamikoji_client.errors import ArenaError
 from hanamikoji_client.unreachable import is_changing_director, unreachable
 
@@ -152,13 +154,18 @@ class Remote:
         """Keep a channel to the first that answers, and say what was wrong with those before it."""
         causes = []
         for _ in self._nodes:
-            self._channel = open_channel(self._nodes[self._first_to_try], self._tls_ca)
-            cause = probe(self._channel, seconds)
-            if cause is None:
+            if (cause := self._try_node(seconds)) is None:
                 break
             causes.append(cause)
             self._next_node()
         return causes
+
+    def _try_node(self, seconds: float) -> str | None:
+        try:
+            self._channel = open_channel(self._nodes[self._first_to_try], self._tls_ca, seconds)
+        except OSError as error:
+            return SILENCE if isinstance(error, TimeoutError) else str(error)
+        return probe(self._channel, seconds)
 
     def _next_node(self) -> None:
         self.close()
@@ -182,10 +189,15 @@ class Remote:
 
 
 def server_addresses(server: str | None) -> list[Address]:
+    """For a server that this user runs on this machine, the fingerprint need not be typed."""
     try:
-        return addresses(server)
+        nodes = addresses(server)
     except ArenaError as error:
         raise UsageError(str(error)) from None
+    pins = {node.fingerprint or token_files.local_fingerprint(node) for node in nodes}
+    if len(pins) == 1 and (pin := pins.pop()):
+        return [node._replace(tls=True, fingerprint=pin) for node in nodes]
+    return nodes
 
 
 class _PageRequest(Protocol):

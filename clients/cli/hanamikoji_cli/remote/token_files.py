@@ -1,8 +1,10 @@
-"""Where tokens are kept: a folder for each server address, and in it a file for each holder."""
+"""Where tokens are kept: a folder for each arena, and in it a file for each holder."""
 
 import hashlib
 import os
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from hanamikoji.names import folded
@@ -12,10 +14,10 @@ from hanamikoji_cli.errors import Failure
 from hanamikoji_client.connection import Address
 
 ADMIN_FILE = "admin.token"
-# No host name has an @, so no other machine can share these folders.
-THIS_MACHINE = "@local"
-MOST_PORTS_TRIED = 8
-MOST_BOTS_TRIED = 50
+_FINGERPRINT_FILE = "fingerprint"
+_THIS_MACHINE = ("127.0.0.1", "localhost", "[::1]", "0.0.0.0", "[::]")
+_MOST_TOKENS_IN_A_FILE = 8
+_MOST_BOTS_TRIED = 50
 
 
 def home() -> Path:
@@ -25,6 +27,11 @@ def home() -> Path:
     from platformdirs import user_data_path
 
     return user_data_path("hanamikoji", appauthor=False)
+
+
+def default_data() -> Path:
+    """The server's data folder, unless another is given."""
+    return home() / "server"
 
 
 def bot_file(name: str) -> str:
@@ -41,47 +48,74 @@ def lock_path(file: str) -> Path:
 
 
 def save(nodes: list[Address], file: str, token: str) -> None:
-    for node in nodes:
-        write_private(_folder(node) / file, f"{token}\n")
+    """A bot's earlier tokens stay, on later lines: another arena may use the address by turns."""
+    for path in {_folders(node)[0] / file for node in nodes}:
+        earlier = [] if file == ADMIN_FILE else _read([path])
+        tokens = list(dict.fromkeys([token, *earlier]))[:_MOST_TOKENS_IN_A_FILE]
+        write_private(path, "".join(f"{each}\n" for each in tokens))
 
 
 def saved_for(node: Address, file: str) -> str | None:
-    return next(iter(_read([_folder(node) / file])), None)
+    return next(iter(_read([_folders(node)[0] / file])), None)
 
 
 def candidates(nodes: list[Address], file: str) -> list[str]:
-    """The tokens that these addresses may be sent, likeliest first.
-
-    A server on this machine often comes back on another port, so its other ports' tokens follow.
-    """
-    paths = [_folder(node) / file for node in nodes]
-    if all(node.is_loopback for node in nodes):
-        other_ports = _root().glob(f"{THIS_MACHINE}_*/{file}")
-        paths += sorted(other_ports, key=lambda path: -path.stat().st_mtime_ns)
-    return _read(paths)[: len(nodes) + MOST_PORTS_TRIED]
+    """The tokens that these addresses may be sent, likeliest first."""
+    return _read([folder / file for node in nodes for folder in _folders(node)])
 
 
 def of_all_bots(nodes: list[Address]) -> list[str]:
-    """The bots' tokens that were saved for these very addresses, the newest first."""
-    paths = [path for node in nodes for path in _folder(node).glob("bot-*.token")]
-    return _read(sorted(paths, key=lambda path: -path.stat().st_mtime_ns)[:MOST_BOTS_TRIED])
+    """The same for every bot, the newest first."""
+    folders = {folder for node in nodes for folder in _folders(node)}
+    paths = [path for folder in folders for path in folder.glob("bot-*.token")]
+    return _read(sorted(paths, key=lambda path: -path.stat().st_mtime_ns))[:_MOST_BOTS_TRIED]
+
+
+@contextmanager
+def serving_locally(node: Address) -> Iterator[None]:
+    """Meanwhile, `local_fingerprint` gives this server's, or none if it has none."""
+    path = _clear_text_folder(node) / _FINGERPRINT_FILE
+    with suppress(OSError):  # Commands then need the whole address, as on another machine.
+        path.unlink(missing_ok=True)
+        if node.fingerprint:
+            write_private(path, node.fingerprint)
+    try:
+        yield
+    finally:
+        with suppress(OSError):
+            path.unlink()
+
+
+def local_fingerprint(node: Address) -> str:
+    with suppress(OSError):
+        return (_clear_text_folder(node) / _FINGERPRINT_FILE).read_text("ascii")
+    return ""
 
 
 def _read(paths: list[Path]) -> list[str]:
-    tokens = []
-    for path in filter(Path.exists, paths):
-        try:
-            tokens.append(read_text(path).strip())
-        except ValueError as error:
-            raise Failure(str(error)) from None
-    return [token for token in dict.fromkeys(tokens) if token]
+    try:
+        tokens = [token for path in paths if path.exists() for token in read_text(path).split()]
+    except ValueError as error:
+        raise Failure(str(error)) from None
+    return list(dict.fromkeys(tokens))
 
 
 def _root() -> Path:
     return home() / "tokens"
 
 
-def _folder(node: Address) -> Path:
+def _folders(node: Address) -> list[Path]:
+    """The first is where it saves. A token may go from clear text to TLS, and never back."""
+    clear_text = _clear_text_folder(node)
+    # No host's name has an @, so no other address can share these folders.
+    if node.fingerprint:
+        return [_root() / f"@{node.fingerprint}", clear_text]
+    if node.tls or os.environ.get("HANAMIKOJI_TLS_CA"):
+        return [_root() / f"@tls_{clear_text.name}", clear_text]
+    return [clear_text]
+
+
+def _clear_text_folder(node: Address) -> Path:
     # Windows allows no colon in a file's name.
-    host = THIS_MACHINE if node.is_loopback else node.host.replace(":", "+")
+    host = "@local" if node.host in _THIS_MACHINE else node.host.replace(":", "+")
     return _root() / f"{host}_{node.port}"

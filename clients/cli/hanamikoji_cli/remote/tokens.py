@@ -19,7 +19,7 @@ from hanamikoji_cli.terminal.output import note
 from hanamikoji_cli.text import shell_word
 
 
-def save_admin_token(server: str | None, token: str) -> None:
+def save_admin_token(server: str, token: str) -> None:
     token_files.save(server_addresses(server), ADMIN_FILE, token)
 
 

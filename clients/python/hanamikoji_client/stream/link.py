@@ -156,7 +156,11 @@ class Link:
         if self._leave:
             outbox.put(self._leave)
         outbox.flush()
-        self._stream = stream = self._dial(node, outbox.frames())
+        try:
+            self._stream = stream = self._dial(node, outbox.frames())
+        except StreamEnded as ended:
+            outbox.close()
+            return ended
         deadline = Timer(self._welcome_deadline, self._give_up_on, [stream])
         deadline.daemon = True
         deadline.start()
@@ -197,4 +201,4 @@ class Link:
 def _lasting_fault(node: Address, details: str) -> str | None:
     """One that a server's return will not mend, so that a person should hear of it."""
     never_connected = details.startswith("failed to connect")
-    return tls_fault(details) or (proxy_fault(node, details) if never_connected else None)
+    return tls_fault(node, details) or (proxy_fault(node, details) if never_connected else None)

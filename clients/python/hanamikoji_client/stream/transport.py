@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
 from hanamikoji.v1 import play_pb2
-from hanamikoji_client.connection import HEALTH_CHECK_METHOD, Address, bearer, open_channel
+from hanamikoji_client.channels import open_channel
+from hanamikoji_client.connection import HEALTH_CHECK_METHOD, Address, bearer
 
 if TYPE_CHECKING:
     import grpc
@@ -37,6 +38,7 @@ class Stream(Protocol):
 
 
 Dial = Callable[[Address, Iterator[bytes]], Stream]
+"""It may raise StreamEnded."""
 
 
 class GrpcStream:
@@ -45,7 +47,10 @@ class GrpcStream:
     ) -> None:
         metadata = bearer(token)
         self._open_channel = partial(open_channel, address, tls_ca)
-        self._channel = self._open_channel()
+        try:
+            self._channel = self._open_channel()
+        except OSError as error:
+            raise StreamEnded("UNAVAILABLE", str(error)) from None
         # No serializer, since the requests are encoded already.
         play: grpc.StreamStreamMultiCallable[bytes, play_pb2.PlayResponse]
         play = self._channel.stream_stream(PLAY_METHOD, None, play_pb2.PlayResponse.FromString)

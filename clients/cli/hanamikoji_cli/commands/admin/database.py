@@ -1,4 +1,4 @@
-"""`hanamikoji admin backup`, `prune` and `admin copy-database`."""
+"""`hanamikoji admin backup`, `restore`, `prune` and `copy-database`."""
 
 from datetime import UTC, datetime
 from pathlib import Path
@@ -11,7 +11,9 @@ from hanamikoji.v1.admin_pb2 import BackupRequest, PruneGamesRequest
 from hanamikoji_cli.commands.options import Flag, JsonFlag, ServerOption
 from hanamikoji_cli.errors import Failure, UsageError
 from hanamikoji_cli.inputs.dates import parse_moment
+from hanamikoji_cli.outputs import check_replaceable
 from hanamikoji_cli.remote.calls import LONG_CALL_SECONDS
+from hanamikoji_cli.remote.token_files import default_data
 from hanamikoji_cli.remote.tokens import admin_remote
 from hanamikoji_cli.terminal.grid import Grid
 from hanamikoji_cli.terminal.output import confirm, print_result, progress
@@ -37,6 +39,42 @@ def backup(file: Path, /, *, json: JsonFlag = False, server: ServerOption = None
             size += copy.write(response.chunk)
             update(size)
     confirm(json, {"file": str(file), "bytes": size}, f"Saved {size:,} bytes to {file}.")
+
+
+def restore(
+    file: Path,
+    /,
+    *,
+    data: Annotated[Path | None, Parameter(metavar="DIR")] = None,
+    json: JsonFlag = False,
+) -> None:
+    """Put a backup in the place of a stopped server's SQLite database.
+
+    The old database is moved into a new folder beside it. The admin token stays.
+
+    Parameters
+    ----------
+    file
+        What `admin backup` has saved.
+    data
+        The server's data folder. Default: `server` in `HANAMIKOJI_HOME`.
+    """
+    from hanamikoji.errors import StartupError
+    from hanamikoji.logs import configure_logs
+    from hanamikoji.store import backups
+
+    configure_logs("text", "info")  # An upgrade on the way is logged, and that is not a result.
+    data = data or default_data()
+    try:
+        with progress("Restoring"):
+            old = backups.restore(file, data, datetime.now(UTC))
+    except StartupError as error:
+        raise Failure(str(error)) from None
+    confirm(
+        json,
+        {"data": str(data), "set_aside": str(old) if old else None},
+        f"Restored {file} into {data}." + (f" The old database is in {old}." if old else ""),
+    )
 
 
 def prune(
@@ -110,10 +148,10 @@ def copy_database(
 
 
 def _check_destination(file: Path) -> None:
+    from hanamikoji.store.backups import is_a_backup
+
     if file.exists() and not file.is_file():
-        raise Failure(f"{file} is not a plain file: give a file's name, such as backup.sqlite")
+        raise UsageError(f"{file} is not a plain file: give a file's name, such as backup.sqlite")
     if not file.parent.is_dir():
         raise Failure(f"the folder {file.parent} does not exist: create it first")
-    # Replacing the live database, by mistake, would lose every later result.
-    if file.with_name(f"{file.name}-wal").exists():
-        raise Failure(f"{file} is a database that is in use: give another name")
+    check_replaceable(file, "an earlier backup", is_a_backup)

@@ -3,29 +3,31 @@
 import json
 import os
 from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
 from typing import TextIO
 
 from hanamikoji.v1.records_pb2 import Game
 from hanamikoji.wire.records import record_json
 from hanamikoji_cli.errors import Failure
-from hanamikoji_cli.runner.spec import BotSpec, Kind
+from hanamikoji_cli.inputs.records import holds_only_games_of
+from hanamikoji_cli.outputs import check_replaceable
+from hanamikoji_cli.runner.match.settings import TOURNAMENT
 
 
 class RecordFile:
     """It is emptied only when there is a game to write, and each game is written out at once."""
 
-    def __init__(self, path: Path | None, bots: Iterable[BotSpec]) -> None:
+    def __init__(self, path: Path | None) -> None:
         """Refuses a path that cannot be written, before any game is played for nothing."""
         self.count = 0
         self._path = path
         self._file: TextIO | None = None
         if path is None:
             return
-        if path.is_dir():
-            raise Failure(f"{path} is a folder: give --save the name of a file")
-        if any(path.resolve() in _files_run(spec) for spec in bots):
-            raise Failure(f"{path} is one of the bots: give --save another file")
+        check_replaceable(
+            path, "an earlier file of 'match --save'", partial(holds_only_games_of, TOURNAMENT)
+        )
         if not os.access(path if path.exists() else path.parent, os.W_OK):
             raise Failure(
                 f"cannot write {path}: give --save a file in a folder that you may write to"
@@ -42,9 +44,3 @@ class RecordFile:
     def close(self) -> None:
         if self._file:
             self._file.close()
-
-
-def _files_run(spec: BotSpec) -> list[Path]:
-    """A Python file, or a program and the script that it may be given."""
-    words = spec.command[: 1 if spec.kind is Kind.FILE else 2]
-    return [((spec.folder or Path()) / word).resolve() for word in words]

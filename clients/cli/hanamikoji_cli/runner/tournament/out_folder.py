@@ -6,12 +6,17 @@ import subprocess
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
+from hashlib import file_digest
+from itertools import count
+from os.path import lexists
 from pathlib import Path
 from tempfile import mkdtemp
 from typing import TextIO
 
 from hanamikoji_cli.documents.values import Document
 from hanamikoji_cli.errors import UsageError
+from hanamikoji_cli.inputs.records import holds_only_games_of
+from hanamikoji_cli.runner.tournament.settings import TOURNAMENT
 from hanamikoji_cli.runner.tournament.store import Store, open_store
 from hanamikoji_cli.terminal.feedback import feedback_text
 from hanamikoji_cli.terminal.marks import write_marks
@@ -24,7 +29,7 @@ _DEVICE_ON_WINDOWS = re.compile(r"(con|prn|aux|nul|com\d|lpt\d) *(\..*)?", re.IG
 
 
 class OutFolder:
-    """All but `state/` is written afresh by each run, and the marks only once they are whole."""
+    """A run replaces only the files that are still as a run wrote them."""
 
     def __init__(self, path: Path, store: Store) -> None:
         self.path = path
@@ -37,29 +42,67 @@ class OutFolder:
 
     def open_games(self, names: Iterable[str]) -> TextIO:
         """Also takes away the last run's marks and feedback, which would not match the games."""
-        earlier = sorted((self.path / _FEEDBACK).glob("*.txt"))
-        staying = set(map(self._feedback_file, names))
-        if gone := [file.stem for file in earlier if file not in staying]:
-            note(f"In the last run, and left out of this one: {some_of(gone)}.")
-        (self.path / _MARKS).unlink(missing_ok=True)
-        for file in earlier:
-            file.unlink()
+        staying, gone = {_MARKS, *map(_feedback_file, names)}, []
+        for file, written in self.store.written().items():
+            if _hash_of(self.path / file) == written:
+                (self.path / file).unlink()
+                gone += [] if file in staying else [Path(file).stem]
+        if gone:
+            note(f"In the last run, and left out of this one: {some_of(sorted(gone))}.")
+        if self.games.exists() and not holds_only_games_of(TOURNAMENT, self.games):
+            self._keep([_GAMES])
         return self.games.open("w", encoding="utf-8", buffering=1)
 
     def write_results(self, document: Document, feedback: Iterable[Document], terms: str) -> None:
-        (self.path / _FEEDBACK).mkdir(exist_ok=True)
+        for folder in (self.path, self.scratch):
+            (folder / _FEEDBACK).mkdir(exist_ok=True)
+        files = []
         for each in feedback:
+            files.append(_feedback_file(each["name"]))
             text = feedback_text(each, len(document["standings"]), terms)
-            self._feedback_file(each["name"]).write_text(text, encoding="utf-8")
-        unfinished = self.scratch / _MARKS
+            (self.scratch / files[-1]).write_text(text, encoding="utf-8")
         # Excel needs the byte-order mark in order to read UTF-8.
-        with unfinished.open("w", encoding="utf-8-sig", newline="") as file:
+        with (self.scratch / _MARKS).open("w", encoding="utf-8-sig", newline="") as file:
             write_marks(file, document)
-        unfinished.replace(self.path / _MARKS)
+        self._publish([*files, _MARKS])  # The marks last, since they show that the run is complete.
 
-    def _feedback_file(self, name: str) -> Path:
-        prefix = "_" if _DEVICE_ON_WINDOWS.fullmatch(name) else ""
-        return self.path / _FEEDBACK / f"{prefix}{name}.txt"
+    def _publish(self, files: list[str]) -> None:
+        """An edited file stays if the run has nothing new for it, and else gets another name."""
+        written, hashes = self.store.written(), {f: _hash_of(self.scratch / f) for f in files}
+        edited = [
+            f for f in files if lexists(self.path / f) and _hash_of(self.path / f) != hashes[f]
+        ]
+        if staying := [file for file in edited if hashes[file] == written.get(file)]:
+            note(f"Left with your edits, since the results are the same: {some_of(staying)}.")
+        self._keep([file for file in edited if file not in staying])
+        for file in files:
+            if file not in staying:
+                (self.scratch / file).replace(self.path / file)
+        self.store.add_written(hashes)
+
+    def _keep(self, files: list[str]) -> None:
+        paths = (self.path / file for file in files)
+        if kept := [path.rename(_free_name(path)).name for path in paths]:
+            note(f"Files that may have your edits are now named: {some_of(kept)}.")
+
+
+def _feedback_file(name: str) -> str:
+    prefix = "_" if _DEVICE_ON_WINDOWS.fullmatch(name) else ""
+    return f"{_FEEDBACK}/{prefix}{name}.txt"
+
+
+def _hash_of(path: Path) -> str:
+    """Empty if there is no such file."""
+    if not path.is_file():
+        return ""
+    with path.open("rb") as file:
+        return file_digest(file, "sha256").hexdigest()
+
+
+def _free_name(path: Path) -> Path:
+    """No entrant's name has brackets."""
+    names = (path.with_stem(f"{path.stem} (kept {number})") for number in count(1))
+    return next(name for name in names if not lexists(name))
 
 
 @contextmanager
@@ -74,6 +117,7 @@ def out_folder(path: Path | None) -> Iterator[OutFolder]:
         if path.exists() and not path.is_dir():
             raise UsageError(f"{path} is a file: give --out a folder")
         in_the_way = [name for name in (_MARKS, _GAMES, _FEEDBACK) if (path / name).exists()]
+        in_the_way += [_STATE] if any((path / _STATE).glob("*")) else []
         if in_the_way and not database.exists():
             raise UsageError(f"{path} already has a {in_the_way[0]}: give another --out")
         # It has the seed, and programs that others have built.

@@ -1,4 +1,4 @@
-"""What a run keeps, in order to go on after an interruption: its settings and finished legs."""
+"""What a run keeps, in order to go on: its settings, finished legs and files."""
 
 import json
 import sqlite3
@@ -18,6 +18,7 @@ _TABLES = f"""
     CREATE TABLE IF NOT EXISTS legs (
         key TEXT PRIMARY KEY, result TEXT NOT NULL, records TEXT NOT NULL
     );
+    CREATE TABLE IF NOT EXISTS written (file TEXT PRIMARY KEY, sha256 TEXT NOT NULL);
     PRAGMA user_version = {_FORMAT};
 """
 
@@ -43,6 +44,14 @@ class Store:
         with self._database:
             rows = [(flag, json.dumps(value)) for flag, value in settings.items()]
             self._database.executemany("REPLACE INTO settings VALUES (?, ?)", rows)
+
+    def written(self) -> dict[str, str]:
+        """By path within --out: the hash of each file as a run last wrote it."""
+        return dict(self._database.execute("SELECT file, sha256 FROM written"))
+
+    def add_written(self, hashes: Mapping[str, str]) -> None:
+        with self._database:
+            self._database.executemany("REPLACE INTO written VALUES (?, ?)", hashes.items())
 
     def __contains__(self, key: str) -> bool:
         return bool(self._database.execute("SELECT 1 FROM legs WHERE key = ?", [key]).fetchone())
