@@ -59,9 +59,17 @@ def test_only_an_unvoid_that_names_its_bot_takes_back_an_award(organiser, league
     for _ in range(2):
         undone = organiser.attempt("admin", "unvoid", "--tournament", "league")
         assert organiser.scores("league") == awarded
-        assert "Still in force for some of these games: void and award bot ada." in undone.err
+        assert "Still in force: the award against bot ada." in undone.err
     organiser.do("admin", "unvoid", "--bot", "ada", "--tournament", "league")
     assert organiser.scores("league") == league
+
+
+def test_an_unvoid_that_is_repeated_leaves_another_ruling_alone(organiser, league):
+    organiser.do("admin", "void", "--bot", "bo")
+    without_bo = organiser.scores("league")
+    for command in ("void", "unvoid", "unvoid"):
+        organiser.do("admin", command, "--bot", "ada")
+    assert organiser.scores("league") == without_bo
 
 
 def test_a_ruling_that_is_repeated_is_taken_back_by_one_unvoid(organiser, league):

@@ -192,7 +192,7 @@ def test_a_backup_never_replaces_a_live_database(organiser, tmp_path):
     with closing(sqlite3.connect(tmp_path / "live.sqlite")) as live:
         live.executescript("pragma journal_mode = wal; create table games (id)")
         attempt = organiser.attempt("admin", "backup", tmp_path / "live.sqlite")
-        assert "in use" in refusal(attempt, 1)
+        assert "will not be replaced" in refusal(attempt, 1)
 
 
 def test_copying_a_folder_that_holds_no_arena_gets_one_line(tmp_path):

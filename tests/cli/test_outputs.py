@@ -45,7 +45,8 @@ def test_each_replaces_an_empty_file_and_its_own_kind_and_nothing_else(
     before = files_in(tmp_path)
     for kind, command in commands.items():
         for other in files.keys() - {kind}:
-            assert "will not be replaced" in refusal(command(files[other]), 2), (kind, other)
+            line = refusal(command(files[other]), 2 if kind == "report" else 1)
+            assert "move it" in line, (kind, other)
     assert files_in(tmp_path) == before
 
 
@@ -54,7 +55,7 @@ def test_a_match_is_refused_before_its_bot_is_built_if_its_file_has_other_lines(
     games = tmp_path / "games.jsonl"
     assert run(*MATCH, games).code == 0
     games.write_text(games.read_text() + json.dumps({"my": "note"}))
-    refusal(run("match", tmp_path / "bot", "random", "--save", games), 2)
+    refusal(run("match", tmp_path / "bot", "random", "--save", games), 1)
     assert "note" in games.read_text() and not (tmp_path / "bot/built").exists()
 
 
@@ -64,7 +65,8 @@ def test_a_backup_never_replaces_the_database_of_a_server_even_one_that_has_stop
     with Client(server_process.start().address) as client:
         client.register("ada")
     for _ in ("running", "stopped"):
-        refusal(organiser.attempt("admin", "backup", server_process.data / "arena.db"), 2)
+        for name in ("arena.db", "server.lock", "admin.token"):
+            refusal(organiser.attempt("admin", "backup", server_process.data / name), 1)
         assert server_process.stop() == 0
     assert "ada" in Organiser(server_process.start()).do("bot", "list")
 

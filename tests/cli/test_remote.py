@@ -16,6 +16,7 @@ from hanamikoji_cli.errors import Failure
 from hanamikoji_cli.remote.calls import Remote
 from hanamikoji_cli.remote.streams import resumed
 from tests.cli.organiser import dead_address, refusal, run
+from tests.release.stored_arenas import load_dump
 
 GAME_IDS = ["1-1", "1-2", "1-3"]
 
@@ -138,12 +139,13 @@ def test_a_watch_goes_on_when_its_stream_ends_without_an_error():
 
 
 def test_a_broken_backup_leaves_the_last_one_and_nothing_else(flaky, tmp_path):
-    backup = tmp_path / "backups" / "arena.sqlite"
+    backup = tmp_path / "backups" / "arena.db"
     backup.parent.mkdir()
-    backup.write_text("yesterday's")
+    load_dump("arena-format-2.sql", backup.parent)
+    yesterdays = backup.read_bytes()
     assert "cut off" in refusal(run("admin", "backup", backup), 1)
     assert list(backup.parent.iterdir()) == [backup]
-    assert backup.read_text() == "yesterday's"
+    assert backup.read_bytes() == yesterdays
 
 
 def test_some_other_service_is_named_as_such(flaky):

@@ -1,5 +1,6 @@
 """`admin restore`."""
 
+import json
 import shutil
 
 import pytest
@@ -66,6 +67,7 @@ def test_a_file_that_is_no_whole_backup_changes_nothing(server_process, backup, 
 @pytest.mark.parametrize("dump", ["arena-1.0.sql", "arena-format-2.sql"])
 def test_a_backup_of_an_earlier_format_is_restored_into_a_new_folder(tmp_path, dump):
     load_dump(dump, tmp_path)
-    assert run("admin", "restore", tmp_path / "arena.db", "--data", tmp_path / "new").code == 0
+    restored = run("admin", "restore", tmp_path / "arena.db", "--data", tmp_path / "new", "--json")
+    assert json.loads(restored.out) == {"data": str(tmp_path / "new"), "set_aside": None}
     with ThrowawayServer(data=tmp_path / "new") as server:
         assert names(Organiser(server))[0] == "ada"

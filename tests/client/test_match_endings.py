@@ -157,9 +157,11 @@ def test_a_bot_does_not_pay_for_a_time_in_which_the_whole_machine_stood_still(tm
 
 
 def test_an_earlier_file_is_untouched_until_there_is_a_game_to_write(tmp_path):
-    old = written(tmp_path, "earlier games\n", "old.jsonl")
+    old = tmp_path / "old.jsonl"
+    assert hanamikoji("match", "random", "greedy", "--games", 1, "--save", old).returncode == 0
+    earlier_games = old.read_text()
     done = hanamikoji("match", written(tmp_path, "def choose(:"), "random", "--save", old)
-    assert (done.returncode, old.read_text()) == (1, "earlier games\n")
+    assert (done.returncode, old.read_text()) == (1, earlier_games)
     assert "SyntaxError" in done.stderr
 
 

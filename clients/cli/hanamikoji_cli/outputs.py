@@ -3,14 +3,20 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from hanamikoji_cli.errors import UsageError
+from hanamikoji_cli.errors import Failure
 
 
-def check_replaceable(path: Path, kind: str, is_of_that_kind: Callable[[Path], bool]) -> None:
-    """Call it before any work. An empty file, as from mktemp, holds nothing to lose."""
-    if path.is_dir():
-        raise UsageError(f"{path} is a folder: give the name of a file")
-    if path.is_file() and path.stat().st_size and not is_of_that_kind(path):
-        raise UsageError(
-            f"{path} is not {kind}, so it will not be replaced: move it, or give another name"
+def may_write(path: Path, is_of_its_kind: Callable[[Path], bool]) -> bool:
+    """An empty file, as from mktemp, holds nothing to lose. Nor does a pipe or a device."""
+    if path.is_file() and path.stat().st_size:
+        return is_of_its_kind(path)
+    return not path.is_dir()
+
+
+def check_output(path: Path, command: str, is_of_its_kind: Callable[[Path], bool]) -> None:
+    """Call it before any work."""
+    if not may_write(path, is_of_its_kind):
+        raise Failure(
+            f"{path} is not an earlier file of '{command}', so it will not be replaced: move it, "
+            "or give another name"
         )

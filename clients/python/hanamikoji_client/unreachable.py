@@ -57,6 +57,8 @@ def unreachable(tried: list[Address], details: Iterable[str]) -> str:
             "it closed the connection; if it serves TLS, write tls://HOST:PORT, with the "
             "#FINGERPRINT if the organiser's address has one"
         )
+    elif tried[0].fingerprint and not tried[0].is_loopback:
+        fix = "ask the organiser whether it is running, and whether its address has changed"
     else:
         fix = "start one with 'hanamikoji serve', or set --server or HANAMIKOJI_SERVER"
     return f"cannot reach a server at {', '.join(map(str, tried))}: {fix}"

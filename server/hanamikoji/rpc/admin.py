@@ -90,8 +90,10 @@ async def void(
 async def unvoid(
     director: Director, request: pb.UnvoidGamesRequest, caller: Caller
 ) -> pb.UnvoidGamesResponse:
-    games, in_force = await director.results.unvoid(caller, _appeal(request), request.request_id)
-    return pb.UnvoidGamesResponse(unvoided=games, in_force=in_force)
+    done = await director.results.unvoid(caller, _appeal(request), request.request_id)
+    return pb.UnvoidGamesResponse(
+        unvoided=done.games, taken_back=done.taken_back, in_force=done.in_force
+    )
 
 
 @routes.on_director("RedoGames")

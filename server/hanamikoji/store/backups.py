@@ -55,10 +55,19 @@ def is_a_backup(file: Path) -> bool:
         return False
 
 
+def is_a_servers_file(file: Path) -> bool:
+    """Its lock and its log may be empty, and are still in use."""
+    names = {LOCK_FILE, *(DATABASE_FILE + suffix for suffix in ("", *LOG_SUFFIXES))}
+    return file.name in names and file.with_name(LOCK_FILE).exists()
+
+
 def restore(backup: Path, data: Path, now: datetime) -> Path | None:
     """Returns the folder that has the old database, if there was one. Raises StartupError."""
     if not backup.is_file():
-        raise StartupError(f"there is no file {backup}: give what 'admin backup' has saved")
+        raise StartupError(
+            f"there is no file {backup}: give what 'admin backup' has saved, or the "
+            f"{DATABASE_FILE} that an earlier restore has set aside"
+        )
     with sole_use_of(data), tempfile.TemporaryDirectory(prefix=SCRATCH_PREFIX, dir=data) as folder:
         new, old = Path(folder, DATABASE_FILE), data / DATABASE_FILE
         _copy_checked(backup, new)
@@ -113,7 +122,7 @@ def _set_aside(data: Path, now: datetime) -> Path | None:
     named = (data / f"{DATABASE_FILE}{suffix}" for suffix in (*LOG_SUFFIXES, ""))
     if not (files := list(filter(os.path.lexists, named))):
         return None
-    folder = Path(tempfile.mkdtemp(prefix=f"before-restore-{now:%Y-%m-%d-%H%M}-", dir=data))
+    folder = Path(tempfile.mkdtemp(prefix=f"before-restore-{now:%Y-%m-%d-%H%M%S}-", dir=data))
     for file in files:
         file.rename(folder / file.name)
     return folder

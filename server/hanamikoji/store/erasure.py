@@ -8,7 +8,7 @@ from sqlalchemy import Connection, bindparam, delete, select, update
 from hanamikoji.names import folded
 from hanamikoji.store import audit
 from hanamikoji.store.audit import AuditEntry, Mention
-from hanamikoji.store.bots import Bot, Version, everyone
+from hanamikoji.store.bots import HOUSE_LABEL, Bot, Version, everyone
 from hanamikoji.store.tables import (
     admins,
     audit_log,
@@ -96,7 +96,7 @@ def remaining(connection: Connection, bot: Bot) -> list[str]:
 
 
 def _words(bot: Bot) -> list[str]:
-    return [word for word in (*bot.names, bot.label, bot.owner) if word]
+    return [word for word in (*bot.names, bot.label, bot.owner) if word not in ("", HOUSE_LABEL)]
 
 
 def _any_of(words: list[str]) -> re.Pattern[str]:

@@ -36,6 +36,11 @@ class Ruling(NamedTuple):
     award: bool
 
 
+class Undone(NamedTuple):
+    counts: Counts
+    rulings: list[Ruling]
+
+
 def void(connection: Connection, chosen: Selection, award: bool) -> Counts:
     ruling, known = Ruling(Terms.of(chosen), award), _by_id(connection)
     new_id = insert_row(connection, rulings, {"award": award, **ruling.terms._asdict()})
@@ -49,18 +54,26 @@ def void(connection: Connection, chosen: Selection, award: bool) -> Counts:
     return results.correct(connection, chosen, ruled)
 
 
-def unvoid(connection: Connection, chosen: Selection, request_hash: str) -> Counts:
+def unvoid(connection: Connection, chosen: Selection, request_hash: str) -> Undone:
     """Takes back the latest ruling with the same terms.
 
-    If there is none, it takes the games out of every ruling but the awards against other bots.
+    If there has never been one, it takes the games out of every ruling but others' awards.
     """
     if request_hash and connection.scalar(select(rulings.c.id).filter_by(undone_by=request_hash)):
-        return Counts()
+        return Undone(Counts(), [])
     terms, known = Terms.of(chosen), in_force(connection, chosen)
     if same := [id for id, ruling in known.items() if ruling.terms == terms]:
         undone = {max(same)}
     else:
-        undone = {id for id, r in known.items() if not r.award or r.terms.bot_id == terms.bot_id}
+        # So a command that is given twice leaves other rulings alone. One from format 2 has no
+        # terms to be named by, so this is the only way to reach it.
+        is_repeated = any(ruling.terms == terms for ruling in _by_id(connection).values())
+        undone = {
+            id
+            for id, (its, award) in known.items()
+            if (its.game_ids is None or not is_repeated)
+            and (its.bot_id == terms.bot_id or not award)
+        }
     if undone:
         connection.execute(update(rulings).filter_by(id=max(undone)), {"undone_by": request_hash})
 
@@ -68,7 +81,8 @@ def unvoid(connection: Connection, chosen: Selection, request_hash: str) -> Coun
         ids = _ids(result.rulings)
         return _under([id for id in ids if id not in undone], known, result) if ids else result
 
-    return results.correct(connection, chosen, unruled)
+    counts = results.correct(connection, chosen, unruled)
+    return Undone(counts, [known[id] for id in sorted(undone)])
 
 
 def redo(bot_id: int | None, result: Result) -> Result:

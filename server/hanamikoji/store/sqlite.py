@@ -83,8 +83,8 @@ def _check_not_empty(path: Path) -> None:
     """SQLite takes a file of no bytes, or of one, for a new database, and deletes its log."""
     if path.stat().st_size <= 1:
         raise StartupError(
-            f"{path} is empty, as after a failed copy or restore: run 'hanamikoji admin restore "
-            "BACKUP', or delete it to start a new arena"
+            f"{path} is empty, as after a failed copy or restore: restore a backup with "
+            "'hanamikoji admin restore', or delete it to start a new arena"
         )
 
 

@@ -505,24 +505,28 @@ class UnvoidGamesResponse(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     UNVOIDED_FIELD_NUMBER: _builtins.int
+    TAKEN_BACK_FIELD_NUMBER: _builtins.int
     IN_FORCE_FIELD_NUMBER: _builtins.int
     unvoided: _builtins.int
     """How many games this call changed."""
     @_builtins.property
+    def taken_back(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """For a person to read: the rulings that no longer hold for the chosen games. The newest 20."""
+
+    @_builtins.property
     def in_force(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """For a person to read: the rulings that still hold for some of the chosen games, newest first.
-        At most 20.
-        """
+        """The same for those that still hold for some of them."""
 
     def __init__(
         self,
         *,
         unvoided: _builtins.int = ...,
+        taken_back: _abc.Iterable[_builtins.str] | None = ...,
         in_force: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["in_force", b"in_force", "unvoided", b"unvoided"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["in_force", b"in_force", "taken_back", b"taken_back", "unvoided", b"unvoided"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

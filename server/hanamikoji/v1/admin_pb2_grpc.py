@@ -175,8 +175,8 @@ class AdminServiceServicer(object):
 
     def UnvoidGames(self, request, context):
         """Takes back the latest ruling that has the same game_ids, bot, opponent and tournament. Other
-        rulings stay in force. If there is no such ruling, it takes the chosen games out of every
-        ruling, except awards against a bot other than `bot`. A game that has been redone stays void.
+        rulings stay in force. If there has never been such a ruling, it takes the chosen games out of
+        every ruling, except awards against a bot other than `bot`. A redone game stays void.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

@@ -61,8 +61,8 @@ class AdminServiceStub:
     """
     UnvoidGames: _grpc.UnaryUnaryMultiCallable[_admin_pb2.UnvoidGamesRequest, _admin_pb2.UnvoidGamesResponse]
     """Takes back the latest ruling that has the same game_ids, bot, opponent and tournament. Other
-    rulings stay in force. If there is no such ruling, it takes the chosen games out of every
-    ruling, except awards against a bot other than `bot`. A game that has been redone stays void.
+    rulings stay in force. If there has never been such a ruling, it takes the chosen games out of
+    every ruling, except awards against a bot other than `bot`. A redone game stays void.
     """
     RedoGames: _grpc.UnaryUnaryMultiCallable[_admin_pb2.RedoGamesRequest, _admin_pb2.RedoGamesResponse]
     """Makes games of a tournament void for good, and schedules new ones in their place. A finished
@@ -123,8 +123,8 @@ class AdminServiceAsyncStub(AdminServiceStub):
     """
     UnvoidGames: _aio.UnaryUnaryMultiCallable[_admin_pb2.UnvoidGamesRequest, _admin_pb2.UnvoidGamesResponse]  # type: ignore[assignment]
     """Takes back the latest ruling that has the same game_ids, bot, opponent and tournament. Other
-    rulings stay in force. If there is no such ruling, it takes the chosen games out of every
-    ruling, except awards against a bot other than `bot`. A game that has been redone stays void.
+    rulings stay in force. If there has never been such a ruling, it takes the chosen games out of
+    every ruling, except awards against a bot other than `bot`. A redone game stays void.
     """
     RedoGames: _aio.UnaryUnaryMultiCallable[_admin_pb2.RedoGamesRequest, _admin_pb2.RedoGamesResponse]  # type: ignore[assignment]
     """Makes games of a tournament void for good, and schedules new ones in their place. A finished
@@ -236,8 +236,8 @@ class AdminServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_admin_pb2.UnvoidGamesResponse, _abc.Awaitable[_admin_pb2.UnvoidGamesResponse]]:
         """Takes back the latest ruling that has the same game_ids, bot, opponent and tournament. Other
-        rulings stay in force. If there is no such ruling, it takes the chosen games out of every
-        ruling, except awards against a bot other than `bot`. A game that has been redone stays void.
+        rulings stay in force. If there has never been such a ruling, it takes the chosen games out of
+        every ruling, except awards against a bot other than `bot`. A redone game stays void.
         """
 
     @_abc_1.abstractmethod

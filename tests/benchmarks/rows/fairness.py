@@ -78,6 +78,8 @@ def _pushes(game_id, accomplices, watchers):
         "GetBot": {"name": "past-0"},
         "UpdateBot": {"accepts_challenges": True},
         "ListBots": _PAGE,
+        "GetErasures": {},
+        "WatchErasures": {},
         "GetLadder": _PAGE,
         "ListSeasons": _PAGE,
         "CreateChallenge": {"opponent": "past-0"},

@@ -15,7 +15,7 @@ from hanamikoji_cli.commands.recorded_games import (
 )
 from hanamikoji_cli.errors import Failure, UsageError
 from hanamikoji_cli.inputs.records import RecordedGame, by_line
-from hanamikoji_cli.outputs import check_replaceable
+from hanamikoji_cli.outputs import check_output
 from hanamikoji_cli.terminal.board import print_game
 from hanamikoji_cli.terminal.output import note, print_json, say, stdout
 
@@ -67,7 +67,7 @@ def _check_page_file(path: Path) -> None:
 
     if path.suffix.lower() not in (".html", ".htm"):
         raise UsageError(f"a browser would not open {path}: give --html a name that ends in .html")
-    check_replaceable(path, "an earlier page of 'game show --html'", is_a_lone_page)
+    check_output(path, "game show --html", is_a_lone_page)
 
 
 def _write_page(game: RecordedGame, path: Path, review_files: list[Path]) -> None:

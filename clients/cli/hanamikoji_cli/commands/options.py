@@ -68,8 +68,8 @@ ReviewFiles = Annotated[
 PublicAddress = Annotated[
     str | None,
     Parameter(
-        metavar="HOST:PORT",
-        help="The arena's address for bots, on the page on how to enter. Default: the server's.",
+        metavar="ADDRESS",
+        help="The address that `serve` prints, for the page on how to enter. Default: --server.",
     ),
 ]
 Reason = Annotated[str, Parameter(metavar="TEXT", show_default=False, help="Why, for the log.")]

@@ -1,9 +1,11 @@
 """`hanamikoji season list` and `start`."""
 
+from hanamikoji.names import folded
 from hanamikoji.v1.admin_pb2 import StartSeasonRequest
 from hanamikoji.v1.ladder_pb2 import GetLadderRequest
 from hanamikoji_cli.commands.asking import YesFlag, ask, should_ask
 from hanamikoji_cli.commands.options import JsonFlag, ServerOption
+from hanamikoji_cli.errors import Failure
 from hanamikoji_cli.remote.calls import Remote
 from hanamikoji_cli.remote.lists import ladder_entries, seasons_of
 from hanamikoji_cli.remote.tokens import admin_remote
@@ -42,6 +44,8 @@ def start(
 
 def _ask_to_end_the_season(remote: Remote, new_name: str) -> None:
     present = seasons_of(remote)[-1]["name"]
+    if folded(present) == folded(new_name):
+        raise Failure(f"the season is already {present}: give the new one another name")
     rated = len(list(ladder_entries(remote, GetLadderRequest())))
     ask(
         f"This ends the season {present}, whose ladder has {counted(rated, 'bot')}. "

@@ -168,7 +168,7 @@ async def _house_tokens(server: Server, kinds: tuple[str, ...]) -> dict[str, str
 
 def _register_house_bot(remote: Remote, name: str) -> str:
     if is_registered(remote, name):
-        raise Failure(f"an author has registered the name '{name}': leave it out of --house")
+        raise Failure(f"an author has registered the name '{name}': leave it out of the house bots")
     request = CreateInvitationsRequest(invitations=[Invitation(label=bots.HOUSE_LABEL)])
     token = register_bot(remote, name, remote.admin.CreateInvitations(request).invitations[0].code)
     remote.bots.UpdateBot(UpdateBotRequest(bot=name, accepts_challenges=True))

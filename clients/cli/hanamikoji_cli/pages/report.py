@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 
 from hanamikoji_cli.errors import UsageError
 from hanamikoji_cli.inputs.reviews import Reviews
-from hanamikoji_cli.outputs import check_replaceable
+from hanamikoji_cli.outputs import may_write
 from hanamikoji_cli.pages.contents import Contents, problem_content
 from hanamikoji_cli.pages.page import HOME, NotFound, Page
 from hanamikoji_cli.pages.rendering import Site, is_a_report_page, parts_of, render
@@ -133,4 +133,5 @@ def check_folder(folder: Path) -> None:
 
 
 def _check_file(path: Path) -> None:
-    check_replaceable(path, "from an earlier report", is_a_report_page)
+    if not may_write(path, is_a_report_page):
+        raise UsageError(f"{path} is not from an earlier report: move it, or give another folder")

@@ -65,8 +65,10 @@ def token_for(server: str | None, name: str, invite: str | None = None) -> str:
     """Give the bot's saved token, or else register it and save that."""
     with _lock(name), Remote(server, patient=True) as remote:
         if not is_registered(remote, name):
-            renamed = _token_of_renamed(server, name)
-            return renamed or _register_and_save(remote, server, name, invite)
+            if not (token := _token_of_renamed(server, name)):
+                token = _register_and_save(remote, server, name, invite)
+                note(f"Registered {name} as a new bot.")
+            return token
         if token := saved_token(server, name):
             return token
     raise Failure(

@@ -72,8 +72,8 @@ def unvoid(
 ) -> None:
     """Take back a ruling of `admin void`. Give the same games as you gave there.
 
-    Other rulings stay in force. If no ruling has these conditions, the games that meet them count
-    again, but an award is taken back only if --bot names its bot. A redo is never taken back.
+    Other rulings stay in force. If no void ever had these conditions, the games that meet them
+    count again, but an award is taken back only if --bot names its bot. A redo stays.
     """
     _require_games(game_ids, appeal)
     request = pb.UnvoidGamesRequest(game_ids=game_ids, request_id=str(uuid4()), **asdict(appeal))
@@ -82,8 +82,12 @@ def unvoid(
     games = counted(answer.unvoided, "game")
     line = f"Changed {games}." if answer.in_force else f"Made {games} count again."
     confirm(json, {"unvoided": answer.unvoided}, line)
+    for ruling in answer.taken_back:
+        note(f"Taken back for these games: {ruling}.")
     for ruling in answer.in_force:
-        note(f"Still in force for some of these games: {ruling}.")
+        note(f"Still in force: {ruling}.")
+    if answer.in_force:
+        note("To take back another ruling, give 'admin unvoid' its conditions.")
 
 
 def redo(

@@ -84,4 +84,4 @@ def erase(
     for place in erased.remaining:
         note(f"Its name, label or owner is still in {place}.")
     if not json:
-        note("Earlier backups, exports and the server's log still have the name.")
+        note("The name is still in earlier backups, before-restore folders, exports and logs.")

@@ -11,7 +11,7 @@ from hanamikoji.v1.admin_pb2 import BackupRequest, PruneGamesRequest
 from hanamikoji_cli.commands.options import Flag, JsonFlag, ServerOption
 from hanamikoji_cli.errors import Failure, UsageError
 from hanamikoji_cli.inputs.dates import parse_moment
-from hanamikoji_cli.outputs import check_replaceable
+from hanamikoji_cli.outputs import check_output
 from hanamikoji_cli.remote.calls import LONG_CALL_SECONDS
 from hanamikoji_cli.remote.token_files import default_data
 from hanamikoji_cli.remote.tokens import admin_remote
@@ -70,10 +70,11 @@ def restore(
             old = backups.restore(file, data, datetime.now(UTC))
     except StartupError as error:
         raise Failure(str(error)) from None
+    before = f"The old database is in {old}." if old else "There was no arena in that folder."
     confirm(
         json,
         {"data": str(data), "set_aside": str(old) if old else None},
-        f"Restored {file} into {data}." + (f" The old database is in {old}." if old else ""),
+        f"Restored {file} into {data}. {before}",
     )
 
 
@@ -148,10 +149,12 @@ def copy_database(
 
 
 def _check_destination(file: Path) -> None:
-    from hanamikoji.store.backups import is_a_backup
+    from hanamikoji.store.backups import is_a_backup, is_a_servers_file
 
     if file.exists() and not file.is_file():
-        raise UsageError(f"{file} is not a plain file: give a file's name, such as backup.sqlite")
+        raise Failure(f"{file} is not a plain file: give a file's name, such as backup.sqlite")
     if not file.parent.is_dir():
         raise Failure(f"the folder {file.parent} does not exist: create it first")
-    check_replaceable(file, "an earlier backup", is_a_backup)
+    if is_a_servers_file(file):
+        raise Failure(f"{file} belongs to a server's database: give another name")
+    check_output(file, "admin backup", is_a_backup)

@@ -80,6 +80,7 @@ def cancel(
 def _ask_to_cancel(tournament: Document) -> None:
     if not is_over(tournament):
         played, scheduled = tournament["games_played"], tournament["games_scheduled"]
+        opens_the_next = tournament["state"] == "open" and tournament["settings"]["repeat"]
         ask(
             f"This ends {tournament['name']}, which is {tournament['state']} and has "
             f"{counted(tournament['entrants'], 'entrant')}.",
@@ -87,6 +88,7 @@ def _ask_to_cancel(tournament: Document) -> None:
             f"{counted(scheduled - played, 'scheduled game')} and any later rounds."
             if scheduled
             else "",
+            "The next of its series will open." if opens_the_next else "",
         )
 
 

@@ -11,7 +11,7 @@ from hanamikoji.v1.records_pb2 import Game
 from hanamikoji.wire.records import record_json
 from hanamikoji_cli.errors import Failure
 from hanamikoji_cli.inputs.records import holds_only_games_of
-from hanamikoji_cli.outputs import check_replaceable
+from hanamikoji_cli.outputs import check_output
 from hanamikoji_cli.runner.match.settings import TOURNAMENT
 
 
@@ -25,9 +25,7 @@ class RecordFile:
         self._file: TextIO | None = None
         if path is None:
             return
-        check_replaceable(
-            path, "an earlier file of 'match --save'", partial(holds_only_games_of, TOURNAMENT)
-        )
+        check_output(path, "match --save", partial(holds_only_games_of, TOURNAMENT))
         if not os.access(path if path.exists() else path.parent, os.W_OK):
             raise Failure(
                 f"cannot write {path}: give --save a file in a folder that you may write to"

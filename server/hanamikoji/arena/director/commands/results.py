@@ -23,7 +23,7 @@ from hanamikoji.errors import Code, RefusalError
 from hanamikoji.store import audit, pruning, results, rulings, tournaments
 from hanamikoji.store.games import Selection
 from hanamikoji.store.results import Counts, Result
-from hanamikoji.store.rulings import Ruling, Terms
+from hanamikoji.store.rulings import Ruling, Terms, Undone
 from hanamikoji.store.tournaments import StoredTournament
 from hanamikoji.tournaments.states import State
 
@@ -32,6 +32,7 @@ _MOST_RULINGS_TOLD = 20
 
 class Unvoided(NamedTuple):
     games: int
+    taken_back: list[str]
     in_force: list[str]
 
 
@@ -60,23 +61,26 @@ class ResultCommands:
         counted: list[Counts] = []
         async with self._writer.transaction() as transaction:
             subject = await self._in_words(Terms.of(chosen))
-            transaction.audit(caller, _action(award), *subject, reason=appeal.reason)
+            action = "void and award" if award else "void"
+            transaction.audit(caller, action, *subject, reason=appeal.reason)
             transaction.write(rulings.void, chosen, award, then=counted.append)
         self._corrected(*counted)
         return counted[0].corrected
 
     async def unvoid(self, caller: Caller, appeal: Appeal, request_id: str) -> Unvoided:
         chosen = await appeals.games_of(appeal, self._resources.database)
-        counted: list[Counts] = []
+        undone: list[Undone] = []
         left: dict[int, Ruling] = {}
         async with self._writer.transaction() as transaction:
             subject = await self._in_words(Terms.of(chosen))
             transaction.audit(caller, "unvoid", *subject, reason=appeal.reason)
-            transaction.write(rulings.unvoid, chosen, request_hash(request_id), then=counted.append)
+            transaction.write(rulings.unvoid, chosen, request_hash(request_id), then=undone.append)
             transaction.write(rulings.in_force, chosen, then=left.update)
-        self._corrected(*counted)
-        newest = list(reversed(left.values()))[:_MOST_RULINGS_TOLD]
-        return Unvoided(counted[0].corrected, [await self._told(ruling) for ruling in newest])
+        ((counts, taken_back),) = undone
+        self._corrected(counts)
+        return Unvoided(
+            counts.corrected, await self._told(taken_back), await self._told([*left.values()])
+        )
 
     async def redo_plan(self, appeal: Appeal) -> Redone:
         """What `redo` would return."""
@@ -140,19 +144,17 @@ class ResultCommands:
     async def _in_words(self, terms: Terms) -> audit.Words:
         return await appeals.in_words(terms, self._bots.by_id, self._resources.database)
 
-    async def _told(self, ruling: Ruling) -> str:
-        """As the log has it."""
-        subject = audit.text_of(await self._in_words(ruling.terms))
-        return f"{_action(ruling.award)} {subject or 'from before the upgrade'}"
+    async def _told(self, oldest_first: list[Ruling]) -> list[str]:
+        told = []
+        for terms, award in oldest_first[::-1][:_MOST_RULINGS_TOLD]:
+            subject = audit.text_of(await self._in_words(terms)) or "games before the upgrade"
+            told.append(f"the award against {subject}" if award else f"the void of {subject}")
+        return told
 
     def _corrected(self, counts: Counts) -> None:
         self._runner.count(counts)
         self._index.forget_ended()
         self._ladder.season.ratings.discard()
-
-
-def _action(award: bool) -> str:
-    return "void and award" if award else "void"
 
 
 def _outcome(tournament: LiveTournament, plan: RedoPlan) -> Redone:
