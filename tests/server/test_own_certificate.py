@@ -22,6 +22,7 @@ from hanamikoji_client.bots import greedy
 from hanamikoji_client.connection import Address
 from tests.cli.organiser import PATIENT_CLOCK, refusal, run, started
 from tests.cluster.services import ADMIN_TOKEN, Nats
+from tests.pages.reading import fetch, live_site
 from tests.processes import ServerProcess, wait_for
 
 BARE_BOT = Path(__file__).parents[2] / "clients/python/examples/bare_grpc_bot.py"
@@ -107,6 +108,13 @@ def test_a_python_and_a_grpc_bot_play_through_a_restart_and_send_nothing_in_the_
     assert not any(b"Traceback" in said for said, _ in ended)
     assert len(run("game", "export", "--server", arena.address).out.splitlines()) == 200
     assert {bytes(sent[:2]) for sent in heard if sent} == {TLS_HANDSHAKE}
+
+
+def test_the_organisers_live_pages_find_a_server_that_starts_after_them(arena):
+    with live_site(arena.address) as url:
+        assert fetch(url)[0] == 503
+        arena.start()
+        wait_for(lambda: fetch(url)[0] == 200, seconds=20)
 
 
 def test_a_token_follows_the_fingerprint_to_another_address(arena):

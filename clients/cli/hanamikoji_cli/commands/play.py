@@ -26,7 +26,6 @@ from hanamikoji_cli.runner.build import built
 from hanamikoji_cli.runner.copies.copy import Copy, HangError
 from hanamikoji_cli.runner.grpc_program import GrpcProgram, grpc_program
 from hanamikoji_cli.runner.online import loaded_bot
-from hanamikoji_cli.runner.relay import relayed
 from hanamikoji_cli.runner.spec import BotSpec, Kind, parse_spec
 from hanamikoji_cli.runner.versions import version_of
 from hanamikoji_cli.terminal.output import note, say
@@ -143,6 +142,8 @@ class _Tally:
 
 def _run_program(spec: BotSpec, assignment: Assignment) -> None:
     """Enters the tournament for the program and stops it at the end, in case it does neither."""
+    from hanamikoji_cli.runner.relay import relayed  # Slow to import.
+
     with Remote(assignment.server, assignment.token, patient=True) as remote:
         remote.connect()
         name = assignment.tournament

@@ -161,8 +161,10 @@ class Remote:
         return causes
 
     def _try_node(self, seconds: float) -> str | None:
+        # Looked up again, since a server on this machine may have started after we did.
+        (node,) = server_addresses(str(self._nodes[self._first_to_try]))
         try:
-            self._channel = open_channel(self._nodes[self._first_to_try], self._tls_ca, seconds)
+            self._channel = open_channel(node, self._tls_ca, seconds)
         except OSError as error:
             return SILENCE if isinstance(error, TimeoutError) else str(error)
         return probe(self._channel, seconds)
