@@ -6,6 +6,7 @@ import pytest
 
 from tests.cli.organiser import run
 from tests.peers import Client, refused
+from tests.processes import wait_for
 
 
 @pytest.fixture
@@ -39,6 +40,8 @@ def test_one_lucky_game_earns_neither_the_top_rank_nor_the_top_seed(admin, play)
     for number in range(1, 10):
         play("strong", f"lucky v{number}")
     play.connect("lucky v0")
+    # A bot that is already connected is welcomed before its version is stored.
+    wait_for(lambda: ("lucky", "v0") in [(row.name, row.version) for row in admin.ladder_rows()])
 
     rows = {row.name: row for row in admin.ladder_rows()}
     assert rows["lucky"].rating.elo > rows["strong"].rating.elo
