@@ -28,7 +28,7 @@ from hanamikoji.store.sqlite import open_sqlite
 from hanamikoji.textfiles import read_text
 
 _SHORTEST_SAFE_TOKEN = 16
-# The manual of release 1.1 has this as its example, so anybody can try it.
+# This has been published as an example, so anybody can try it.
 _PUBLISHED_TOKEN = "ONE_LONG_RANDOM_SECRET"
 _MAKE_A_TOKEN = "make one with: python3 -c 'import secrets; print(secrets.token_hex())'"
 

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator
 
-from hanamikoji.arena.director.director import Appeal, Director
+from hanamikoji.arena.director.director import Appeal, Director, Redone
 from hanamikoji.arena.messages import Caller
 from hanamikoji.arena.node import Node
 from hanamikoji.errors import Code, RefusalError
@@ -100,17 +100,15 @@ async def unvoid(
 async def redo(
     director: Director, request: pb.RedoGamesRequest, caller: Caller
 ) -> pb.RedoGamesResponse:
-    games, bots, withdrawn, paused = await director.results.redo(caller, _appeal(request))
-    return pb.RedoGamesResponse(redone=games, bots=bots, withdrawn=withdrawn, paused=paused)
+    return _redo_response(await director.results.redo(caller, _appeal(request)))
 
 
 @routes.on_director("GetRedoPlan")
 async def get_redo_plan(
     director: Director, request: pb.GetRedoPlanRequest, caller: Caller
 ) -> pb.GetRedoPlanResponse:
-    games, bots, withdrawn, paused = await director.results.redo_plan(_appeal(request.redo))
-    planned = pb.RedoGamesResponse(redone=games, bots=bots, withdrawn=withdrawn, paused=paused)
-    return pb.GetRedoPlanResponse(redo=planned)
+    planned = await director.results.redo_plan(_appeal(request.redo))
+    return pb.GetRedoPlanResponse(redo=_redo_response(planned))
 
 
 @routes.on_director("PruneGames")
@@ -177,6 +175,11 @@ async def backup(call: StreamingCall, request: pb.BackupRequest) -> AsyncIterato
     chunks = backup_of(data)
     while chunk := await asyncio.to_thread(next, chunks, b""):
         yield pb.BackupResponse(chunk=chunk).SerializeToString()
+
+
+def _redo_response(redone: Redone) -> pb.RedoGamesResponse:
+    games, bots, withdrawn, paused = redone
+    return pb.RedoGamesResponse(redone=games, bots=bots, withdrawn=withdrawn, paused=paused)
 
 
 def _appeal(request: pb.VoidGamesRequest | pb.UnvoidGamesRequest | pb.RedoGamesRequest) -> Appeal:

@@ -38,7 +38,9 @@ class Ruling(NamedTuple):
 
 class Undone(NamedTuple):
     counts: Counts
-    rulings: list[Ruling]
+    taken_back: list[Ruling]
+    in_force: list[Ruling]
+    """Those that still hold for some of the chosen games. Both lists are oldest first."""
 
 
 def void(connection: Connection, chosen: Selection, award: bool) -> Counts:
@@ -59,15 +61,16 @@ def unvoid(connection: Connection, chosen: Selection, request_hash: str) -> Undo
 
     If there has never been one, it takes the games out of every ruling but others' awards.
     """
+    terms, every, holding = Terms.of(chosen), _by_id(connection), _ids_in_force(connection, chosen)
+    known = {id: ruling for id, ruling in every.items() if id in holding}
     if request_hash and connection.scalar(select(rulings.c.id).filter_by(undone_by=request_hash)):
-        return Undone(Counts(), [])
-    terms, known = Terms.of(chosen), in_force(connection, chosen)
+        return Undone(Counts(), [], list(known.values()))
     if same := [id for id, ruling in known.items() if ruling.terms == terms]:
         undone = {max(same)}
     else:
         # So a command that is given twice leaves other rulings alone. One from format 2 has no
         # terms to be named by, so this is the only way to reach it.
-        is_repeated = any(ruling.terms == terms for ruling in _by_id(connection).values())
+        is_repeated = any(ruling.terms == terms for ruling in every.values())
         undone = {
             id
             for id, (its, award) in known.items()
@@ -82,7 +85,8 @@ def unvoid(connection: Connection, chosen: Selection, request_hash: str) -> Undo
         return _under([id for id in ids if id not in undone], known, result) if ids else result
 
     counts = results.correct(connection, chosen, unruled)
-    return Undone(counts, [known[id] for id in sorted(undone)])
+    left = [ruling for id, ruling in known.items() if id not in undone]
+    return Undone(counts, [known[id] for id in sorted(undone)], left)
 
 
 def redo(bot_id: int | None, result: Result) -> Result:
@@ -92,12 +96,11 @@ def redo(bot_id: int | None, result: Result) -> Result:
     return result._replace(voided=True, disqualified=0, pairing=None, rulings="")
 
 
-def in_force(connection: Connection, chosen: Selection) -> dict[int, Ruling]:
-    """By id, oldest first: the rulings that hold for any of these games."""
+def _ids_in_force(connection: Connection, chosen: Selection) -> set[int]:
+    """Of the rulings that hold for any of these games."""
     batches = in_batches(connection, [games.c.rulings], chosen._replace(include_voided=True))
     lists = {listed for rows in batches for _, listed in rows}
-    ids = {id for listed in lists for id in _ids(listed)}
-    return {id: ruling for id, ruling in _by_id(connection).items() if id in ids}
+    return {id for listed in lists for id in _ids(listed)}
 
 
 def _under(ids: Sequence[int], known: Mapping[int, Ruling], result: Result) -> Result:

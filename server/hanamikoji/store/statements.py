@@ -15,10 +15,15 @@ def insert_row(connection: Connection, table: Table, values: dict[str, Any]) -> 
     return int(key.id)
 
 
+def dialect_insert(dialect: str, table: Table) -> sqlite.Insert | postgresql.Insert:
+    """One that can say what to do on a conflict."""
+    return sqlite.insert(table) if dialect == "sqlite" else postgresql.insert(table)
+
+
 @cache
 def upsert(dialect: str, table: Table, *, adding: bool) -> Executable:
     """Inserts a row. If its key is there already, its other values are added, or else replace."""
-    statement = sqlite.insert(table) if dialect == "sqlite" else postgresql.insert(table)
+    statement = dialect_insert(dialect, table)
     new = {old: statement.excluded[old.name] for old in table.c if not old.primary_key}
     return statement.on_conflict_do_update(
         index_elements=list(table.primary_key),

@@ -82,7 +82,8 @@ async def _serve(settings: Settings) -> None:
         with serving_locally(_own_address(server)), ExitStack() as house:
             _share_admin_token(server, settings)
             if settings.house:
-                tokens = await _house_tokens(server, settings.house)
+                registered = await server.node.resources.database.read(bots.house_bots)
+                tokens = await asyncio.to_thread(_house_tokens, server, settings.house, registered)
                 house.enter_context(secrets_withheld())
                 house.enter_context(house_bots(str(server.house_address), tokens))
             tune_process()
@@ -153,20 +154,17 @@ def _share_admin_token(server: Server, settings: Settings) -> None:
         log.info("commands here will need HANAMIKOJI_ADMIN_TOKEN", cause=error.strerror)
 
 
-async def _house_tokens(server: Server, kinds: tuple[str, ...]) -> dict[str, str]:
+def _house_tokens(
+    server: Server, kinds: tuple[str, ...], registered: dict[str, bots.Bot]
+) -> dict[str, str]:
     """House bots get a new token at each start, so none has to be kept anywhere."""
-    registered = await server.node.resources.database.read(bots.house_bots)
-
-    def token_of(kind: str) -> str:
-        with Remote(str(server.house_address), server.admin_token, tls_ca="") as remote:
-            if bot := registered.get(kind):
-                return remote.admin.ReplaceToken(ReplaceTokenRequest(bot=bot.name)).token
-            return _register_house_bot(remote, kind)
-
-    return {kind: await asyncio.to_thread(token_of, kind) for kind in kinds}
+    with Remote(str(server.house_address), server.admin_token, tls_ca="") as remote:
+        return {kind: _house_token(remote, kind, registered.get(kind)) for kind in kinds}
 
 
-def _register_house_bot(remote: Remote, name: str) -> str:
+def _house_token(remote: Remote, name: str, registered: bots.Bot | None) -> str:
+    if registered:
+        return remote.admin.ReplaceToken(ReplaceTokenRequest(bot=registered.name)).token
     if is_registered(remote, name):
         raise Failure(f"an author has registered the name '{name}': leave it out of the house bots")
     request = CreateInvitationsRequest(invitations=[Invitation(label=bots.HOUSE_LABEL)])

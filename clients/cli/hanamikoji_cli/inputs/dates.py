@@ -117,7 +117,8 @@ def _date(words: list[str], today: date) -> date:
         return today
     if words == ["tomorrow"]:
         return today + timedelta(days=1)
-    first, second, third = (parserinfo().month(word) or int(word) for word in words)
+    month = parserinfo().month
+    first, second, third = (month(word) or int(word) for word in words)
     day, other = (parse(" ".join(words), dayfirst=order).date() for order in (False, True))
     if sorted((first, second, third)) != sorted((day.year, day.month, day.day)):
         raise _Ambiguous("write the year in full, and first: 2030-01-31")  # dateutil has guessed.

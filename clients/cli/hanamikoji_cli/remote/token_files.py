@@ -68,7 +68,8 @@ def of_all_bots(nodes: list[Address]) -> list[str]:
     """The same for every bot, the newest first."""
     folders = {folder for node in nodes for folder in _folders(node)}
     paths = [path for folder in folders for path in folder.glob("bot-*.token")]
-    return _read(sorted(paths, key=lambda path: -path.stat().st_mtime_ns))[:_MOST_BOTS_TRIED]
+    newest = sorted(paths, key=lambda path: -path.stat().st_mtime_ns)[:_MOST_BOTS_TRIED]
+    return _read(newest)[:_MOST_BOTS_TRIED]  # A file may have several.
 
 
 @contextmanager

@@ -17,7 +17,7 @@ from hanamikoji.arena.director.bots.live_bot import LiveBot
 from hanamikoji.arena.director.bots.registry import Registry
 from hanamikoji.arena.director.commands.admins import AdminCommands
 from hanamikoji.arena.director.commands.bots import BotCommands
-from hanamikoji.arena.director.commands.results import ResultCommands
+from hanamikoji.arena.director.commands.results import Redone, ResultCommands
 from hanamikoji.arena.director.commands.tournaments import TournamentCommands
 from hanamikoji.arena.director.games.appeals import Appeal
 from hanamikoji.arena.director.games.dealer import Dealer
@@ -41,7 +41,7 @@ from hanamikoji.store.seasons import PastRating, Season
 from hanamikoji.store.totals import Totals, totals_of
 from hanamikoji.store.tournaments import StoredTournament, Tournament
 
-__all__ = ["Appeal", "Director", "StoredArena"]
+__all__ = ["Appeal", "Director", "Redone", "StoredArena"]
 
 log = structlog.get_logger()
 

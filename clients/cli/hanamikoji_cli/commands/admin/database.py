@@ -1,11 +1,14 @@
 """`hanamikoji admin backup`, `restore`, `prune` and `copy-database`."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Annotated
 
 from cyclopts import Parameter
 
+from hanamikoji.errors import StartupError
 from hanamikoji.private_files import replacing_privately
 from hanamikoji.v1.admin_pb2 import BackupRequest, PruneGamesRequest
 from hanamikoji_cli.commands.options import Flag, JsonFlag, ServerOption
@@ -59,17 +62,11 @@ def restore(
     data
         The server's data folder. Default: `server` in `HANAMIKOJI_HOME`.
     """
-    from hanamikoji.errors import StartupError
-    from hanamikoji.logs import configure_logs
     from hanamikoji.store import backups
 
-    configure_logs("text", "info")  # An upgrade on the way is logged, and that is not a result.
     data = data or default_data()
-    try:
-        with progress("Restoring"):
-            old = backups.restore(file, data, datetime.now(UTC))
-    except StartupError as error:
-        raise Failure(str(error)) from None
+    with _opening_databases("Restoring"):
+        old = backups.restore(file, data, datetime.now(UTC))
     before = f"The old database is in {old}." if old else "There was no arena in that folder."
     confirm(
         json,
@@ -132,20 +129,27 @@ def copy_database(
         Such as postgresql://user@host/arena. If it has a password, give it in the environment,
         since other users can read a command line.
     """
-    from hanamikoji.errors import StartupError
-    from hanamikoji.logs import configure_logs
     from hanamikoji.store.copying import copy_arena
 
-    configure_logs("text", "info")  # An upgrade on the way is logged, and that is not a result.
-    try:
-        with progress("Copying"):
-            rows = copy_arena(data_dir, postgres_url)
-    except StartupError as error:
-        raise Failure(str(error)) from None
+    with _opening_databases("Copying"):
+        rows = copy_arena(data_dir, postgres_url)
     table = Grid("Table", ">Rows copied")
     for name, count in rows.items():
         table.add_row(name, f"{count:,}")
     print_result(json, {"rows": rows}, lambda: table)
+
+
+@contextmanager
+def _opening_databases(title: str) -> Iterator[None]:
+    """For a command that works on the database itself, with no server."""
+    from hanamikoji.logs import configure_logs
+
+    configure_logs("text", "info")  # An upgrade on the way is logged, and that is not a result.
+    try:
+        with progress(title):
+            yield
+    except StartupError as error:
+        raise Failure(str(error)) from None
 
 
 def _check_destination(file: Path) -> None:

@@ -6,7 +6,6 @@ import subprocess
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
-from hashlib import file_digest
 from itertools import count
 from os.path import lexists
 from pathlib import Path
@@ -18,6 +17,7 @@ from hanamikoji_cli.errors import UsageError
 from hanamikoji_cli.inputs.records import holds_only_games_of
 from hanamikoji_cli.runner.tournament.settings import TOURNAMENT
 from hanamikoji_cli.runner.tournament.store import Store, open_store
+from hanamikoji_cli.runner.versions import file_hash
 from hanamikoji_cli.terminal.feedback import feedback_text
 from hanamikoji_cli.terminal.marks import write_marks
 from hanamikoji_cli.terminal.output import note
@@ -93,10 +93,7 @@ def _feedback_file(name: str) -> str:
 
 def _hash_of(path: Path) -> str:
     """Empty if there is no such file."""
-    if not path.is_file():
-        return ""
-    with path.open("rb") as file:
-        return file_digest(file, "sha256").hexdigest()
+    return file_hash(path) if path.is_file() else ""
 
 
 def _free_name(path: Path) -> Path:

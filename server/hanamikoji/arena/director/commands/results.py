@@ -70,17 +70,13 @@ class ResultCommands:
     async def unvoid(self, caller: Caller, appeal: Appeal, request_id: str) -> Unvoided:
         chosen = await appeals.games_of(appeal, self._resources.database)
         undone: list[Undone] = []
-        left: dict[int, Ruling] = {}
         async with self._writer.transaction() as transaction:
             subject = await self._in_words(Terms.of(chosen))
             transaction.audit(caller, "unvoid", *subject, reason=appeal.reason)
             transaction.write(rulings.unvoid, chosen, request_hash(request_id), then=undone.append)
-            transaction.write(rulings.in_force, chosen, then=left.update)
-        ((counts, taken_back),) = undone
+        ((counts, taken_back, in_force),) = undone
         self._corrected(counts)
-        return Unvoided(
-            counts.corrected, await self._told(taken_back), await self._told([*left.values()])
-        )
+        return Unvoided(counts.corrected, await self._told(taken_back), await self._told(in_force))
 
     async def redo_plan(self, appeal: Appeal) -> Redone:
         """What `redo` would return."""

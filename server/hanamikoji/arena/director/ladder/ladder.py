@@ -57,10 +57,10 @@ class Ladder:
                 self._counted.set()
 
     def season_id_at(self, wall_ms: int) -> int:
-        begun = (
-            id for id, each in reversed(self._seasons.items()) if each.stored.started_at <= wall_ms
-        )
-        return next(begun, min(self._seasons))
+        for season in reversed(self._seasons.values()):
+            if season.stored.started_at <= wall_ms:
+                return season.stored.id
+        return min(self._seasons)
 
     def start_season(self, transaction: Transaction, name: str) -> None:
         def started(season: Season) -> None:
