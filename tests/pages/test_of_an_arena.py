@@ -76,7 +76,9 @@ def test_a_game_that_cannot_be_replayed_does_not_stop_the_report(organiser, tmp_
 
 def test_a_report_fetches_a_reviewed_game_once_to_list_it(organiser, tmp_path, monkeypatch):
     organiser.hold("cup", NAMES[:2], "--games", 1)
-    reviews = saved(tmp_path, map(review_of, organiser.games()), "review.json")
+    (game,) = organiser.games()
+    # The server's deal is random, and only a first move is sure to have another choice.
+    reviews = saved(tmp_path, [review_of(game, mistake_at=1)], "review.json")
     stored, fetched = ArenaSource.game, []
     monkeypatch.setattr(ArenaSource, "game", lambda *args: fetched.append(args[1]) or stored(*args))
     assert report(organiser, tmp_path, "--reviews", reviews)["reviews"].rows[1][0] == "1-1"
