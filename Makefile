@@ -24,7 +24,7 @@ demo: .venv/installed
 
 # The tests start thousands of Pythons, which may have no right to cache what they compile.
 test: lint
-	$(BIN)/python -m compileall -q server clients/cli clients/python/hanamikoji_client
+	$(BIN)/python -m compileall -q server clients/cli clients/runner clients/python/hanamikoji_client
 	$(BIN)/pytest --numprocesses=2
 
 # The list has the tests that check the most for their time. Keep the whole under a minute.
@@ -87,7 +87,7 @@ FLOORS_PYTHON ?= python3.11
 FLOORS := build/floors/bin
 floors: build/floors/installed
 	$(FLOORS)/python -m tests.floors check
-	$(FLOORS)/python -m compileall -q server clients/cli clients/python/hanamikoji_client
+	$(FLOORS)/python -m compileall -q server clients/cli clients/runner clients/python/hanamikoji_client
 	PATH="$(CURDIR)/$(FLOORS):$$PATH" $(FLOORS)/pytest --numprocesses=2 $(ARGS)
 
 # As constraints, the floors make pip refuse a test tool that needs more.

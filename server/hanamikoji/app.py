@@ -14,7 +14,7 @@ import structlog
 
 from hanamikoji.arena.node import Node
 from hanamikoji.arena.peer_transport import PeerTransport
-from hanamikoji.arena.resources import NodeResources, Seeds
+from hanamikoji.arena.resources import NodeResources
 from hanamikoji.arena.tokens import new_token
 from hanamikoji.errors import StartupError
 from hanamikoji.interfaces import reachable
@@ -52,8 +52,8 @@ class Server:
 
 
 @asynccontextmanager
-async def running_server(settings: Settings, seeds: Seeds | None = None) -> AsyncIterator[Server]:
-    """Raises StartupError. `seeds` fixes the deals, and is only for a local match."""
+async def running_server(settings: Settings) -> AsyncIterator[Server]:
+    """Raises StartupError."""
     check_can_listen(settings.listen)
     async with AsyncExitStack() as stack:
         certificate = None
@@ -64,8 +64,6 @@ async def running_server(settings: Settings, seeds: Seeds | None = None) -> Asyn
         broken: asyncio.Future[str] = asyncio.get_running_loop().create_future()
         resources = NodeResources(_open_database(settings, stack), settings)
         stack.enter_context(closing(resources.workers))
-        if seeds:
-            resources.seeds = seeds
         admin_tokens = _admin_tokens(settings)
         node = Node(resources, await _transport(resources, stack, broken), answer)
 

@@ -1,4 +1,4 @@
-"""A real server on a thread of this process, for a demo, a match, a check or a test."""
+"""A real server on a thread of this process, for a demo, a check or a test."""
 
 import asyncio
 import tempfile
@@ -7,7 +7,6 @@ from concurrent.futures import Future
 from typing import Any, Self
 
 from hanamikoji.app import Server, running_server
-from hanamikoji.arena.resources import Seeds
 from hanamikoji.logs import configure_logs
 from hanamikoji.settings import load_settings
 
@@ -18,8 +17,7 @@ class ThrowawayServer:
     address: str
     admin_token: str
 
-    def __init__(self, seeds: Seeds | None = None, **settings: Any) -> None:
-        self._seeds = seeds
+    def __init__(self, **settings: Any) -> None:
         self._settings = {"listen": "127.0.0.1:0", "log_level": "error", **settings}
         self._started: Future[Server] = Future()
         self._stop: Future[None] = Future()
@@ -51,6 +49,6 @@ class ThrowawayServer:
     async def _serve(self, data: str) -> None:
         settings = load_settings(**{"data": data, **self._settings})
         configure_logs(settings.log_format, settings.log_level)
-        async with running_server(settings, self._seeds) as server:
+        async with running_server(settings) as server:
             self._started.set_result(server)
             await asyncio.wrap_future(self._stop)

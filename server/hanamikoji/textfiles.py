@@ -1,56 +1,46 @@
 """Reading text files however an editor, a shell or a spreadsheet has saved them."""
 
-import codecs
-import io
 import tomllib
 from pathlib import Path
-from typing import Any, BinaryIO, TextIO, cast
+from typing import Any
 
 from hanamikoji.errors import quoted
 
-MAX_FILE_CHARACTERS = 4_000_000
+MAX_FILE_BYTES = 8_000_000
+
+# Unicode, and what Windows saves in. Given every encoding to choose from, chardet misreads names.
+_ENCODINGS = (
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"),
+    *("utf-32", "utf-32-le", "utf-32-be"),
+    *("cp1250", "cp1251", "cp1252", "cp1254", "cp932", "cp949", "gb18030"),
+)
 
 
-def open_text(binary: BinaryIO) -> TextIO:
-    """Decodes UTF-8, UTF-16 or UTF-32 as it is read, with or without a BOM, with any line ends."""
-    buffered = (
-        binary
-        if isinstance(binary, io.BufferedReader)
-        else io.BufferedReader(cast("io.RawIOBase", binary))
-    )
-    return io.TextIOWrapper(buffered, encoding=_encoding_of(buffered.peek(4)[:4]))
+def encoding_of(content: bytes) -> str:
+    import chardet  # Slow to load, and most commands read no file.
+
+    found = chardet.detect(content, max_bytes=MAX_FILE_BYTES, include_encodings=_ENCODINGS)
+    # This may be only the start of a stream, and what follows ASCII is UTF-8.
+    return "utf-8" if found["encoding"] in (None, "ascii") else str(found["encoding"])
 
 
-def _encoding_of(start: bytes) -> str:
-    if start.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
-        return "utf-32"
-    if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return "utf-16"
-    # With no BOM, the zero bytes of a first character in ASCII give the encoding away.
-    match [byte == 0 for byte in start]:
-        case [False, True, True, True]:
-            return "utf-32-le"
-        case [True, True, True, False]:
-            return "utf-32-be"
-        case [False, True, *_]:
-            return "utf-16-le"
-        case [True, False, *_]:
-            return "utf-16-be"
-    return "utf-8-sig"
+def decoded(content: bytes) -> str:
+    """Raises UnicodeError."""
+    return content.decode(encoding_of(content))
 
 
 def read_text(path: Path) -> str:
     """Raises ValueError with a sentence that names the file."""
     try:
-        with path.open("rb") as binary, open_text(binary) as file:
-            text = file.read(MAX_FILE_CHARACTERS + 1)
+        with path.open("rb") as file:
+            content = file.read(MAX_FILE_BYTES + 1)
+        if len(content) > MAX_FILE_BYTES:
+            raise ValueError(f"{path} is over the limit of {MAX_FILE_BYTES // 1_000_000} MB")
+        return decoded(content).replace("\r\n", "\n").replace("\r", "\n")
     except OSError as error:
         raise ValueError(f"cannot read {path}: {error.strerror}") from None
     except UnicodeError:
-        raise ValueError(f"{path} is not UTF-8 or UTF-16 text: save it as UTF-8") from None
-    if len(text) > MAX_FILE_CHARACTERS:
-        raise ValueError(f"{path} is over the limit of {MAX_FILE_CHARACTERS:,} characters")
-    return text
+        raise ValueError(f"{path} is not text: save it as UTF-8") from None
 
 
 def read_toml(path: Path) -> dict[str, Any]:

@@ -15,6 +15,7 @@ import grpc
 
 from tests.benchmarks.bench import Bench
 from tests.benchmarks.figures import HEADING
+from tests.benchmarks.installation import NO_HISTORY, has_history
 from tests.benchmarks.profiling import find_py_spy
 from tests.benchmarks.rows import (
     archive,
@@ -28,7 +29,6 @@ from tests.benchmarks.rows import (
     marking,
     pages,
 )
-from tests.release.installation import NO_HISTORY, has_history
 
 # A row takes the Bench and yields figures. Its docstring is its title.
 ROWS = {
@@ -117,7 +117,7 @@ def _run_on_release(name, release, options):
     command = [release.python, "-m", "tests.benchmarks", name, *sizes]
     ran = subprocess.run(command, cwd=release.source, capture_output=True, text=True)
     figures = ran.stdout.partition(f"\n{name}: ")[2].partition("\n\n")[0].splitlines()[1:]
-    print(f"\n{name}, at release 1.0:", *figures, *ran.stderr.splitlines()[-1:], sep="\n")
+    print(f"\n{name}, at release 1.1:", *figures, *ran.stderr.splitlines()[-1:], sep="\n")
 
 
 def _read_options():
@@ -133,7 +133,7 @@ def _read_options():
     sizes.add_argument("--quick", action="store_true", help="small sizes, to try the harness")
     parser.add_argument("--profile", type=Path, metavar="DIR", help="write py-spy profiles here")
     parser.add_argument(
-        "--beside-release", action="store_true", help="follow each row with the same at release 1.0"
+        "--beside-release", action="store_true", help="follow each row with the same at release 1.1"
     )
     options = parser.parse_args()
     if options.beside_release and not has_history():

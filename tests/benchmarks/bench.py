@@ -8,8 +8,8 @@ from pathlib import Path
 
 from tests.benchmarks import meters
 from tests.benchmarks.history import Histories
+from tests.benchmarks.installation import has_history, install_release
 from tests.benchmarks.profiling import sampled
-from tests.release.installation import has_history, install_release
 
 
 class Bench:
@@ -30,7 +30,7 @@ class Bench:
 
     @cached_property
     def release(self):
-        """Release 1.0, installed. None in a clone without its history."""
+        """Release 1.1, installed. None in a clone without its history."""
         return install_release(self.folder()) if has_history() else None
 
     def warm_up(self):

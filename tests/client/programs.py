@@ -10,9 +10,10 @@ from pathlib import Path
 
 import psutil
 
-from hanamikoji_cli.runner.children import Children
-from hanamikoji_cli.runner.copies.starting import start_copies
-from hanamikoji_cli.runner.spec import parse_spec
+from hanamikoji_runner.build import built
+from hanamikoji_runner.players.kinds import PLAYERS
+from hanamikoji_runner.processes.children import Children
+from hanamikoji_runner.program import parse_program
 from tests.processes import kill_tree
 
 EXAMPLES = Path(__file__).parents[2] / "clients/python/examples"
@@ -62,10 +63,12 @@ def records(path):
 
 
 @contextmanager
-def a_copy(bot, load_seconds=None):
+def a_player(bot, load_seconds=60):
     with Children() as children:
-        (copy,) = start_copies(children, parse_spec(str(bot)), 1, load_seconds)
-        yield copy
+        program = built(parse_program(str(bot)))
+        player = PLAYERS[program.kind](children, program, load_seconds, False)
+        player.start()
+        yield player
 
 
 def is_alive(process):

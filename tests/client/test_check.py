@@ -2,11 +2,8 @@ import json
 
 import pytest
 
-from hanamikoji.v1 import play_pb2 as pb
 from hanamikoji_cli import main
-from hanamikoji_cli.check.checker import Checker
 from tests.client.programs import EXAMPLES, as_program, hanamikoji, written
-from tests.client.scripted import decision
 
 KEYS = ["passed", "checks", "games", "decisions", "slowest_move_ms", "failure", "details"]
 CHECKS = "connection turn gift competition rounds concurrency rejection reconnection"
@@ -27,20 +24,24 @@ def check(capsys):
 
 
 @pytest.mark.parametrize(
-    ("bot", "concurrency"),
+    ("bot", "skipped"),
     [
-        (EXAMPLES / "sdk_bot.py", "passed"),
-        (as_program("exec", EXAMPLES / "exec_bot.py"), "passed"),
-        (as_program("grpc", EXAMPLES / "bare_grpc_bot.py"), "skipped"),
+        (EXAMPLES / "sdk_bot.py", "connection concurrency rejection reconnection"),
+        (
+            as_program("exec", EXAMPLES / "exec_bot.py"),
+            "connection concurrency rejection reconnection",
+        ),
+        (as_program("grpc", EXAMPLES / "bare_grpc_bot.py"), "concurrency"),
     ],
     ids=["python", "exec", "grpc"],
 )
-def test_a_sound_bot_passes_every_check(check, bot, concurrency):
+def test_a_sound_bot_passes_every_check_that_applies_to_it(check, bot, skipped):
     report = check(bot)
     assert report["failure"] is None
     assert report["slowest_move_ms"] > 0
-    assert report["checks"].pop("concurrency") == concurrency
-    assert set(report["checks"].values()) == {"passed"}
+    assert report["checks"] == {
+        key: "skipped" if key in skipped.split() else "passed" for key in CHECKS.split()
+    }
 
 
 @pytest.mark.parametrize(
@@ -50,6 +51,7 @@ def test_a_sound_bot_passes_every_check(check, bot, concurrency):
         ("if d.view.offer: return d.view.offer", "is not legal here", "to answer"),
         ("import time; time.sleep(600)", "ran out of time", "hand"),
         ("import os; os._exit(9)", "exited with code 9", "hand"),
+        ("import time; time.sleep(2.2)", "ran out of time", "hand"),
         ("import hanamikoji_client as sdk; raise sdk.Resign", "does it resign?", ""),
     ],
 )
@@ -81,16 +83,6 @@ def test_a_broken_grpc_bot_is_told_what_to_mend(check, tmp_path, sound, broken, 
     assert sound in source
     bot = as_program("grpc", written(tmp_path, source.replace(sound, broken)))
     assert failure in check(bot, *SHORT_CLOCK)["failure"]
-
-
-def test_the_slowest_move_is_timed_from_its_own_decision():
-    checker = Checker(clock=iter([10, 11, 14, 14.5]).__next__)
-    for game in "ab":
-        checker.to_bot(pb.PlayResponse(events=[decision(game)]))
-    for game in "ab":
-        reply = pb.BotEvent(reply=pb.Reply(game_id=game, decision_id=1))
-        checker.to_server(pb.PlayRequest(events=[reply]))
-    assert checker.slowest_move == 4
 
 
 def test_a_program_that_never_connects_fails(check, tmp_path):

@@ -10,13 +10,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hanamikoji.game.view import view_of
-from hanamikoji_cli.runner.children import Children
-from hanamikoji_cli.runner.copies.exec_json import decision_line, read_answer
-from hanamikoji_cli.runner.online import loaded_bot
-from hanamikoji_cli.runner.spec import parse_spec
-from hanamikoji_client import Decision, Resign
-from hanamikoji_client.errors import BotError
-from tests.client.programs import a_copy, as_program, is_alive, written
+from hanamikoji_client import Decision
+from hanamikoji_client.errors import Fault
+from hanamikoji_runner.online import player_pool
+from hanamikoji_runner.players.exec_json import decision_line, read_answer
+from hanamikoji_runner.processes.children import Children
+from hanamikoji_runner.program import parse_program
+from tests.client.programs import a_player, as_program, is_alive, written
 from tests.client.scripted import offline_decision, states_of_a_game
 from tests.processes import wait_for
 
@@ -38,11 +38,10 @@ def test_a_decision_is_one_line_with_letters_and_the_notation():
 
 @settings(max_examples=10)
 @given(st.binary(min_size=32, max_size=32))
-def test_each_line_has_its_seat_and_the_spacing_of_the_release(seed):
+def test_each_line_has_its_seat(seed):
     for state in states_of_a_game(seed):
         line = decision_line(Decision(view_of(state, state.mover), state.legal_actions())).decode()
         assert json.loads(line)["seat"] == state.mover
-        assert line == json.dumps(json.loads(line)) + "\n"
 
 
 @pytest.mark.parametrize("answer", ["3", " 3\r", str(LEGAL[3]).upper(), f'"{LEGAL[3]}"'])
@@ -55,14 +54,14 @@ def test_an_answer_is_an_index_or_the_notation(answer):
 def test_any_other_line_is_a_legal_action_or_a_message(line):
     try:
         assert read_answer(line, LEGAL) in LEGAL
-    except BotError as error:
+    except Fault as error:
         assert str(error).startswith(("the program printed", "the program answered"))
 
 
 def test_a_program_resigns_and_its_standard_error_reaches_its_author(tmp_path, capfd):
     source = "import sys; input(); print('hm', file=sys.stderr); print('resign')"
-    with a_copy(program(tmp_path, source)) as bot, pytest.raises(Resign):
-        bot.choose(offline_decision())
+    with a_player(program(tmp_path, source)) as bot:
+        assert bot.choose(offline_decision()).action is None
     assert capfd.readouterr() == ("", "hm\n")
 
 
@@ -78,7 +77,7 @@ def test_a_program_resigns_and_its_standard_error_reaches_its_author(tmp_path, c
     ],
 )
 def test_a_broken_program_is_told_what_it_did(tmp_path, source, message):
-    with a_copy(program(tmp_path, source)) as bot, pytest.raises(BotError) as caught:
+    with a_player(program(tmp_path, source)) as bot, pytest.raises(Fault) as caught:
         bot.choose(offline_decision(bank_left=100))
     assert message in str(caught.value)
     assert "The position" in caught.value.details
@@ -93,14 +92,14 @@ def test_a_broken_program_is_told_what_it_did(tmp_path, source, message):
     ],
 )
 def test_a_silent_program_is_told_why(tmp_path, source, message):
-    with a_copy(program(tmp_path, source)) as bot, pytest.raises(BotError, match=message):
+    with a_player(program(tmp_path, source)) as bot, pytest.raises(Fault, match=message):
         bot.choose(offline_decision(move_time_left=0, bank_left=0))
 
 
 def test_a_program_that_never_reads_is_told_that_it_did_not_start(tmp_path):
     bot = program(tmp_path, "import time; time.sleep(600)")
-    with a_copy(bot, 0.2) as copy, pytest.raises(BotError, match=r"did not start within 0\.2s"):
-        copy.choose(offline_decision())
+    with a_player(bot, 0.2) as player, pytest.raises(Fault, match=r"did not start within 0\.2s"):
+        player.choose(offline_decision())
 
 
 def test_a_crash_is_seen_though_a_child_of_the_program_keeps_its_output_open(tmp_path):
@@ -110,14 +109,16 @@ def test_a_crash_is_seen_though_a_child_of_the_program_keeps_its_output_open(tmp
         input()
         sys.exit(3)
     """
-    with a_copy(program(tmp_path, source)) as copy, pytest.raises(BotError, match="code 3"):
-        copy.choose(offline_decision(bank_left=600))
+    with a_player(program(tmp_path, source)) as player, pytest.raises(Fault, match="code 3"):
+        player.choose(offline_decision(bank_left=600))
 
 
-def test_copies_of_a_program_think_at_the_same_time(tmp_path):
+def test_players_of_a_program_think_at_the_same_time(tmp_path):
     source = """
         import os, pathlib, time
         folder = pathlib.Path(__file__).parent
+        input()
+        print(0, flush=True)  # To the practice decision.
         input()
         (folder / f"{os.getpid()}.asked").touch()
         while len(list(folder.glob("*.asked"))) < 3:
@@ -125,8 +126,8 @@ def test_copies_of_a_program_think_at_the_same_time(tmp_path):
         print(0)
     """
     decisions = [offline_decision(game, bank_left=60) for game in "abc"]
-    spec = parse_spec(program(tmp_path, source))
-    with loaded_bot(spec, 3, None) as (bot, *_), ThreadPoolExecutor(3) as threads:
+    bots = parse_program(program(tmp_path, source))
+    with player_pool(bots, 3, 60) as bot, ThreadPoolExecutor(3) as threads:
         answers = threads.map(bot.choose, decisions)
         assert list(answers) == [LEGAL[0]] * 3
 
@@ -141,11 +142,11 @@ STUBBORN = """
 """
 PARENT = """
 import signal, sys
-from tests.client.programs import a_copy
-from hanamikoji_cli.runner.signals import unwind_on_termination
+from tests.client.programs import a_player
+from hanamikoji_runner.processes.signals import unwind_on_termination
 from tests.client.scripted import offline_decision
 signal.signal(signal.SIGINT, signal.default_int_handler)
-with unwind_on_termination(), a_copy(sys.argv[1]) as bot:
+with unwind_on_termination(), a_player(sys.argv[1]) as bot:
     print(bot.choose(offline_decision(bank_left=60)), flush=True)
     sys.stdin.read()
 """

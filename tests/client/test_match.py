@@ -9,7 +9,7 @@ import pytest
 from hanamikoji.ratings.sprt import Sprt
 from hanamikoji.v1.records_pb2 import Game
 from hanamikoji_cli import main
-from hanamikoji_cli.documents.match import MatchScore
+from hanamikoji_runner.match import MatchScore
 from tests.client.programs import (
     EXAMPLES,
     FIRST_ACTION,
@@ -179,7 +179,7 @@ def test_a_human_plays_one_game():
 def test_a_bot_that_dies_ends_the_match_with_its_error(tmp_path):
     bot = written(tmp_path, "def choose(decision):\n    return {}['key']", "frail.py")
     done = hanamikoji("match", "random", bot, "--bank", "10m")
-    assert (done.returncode, done.stdout) == (1, "")
+    assert (done.returncode, "frail forfeited 1 game: crash 1" in done.stdout) == (1, True)
     assert "return {}['key']" in done.stderr
     assert "hanamikoji_client" not in done.stderr
     assert done.stderr.endswith("error: frail: the bot raised KeyError in choose: 'key'\n")

@@ -37,13 +37,6 @@ FRAIL = """
     if __name__ == "__main__":
         play(Frail)
 """
-FRAIL_PROGRAM = """
-    import json, sys
-    games = set()
-    for line in sys.stdin:
-        games.add(json.loads(line)["game_id"])
-        print("oops" if len(games) == 4 else 0, flush=True)
-"""
 ONE_AT_A_TIME = "--concurrency", 1, "--move-time", "1s", "--bank", "0s", "--save", "games"
 
 
@@ -51,64 +44,27 @@ def frail(folder, at_the_start="pass", in_play="pass"):
     return written(folder, FRAIL.format(at_the_start=at_the_start, in_play=in_play))
 
 
-def steady_grpc_bot(folder):
-    source = f"from hanamikoji_client import play\n{FIRST_ACTION}play(choose)"
-    return as_program("grpc", written(folder, source, "steady.py"))
-
-
-@pytest.mark.parametrize("on_a_server", [False, True])
-def test_a_crash_gives_the_error_the_score_so_far_and_the_records(tmp_path, on_a_server):
-    opponent = steady_grpc_bot(tmp_path) if on_a_server else "random"
-    arguments = "match", frail(tmp_path, in_play="1 / 0"), opponent, *ONE_AT_A_TIME
+def test_a_crash_gives_the_error_the_score_so_far_and_the_records(tmp_path):
+    arguments = "match", frail(tmp_path, in_play="1 / 0"), "random", *ONE_AT_A_TIME
     done = hanamikoji(*arguments, "--json")
     result = json.loads(done.stdout)
-    assert (done.returncode, result["games"], result["forfeits"]) == (1, 3, [0, 0])
+    assert (done.returncode, result["games"], result["forfeits"]) == (1, 4, [1, 0])
     assert result["failure"] == "bot: the bot raised ZeroDivisionError in choose: division by zero"
     assert "The position" in result["details"]
-    assert len(records(tmp_path / "games")) == 3
+    assert len(records(tmp_path / "games")) == 4
 
     done = hanamikoji(*arguments)
-    assert (done.returncode, "in 3 games" in done.stdout) == (1, True)
+    assert (done.returncode, "in 4 games" in done.stdout) == (1, True)
 
 
-@pytest.mark.parametrize(
-    ("kind", "fault", "termination"),
-    [
-        ("file", {"in_play": "1 / 0"}, "abandoned"),
-        ("file", {"in_play": "return None"}, "abandoned"),
-        ("file", {"at_the_start": "os._exit(3)"}, "abandoned"),
-        ("file", {"in_play": "time.sleep(600)"}, "timeout"),
-        ("exec", {}, "abandoned"),
-        ("file on a server", {"at_the_start": "1 / 0"}, "resigned"),
-        ("grpc", {"in_play": "os._exit(3)"}, "resigned"),
-    ],
-)
-def test_recover_makes_each_fault_one_lost_game(tmp_path, kind, fault, termination):
-    bot = written(tmp_path, FRAIL_PROGRAM) if kind == "exec" else frail(tmp_path, **fault)
-    opponent = steady_grpc_bot(tmp_path) if kind == "file on a server" else "random"
-    bot = bot if kind.startswith("file") else as_program(kind, bot)
-    clock = ["--bank", "1m"] if termination == "resigned" else []  # A server times the restart.
-    flags = [*ONE_AT_A_TIME[: 4 if clock else 6], *clock, "--save", "games"]
-    result = match(bot, opponent, "--games", 9, "--recover", *flags)
-    assert (result["games"], result["forfeits"]) == (9, [2, 0])
+@pytest.mark.parametrize("kind", ["python", "grpc"])
+def test_a_crash_on_a_notice_loses_the_game_at_the_bots_next_move(tmp_path, kind):
+    bot = frail(tmp_path, at_the_start="os._exit(3)")
+    bot = bot if kind == "python" else as_program(kind, bot)
+    assert match(bot, "random", "--games", 5, "--recover", *ONE_AT_A_TIME)["forfeits"] == [1, 0]
     endings = [game["termination"] for game in records(tmp_path / "games")]
-    assert endings == (["normal"] * 3 + [termination]) * 2 + ["normal"]
+    assert endings == ["normal"] * 3 + ["crash", "normal"]
     assert main(["verify", "games"]) == 0
-
-
-def test_recover_restarts_a_grpc_bot_that_hangs(tmp_path):
-    bot = as_program("grpc", frail(tmp_path, in_play="time.sleep(600)"))
-    result = match(bot, "random", "--games", 6, "--recover", "--bank", "5s")
-    assert (result["games"], result["forfeits"]) == (6, [1, 0])
-
-
-@pytest.mark.parametrize("kind", ["file", "grpc"])
-def test_recover_does_not_restart_a_bot_that_cannot_start(tmp_path, kind):
-    bot = written(tmp_path, "raise SystemExit(3)")
-    done = hanamikoji(
-        "match", bot if kind == "file" else as_program(kind, bot), "random", "--recover"
-    )
-    assert (done.returncode, done.stdout) == (1, "")
 
 
 def test_a_crash_after_a_game_leaves_its_result_standing(tmp_path):
@@ -141,7 +97,7 @@ def test_a_signal_gives_the_score_of_exactly_the_games_that_are_saved(tmp_path, 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="sends POSIX signals")
 def test_a_bot_does_not_pay_for_a_time_in_which_the_whole_machine_stood_still(tmp_path):
-    # It freezes its table and itself for longer than its clock, as closing a laptop would.
+    # It freezes its referee and itself for longer than its clock, as closing a laptop would.
     source = """
         import os, subprocess
         both = f"{os.getpid()} {os.getppid()}"

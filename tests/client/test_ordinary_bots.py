@@ -8,7 +8,8 @@ from functools import partial
 
 import pytest
 
-from hanamikoji_cli.runner.children import cores
+from hanamikoji_runner.house import house_bots
+from hanamikoji_runner.processes.children import cores
 from tests.client.programs import (
     FIRST_ACTION,
     as_program,
@@ -41,7 +42,7 @@ def test_a_bot_that_starts_to_think_late_never_waits_behind_its_own_games(tmp_pa
     assert (result["games"], result["forfeits"]) == (100, [0, 0])
 
 
-def test_no_more_copies_run_than_there_are_cores(tmp_path):
+def test_no_more_players_run_than_there_are_cores(tmp_path):
     source = f"import os\nopen(f'{{os.getpid()}}.pid', 'x')\n{FIRST_ACTION}"
     match(written(tmp_path, source), "random", "--games", 1000, "--concurrency", 1000)
     assert len(list(tmp_path.glob("*.pid"))) == cores()
@@ -125,7 +126,7 @@ def test_a_program_gets_the_end_of_its_input_and_a_moment_to_finish(tmp_path):
     assert int((tmp_path / "learned").read_text()) >= 6 * 6
 
 
-SLOW_STARTER = "sleep 3; while read -r line; do echo 0; done"
+SLOW_STARTER = "sleep 4; while read -r line; do echo 0; done"
 
 
 @pytest.mark.parametrize("bot", ["exec:sh bot.sh", "bot.py"])
@@ -135,11 +136,13 @@ def test_a_start_is_not_charged_to_the_first_move(tmp_path, bot):
     assert plays(bot, "--move-time", "500ms", "--bank", "0s")
 
 
-def test_where_a_server_charges_a_start_its_author_is_told(tmp_path):
-    written(tmp_path, SLOW_STARTER.replace("3", "600"), "bot.sh")
-    done = hanamikoji("check", "exec:sh bot.sh", "--move-time", "500ms", "--bank", "0s")
-    assert (done.returncode, "started too slowly" in done.stderr) == (1, True)
-    assert "flush" not in done.stderr
+def test_a_slow_start_costs_no_game_on_a_server(organiser, tmp_path):
+    written(tmp_path, SLOW_STARTER, "bot.sh")
+    organiser("tournament create cup --players 2 --games 2 --move-time 2s --bank 0s")
+    with house_bots(organiser.address, {"random": organiser.token("random")}):
+        organiser("tournament enter cup --name random")
+        done = hanamikoji("play", "exec:sh bot.sh", "--tournament", "cup")
+    assert (done.returncode, organiser.forfeits("bot")) == (0, 0)
 
 
 @pytest.mark.parametrize("command", ["check bot.py", "match bot.py random"])
@@ -155,7 +158,7 @@ def test_a_bot_that_never_loads_fails_after_the_load_time_and_shows_where(tmp_pa
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="pins the command to one core")
-def test_all_of_a_short_thought_is_charged_though_the_bot_shares_its_tables_core(tmp_path):
+def test_all_of_a_short_thought_is_charged_though_the_bot_shares_its_referees_core(tmp_path):
     source = """
         import time
 
@@ -173,12 +176,7 @@ def test_all_of_a_short_thought_is_charged_though_the_bot_shares_its_tables_core
     assert min(ms for game in games for each in game["rounds"] for ms in each["time_used_ms"]) >= 2
 
 
-def test_a_skipped_main_block_is_told_of_once(tmp_path):
-    written(tmp_path, f"{FIRST_ACTION}if __name__ == '__main__':\n    play(another)")
-    assert hanamikoji("match", "bot.py", "random").stderr.count('give the bot as "bot.py --"') == 1
-
-
-@pytest.mark.skipif(cores() < 2, reason="a lone table may read standard input")
+@pytest.mark.skipif(cores() < 2, reason="a lone player may read standard input")
 def test_an_exec_program_that_is_given_as_a_file_does_not_wait_for_the_keyboard(tmp_path):
     bot = written(tmp_path, "import sys\nfor line in sys.stdin: print(0)")
     with started("match", bot.name, "random", stdin=subprocess.PIPE) as process:

@@ -13,12 +13,11 @@ import trustme
 
 from hanamikoji.embedded import ThrowawayServer
 from hanamikoji_cli import main
-from hanamikoji_cli.runner.house import house_bots
-from hanamikoji_cli.runner.online import running_bot
-from hanamikoji_cli.runner.spec import parse_spec
 from hanamikoji_client import ArenaError, Bot, play
 from hanamikoji_client.assignment import Assignment
 from hanamikoji_client.bots import greedy
+from hanamikoji_runner.house import house_bots, start_house_bot
+from hanamikoji_runner.processes.children import Children
 from tests.client.conftest import Organiser
 from tests.client.programs import EXAMPLES, as_program, hanamikoji, is_alive, written
 from tests.processes import wait_for
@@ -82,6 +81,7 @@ def test_a_file_plays_under_its_own_name_and_hash_on_several_processes(organiser
 
 
 QUITTER = """
+import os, signal
 from hanamikoji_client import Bot
 
 class Quitter(Bot):
@@ -92,7 +92,8 @@ class Quitter(Bot):
 
     def choose(self, decision):
         if self.games == 3:
-            raise KeyboardInterrupt
+            os.kill(os.getppid(), signal.SIGINT)
+            self.games += 1
         return decision.legal_actions[0]
 """
 
@@ -101,7 +102,7 @@ def test_ctrl_c_ends_ladder_play_with_the_score(organiser, tmp_path):
     with house_bots(organiser.address, {"random": organiser.token("random")}):
         done = hanamikoji("play", written(tmp_path, QUITTER))
     assert (done.returncode, done.stdout) == (130, "")
-    assert done.stderr.splitlines()[-1].startswith("Stopped after 2 games: won ")
+    assert done.stderr.splitlines()[-1].startswith("Stopped after 3 games: won ")
 
 
 def test_house_bots_play_ladder_games_and_end_with_their_server(organiser):
@@ -149,7 +150,8 @@ def test_a_script_whose_server_is_down_prints_one_line(closed_port):
 def play_a_cup(organiser, **settings):
     organiser("tournament create cup --players 2 --games 4")
     opponent = Assignment.from_environment(token=organiser.token("random"))
-    with running_bot(parse_spec("random"), opponent):
+    with Children() as children:
+        start_house_bot(children, "random", opponent)
         organiser("tournament enter cup --name random")
         play(greedy.choose, token=organiser.token("ada"), tournament="cup", **settings)
     assert organiser("tournament show cup")["games_played"] == 4

@@ -10,7 +10,7 @@ from hanamikoji.v1 import play_pb2 as pb
 from hanamikoji.wire.actions import read_action
 from hanamikoji_client import Bot, GameOver, Resign, Side
 from hanamikoji_client.bot import as_bot
-from hanamikoji_client.errors import BotError
+from hanamikoji_client.errors import Fault
 from hanamikoji_client.stream.deal_check import DealCheck
 from hanamikoji_client.stream.messages import ReceivedDecision
 from hanamikoji_client.stream.outbox import Outbox
@@ -259,7 +259,7 @@ def test_a_fault_on_another_thread_ends_play():
     def script(_):
         yield [welcome("a", "b"), decision("a"), decision("b")]
 
-    with pytest.raises(BotError, match="returned None"):
+    with pytest.raises(Fault, match="returned None"):
         ScriptedServer(script).play(choose, threads=2)
 
 

@@ -1,11 +1,18 @@
-import pytest
+import pickle
 
-from hanamikoji_cli.runner.online import loaded_bot
-from hanamikoji_cli.runner.spec import parse_spec
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from hanamikoji.game.view import view_of
 from hanamikoji_client import GameOver, GameStarted, Resign, Side
-from hanamikoji_client.errors import BotError
-from tests.client.programs import a_copy, written
-from tests.client.scripted import offline_decision
+from hanamikoji_client.errors import Fault
+from hanamikoji_runner.online import player_pool
+from hanamikoji_runner.players.python import _encode
+from hanamikoji_runner.players.python_messages import SentDecision, plain_actions, view_reader
+from hanamikoji_runner.program import parse_program
+from tests.client.programs import a_player, hanamikoji, written
+from tests.client.scripted import offline_decision, states_of_a_game
 
 LAST = "def choose(decision):\n    return decision.legal_actions[-1]\n"
 LEGAL = offline_decision().legal_actions
@@ -25,12 +32,12 @@ TUNABLE = """
 
 
 def choice_of(bot):
-    with a_copy(bot) as copy:
-        return copy.choose(offline_decision(bank_left=60))
+    with a_player(bot) as player:
+        return player.choose(offline_decision(bank_left=60)).action
 
 
 def fault_of(path):
-    with pytest.raises(BotError) as caught:
+    with pytest.raises(Fault) as caught:
         choice_of(path)
     return caught.value
 
@@ -107,7 +114,7 @@ def test_a_mistake_is_named(tmp_path, source, message):
         ("import sys\ndef choose(d): return d.legal_actions[int(sys.argv[2])]", " 'a b' 4", 4),
         ("from hanamikoji_client import play\nplay(lambda d: d.legal_actions[2])\n1 / 0", "", 2),
         (TUNABLE.format(default=""), "", 5),
-        (TUNABLE.format(default="=1"), "", 1),
+        (TUNABLE.format(default="=1"), "", 5),
         (TUNABLE.format(default="=1"), " 3", 3),
         (TUNABLE.format(default="=1"), " --", 5),
         (
@@ -120,7 +127,7 @@ def test_a_mistake_is_named(tmp_path, source, message):
         "arguments",
         "no main block",
         "built in the main block",
-        "needs none",
+        "could be made without it",
         "given arguments",
         "asked for",
         "no play",
@@ -131,18 +138,44 @@ def test_the_bot_is_found_however_a_script_makes_it(tmp_path, source, arguments,
 
 
 @pytest.mark.parametrize(
-    ("block", "warns"),
+    ("top", "block", "is_script"),
     [
-        ("play(choose)", False),
-        ("import hanamikoji_client as h; h.play(choose, tournament='cup')", False),
-        ("train()", False),
-        ("play(better)", True),
-        ("DEPTH = 3; play(choose)", True),
+        ("from hanamikoji_client import play", "play(choose)", True),
+        ("from hanamikoji_client import play as go", "go(choose)", True),
+        ("from hanamikoji_client import *", "play(choose)", True),
+        ("import hanamikoji_client", "hanamikoji_client.play(choose)", True),
+        ("import hanamikoji_client.bots", "hanamikoji_client.play(choose)", True),
+        ("", "import hanamikoji_client as h; h.play (choose, tournament='cup')", True),
+        ("from hanamikoji_client import play\ngo = play", "go(choose)", True),
+        ("from hanamikoji_client import play", "pass  # Later: play(choose)", False),
+        ("from hanamikoji_client import Bot", "print('play(choose)')", False),
+        ("def play(bot): pass", "play(choose)", False),
+        ("import hanamikoji_client as h", "h.play_game(choose, choose)", False),
+        ("import hanamikoji_client", "music.play(1)", False),
     ],
 )
-def test_its_author_is_warned_when_a_script_may_play_another_bot(tmp_path, block, warns):
-    with a_copy(written(tmp_path, f"{LAST}if __name__ == '__main__':\n    {block}")) as copy:
-        assert ("main block" in copy.warning) == warns
+def test_a_file_is_a_script_only_if_it_calls_the_sdks_play(tmp_path, top, block, is_script):
+    source = f"{top}\nI = 0\n{LAST}if __name__ == '__main__':\n    I = 1\n    {block}"
+    assert choice_of(written(tmp_path, source.replace("-1", "I"))) is LEGAL[is_script]
+
+
+def test_a_file_with_no_bot_is_refused_without_running_its_main_block(tmp_path):
+    source = TUNABLE.format(default="").replace("play(", "open('trained', 'w')  # play(")
+    done = hanamikoji("match", written(tmp_path, source), "random")
+    assert (done.returncode, "Tunable in" in done.stderr) == (1, True)
+    assert not (tmp_path / "trained").exists()
+
+
+@settings(max_examples=20)
+@given(st.binary(min_size=32, max_size=32), st.booleans())
+def test_a_bots_process_reads_the_view_that_was_sent(seed, is_long_lived):
+    for state in states_of_a_game(seed):
+        view, actions = view_of(state, state.mover), state.legal_actions()
+        plain = [_encode(view), plain_actions(actions), "g", 1, 2, 3]
+        sent = SentDecision(plain, view_reader(is_long_lived))
+        for decision in pickle.loads(pickle.dumps(sent)), sent:
+            # An enum equals its number, and a repr tells them apart.
+            assert (repr(decision.view), decision.legal_actions) == (repr(view), actions)
 
 
 def test_a_bot_may_use_signals_and_processes_and_is_told_of_its_exit(tmp_path):
@@ -184,7 +217,7 @@ WITNESS = """
 
 @pytest.fixture
 def pool(tmp_path):
-    with loaded_bot(parse_spec(str(written(tmp_path, WITNESS))), 2, None) as (bot, *_):
+    with player_pool(parse_program(str(written(tmp_path, WITNESS))), 2, 60) as bot:
         yield bot
 
 
@@ -193,7 +226,7 @@ def start_and_choose(bot, game):
     assert bot.choose(offline_decision(game, bank_left=60)) is LEGAL[1]
 
 
-def test_each_game_goes_whole_to_a_copy_that_has_no_other(pool, tmp_path):
+def test_each_game_goes_whole_to_a_player_that_has_no_other(pool, tmp_path):
     start_and_choose(pool, "a")
     start_and_choose(pool, "b")
     pool.on_game_over(GameOver("b", Side.ME, "normal"))
@@ -204,20 +237,20 @@ def test_each_game_goes_whole_to_a_copy_that_has_no_other(pool, tmp_path):
     assert a != b
 
 
-def test_a_game_too_many_shares_a_copy(pool, tmp_path):
+def test_a_game_too_many_gets_a_new_player(pool, tmp_path):
     for game in "abc":
         start_and_choose(pool, game)
-    assert (tmp_path / "c").read_text() == (tmp_path / "a").read_text()
+    assert len({(tmp_path / game).read_text() for game in "abc"}) == 3
 
 
 @pytest.mark.parametrize(
     ("game", "error", "words"),
     [
         ("resigns", Resign, None),
-        ("raises", BotError, "raised KeyError"),
-        ("dies", BotError, "code 7"),
+        ("raises", Fault, "raised KeyError"),
+        ("dies", Fault, "code 7"),
     ],
 )
-def test_a_copy_passes_on_a_resignation_a_traceback_and_its_own_death(pool, game, error, words):
+def test_a_player_passes_on_a_resignation_a_traceback_and_its_own_death(pool, game, error, words):
     with pytest.raises(error, match=words):
         start_and_choose(pool, game)

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 import pytest
 
 from hanamikoji.embedded import ThrowawayServer
-from hanamikoji_cli.runner.house import house_bots
+from hanamikoji_runner.house import house_bots
 from tests.client.conftest import Organiser
 from tests.client.programs import FIRST_ACTION, HANAMIKOJI, as_program, hanamikoji, started, written
 from tests.processes import kill_tree, wait_for
@@ -113,7 +113,7 @@ def test_a_bot_that_hangs_once_loses_that_game_and_plays_on(organiser, tmp_path)
     assert sorted(endings(organiser)) == ["normal", "normal", "timeout"]
 
 
-@pytest.mark.parametrize("games", [3, 40], ids=["copies", "threads"])
+@pytest.mark.parametrize("games", [3, 12])
 def test_a_bot_that_waits_thinks_about_as_many_decisions_as_it_is_told(organiser, tmp_path, games):
     source = f"""
         import pathlib, time

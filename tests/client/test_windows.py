@@ -10,11 +10,12 @@ import pytest
 
 import hanamikoji_client.decision
 from hanamikoji_cli import main
-from hanamikoji_cli.runner.build import built
-from hanamikoji_cli.runner.children import Children
-from hanamikoji_cli.runner.copies.copy import HangError
-from hanamikoji_cli.runner.spec import parse_spec
-from tests.client.programs import FIRST_ACTION, a_copy, written
+from hanamikoji_client.errors import Fault
+from hanamikoji_runner.build import built
+from hanamikoji_runner.players import exec as exec_player
+from hanamikoji_runner.program import parse_program
+from hanamikoji_runner.sandbox.confinement import ConfinedProcess
+from tests.client.programs import FIRST_ACTION, a_player, written
 from tests.client.scripted import offline_decision
 from tests.marking.classes import Run
 
@@ -64,7 +65,7 @@ def test_a_folders_program_is_found_without_its_ending(tmp_path, monkeypatch):
     written(tmp_path, 'run = "grpc:./target/bot"', "bot.toml")
     program = written(tmp_path, "", "target/bot.exe")
     program.chmod(0o755)
-    assert built(parse_spec(str(tmp_path))).command == (str(program),)
+    assert built(parse_program(str(tmp_path))).command == (str(program),)
 
 
 def test_feedback_has_what_a_bot_printed_whatever_the_code_page(tmp_path, monkeypatch):
@@ -78,7 +79,15 @@ def test_a_hang_is_reported_though_the_bot_cannot_be_asked_where(error, tmp_path
     def refuse(*_):
         raise error
 
-    monkeypatch.setattr(Children, "send_signal", refuse)
+    monkeypatch.setattr(ConfinedProcess, "send_signal", refuse)
     bot = written(tmp_path, "import time\ndef choose(decision): time.sleep(600)")
-    with a_copy(bot) as copy, pytest.raises(HangError):
-        copy.choose(offline_decision(move_time_left=0, bank_left=0))
+    with a_player(bot) as player, pytest.raises(Fault, match="hangs"):
+        player.choose(offline_decision(move_time_left=0, bank_left=0))
+
+
+def test_a_start_is_not_charged_where_nothing_shows_that_a_program_reads(tmp_path, monkeypatch):
+    monkeypatch.setattr(exec_player, "bytes_unread", lambda _: None)
+    written(tmp_path, "sleep 0.2; while read -r line; do echo 0; done", "bot.sh")
+    with a_player("exec:sh bot.sh") as player:
+        first, second = (player.choose(offline_decision()).seconds for _ in range(2))
+    assert first == 0 < second

@@ -1,5 +1,3 @@
-import json
-from pathlib import Path
 from typing import get_args
 
 import pytest
@@ -33,22 +31,6 @@ def test_a_message_comes_back_with_the_same_values_and_types(message_type, data)
 @given(st.lists(st.one_of(*map(any_of, MESSAGE_TYPES)), max_size=5))
 def test_a_batch_keeps_its_messages_in_order(sent):
     assert decode_messages(encode_messages(sent)) == sent
-
-
-def test_every_released_message_is_read_and_written_back_with_new_fields_last():
-    files = (Path(__file__).parents[1] / "release").glob("node-messages-*.jsonl")
-    for batch in (line for file in files for line in file.read_bytes().splitlines()):
-        (message,) = decode_messages(batch)
-        assert encode_messages([message]).startswith(batch.rstrip(b"]"))
-
-
-def test_fields_and_messages_of_a_newer_release_are_passed_over():
-    batch = json.dumps([["Novelty", 1], ["Left", 4, 7, "more"]]).encode()
-    assert decode_messages(batch) == [messages.Left(4, 7)]
-
-
-def test_a_field_that_an_older_release_does_not_send_takes_its_default():
-    assert decode_messages(b'[["CallEnded", 3]]') == [messages.CallEnded(3, b"", None, "")]
 
 
 counts = st.integers(0, 2**64 - 1)

@@ -136,7 +136,8 @@ def test_everyone_has_the_right_row_and_useful_feedback(marked):
     for name, (_, cause) in FAULTY.items():
         row, endings = marked.rows[name], marked.endings(name)
         assert cause in row["status"], name
-        assert 0 < row["faults"] == endings.count("abandoned") < endings.count("normal"), name
+        ending = "memory_limit" if name == "Late hog" else "crash"
+        assert 0 < row["faults"] == endings.count(ending) < endings.count("normal"), name
         assert "The position (game " in marked.feedback(name), name
     assert "raise ValueError('late ' + chr" in marked.feedback("Late crash")
     assert "Its last output:\ndying" in marked.feedback("Segfault")

@@ -1,5 +1,6 @@
 """A run that is interrupted, or whose field has changed, plays only what it must."""
 
+import os
 import signal
 
 import psutil
@@ -95,3 +96,82 @@ def test_a_second_run_is_refused_and_a_signal_stops_the_first(number, code, tmp_
         _, notes = run.communicate(timeout=60)
     assert (run.returncode, "Traceback" in notes) == (code, False)
     assert not any(map(is_alive, family))
+
+
+def played_again(first, second):
+    """The entrants whose games were. A stored game has the time that it ended."""
+    return {name for name in second.rows if second.games_of(name) != first.games_of(name)}
+
+
+def test_another_bot_under_the_same_name_is_played(tmp_path):
+    write_files(tmp_path, {"a.py": steady(1)})
+    flags = "a.py", "--games", 4, "--seed", 1
+    Run(tmp_path / "out", *flags, "rival=greedy", cwd=tmp_path)
+    second, fresh = (
+        Run(tmp_path / out, *flags, "rival=random", cwd=tmp_path) for out in ("out", "new")
+    )
+    assert cards_and_moves(second.games) == cards_and_moves(fresh.games)
+
+
+IN_PLAY = "def choose(decision):\n    {}\n    return decision.legal_actions[0]\n"
+SHELL_BOT = "while read -r line; do echo 0; done"
+
+
+def test_a_bot_is_played_again_only_if_something_that_it_uses_has_changed(tmp_path):
+    files = {
+        "imports.py": IN_PLAY.format("import helper"),
+        "computes.py": IN_PLAY.format("__import__('hel' + 'per')"),
+        "reads.py": IN_PLAY.format("open('data/book').read()"),
+        "misses.py": IN_PLAY.format("try: open('later')\n    except OSError: pass"),
+        "asks.py": IN_PLAY.format("__import__('os').getenv('BOT_DEPTH')"),
+        "ignores/bot.toml": 'run = "exec:sh bot.sh"',
+        "ignores/bot.sh": SHELL_BOT,
+        "ignores/.gitignore": "weights",
+        "same.py": "import numpy, hanamikoji_client.bots.greedy\n" + IN_PLAY.format("pass"),
+        "folder/bot.toml": 'run = "exec:sh bot.sh"',
+        "folder/bot.sh": SHELL_BOT,
+    }
+    changing = {"helper.py": "", "data/book": "", "ignores/weights": ""}
+    write_files(tmp_path, files | changing)
+    bots = sorted({name.partition("/")[0] for name in files})
+    flags = *bots, "--against", "random", "--games", 1
+    first = Run(tmp_path / "out", *flags, cwd=tmp_path)
+    write_files(tmp_path, {"unrelated.txt": ""})
+    assert played_again(first, Run(tmp_path / "out", *flags, cwd=tmp_path)) == set()
+    write_files(tmp_path, dict.fromkeys([*changing, "later"], "1"))
+    third = Run(tmp_path / "out", *flags, cwd=tmp_path, env=os.environ | {"BOT_DEPTH": "2"})
+    assert played_again(first, third) == set(third.rows) - {"same", "folder"}
+
+
+def test_a_bot_that_may_use_anything_is_always_played_again(tmp_path):
+    files = {
+        "bare.sh": SHELL_BOT,
+        "starts.py": IN_PLAY.format("__import__('os').system('true')"),
+        "queries.py": IN_PLAY.format("__import__('sqlite3').connect('book.db').close()"),
+        "compiled.py": "import rustworkx\n" + IN_PLAY.format("pass"),
+        "learns.py": IN_PLAY.format("open('seen', 'w').close(); open('seen').read()"),
+    }
+    write_files(tmp_path, files)
+    flags = "exec:sh bare.sh", *[*files][1:], "greedy", "--against", "random", "--games", 1
+    first, second = (Run(tmp_path / "out", *flags, cwd=tmp_path) for _ in range(2))
+    assert played_again(first, second) == set(second.rows) - {"greedy"}
+
+
+def test_a_submission_is_played_again_under_other_conditions(bubblewrap, tmp_path):
+    write_files(tmp_path, {"class/ada.py": steady(1), "kit/library": "1", "site/x.txt": ""})
+    flags = ["--submissions", tmp_path / "class", "--against", "random", "--games", 1]
+    environment = os.environ | {"PYTHONPATH": str(tmp_path / "site")}
+    runs = [Run(tmp_path / "out", *flags, env=environment)]
+
+    def is_played_again(*more):
+        flags.extend(more)
+        runs.append(Run(tmp_path / "out", *flags, env=environment))
+        return bool(played_again(*runs[-2:]))
+
+    assert is_played_again("--share", tmp_path / "kit")
+    assert not is_played_again()
+    write_files(tmp_path, {"kit/library": "22"})
+    assert is_played_again()
+    write_files(tmp_path, {"site/torch-3.0.dist-info/METADATA": ""})
+    assert is_played_again()
+    assert is_played_again("--unconfined")

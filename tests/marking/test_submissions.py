@@ -8,12 +8,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hanamikoji.names import check_name, folded
-from hanamikoji_cli.errors import Failure
-from hanamikoji_cli.inputs.archives import Allowance, ArchiveError, unpack
-from hanamikoji_cli.inputs.submissions import Submission, submissions_in
-from hanamikoji_cli.runner.spec import BotSpecError
-from hanamikoji_cli.runner.tournament.finding import find_bot
-from hanamikoji_cli.runner.tournament.naming import named_entries
+from hanamikoji_runner.errors import InputError, RunnerError
+from hanamikoji_runner.marking.archives import Allowance, ArchiveError, unpack
+from hanamikoji_runner.marking.bot_in_submission import find_bot
+from hanamikoji_runner.marking.entries import named_entries
+from hanamikoji_runner.marking.submissions import Submission, submissions_in
 from tests.marking.classes import EXEC_PYTHON, LAST_ACTION, under, write_files, zipped
 
 BOT = LAST_ACTION
@@ -22,10 +21,10 @@ BOT = LAST_ACTION
 def found_in(source, tmp_path):
     submissions, passed_over = submissions_in(source, tmp_path / "unpacked", tmp_path / "out")
     found = {}
-    for number, (entry, submission) in enumerate(named_entries([], [], submissions).items()):
+    for number, entry in enumerate(named_entries([], [], submissions)):
         try:
-            found[entry.name] = find_bot(submission, tmp_path / f"copy{number}").description
-        except BotSpecError as error:
+            found[entry.name] = find_bot(entry.given, tmp_path / f"copy{number}")[1]
+        except InputError as error:
             found[entry.name] = str(error)
     return found, passed_over
 
@@ -137,7 +136,7 @@ def test_links_and_pipes_are_never_followed(tmp_path):
 @pytest.mark.parametrize("name", ["../x", "a/../../x", "/x", "..\\x", "C:/x", "\\\\host\\x"])
 def test_a_zip_that_leads_outside_is_refused_before_anything_is_written(name, tmp_path):
     write_files(tmp_path, {"class.zip": zipped({"ada/bot.py": BOT, name: ""})})
-    with pytest.raises(Failure, match="would unpack outside its folder"):
+    with pytest.raises(RunnerError, match="would unpack outside its folder"):
         submissions_in(tmp_path / "class.zip", tmp_path / "in/unpacked", tmp_path / "out")
     assert [path.name for path in tmp_path.iterdir()] == ["class.zip"]
 
@@ -146,7 +145,7 @@ def test_a_zip_that_is_too_large_is_refused_before_anything_is_written(tmp_path)
     with zipfile.ZipFile(tmp_path / "ada.zip", "w") as archive:
         archive.writestr("bot.py", BOT)
         archive.getinfo("bot.py").file_size = 200_000_001
-    with pytest.raises(BotSpecError, match=r"ada\.zip goes over the limit of 200 MB"):
+    with pytest.raises(InputError, match=r"ada\.zip goes over the limit of 200 MB"):
         find_bot(Submission("ada", parts={tmp_path / "ada.zip": "ada.zip"}), tmp_path / "copy")
     assert not (tmp_path / "copy/ada").exists()
 
@@ -163,7 +162,7 @@ def test_a_zip_cannot_unpack_to_more_than_it_claims(tmp_path):
 def test_a_version_follows_the_files_and_not_how_they_were_zipped(tmp_path):
     def version(number, files):
         source = write_files(tmp_path / f"source{number}", {"a.zip": zipped(files)})
-        return find_bot(Submission("", parts={source: ""}), tmp_path / f"copy{number}").version
+        return find_bot(Submission("", parts={source: ""}), tmp_path / f"copy{number}")[0].version
 
     first = version(1, {"bot.py": BOT, "w": "1"})
     assert version(2, {"w": "1", "bot.py": BOT, "__MACOSX/._w": ""}) == first

@@ -41,7 +41,7 @@ def test_each_baseline_has_a_column_and_deals_of_its_own(tmp_path):
     assert run.document["seed"] not in run.feedback("a")
 
 
-def test_a_bot_that_keeps_running_out_of_time_loses_the_rest_of_its_leg_unplayed(tmp_path):
+def test_a_bot_that_keeps_running_out_of_time_loses_the_rest_of_its_batch_unplayed(tmp_path):
     source = """
         import time
         from hanamikoji_client import Bot
@@ -66,7 +66,7 @@ def test_a_hang_loses_one_game_and_shows_where(tmp_path):
     bot = write_files(tmp_path, {"bot.py": on_move(70, "time.sleep(600)")}) / "bot.py"
     flags = "--games", 14, "--max-rounds", 1, "--bank", "0s"
     run = Run(tmp_path / "out", bot, "random", *flags)
-    assert [n for n, ending in enumerate(run.endings("bot")) if ending == "timeout"] == [11]
+    assert [n for n, ending in enumerate(run.endings("bot")) if ending == "hang"] == [11]
     assert "time.sleep(600)" in run.feedback("bot")
 
 
@@ -86,7 +86,7 @@ def test_a_grpc_bot_is_told_each_result_with_its_seed_and_is_restarted(tmp_path)
     """
     bot = write_files(tmp_path, {"bot.py": source}) / "bot.py"
     run = Run(tmp_path / "out", as_program("grpc", bot), "random", "--games", 7)
-    assert run.endings("bot") == ["normal"] * 4 + ["abandoned"] + ["normal"] * 2
+    assert run.endings("bot") == ["normal"] * 4 + ["crash"] + ["normal"] * 2
     assert run.rows["bot"]["status"] == "1 fault: the program crashed: it exited with code 3"
     assert "seed" not in run.feedback("bot")  # The SDK warns of one that does not match.
 

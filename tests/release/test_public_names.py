@@ -10,9 +10,9 @@ from pathlib import Path
 import pytest
 
 import hanamikoji_client as sdk
-from hanamikoji_cli.runner.copies.exec_json import decision_line
 from hanamikoji_client.batch import GameBatch
-from tests.client.programs import a_copy, written
+from hanamikoji_runner.players.exec_json import decision_line
+from tests.client.programs import a_player, written
 from tests.client.scripted import offline_decision
 from tests.release.surface import SDK_MODULES
 
@@ -107,6 +107,9 @@ def test_the_python_bots_in_the_manual_choose_legally(tmp_path, page, bots):
     sources = [block for block in blocks if "def choose" in block]
     assert len(sources) == bots
     for source in sources:
-        with a_copy(written(tmp_path, source)) as copy:
-            copy.tell(sdk.GameStarted("g", "", 0, "rival", "", 1, 10, 50))
-            assert copy.choose(offline_decision(bank_left=60)) in offline_decision().legal_actions
+        with a_player(written(tmp_path, source)) as player:
+            player.tell(sdk.GameStarted("g", "", 0, "rival", "", 1, 10, 50))
+            assert (
+                player.choose(offline_decision(bank_left=60)).action
+                in offline_decision().legal_actions
+            )

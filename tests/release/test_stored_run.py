@@ -6,23 +6,34 @@ from contextlib import closing
 from pathlib import Path
 
 from tests.cli.organiser import run
+from tests.client.programs import hanamikoji, records
 from tests.marking.classes import Run
 from tests.pages.reading import pages_in
 
 RELEASED = Path(__file__).with_name("run-1.1")
 
 
-def test_a_run_goes_on_with_its_games_and_gives_the_same_marks(tmp_path):
+def test_its_run_is_not_gone_on_with_and_stays_exactly_as_it_is(tmp_path):
     folder = shutil.copytree(RELEASED, tmp_path / "copy")
     (folder / "out/state").mkdir(parents=True)
+    for name in ("games.jsonl", "marks.csv"):
+        shutil.copy(RELEASED / name, folder / "out")
     with closing(sqlite3.connect(folder / "out/state/run.sqlite")) as database:
         database.executescript((RELEASED / "run.sql").read_text("utf-8"))
+
+    def contents():
+        return {path: path.is_file() and path.read_bytes() for path in folder.rglob("*")}
+
+    before = contents()
     flags = "first faulty.py --against greedy --games 2 --max-rounds 2 --move-time 1m"
-    again = Run(folder / "out", *flags.split(), cwd=folder)
-    # A game that was played again would have another end_time.
-    for name in ("games.jsonl", "marks.csv"):
-        assert (again.out / name).read_bytes() == (RELEASED / name).read_bytes()
-    assert "choose returned None" in again.feedback("faulty")
+    refused = hanamikoji("run", *flags.split(), "--out", "out", cwd=folder)
+    assert (refused.returncode, contents()) == (1, before)
+    assert "release 1.1" in refused.stderr
+
+    again = Run(folder / "new", *flags.split(), refused.stderr.split()[-1], cwd=folder)
+    released = records(RELEASED / "games.jsonl")
+    assert [game["seed"] for game in again.games] == [game["seed"] for game in released]
+    assert (again.out / "marks.csv").read_bytes() == (RELEASED / "marks.csv").read_bytes()
 
 
 def test_its_records_verify_and_its_review_is_shown(tmp_path):

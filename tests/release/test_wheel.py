@@ -82,7 +82,7 @@ def test_the_wheel_carries_all_that_new_check_and_the_pages_need(base):
 
     found = base.python("-c", "import hanamikoji_client as c; print(c.__file__)").stdout
     assert str(base.packages) in found
-    assert base.python("-m", "hanamikoji_client.cli", "--version").stdout.startswith("hanamikoji ")
+    assert base.python("-m", "hanamikoji_cli", "--version").stdout.startswith("hanamikoji ")
     base.hanamikoji("new python mybot")
     base.hanamikoji("run random greedy --games 2 --out out")
     assert "Standings" in Path("out/report/index.html").read_text()

@@ -29,11 +29,6 @@ def one_line(text: str) -> str:
     return safe(" ".join(line.strip() for line in text.splitlines()))
 
 
-def counted(count: int, noun: str) -> str:
-    """Write "1 game" or "1,200 games"."""
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 def figure(points: float) -> str:
     """Write 7 and 7.5, with no needless zeros."""
     return f"{points:.2f}".rstrip("0").rstrip(".")
@@ -46,9 +41,3 @@ def local_time(utc_time: str) -> str:
 def shell_word(name: str) -> str:
     """A bot's or a tournament's name, as it is typed in a command."""
     return f'"{name}"' if " " in name else name
-
-
-def some_of(names: list[str], limit: int = 8) -> str:
-    """Write "a, b and 190 more"."""
-    shown = ", ".join(names[:limit])
-    return shown if len(names) <= limit else f"{shown} and {len(names) - limit:,} more"

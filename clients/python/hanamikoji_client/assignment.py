@@ -33,7 +33,7 @@ class Assignment(NamedTuple):
         tournament: str | None = None,
         version: str | None = None,
         concurrency: int | None = None,
-        tls_ca: str | Path | None = None,
+        tls_ca: str | os.PathLike[str] | None = None,
     ) -> Assignment:
         """Takes from the environment whatever is not given."""
         games = _given(concurrency, "HANAMIKOJI_CONCURRENCY") or "1"

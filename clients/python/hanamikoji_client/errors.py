@@ -1,7 +1,6 @@
 """What can go wrong while playing."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from hanamikoji.game.termination import Termination
 
 
 class ArenaError(Exception):
@@ -12,18 +11,18 @@ class ReplacedError(ArenaError):
     """Another program has connected with the same token."""
 
 
-class BotError(ArenaError):
-    """The author's bot is at fault. `details` has its traceback and the position, if any."""
+class Fault(ArenaError):
+    """The author's bot has failed."""
 
-    def __init__(self, message: str, details: str = "") -> None:
+    def __init__(
+        self, message: str, details: str = "", termination: Termination = Termination.CRASH
+    ) -> None:
         super().__init__(message)
         self.details = details
+        """Its traceback and the position, if there are any."""
+        self.termination = termination
+        """How the game that this loses is recorded. NO_SHOW means that the bot did not start."""
 
-
-@contextmanager
-def faults_of(name: str) -> Iterator[None]:
-    """Puts the bot's name on its faults, for a command that runs several."""
-    try:
-        yield
-    except BotError as fault:
-        raise BotError(f"{name}: {fault}", fault.details) from None
+    def of(self, name: str) -> "Fault":
+        """With the bot's name, for a command that runs several."""
+        return Fault(f"{name}: {self}", self.details, self.termination)

@@ -1,45 +1,44 @@
 """Telling an author what their bot did wrong, and in which position."""
 
 import reprlib
-import traceback
-from bdb import BdbQuit
-from collections.abc import Callable, Iterable
+from collections.abc import Awaitable, Callable, Iterable
 from itertools import dropwhile
 from types import FrameType, TracebackType
 from typing import TypeVar
 
 from hanamikoji.game.actions import Action
 from hanamikoji.game.cards import GEISHAS, spell
+from hanamikoji.game.termination import Termination
 from hanamikoji.game.view import Move, Side
 from hanamikoji_client.bot import Bot, Resign
 from hanamikoji_client.decision import Decision
-from hanamikoji_client.errors import BotError
+from hanamikoji_client.errors import Fault
 
 Notice = TypeVar("Notice")
 
-_OUR_MODULES = ("hanamikoji_client.", "hanamikoji_cli.")
+_OUR_MODULES = ("hanamikoji_client.", "hanamikoji_runner.")
 _ACTIONS_SHOWN = 12
 
 
 def checked_choice(bot: Bot, decision: Decision) -> Action:
-    """The bot's legal action. Raises Resign, or a BotError that has the position."""
+    """The bot's legal action. Raises Resign, or a Fault that has the position."""
     legal_actions = decision.legal_actions
     try:
         choice: object = bot.choose(decision)
-    except (Resign, BotError):
+    except (Resign, Fault):
         raise
     except (Exception, SystemExit) as error:
         raise crash(error, "in choose", decision) from error
     if isinstance(choice, Action) and choice in legal_actions:
         return choice
-    raise BotError(_not_legal(choice), describe(decision))
+    raise Fault(_not_legal(choice), describe(decision), Termination.ILLEGAL_ACTION)
 
 
 def tell(method: Callable[[Notice], None], notice: Notice) -> None:
-    """Calls one of a bot's `on_...` methods. Raises BotError if that fails."""
+    """Calls one of a bot's `on_...` methods. Raises Fault if that fails."""
     try:
         method(notice)
-    except BotError:
+    except Fault:
         raise
     except (Exception, SystemExit) as error:
         raise crash(error, f"on a {type(notice).__name__} notice") from error
@@ -51,6 +50,8 @@ def _not_legal(choice: object) -> str:
         return f"choose returned '{choice}', which is not legal here: {fix}"
     if choice is None:
         return f"choose returned None: {fix} on every path"
+    if isinstance(choice, Awaitable):
+        return "choose is async: make it a plain function"
     if isinstance(choice, str):
         fix += ", or Action.parse(text)"
     elif type(choice) is int:
@@ -58,16 +59,20 @@ def _not_legal(choice: object) -> str:
     return f"choose returned {reprlib.repr(choice)}, which is not an Action: {fix}"
 
 
-def crash(error: BaseException, where: str, decision: Decision | None = None) -> BotError:
+def crash(error: BaseException, where: str, decision: Decision | None = None) -> Fault:
     """Strips our frames from an exception of the author's, and notes the position on it."""
+    # Only now: marking starts Python thousands of times, and most bots never need these.
+    import traceback
+    from bdb import BdbQuit
+
     if isinstance(error, BdbQuit):
-        return BotError("the bot was stopped in the debugger")
+        return Fault("the bot was stopped in the debugger")
     error.__traceback__ = _authors_frames(error.__traceback__)
     if decision is not None:
         error.add_note(f"\n{describe(decision)}")
     details = "".join(traceback.format_exception(error)).rstrip()
     said = str(error).partition("\n")[0][:200]
-    return BotError(
+    return Fault(
         f"the bot raised {type(error).__name__} {where}" + (f": {said}" if said else ""), details
     )
 
@@ -80,6 +85,8 @@ def _authors_frames(frames: TracebackType | None) -> TracebackType | None:
 
 def stack_of(frame: FrameType | None) -> str:
     """Where a bot is, from the first of its author's frames."""
+    import traceback
+
     frames = list(traceback.walk_stack(frame))[::-1]
     entered = dropwhile(lambda each: not _is_ours(each[0]), frames)
     authors = traceback.StackSummary.extract(dropwhile(lambda each: _is_ours(each[0]), entered))

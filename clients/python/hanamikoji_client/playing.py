@@ -1,13 +1,11 @@
 """`play`, which connects a bot to a server."""
 
 import sys
-from pathlib import Path
+from os import PathLike
 from types import TracebackType
 
-from hanamikoji_client.assignment import Assignment
 from hanamikoji_client.bot import Bot, Choose, as_bot, take_over_play
-from hanamikoji_client.errors import ArenaError, BotError
-from hanamikoji_client.stream.player import play_on
+from hanamikoji_client.errors import ArenaError, Fault
 
 
 def play(
@@ -18,7 +16,7 @@ def play(
     tournament: str | None = None,
     version: str | None = None,
     concurrency: int | None = None,
-    tls_ca: str | Path | None = None,
+    tls_ca: str | PathLike[str] | None = None,
 ) -> None:
     """Plays a tournament to its end, or, without one, ladder games until interrupted.
 
@@ -33,12 +31,16 @@ def play(
     player = as_bot(bot)
     if take_over := take_over_play.get(None):
         take_over(player)
+    # Only now, so that a bot that a command runs does not wait for gRPC to load.
+    from hanamikoji_client.assignment import Assignment
+    from hanamikoji_client.stream.player import play_on
+
     try:
         given = Assignment.from_environment(server, token, tournament, version, concurrency, tls_ca)
         play_on(given.link(), player, given.tournaments, given.concurrency)
         return
     except (ArenaError, KeyboardInterrupt) as error:
-        if not (isinstance(error, BotError) and error.__cause__):
+        if not (isinstance(error, Fault) and error.__cause__):
             if sys.excepthook is sys.__excepthook__:
                 sys.excepthook = _report_without_traceback
             raise
@@ -58,7 +60,7 @@ def _report_without_traceback(
 
     Only a SystemExit gets one line without a hook, and it would also end a caller's asyncio loop.
     """
-    if isinstance(error, BotError) and error.details:
+    if isinstance(error, Fault) and error.details:
         print(error.details, file=sys.stderr)
     if isinstance(error, ArenaError):
         print(f"error: {error}", file=sys.stderr)

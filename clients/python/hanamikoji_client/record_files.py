@@ -1,12 +1,14 @@
 """Cutting a file of game records into the text of each."""
 
+import json
 import sys
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, nullcontext
+from io import BufferedReader, TextIOWrapper
 from pathlib import Path
-from typing import BinaryIO, TextIO
+from typing import TextIO, cast
 
-from hanamikoji.textfiles import open_text
+from hanamikoji.textfiles import encoding_of
 from hanamikoji_client.errors import ArenaError
 
 # In characters. A game of 50 rounds takes about 15,000.
@@ -25,7 +27,8 @@ def record_texts(file: str) -> Iterator[tuple[int, str]]:
     """Each record's line number and text, in constant memory. "-" is standard input."""
     with _open(file) as binary:
         try:
-            yield from _records(_lines(open_text(binary), file), file)
+            text = TextIOWrapper(binary, encoding_of(binary.peek()))
+            yield from _records(_lines(text, file), file)
         except UnicodeError:
             raise RecordFileError(
                 f"{source_name(file)} is not UTF-8 or UTF-16 text: "
@@ -33,12 +36,12 @@ def record_texts(file: str) -> Iterator[tuple[int, str]]:
             ) from None
 
 
-def _open(file: str) -> AbstractContextManager[BinaryIO]:
+def _open(file: str) -> AbstractContextManager[BufferedReader]:
     if file != "-":
         return Path(file).open("rb")
     if sys.stdin is None:
         raise RecordFileError("standard input is closed: give a file of game records")
-    return nullcontext(sys.stdin.buffer)
+    return nullcontext(cast(BufferedReader, sys.stdin.buffer))
 
 
 def _lines(text: TextIO, file: str) -> Iterator[tuple[int, str]]:
@@ -75,3 +78,12 @@ def _check_length(text: str, number: int, file: str) -> None:
             f"{source_name(file)}, line {number}: a record may have {LONGEST_RECORD:,} characters, "
             "and this has more: write one game on each line"
         )
+
+
+def holds_only_games_of(tournament: str, path: Path) -> bool:
+    """This tells a file of `match` or `run` from an export, which may be the only copy."""
+    try:
+        records = (json.loads(text) for _, text in record_texts(str(path.absolute())))
+        return all(each["tournament"] == tournament and "rounds" in each for each in records)
+    except (ValueError, LookupError, TypeError, RecursionError):
+        return False

@@ -15,11 +15,7 @@ from hanamikoji.referee.time_control import TimeLeft
 
 
 class _Message(msgspec.Struct, array_like=True, tag=True):
-    """Between nodes, a message is a JSON list: its class's name, and then its fields in order.
-
-    Two releases with one stored format share a cluster during an upgrade. So never rename a class,
-    and put a new field last, with a default: a reader skips the fields that it does not know.
-    """
+    """Between nodes, a message is a JSON list: its class's name, and then its fields in order."""
 
 
 # From a host to the director.

@@ -1,17 +1,12 @@
 """What a node has for its whole life, and shares with each director that it runs."""
 
 import random
-from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from hanamikoji.arena.fair_clock import FairClock
 from hanamikoji.arena.worker_pool import WorkerPool
-from hanamikoji.game.deals import new_seed
 from hanamikoji.settings import Settings
 from hanamikoji.store.database import Database
-
-# Gives the seed for a game's number in its pairing.
-Seeds = Callable[[int], bytes]
 
 
 @dataclass
@@ -22,4 +17,3 @@ class NodeResources:
     workers: WorkerPool = field(default_factory=WorkerPool)
     rng: random.Random = field(default_factory=random.Random)
     """For lots and ladder pairings. Never for cards."""
-    seeds: Seeds = lambda _number: new_seed()

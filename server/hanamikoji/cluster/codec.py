@@ -1,7 +1,6 @@
 """Messages and packets as bytes. Nothing here can run code, as unpickling could."""
 
 import struct
-from typing import get_args
 
 import msgspec
 
@@ -9,7 +8,7 @@ from hanamikoji.arena.messages import Message
 from hanamikoji.cluster.link import Packet
 
 _HEADER = struct.Struct("!32sQQ?")
-_TYPES = {message_type.__name__: message_type for message_type in get_args(Message)}
+_DECODER = msgspec.json.Decoder(list[Message])
 
 
 def encode_messages(messages: list[Message]) -> bytes:
@@ -17,9 +16,7 @@ def encode_messages(messages: list[Message]) -> bytes:
 
 
 def decode_messages(batch: bytes) -> list[Message]:
-    """Skips any kind of message that only a newer release knows."""
-    rows = (row for row in msgspec.json.decode(batch) if row[0] in _TYPES)
-    return [msgspec.convert(row, _TYPES[row[0]]) for row in rows]
+    return _DECODER.decode(batch)
 
 
 def encode_packet(sender: str, packet: Packet) -> bytes:

@@ -7,7 +7,17 @@ from enum import IntEnum
 from functools import cache
 from itertools import combinations_with_replacement
 
-from hanamikoji.game.cards import GEISHAS, Cards, Geisha, Pile, holds, parse_cards, pile_of, spell
+from hanamikoji.game.cards import (
+    GEISHAS,
+    ONE_CARD,
+    Cards,
+    Geisha,
+    Pile,
+    cards_in,
+    parse_cards,
+    pile_of,
+    spell,
+)
 
 
 class ActionKind(IntEnum):
@@ -141,4 +151,7 @@ def turn_actions(hand: Pile, unused: Unused) -> tuple[Action, ...]:
 
 @cache
 def _playable_from(hand: Pile) -> tuple[Action, ...]:
-    return tuple([action for action in ALL_ACTIONS if holds(hand, action.pile)])
+    parts = {0}
+    for card in cards_in(hand):
+        parts |= {part + ONE_CARD[card] for part in parts}
+    return tuple([action for action in ALL_ACTIONS if action.pile in parts])

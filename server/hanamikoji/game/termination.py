@@ -13,10 +13,14 @@ class Termination(StrEnum):
     RESIGNED = "resigned"
     ABANDONED = "abandoned"
     NO_SHOW = "no_show"
+    CRASH = "crash"
+    HANG = "hang"
+    MEMORY_LIMIT = "memory_limit"
 
     @property
     def is_forfeit(self) -> bool:
         return self not in (Termination.NORMAL, Termination.ROUND_LIMIT)
 
 
+FORFEITS = tuple(each.value for each in Termination if each.is_forfeit)
 LOST_ON_TIME = (Termination.TIMEOUT, Termination.ABANDONED)

@@ -7,7 +7,7 @@ from hanamikoji.arena.director.director import Director
 from hanamikoji.arena.messages import ERASURES, Caller
 from hanamikoji.arena.node import Node
 from hanamikoji.arena.slices import in_slices
-from hanamikoji.game.termination import Termination
+from hanamikoji.game.termination import FORFEITS
 from hanamikoji.rpc.ladder import rating_message
 from hanamikoji.rpc.paging import MAX_PAGE_SIZE, Page
 from hanamikoji.rpc.routes import Access, Routes
@@ -17,8 +17,6 @@ from hanamikoji.v1 import bots_pb2 as pb
 from hanamikoji.wire.times import timestamp
 
 routes = Routes(pb.DESCRIPTOR.services_by_name["BotService"])
-
-_FORFEITS = [termination.value for termination in Termination if termination.is_forfeit]
 
 
 @routes.on_director("RegisterBot", Access.REGISTRATION)
@@ -45,7 +43,7 @@ async def get_bot(
                 wins=by_version[version.id]["wins"],
                 losses=by_version[version.id]["losses"],
                 draws=by_version[version.id]["draws"],
-                forfeits=sum(by_version[version.id][cause] for cause in _FORFEITS),
+                forfeits=sum(by_version[version.id][cause] for cause in FORFEITS),
             )
             async for version, rating in in_slices(versions)
         ],

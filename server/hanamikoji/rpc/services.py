@@ -11,7 +11,7 @@ from hanamikoji.arena.calls import as_refusal
 from hanamikoji.arena.director.director import Director
 from hanamikoji.arena.messages import Call, Caller
 from hanamikoji.arena.node import Node
-from hanamikoji.errors import REASON_METADATA_KEY, Code, RefusalError
+from hanamikoji.errors import REASON_METADATA_KEY
 from hanamikoji.rpc import admin, bots, ladder, play, records, tournaments
 from hanamikoji.rpc.access_control import AccessControl
 from hanamikoji.rpc.identity import Context, authorise
@@ -30,9 +30,7 @@ Handler = Callable[[Any, Context], Awaitable[Any]]
 
 async def answer(director: Director, call: Call) -> bytes:
     """Runs on the director, for a call that any node has authorised."""
-    route = ROUTES.get(call.method)
-    if route is None:
-        raise RefusalError(Code.UNIMPLEMENTED, "the director's node is too old for this call")
+    route = ROUTES[call.method]
     try:
         response = await route.handler(director, route.parse(call.request), call.caller)
     except Exception as error:

@@ -155,13 +155,19 @@ class _TerminationEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Terminati
     TERMINATION_TIMEOUT: _Termination.ValueType  # 3
     """The loser ran out of time."""
     TERMINATION_ILLEGAL_ACTION: _Termination.ValueType  # 4
-    """The loser gave three illegal replies to one decision."""
+    """The loser gave three illegal replies to one decision; or one, in a game with no server."""
     TERMINATION_RESIGNED: _Termination.ValueType  # 5
     """The loser resigned."""
     TERMINATION_ABANDONED: _Termination.ValueType  # 6
-    """The loser ran out of time while disconnected; or, in `hanamikoji match`, it crashed."""
+    """The loser ran out of time while disconnected."""
     TERMINATION_NO_SHOW: _Termination.ValueType  # 7
     """The loser was absent or had withdrawn, so no cards were dealt. With no winner, both were."""
+    TERMINATION_CRASH: _Termination.ValueType  # 8
+    """The loser's program raised an error, or ended. Only what runs a bot sees this and the next two."""
+    TERMINATION_HANG: _Termination.ValueType  # 9
+    """The loser's program stopped answering."""
+    TERMINATION_MEMORY_LIMIT: _Termination.ValueType  # 10
+    """The loser's program used more memory than it was allowed."""
 
 class Termination(_Termination, metaclass=_TerminationEnumTypeWrapper):
     """How a game ended. More values may be added: who won is always given apart from this."""
@@ -175,13 +181,19 @@ TERMINATION_ROUND_LIMIT: Termination.ValueType  # 2
 TERMINATION_TIMEOUT: Termination.ValueType  # 3
 """The loser ran out of time."""
 TERMINATION_ILLEGAL_ACTION: Termination.ValueType  # 4
-"""The loser gave three illegal replies to one decision."""
+"""The loser gave three illegal replies to one decision; or one, in a game with no server."""
 TERMINATION_RESIGNED: Termination.ValueType  # 5
 """The loser resigned."""
 TERMINATION_ABANDONED: Termination.ValueType  # 6
-"""The loser ran out of time while disconnected; or, in `hanamikoji match`, it crashed."""
+"""The loser ran out of time while disconnected."""
 TERMINATION_NO_SHOW: Termination.ValueType  # 7
 """The loser was absent or had withdrawn, so no cards were dealt. With no winner, both were."""
+TERMINATION_CRASH: Termination.ValueType  # 8
+"""The loser's program raised an error, or ended. Only what runs a bot sees this and the next two."""
+TERMINATION_HANG: Termination.ValueType  # 9
+"""The loser's program stopped answering."""
+TERMINATION_MEMORY_LIMIT: Termination.ValueType  # 10
+"""The loser's program used more memory than it was allowed."""
 Global___Termination: _TypeAlias = Termination  # noqa: Y015
 
 @_typing.final

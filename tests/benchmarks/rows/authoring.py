@@ -42,7 +42,7 @@ def choose(decision):
 
 
 def match(bench):
-    """`match` between two quick bots, from its start to its exit, by turns with release 1.0"""
+    """`match` between two quick bots, from its start to its exit, by turns with release 1.1"""
     folder = bench.folder()
     (folder / "file.py").write_text(_QUICK_FILE)
     (folder / "program.py").write_text(_QUICK_PROGRAM)
@@ -65,7 +65,7 @@ def match(bench):
         today, *released = map(statistics.median, zip(*turns, strict=True))
         measure = f"{kind}, {games:,} games"
         if released:
-            yield Figure(f"{measure}, at release 1.0", a_second(*released))
+            yield Figure(f"{measure}, at release 1.1", a_second(*released))
             yield compared(measure, today, *released, a_second, at_least=1.5)
         else:
             yield Figure(measure, a_second(today))

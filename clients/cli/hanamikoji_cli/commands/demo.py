@@ -2,7 +2,6 @@
 
 import math
 import time
-from contextlib import ExitStack
 
 from hanamikoji_cli.commands.options import JsonFlag
 from hanamikoji_cli.commands.running_bots import running_bots
@@ -10,13 +9,12 @@ from hanamikoji_cli.documents.ladder import ladder_document
 from hanamikoji_cli.documents.tournaments import standings_document
 from hanamikoji_cli.documents.values import Document
 from hanamikoji_cli.errors import Failure
-from hanamikoji_cli.runner.children import cores
-from hanamikoji_cli.runner.local_arena import POLL_SECONDS, LocalArena, local_arena
-from hanamikoji_cli.runner.online import running_bot
-from hanamikoji_cli.runner.spec import parse_spec
+from hanamikoji_cli.local_arena import POLL_SECONDS, LocalArena, local_arena
 from hanamikoji_cli.terminal.ladder import ladder_table
 from hanamikoji_cli.terminal.output import note, print_json, progress, stdout
 from hanamikoji_cli.terminal.tournaments import standings_table
+from hanamikoji_runner.house import start_house_bot
+from hanamikoji_runner.processes.children import Children, cores
 
 BOTS = ("random", "greedy", "search")
 GAMES_PER_PAIRING = 20
@@ -36,7 +34,12 @@ def demo(*, json: JsonFlag = False) -> None:
     games = GAMES_PER_PAIRING * math.comb(len(BOTS), 2)
     if not json:
         note(f"Playing {games} games between {', '.join(BOTS)}.")
-    with running_bots(), local_arena("demo") as arena:
+    with (
+        running_bots(),
+        local_arena(
+            players=len(BOTS), games=GAMES_PER_PAIRING, move_time=MOVE_TIME_MS, bank=BANK_MS
+        ) as arena,
+    ):
         _play(arena, games)
         standings, ladder = standings_document(arena.standings()), _ladder_after(arena, games)
     if json:
@@ -48,23 +51,11 @@ def demo(*, json: JsonFlag = False) -> None:
 
 
 def _play(arena: LocalArena, games: int) -> None:
-    arena.create(
-        players=len(BOTS),
-        games=GAMES_PER_PAIRING,
-        move_time=MOVE_TIME_MS,
-        bank=BANK_MS,
-        rated=True,
-    )
-    at_once = min(cores(), _MOST_GAMES_AT_ONCE)
-    with ExitStack() as stack, progress("Playing", games) as update:
-        bots = {
-            name: stack.enter_context(
-                running_bot(parse_spec(name), arena.enter(name, concurrency=at_once))
-            )
-            for name in BOTS
-        }
-        for played, _ in enumerate(filter(None, arena.follow(games, bots)), start=1):
-            update(played)
+    at_once, played = min(cores(), _MOST_GAMES_AT_ONCE), 0
+    with Children() as children, progress("Playing", games) as update:
+        bots = {name: start_house_bot(children, name, arena.enter(name, at_once)) for name in BOTS}
+        for ended in arena.follow(games, bots):
+            update(played := played + len(ended))
 
 
 def _ladder_after(arena: LocalArena, games: int) -> list[Document]:

@@ -1,10 +1,13 @@
 """`hanamikoji match`."""
 
+import os
 import secrets
 import time
-from collections.abc import Generator, Iterator
-from contextlib import closing, nullcontext
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, closing, contextmanager, nullcontext
+from functools import cache, partial
 from itertools import chain
+from json import dumps
 from pathlib import Path
 from typing import Annotated
 
@@ -12,8 +15,10 @@ from cyclopts import Parameter
 
 from hanamikoji.game.state import DEFAULT_MAX_ROUNDS
 from hanamikoji.names import MAX_NAME, folded
+from hanamikoji.phrases import counted
 from hanamikoji.ratings.sprt import Sprt
 from hanamikoji.v1.records_pb2 import Game
+from hanamikoji.wire.records import record_json
 from hanamikoji_cli.commands.options import Duration, Flag, JsonFlag
 from hanamikoji_cli.commands.running_bots import (
     MOST_GAMES,
@@ -27,20 +32,19 @@ from hanamikoji_cli.commands.running_bots import (
     note_details,
     running_bots,
 )
-from hanamikoji_cli.documents.match import MatchScore
-from hanamikoji_cli.errors import UsageError
-from hanamikoji_cli.runner.build import built
-from hanamikoji_cli.runner.children import cores
-from hanamikoji_cli.runner.match.at_tables import play_at_tables
-from hanamikoji_cli.runner.match.record_file import RecordFile
-from hanamikoji_cli.runner.match.settings import TOURNAMENT, Fault, MatchEvent, MatchSettings
-from hanamikoji_cli.runner.signals import signals_held_back
-from hanamikoji_cli.runner.spec import BotSpec, Kind, parse_spec
-from hanamikoji_cli.runner.tables.game import Conditions
+from hanamikoji_cli.errors import Failure, UsageError
+from hanamikoji_cli.outputs import check_output
 from hanamikoji_cli.terminal.match import score_in_brief, score_in_words
 from hanamikoji_cli.terminal.output import note, print_json, progress, say
-from hanamikoji_cli.text import counted
-from hanamikoji_client.errors import BotError, faults_of
+from hanamikoji_client.errors import Fault
+from hanamikoji_client.record_files import holds_only_games_of
+from hanamikoji_runner.build import built
+from hanamikoji_runner.engine import Conditions
+from hanamikoji_runner.match import TOURNAMENT, Match, MatchScore
+from hanamikoji_runner.players.player import LOAD_SECONDS
+from hanamikoji_runner.processes.children import cores
+from hanamikoji_runner.processes.signals import signals_held_back
+from hanamikoji_runner.program import Program, parse_program
 
 _HUMAN_MOVE_TIME_MS = 600_000
 _SECONDS_BETWEEN_UPDATES = 0.25
@@ -61,7 +65,7 @@ def match(
     recover: Flag = False,
     max_rounds: Rounds = DEFAULT_MAX_ROUNDS,
     concurrency: Concurrency | None = None,
-    load_time: LoadTime = None,
+    load_time: LoadTime = LOAD_SECONDS,
     save: Annotated[Path | None, Parameter(metavar="FILE")] = None,
     json: JsonFlag = False,
 ) -> None:
@@ -87,18 +91,17 @@ def match(
         Play each deal from both seats, which takes out much of the luck. Not for a bot that
         remembers deals.
     recover
-        Count a crash or a hang as a lost game, restart the bot and go on.
+        After a crash, a hang or an illegal answer, restart the bot and go on.
     max_rounds
         The most rounds that one game may have.
     concurrency
-        The most games at once. Default and limit: one for each core. With a `grpc:` bot, the
-        default is 1.
+        The most games at once. Default and limit: one for each core.
     save
         Write the games' records to this file, as JSON Lines.
     """
     with running_bots():
-        bots = _named_apart(parse_spec(first), parse_spec(second))
-        with_human = any(spec.is_human for spec in bots)
+        bots = _named_apart(parse_program(first), parse_program(second))
+        with_human = any(each.is_human for each in bots)
         games = games or (1 + paired if with_human else MOST_GAMES if sprt else 100)
         if paired and games % 2:
             raise UsageError(
@@ -108,97 +111,83 @@ def match(
             move_time = _HUMAN_MOVE_TIME_MS if with_human else 1_000
         check_clock(move_time, bank)
         test = None if sprt is None else _read_sprt(sprt, paired)
-        score = MatchScore([spec.name for spec in bots], paired, test)
-        records = RecordFile(save)
-        settings = MatchSettings(
-            bots=(_made_ready(bots[0], seed), _made_ready(bots[1], seed)),
+        score = MatchScore([each.name for each in bots], paired, test)
+        _check_can_save(save)
+        if concurrency and concurrency > cores():
+            note(f"Playing {counted(cores(), 'game')} at once, since each needs a core.")
+        settings = Match(
+            programs=(built(bots[0]), built(bots[1])),
             games=games,
-            games_at_once=min(_games_at_once(bots, concurrency), games),
-            conditions=Conditions(TOURNAMENT, move_time, bank, max_rounds),
+            processes=1 if with_human else min(concurrency or cores(), cores(), games),
+            conditions=Conditions(TOURNAMENT, move_time, bank, max_rounds, load_time),
             seed=secrets.token_hex() if seed is None else seed,
             paired=paired,
             recover=recover,
-            load_seconds=load_time,
         )
         failure = None
         try:
-            with closing(records), closing(_events(settings)) as events:
-                _count(events, settings, score, records)
-        except BotError as fault:
+            with _saving_to(save) as write:
+                _play(settings, score, write)
+        except Fault as fault:
             failure = fault
             raise
         finally:
             _print_score(score, failure, json)
-            if records.count and not json:
+            if save and score.games and not json:
                 note(f"The records are in {save}.")
 
 
-def _made_ready(spec: BotSpec, seed: str | None) -> BotSpec:
-    """No other bot is given the seed, from which it could work out the hidden cards."""
-    return spec._replace(seed=seed) if spec.kind is Kind.HOUSE else built(spec)
+def _check_can_save(path: Path | None) -> None:
+    """Before any game is played for nothing."""
+    if path is None:
+        return
+    check_output(path, "match --save", partial(holds_only_games_of, TOURNAMENT))
+    if not os.access(path if path.exists() else path.parent, os.W_OK):
+        raise Failure(f"cannot write {path}: give --save a file in a folder that you may write to")
 
 
-def _games_at_once(bots: tuple[BotSpec, BotSpec], asked: int | None) -> int:
-    if any(spec.is_human for spec in bots):
-        return 1
-    # A grpc: bot is one process, in which games might wait behind each other on the clock.
-    usual = 1 if any(spec.kind is Kind.GRPC for spec in bots) else cores()
-    if all(spec.kind is Kind.GRPC for spec in bots):
-        return asked or usual
-    if asked and asked > cores():
-        note(f"Playing {counted(cores(), 'game')} at once, since a bot that thinks needs a core.")
-    return min(asked or usual, cores())
+@contextmanager
+def _saving_to(path: Path | None) -> Iterator[Callable[[Iterable[Game]], None]]:
+    """The file is emptied only when there is a game to write, and each is written out at once."""
+    with ExitStack() as stack:
+        opened = cache(lambda: path and stack.enter_context(path.open("w", 1, "utf-8")))
+
+        def write(games: Iterable[Game]) -> None:
+            for game in games:
+                if file := opened():
+                    file.write(dumps(record_json(game)) + "\n")
+
+        yield write
 
 
-def _events(settings: MatchSettings) -> Generator[MatchEvent | None, None, None]:
-    if all(spec.kind is not Kind.GRPC for spec in settings.bots):
-        return play_at_tables(settings)
-    from hanamikoji_cli.runner.match.on_a_server import play_on_a_server  # Slow to import.
-
-    return play_on_a_server(settings)
-
-
-def _count(
-    events: Iterator[MatchEvent | None],
-    settings: MatchSettings,
-    score: MatchScore,
-    records: RecordFile,
-) -> None:
+def _play(match: Match, score: MatchScore, write: Callable[[Iterable[Game]], None]) -> None:
     """However this ends, each game that has a result is in the score and in the records."""
     # A progress bar would draw over the human's board.
-    with_human = any(spec.is_human for spec in settings.bots)
-    bar = nullcontext(None) if with_human else progress("Playing", settings.games)
+    with_human = any(each.is_human for each in match.programs)
+    bar = nullcontext(None) if with_human else progress("Playing", match.games)
     shown: set[str] = set()
     next_update = 0.0
-    first = next(events)  # Starting the bots may be slow, and may be interrupted at any point.
-    with bar as update, signals_held_back() as signals:
-        try:
-            for event in chain([first], events):
-                if isinstance(event, Game):
-                    records.write(score.add(event))
-                elif event:
-                    _raise_or_show(event, settings.recover, shown)
-                if score.is_decided or signals:
-                    break
-                if update and score.games and time.monotonic() > next_update:
-                    next_update = time.monotonic() + _SECONDS_BETWEEN_UPDATES
-                    update(score.games, score_in_brief(score))
-        finally:
-            records.write(score.add_held_back())
+    with closing(match.play()) as events:
+        first = next(events)  # Starting the bots may be slow, and may be interrupted at any point.
+        with bar as update, signals_held_back() as signals:
+            try:
+                for event in chain([first], events):
+                    if isinstance(event, Game):
+                        write(score.add(event))
+                    elif event and str(event) not in shown and len(shown) < _MOST_FAULTS_SHOWN:
+                        shown.add(str(event))
+                        note_details(event)
+                        note(f"Restarting {event}")
+                    if score.is_decided or signals:
+                        break
+                    if update and score.games and time.monotonic() > next_update:
+                        next_update = time.monotonic() + _SECONDS_BETWEEN_UPDATES
+                        update(score.games, score_in_brief(score))
+            finally:
+                write(score.add_held_back())
 
 
-def _raise_or_show(fault: Fault, recover: bool, shown: set[str]) -> None:
-    if not recover:
-        with faults_of(fault.bot):
-            raise fault.error
-    line = f"Restarting {fault.bot}, because {fault.error}"
-    if line not in shown and len(shown) < _MOST_FAULTS_SHOWN:
-        shown.add(line)
-        note_details(fault.error)
-        note(line)
-
-
-def _print_score(score: MatchScore, failure: BotError | None, json: bool) -> None:
+def _print_score(score: MatchScore, failure: Fault | None, json: bool) -> None:
     if json:
         failed = {"failure": str(failure), "details": failure.details} if failure else {}
         print_json(score.document() | failed)
@@ -209,7 +198,7 @@ def _print_score(score: MatchScore, failure: BotError | None, json: bool) -> Non
         note("No game had ended yet.")
 
 
-def _named_apart(first: BotSpec, second: BotSpec) -> tuple[BotSpec, BotSpec]:
+def _named_apart(first: Program, second: Program) -> tuple[Program, Program]:
     if first.is_human and second.is_human:
         raise UsageError("Only one side can be human: both hands would show in this terminal.")
     if folded(first.name) != folded(second.name):

@@ -9,31 +9,35 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from hanamikoji.game.view import Side
+from hanamikoji.phrases import counted
 from hanamikoji.v1 import tournaments_pb2
 from hanamikoji_cli.commands.options import ServerOption
 from hanamikoji_cli.commands.running_bots import (
     BotArgument,
     Concurrency,
     LoadTime,
-    note_details,
     running_bots,
 )
 from hanamikoji_cli.documents.tournaments import is_over, tournament_document
 from hanamikoji_cli.errors import Failure, UsageError
 from hanamikoji_cli.remote.calls import Remote, Unreachable, server_addresses
 from hanamikoji_cli.remote.tokens import token_for
-from hanamikoji_cli.runner.build import built
-from hanamikoji_cli.runner.copies.copy import Copy, HangError
-from hanamikoji_cli.runner.grpc_program import GrpcProgram, grpc_program
-from hanamikoji_cli.runner.online import loaded_bot
-from hanamikoji_cli.runner.spec import BotSpec, Kind, parse_spec
-from hanamikoji_cli.runner.versions import version_of
 from hanamikoji_cli.terminal.output import note, say
-from hanamikoji_cli.text import counted
 from hanamikoji_client.assignment import Assignment
-from hanamikoji_client.errors import BotError, ReplacedError
+from hanamikoji_client.errors import ReplacedError
 from hanamikoji_client.notices import GameOver
 from hanamikoji_client.stream.player import play_on
+from hanamikoji_runner.build import built
+from hanamikoji_runner.online import MOST_PLAYERS, player_pool, start_connecting
+from hanamikoji_runner.players.player import LOAD_SECONDS
+from hanamikoji_runner.processes.children import (
+    Children,
+    fault_of_exit,
+    has_exited,
+    interrupt,
+)
+from hanamikoji_runner.processes.process_groups import Process
+from hanamikoji_runner.program import Kind, Program, parse_program
 
 _POLL_SECONDS = 1.0
 _SECONDS_BETWEEN_NOTES = 5.0
@@ -48,7 +52,7 @@ def play(
     tournament: Annotated[str | None, Parameter(metavar="NAME")] = None,
     concurrency: Concurrency | None = None,
     invite: Annotated[str | None, Parameter(metavar="CODE", allow_leading_hyphen=True)] = None,
-    load_time: LoadTime = None,
+    load_time: LoadTime = LOAD_SECONDS,
     server: ServerOption = None,
 ) -> None:
     """Connect a bot to a server, registering it on first use.
@@ -61,8 +65,7 @@ def play(
     name
         The name to play under. Default: the BOT's own. `HANAMIKOJI_TOKEN` overrides both.
     bot_version
-        Each version is rated on its own. Default: for a Python file or a folder, a hash of its
-        files.
+        Each version is rated on its own. Default: a hash of its files.
     tournament
         Enter it, play it, and exit when it is over. Without it, play ladder games until Ctrl-C.
     concurrency
@@ -71,30 +74,33 @@ def play(
         The invitation code that the organiser gave you.
     """
     with running_bots(logging.INFO, keep_bot_token=True):
-        spec = parse_spec(bot)
+        program = parse_program(bot)
         server = ",".join(map(str, server_addresses(server)))
         given = Assignment.from_environment(server, None, tournament, bot_version, concurrency)
-        if spec.is_human and given.concurrency > 1:
+        if program.is_human and given.concurrency > 1:
             raise UsageError("human plays one game at a time: leave out --concurrency")
-        spec = built(spec._replace(name=name or spec.name))
-        if spec.kind is Kind.GRPC:
-            given = given._replace(version=given.version or version_of(spec))
-            _run_program(spec, _with_token(given, spec.name, invite))
+        program = built(program._replace(name=name or program.name))
+        if program.kind is Kind.GRPC:
+            given = given._replace(version=given.version or program.version)
+            _let_it_connect(program, _with_token(given, program.name, invite))
         else:
-            _run_copies(spec, given, invite, load_time)
+            _connect_for_it(program, given, invite, load_time)
 
 
-def _run_copies(
-    spec: BotSpec, given: Assignment, invite: str | None, load_seconds: float | None
+def _connect_for_it(
+    program: Program, given: Assignment, invite: str | None, load_seconds: float
 ) -> None:
-    # Loaded first, so that a bot that cannot run does not use up a name or an invitation.
-    with loaded_bot(spec, given.concurrency, load_seconds, _restart_after_a_hang) as loaded:
-        given = given._replace(version=given.version or version_of(spec, loaded.files))
+    if given.concurrency > MOST_PLAYERS:
+        note(f"Playing {MOST_PLAYERS} games at once, since each needs a process.")
+        given = given._replace(concurrency=MOST_PLAYERS)
+    # Started first, so that a bot that cannot run does not use up a name or an invitation.
+    with player_pool(program, given.concurrency, load_seconds) as players:
+        given = given._replace(version=given.version or players.version)
         # If we have had to look the token up, the server has answered, so keep waiting for it.
-        link = _with_token(given, spec.name, invite).link(patient=not given.token)
+        link = _with_token(given, program.name, invite).link(patient=not given.token)
         tally = _Tally()
         try:
-            play_on(link, loaded.bot, given.tournaments, given.concurrency, tally.add)
+            play_on(link, players, given.tournaments, given.concurrency, tally.add)
         except ReplacedError as error:
             fix = "a token of its own" if given.token else "a name of its own with --name NAME"
             raise Failure(f"{error}: to run two bots at once, give each {fix}") from None
@@ -103,15 +109,6 @@ def _run_copies(
                 note(f"Stopped after {tally}")
             raise
     say(f"Played {tally}")
-
-
-def _restart_after_a_hang(copy: Copy, fault: BotError) -> bool:
-    """One long thought should cost one game, but a bot that never answers would lose them all."""
-    if not (isinstance(fault, HangError) and copy.has_answered):
-        return False
-    note_details(fault)
-    note(f"Restarting, because {fault}.")
-    return True
 
 
 def _with_token(assignment: Assignment, name: str, invite: str | None) -> Assignment:
@@ -140,47 +137,46 @@ class _Tally:
         return f"{counted(won + lost + drawn, 'game')}: won {won:,}, lost {lost:,}, drew {drawn:,}."
 
 
-def _run_program(spec: BotSpec, assignment: Assignment) -> None:
+def _let_it_connect(program: Program, assignment: Assignment) -> None:
     """Enters the tournament for the program and stops it at the end, in case it does neither."""
-    from hanamikoji_cli.runner.relay import relayed  # Slow to import.
+    from hanamikoji_runner.relay import relayed  # Slow to import.
 
     with Remote(assignment.server, assignment.token, patient=True) as remote:
         remote.connect()
-        name = assignment.tournament
-        if name:
-            remote.tournaments.EnterTournament(
-                tournaments_pb2.EnterTournamentRequest(tournament=name)
-            )
-        with relayed(assignment) as local, grpc_program(spec, local) as program:
+        if name := assignment.tournament:
+            request = tournaments_pb2.EnterTournamentRequest(tournament=name)
+            remote.tournaments.EnterTournament(request)
+        with relayed(assignment) as local, Children() as children:
+            process = start_connecting(children, program, local)
             try:
-                _follow(program, remote, name)
+                _follow(process, remote, name)
             except KeyboardInterrupt:
-                _let_it_leave(program)
+                _let_it_leave(process)
                 raise
 
 
-def _follow(program: GrpcProgram, remote: Remote, tournament: str) -> None:
+def _follow(process: Process, remote: Remote, tournament: str) -> None:
     while True:
-        has_ended = program.has_ended(within=_POLL_SECONDS)
+        has_ended = has_exited(process, within=_POLL_SECONDS)
         if tournament and _has_ended(remote, tournament):
-            program.has_ended(within=_POLL_SECONDS)
+            has_exited(process, within=_POLL_SECONDS)
             note(f"Tournament {tournament} is over.")
             return
-        if has_ended and (tournament or program.exit_code):
-            raise program.fault()
+        if has_ended and (tournament or process.returncode):
+            raise fault_of_exit(process)
         if has_ended:
             return
 
 
-def _let_it_leave(program: GrpcProgram) -> None:
+def _let_it_leave(process: Process) -> None:
     """Passes on Ctrl-C. A starter finishes its games after the first, and resigns at the second."""
     try:
-        program.interrupt()
-        while not program.has_ended(within=_POLL_SECONDS):
+        interrupt(process)
+        while not has_exited(process, within=_POLL_SECONDS):
             pass
     except KeyboardInterrupt:
-        program.interrupt()
-        program.has_ended(within=2 * _POLL_SECONDS)
+        interrupt(process)
+        has_exited(process, within=2 * _POLL_SECONDS)
 
 
 def _has_ended(remote: Remote, tournament: str) -> bool:

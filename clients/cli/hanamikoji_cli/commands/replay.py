@@ -14,12 +14,13 @@ from hanamikoji_cli.commands.options import Duration, JsonFlag, ServerOption, at
 from hanamikoji_cli.commands.recorded_games import no_game, recorded_games
 from hanamikoji_cli.commands.running_bots import BotArgument, LoadTime, running_bots
 from hanamikoji_cli.documents.values import Document
-from hanamikoji_cli.runner.build import built
-from hanamikoji_cli.runner.playback import Comparison, play_back, player_for_playback
-from hanamikoji_cli.runner.spec import parse_spec
 from hanamikoji_cli.terminal.games import print_differences, print_total_differences
 from hanamikoji_cli.terminal.output import print_json
 from hanamikoji_client.records import USUAL_TIME_CONTROL
+from hanamikoji_runner.build import built
+from hanamikoji_runner.players.player import LOAD_SECONDS
+from hanamikoji_runner.program import parse_program
+from hanamikoji_runner.replay import Comparison, play_back, player_for_replay
 
 
 def replay(
@@ -31,7 +32,7 @@ def replay(
     name: Annotated[str | None, Parameter(metavar="NAME")] = None,
     id: Annotated[str | None, Parameter(metavar="ID")] = None,
     move_time: Annotated[Duration | None, Parameter(show_default=False)] = None,
-    load_time: LoadTime = None,
+    load_time: LoadTime = LOAD_SECONDS,
     json: JsonFlag = False,
     server: ServerOption = None,
 ) -> None:
@@ -59,15 +60,15 @@ def replay(
     # What the bot prints must not get into the JSON.
     quiet = redirect_stdout(sys.stderr) if json else nullcontext()
     with running_bots(), quiet, ExitStack() as stack:
-        spec = parse_spec(bot)
+        program = parse_program(bot)
         games = recorded_games(game, id, server)
         first = list(islice(games, 1))  # Opens the file now, since the bot may change directory.
-        player = stack.enter_context(player_for_playback(built(spec), load_time))
+        player = stack.enter_context(player_for_replay(built(program), load_time))
         for line, record, steps, _ in chain(first, games):
             control = record.time_control or USUAL_TIME_CONTROL
             if move_time is not None:
                 control = control._replace(move_time_ms=move_time)
-            for taken in _seats(record, seat, name, spec.name) if steps else ():
+            for taken in _seats(record, seat, name, program.name) if steps else ():
                 comparisons = play_back(player, record, steps, taken, control)
                 results.append(_result(line, record, taken, comparisons))
                 if not json:

@@ -8,6 +8,7 @@ from typing import Annotated
 from cyclopts import Parameter, validators
 
 from hanamikoji.names import folded
+from hanamikoji.phrases import counted
 from hanamikoji_cli.commands.options import (
     PublicAddress,
     ReviewFiles,
@@ -23,10 +24,9 @@ from hanamikoji_cli.pages.sources.arena import ArenaSource
 from hanamikoji_cli.pages.sources.records import RecordSource
 from hanamikoji_cli.pages.sources.source import Source
 from hanamikoji_cli.remote.calls import Remote, server_addresses
-from hanamikoji_cli.runner.signals import unwind_on_termination
 from hanamikoji_cli.terminal.output import note, progress, say
-from hanamikoji_cli.text import counted
 from hanamikoji_client.record_files import source_name
+from hanamikoji_runner.processes.signals import unwind_on_termination
 
 
 def report(

@@ -4,14 +4,17 @@
 # ruff: noqa: PTH110, PTH112
 
 import secrets
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from os.path import exists, isdir
 from pathlib import Path
+from time import monotonic
 from typing import Annotated
 
 from cyclopts import Parameter, Token
 
 from hanamikoji.game.state import DEFAULT_MAX_ROUNDS
+from hanamikoji.phrases import some_of
 from hanamikoji.tournaments.formats import FORMATS
 from hanamikoji.tournaments.pairing import FormatSettings
 from hanamikoji_cli.commands.options import Duration, Flag, JsonFlag, at_most_one
@@ -27,26 +30,30 @@ from hanamikoji_cli.commands.running_bots import (
 )
 from hanamikoji_cli.errors import UsageError
 from hanamikoji_cli.inputs.sizes import parse_memory
-from hanamikoji_cli.inputs.submissions import Submission, submissions_in
 from hanamikoji_cli.inputs.tournament_options import format_named
+from hanamikoji_cli.pages.of_a_run import write_report
 from hanamikoji_cli.pages.report import check_folder
 from hanamikoji_cli.remote.token_files import home
-from hanamikoji_cli.runner.children import cores
-from hanamikoji_cli.runner.confinement.sandbox import check_bubblewrap
-from hanamikoji_cli.runner.confinement.usage import can_measure
-from hanamikoji_cli.runner.confinement.visible_files import visible_files
-from hanamikoji_cli.runner.spec import BotSpec, BotSpecError, Kind, parse_spec
-from hanamikoji_cli.runner.tables.game import Conditions
-from hanamikoji_cli.runner.tournament.entry import Entry
-from hanamikoji_cli.runner.tournament.holding import hold
-from hanamikoji_cli.runner.tournament.naming import named_entries
-from hanamikoji_cli.runner.tournament.out_folder import OutFolder, out_folder
-from hanamikoji_cli.runner.tournament.out_report import write_report
-from hanamikoji_cli.runner.tournament.settings import TOURNAMENT, RunSettings
-from hanamikoji_cli.terminal.marks import print_marks
-from hanamikoji_cli.terminal.output import note, print_json
-from hanamikoji_cli.text import some_of
+from hanamikoji_cli.terminal.feedback import feedback_text
+from hanamikoji_cli.terminal.marks import marks_csv, print_marks
+from hanamikoji_cli.terminal.output import note, print_json, progress, stderr
+from hanamikoji_runner.engine import Conditions
+from hanamikoji_runner.errors import InputError
+from hanamikoji_runner.marking import fingerprints
+from hanamikoji_runner.marking.builds import Builds
+from hanamikoji_runner.marking.entries import Entry, named_entries
+from hanamikoji_runner.marking.out_folder import OutFolder, out_folder
+from hanamikoji_runner.marking.run import Progress, Run
+from hanamikoji_runner.marking.settings import TOURNAMENT, RunSettings
+from hanamikoji_runner.marking.submissions import Submission, submissions_in
+from hanamikoji_runner.players.player import LOAD_SECONDS
+from hanamikoji_runner.processes.children import cores
+from hanamikoji_runner.program import Kind, Program, parse_program
+from hanamikoji_runner.sandbox.bubblewrap import check_bubblewrap
+from hanamikoji_runner.sandbox.limits import can_measure
+from hanamikoji_runner.sandbox.visible_files import visible_files
 
+_SECONDS_BETWEEN_LINES = 30
 _SHORTEST_SAFE_SEED = 12
 _KEEP = "With --out DIR, a run keeps its records and feedback, and can go on if it is stopped."
 
@@ -60,7 +67,6 @@ def _format(_: object, tokens: Sequence[Token]) -> str:
 
 
 Memory = Annotated[int | None, Parameter(converter=_memory, metavar="SIZE")]
-RunLoadTime = Annotated[LoadTime, Parameter(help="How long a bot may take to start. Default: 1m.")]
 Format = Annotated[
     str | None,
     Parameter(
@@ -81,7 +87,7 @@ def run(
     max_rounds: Rounds = DEFAULT_MAX_ROUNDS,
     seed: Seed = None,
     memory: Memory = None,
-    load_time: RunLoadTime = None,
+    load_time: LoadTime = LOAD_SECONDS,
     share: Annotated[list[Path] | None, Parameter(metavar="DIR")] = None,
     unconfined: Flag = False,
     concurrency: Concurrency | None = None,
@@ -123,7 +129,7 @@ def run(
         The most games at once. Default and limit: one for each core.
     out
         Write marks.csv, games.jsonl, feedback/ and web pages in report/ here. With the same folder
-        again, only the games that are missing or out of date are played.
+        again, only the games that are missing, or whose bots may have changed, are played.
     """
     with running_bots():
         at_most_one(against=against, format=format)
@@ -144,36 +150,62 @@ def run(
         with out_folder(out) as folder:
             check_folder(folder.report)
             visible, handed_in = None, []
+            private = [
+                submissions or folder.path,
+                folder.path,
+                home(),
+                *_files_of([*baselines, *own]),
+            ]
             if submissions and not unconfined:
-                private = [submissions, folder.path, home(), *_files_of([*baselines, *own])]
                 visible = visible_files(share or (), private)
                 check_bubblewrap(visible, folder.scratch)
             if submissions:
                 handed_in = _read_class(submissions, folder)
                 _warn_of_slips([text for text, _ in own], seed)
-            sources = named_entries(baselines, own, handed_in)
-            _check_field(list(sources), format)
+            entries = named_entries(baselines, own, handed_in)
+            _check_field(entries, format)
             settings = RunSettings(
                 FormatSettings(format, games, rounds or 0),
-                Conditions(TOURNAMENT, move_time, bank, max_rounds),
+                Conditions(TOURNAMENT, move_time, bank, max_rounds, load_time),
                 seed=seed or folder.store.settings().get("--seed") or secrets.token_hex(16),
                 memory=memory,
-                load_seconds=load_time,
-                tables=min(concurrency or cores(), cores()),
+                processes=min(concurrency or cores(), cores()),
             )
             folder.store.fix_settings(settings.as_flags())
+            readable = fingerprints.of_shared_folders(share or (), private)
             try:
-                results = hold(sources, settings, visible, folder)
+                marks = Run(entries, Builds(settings, folder, visible, readable), _stage).play()
             except KeyboardInterrupt:
                 note("Stopped. " + ("The same command goes on from here." if out else _KEEP))
                 raise
-            document = results.document()
-            folder.write_results(document, results.feedback(document), settings.in_words())
+            document, terms = marks.document(), settings.in_words()
+            feedback = (
+                (each["name"], feedback_text(each, len(document["standings"]), terms))
+                for each in marks.feedback(document)
+            )
+            folder.write_results(marks_csv(document), feedback)
             if out:
-                write_report(folder.report, folder.games, results, document, settings)
+                write_report(folder.report, folder.games, marks, document, settings)
         (print_json if json else print_marks)(document)
         note(f"The seed was {settings.seed}.")
         note(f"marks.csv, games.jsonl, feedback/ and report/ are in {out}." if out else _KEEP)
+
+
+@contextmanager
+def _stage(title: str, total: int) -> Iterator[Progress]:
+    """A bar in a terminal, and a line now and then in a log."""
+    done, last_line = 0, monotonic()
+    with progress(title, total) as update:
+
+        def advance(more: int) -> None:
+            nonlocal done, last_line
+            done += more
+            update(done)
+            if not stderr.is_terminal and monotonic() > last_line + _SECONDS_BETWEEN_LINES:
+                last_line = monotonic()
+                note(f"{title}: {done:,} of {total:,} done.")
+
+        yield advance
 
 
 def _listed(text: str) -> list[str]:
@@ -185,23 +217,23 @@ def _listed(text: str) -> list[str]:
     return listed
 
 
-def _bot(text: str) -> tuple[str, BotSpec]:
+def _bot(text: str) -> tuple[str, Program]:
     try:
-        spec = parse_spec(text)
-    except BotSpecError as error:
+        program = parse_program(text)
+    except InputError as error:
         if isdir(text) or text.lower().endswith(".zip"):
             raise UsageError(f"{error}; if it holds a class, put --submissions before it") from None
         raise
-    if spec.is_human:
+    if program.is_human:
         raise UsageError("a run has no keyboard: to play yourself, use 'hanamikoji match'")
-    return text, spec
+    return text, program
 
 
-def _files_of(bots: Sequence[tuple[str, BotSpec]]) -> list[Path]:
+def _files_of(bots: Sequence[tuple[str, Program]]) -> list[Path]:
     return [
-        spec.folder or Path(spec.command[0])
-        for _, spec in bots
-        if spec.folder or spec.kind is Kind.FILE
+        program.folder or Path(program.command[0])
+        for _, program in bots
+        if program.folder or program.kind is Kind.PYTHON
     ]
 
 

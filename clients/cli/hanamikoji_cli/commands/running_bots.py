@@ -9,12 +9,12 @@ from cyclopts import Parameter, Token, validators
 
 from hanamikoji.durations import parse_duration
 from hanamikoji_cli.errors import UsageError
-from hanamikoji_cli.runner.secret_variables import secrets_withheld
-from hanamikoji_cli.runner.signals import unwind_on_termination
-from hanamikoji_cli.runner.spec import BotSpecError
 from hanamikoji_cli.terminal.output import note
 from hanamikoji_client.assignment import MAX_CONCURRENCY
-from hanamikoji_client.errors import BotError
+from hanamikoji_client.errors import Fault
+from hanamikoji_runner.errors import InputError
+from hanamikoji_runner.processes.secret_variables import secrets_withheld
+from hanamikoji_runner.processes.signals import unwind_on_termination
 
 MOST_GAMES = 100_000
 
@@ -40,11 +40,12 @@ def _load_seconds(_: object, tokens: Sequence[Token]) -> float:
 
 
 LoadTime = Annotated[
-    float | None,
+    float,
     Parameter(
         converter=_load_seconds,
+        show_default=False,
         metavar="TIME",
-        help="How long a bot may take to start. Default: 1m; for a `grpc:` bot, 15m.",
+        help="How long a bot may take to start. Default: 1m.",
     ),
 ]
 
@@ -59,36 +60,48 @@ def check_clock(move_time: int, bank: int) -> None:
         raise UsageError("give a move time, a bank or both")
 
 
-def note_details(fault: BotError) -> None:
+def note_details(fault: Fault) -> None:
     for line in fault.details.splitlines():
         note(line.expandtabs())
 
 
 class _Notes(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        note(record.getMessage())
+        for line in record.getMessage().splitlines():
+            note(line.expandtabs())
 
 
 @contextmanager
-def running_bots(log_level: int = logging.ERROR, *, keep_bot_token: bool = False) -> Iterator[None]:
-    """Shows the SDK's log, and a failed bot's traceback and position above the one-line error.
+def _shown(logger: str, level: int) -> Iterator[None]:
+    log = logging.getLogger(logger)
+    handler, earlier_level = _Notes(), log.level
+    log.addHandler(handler)
+    log.setLevel(level)
+    log.propagate = False  # Or a bot that sets up logging would show each line twice.
+    try:
+        yield
+    finally:
+        log.removeHandler(handler)
+        log.setLevel(earlier_level)
+        log.propagate = True
+
+
+@contextmanager
+def running_bots(sdk_level: int = logging.ERROR, *, keep_bot_token: bool = False) -> Iterator[None]:
+    """Shows the logs, and a failed bot's traceback and position above the one-line error.
 
     Meanwhile the environment has no secrets. `keep_bot_token` is for a bot whose own token it is.
     """
-    log = logging.getLogger("hanamikoji_client")
-    handler, level = _Notes(), log.level
-    log.addHandler(handler)
-    log.setLevel(log_level)
-    log.propagate = False  # Or a bot that sets up logging would show each line twice.
     try:
-        with unwind_on_termination(), secrets_withheld(keep_bot_token=keep_bot_token):
+        with (
+            _shown("hanamikoji_client", sdk_level),
+            _shown("hanamikoji_runner", logging.INFO),
+            unwind_on_termination(),
+            secrets_withheld(keep_bot_token=keep_bot_token),
+        ):
             yield
-    except BotSpecError as error:
+    except InputError as error:
         raise UsageError(str(error)) from None
-    except BotError as error:
-        note_details(error)
+    except Fault as fault:
+        note_details(fault)
         raise
-    finally:
-        log.removeHandler(handler)
-        log.setLevel(level)
-        log.propagate = True

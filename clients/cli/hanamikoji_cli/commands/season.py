@@ -1,6 +1,7 @@
 """`hanamikoji season list` and `start`."""
 
 from hanamikoji.names import folded
+from hanamikoji.phrases import counted
 from hanamikoji.v1.admin_pb2 import StartSeasonRequest
 from hanamikoji.v1.ladder_pb2 import GetLadderRequest
 from hanamikoji_cli.commands.asking import YesFlag, ask, should_ask
@@ -11,7 +12,7 @@ from hanamikoji_cli.remote.lists import ladder_entries, seasons_of
 from hanamikoji_cli.remote.tokens import admin_remote
 from hanamikoji_cli.terminal.ladder import seasons_table
 from hanamikoji_cli.terminal.output import confirm, print_result
-from hanamikoji_cli.text import counted, shell_word
+from hanamikoji_cli.text import shell_word
 
 
 def list_seasons(*, json: JsonFlag = False, server: ServerOption = None) -> None:

@@ -23,10 +23,10 @@ from hanamikoji_cli.errors import Failure, UsageError
 from hanamikoji_cli.remote.calls import Remote
 from hanamikoji_cli.remote.token_files import default_data, serving_locally
 from hanamikoji_cli.remote.tokens import is_registered, register_bot, save_admin_token
-from hanamikoji_cli.runner.house import house_bots
-from hanamikoji_cli.runner.secret_variables import secrets_withheld
-from hanamikoji_cli.runner.spec import HOUSE_BOTS
 from hanamikoji_client.connection import Address
+from hanamikoji_runner.house import house_bots
+from hanamikoji_runner.processes.secret_variables import secrets_withheld
+from hanamikoji_runner.program import HOUSE_BOTS
 
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 

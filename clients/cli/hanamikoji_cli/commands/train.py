@@ -10,9 +10,9 @@ from cyclopts import Parameter, validators
 
 from hanamikoji_cli.commands.new_folders import quoted_path, require_empty
 from hanamikoji_cli.errors import Failure
-from hanamikoji_cli.runner.signals import signals_held_back, unwind_on_termination
 from hanamikoji_cli.terminal.output import note, progress, say
 from hanamikoji_client.learning.network import Network
+from hanamikoji_runner.processes.signals import signals_held_back, unwind_on_termination
 
 _WIDTH = 64
 _SECONDS_BETWEEN_SAVES = 60

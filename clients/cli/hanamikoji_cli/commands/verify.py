@@ -7,10 +7,10 @@ from cyclopts import Parameter
 
 from hanamikoji.game.records import RecordError, parse_record
 from hanamikoji.game.replay import replay
+from hanamikoji.phrases import counted
 from hanamikoji_cli.commands.options import JsonFlag
 from hanamikoji_cli.errors import Failure
 from hanamikoji_cli.terminal.output import print_json, progress, say
-from hanamikoji_cli.text import counted
 from hanamikoji_client.record_files import record_texts, source_name
 
 # Any more are only counted, so that memory stays constant.

@@ -4,7 +4,7 @@ from hanamikoji.v1.bots_pb2 import Bot, GetBotResponse
 from hanamikoji_cli.documents.ladder import rating_document
 from hanamikoji_cli.documents.values import Document, utc_time
 
-FORFEIT_CAUSES = ("timeout", "illegal_action", "resigned", "abandoned", "no_show")
+_FORFEITS_ON_A_SERVER = ("timeout", "illegal_action", "resigned", "abandoned", "no_show")
 
 
 def bot_document(bot: Bot) -> Document:
@@ -37,7 +37,7 @@ def profile_document(profile: GetBotResponse) -> Document:
             {"name": each.opponent, "wins": each.wins, "losses": each.losses, "draws": each.draws}
             for each in profile.opponents
         ],
-        "forfeits": {cause: getattr(profile.forfeits, cause) for cause in FORFEIT_CAUSES},
+        "forfeits": {cause: getattr(profile.forfeits, cause) for cause in _FORFEITS_ON_A_SERVER},
         "walkovers": {"wins": profile.walkover_wins, "losses": profile.walkover_losses},
         "history": [
             {"time": utc_time(past.time), "season": past.season, "version": past.version}

@@ -5,12 +5,13 @@ from collections.abc import Sequence
 from hanamikoji.durations import format_duration
 from hanamikoji.game.records import Record
 from hanamikoji.game.termination import Termination
+from hanamikoji.phrases import counted, some_of
 from hanamikoji.ratings.rating import ESTABLISHED_GAMES
 from hanamikoji.tournaments.repeats import WEEKDAYS
 from hanamikoji_cli.documents.games import names_in
 from hanamikoji_cli.documents.tournaments import games_left, points
 from hanamikoji_cli.documents.values import Document
-from hanamikoji_cli.text import counted, figure, some_of
+from hanamikoji_cli.text import figure
 
 PROVISIONAL = (
     f"? marks a provisional rating. It has under {ESTABLISHED_GAMES} games, "
@@ -20,9 +21,12 @@ PROVISIONAL = (
 _FORFEITS = {
     Termination.TIMEOUT: "ran out of time",
     Termination.ABANDONED: "ran out of time while disconnected",
-    Termination.ILLEGAL_ACTION: "gave three illegal replies",
+    Termination.ILLEGAL_ACTION: "gave an illegal answer",
     Termination.RESIGNED: "resigned",
     Termination.NO_SHOW: "did not show up",
+    Termination.CRASH: "crashed",
+    Termination.HANG: "stopped answering",
+    Termination.MEMORY_LIMIT: "used too much memory",
 }
 
 

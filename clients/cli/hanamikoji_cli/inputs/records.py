@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterator
-from pathlib import Path
 from typing import NamedTuple
 
 from hanamikoji.game.records import Record, RecordError, parse_record, read_record
@@ -41,12 +40,3 @@ def games_in(file: str, wanted_id: str | None = None) -> Iterator[RecordedGame]:
 def by_line(line: int | None) -> str:
     """What a game goes by if it has no id, or one that an earlier game of its file has."""
     return f"line {line}"
-
-
-def holds_only_games_of(tournament: str, path: Path) -> bool:
-    """This tells a file of `match` or `run` from an export, which may be the only copy."""
-    try:
-        records = (json.loads(text) for _, text in record_texts(str(path.absolute())))
-        return all(each["tournament"] == tournament and "rounds" in each for each in records)
-    except (ValueError, LookupError, TypeError, RecursionError):
-        return False

@@ -16,6 +16,7 @@ from hanamikoji.durations import format_duration
 from hanamikoji.game.actions import TURN_KINDS
 from hanamikoji.game.cards import GEISHAS
 from hanamikoji.names import folded
+from hanamikoji.phrases import counted
 from hanamikoji_cli import text
 from hanamikoji_cli.documents import wording
 from hanamikoji_cli.documents.games import outcome_for
@@ -72,7 +73,7 @@ _templates = Environment(
     auto_reload=False,
 )
 _templates.filters.update(
-    counted=text.counted,
+    counted=counted,
     figure=text.figure,
     folded=folded,
     shell_word=text.shell_word,

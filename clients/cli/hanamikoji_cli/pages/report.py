@@ -9,6 +9,7 @@ from hashlib import sha256
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from hanamikoji.phrases import counted
 from hanamikoji_cli.errors import UsageError
 from hanamikoji_cli.inputs.reviews import Reviews
 from hanamikoji_cli.outputs import may_write
@@ -17,7 +18,6 @@ from hanamikoji_cli.pages.page import HOME, NotFound, Page
 from hanamikoji_cli.pages.rendering import Site, is_a_report_page, parts_of, render
 from hanamikoji_cli.pages.selection import games_per_list
 from hanamikoji_cli.pages.sources.source import Source
-from hanamikoji_cli.text import counted
 from hanamikoji_client.connection import Address
 
 INDEX = "index.html"

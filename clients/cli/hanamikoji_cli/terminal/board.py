@@ -13,10 +13,11 @@ from hanamikoji.game.replay import Step
 from hanamikoji.game.scoring import Favors, charm_of
 from hanamikoji.game.state import State
 from hanamikoji.game.view import view_of
+from hanamikoji.phrases import counted
 from hanamikoji_cli.documents.games import names_in, recorded_document
 from hanamikoji_cli.documents.values import Document
 from hanamikoji_cli.documents.wording import game_result, game_rulings
-from hanamikoji_cli.text import counted, safe
+from hanamikoji_cli.text import safe
 
 _SEAT_STYLES = {0: "cyan", 1: "yellow", None: "dim"}
 _GEISHA_STYLES = ("purple", "red", "yellow", "blue", "dark_orange", "green", "hot_pink")

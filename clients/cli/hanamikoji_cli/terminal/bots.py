@@ -5,12 +5,13 @@ from collections.abc import Sequence
 from rich.console import Group, RenderableType
 from rich.text import Text
 
+from hanamikoji.phrases import counted, some_of
 from hanamikoji_cli.documents.games import OUTCOMES
 from hanamikoji_cli.documents.values import Document
 from hanamikoji_cli.documents.wording import bot_status, forfeit_causes, share_of_points
 from hanamikoji_cli.terminal.grid import Grid
 from hanamikoji_cli.terminal.ladder import rating_in_words
-from hanamikoji_cli.text import counted, local_time, safe, some_of
+from hanamikoji_cli.text import local_time, safe
 
 _MOST_PAST_RATINGS = 10
 

@@ -7,12 +7,13 @@ from rich.columns import Columns
 from rich.console import Group, RenderableType
 from rich.text import Text
 
+from hanamikoji.phrases import counted
 from hanamikoji_cli.documents.bracket import Line, Match, bracket_lines, matches_by_round
 from hanamikoji_cli.documents.tournaments import games_left, points
 from hanamikoji_cli.documents.values import Document
 from hanamikoji_cli.documents.wording import score_in
 from hanamikoji_cli.terminal.output import drawable
-from hanamikoji_cli.text import counted, safe
+from hanamikoji_cli.text import safe
 
 MOST_ROUNDS_DRAWN = 4
 NARROWEST_COLUMN = 4

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 
+from hanamikoji.phrases import counted
 from hanamikoji_cli.documents.values import Document
 from hanamikoji_cli.terminal.marks import rating_cells
-from hanamikoji_cli.text import counted, figure, visible
+from hanamikoji_cli.text import figure, visible
 
 _LINES_OF_OUTPUT_AT_A_FAULT = 15
 
@@ -29,8 +30,6 @@ def _summary(entrant: Document, field_size: int, terms: str) -> Iterator[str]:
     yield f"Points:  {figure(entrant['points'])}, from {_score(entrant)}{byes}"
     if entrant["rating"] is not None:
         yield "Rating:  {} +/- {} (95% interval)".format(*rating_cells(entrant))
-    if warning := entrant["report"]["warning"]:
-        yield f"Warning: {warning}"
     if entrant["opponents"]:
         yield from _heading("Results")
         yield from (f"Against {each['name']}: {_score(each)}" for each in entrant["opponents"])

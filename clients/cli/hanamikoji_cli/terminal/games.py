@@ -4,11 +4,12 @@ from collections.abc import Sequence
 
 from rich.console import RenderableType
 
+from hanamikoji.phrases import counted
 from hanamikoji_cli.documents.values import Document
 from hanamikoji_cli.documents.wording import game_ending, game_score, game_title
 from hanamikoji_cli.terminal.grid import Grid
 from hanamikoji_cli.terminal.output import say, stdout
-from hanamikoji_cli.text import counted, local_time
+from hanamikoji_cli.text import local_time
 
 
 def games_table(games: Sequence[Document]) -> RenderableType:

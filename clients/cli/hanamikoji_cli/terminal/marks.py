@@ -1,6 +1,6 @@
 """The standings of `run`, as a table and as marks.csv."""
 
-from typing import TextIO
+from io import StringIO
 
 from hanamikoji_cli.documents.values import Document
 from hanamikoji_cli.terminal.grid import Grid
@@ -44,7 +44,7 @@ def rating_cells(row: Document) -> tuple[str, str]:
     return f"{row['rating']:.0f}", f"{(row['high'] - row['low']) / 2:.0f}"
 
 
-def write_marks(file: TextIO, document: Document) -> None:
+def marks_csv(document: Document) -> str:
     """Each baseline has a column of the points won against it."""
     columns = {
         name: f"{name} (baseline)" if name in _FIRST_COLUMNS + _LAST_COLUMNS else name
@@ -61,4 +61,5 @@ def write_marks(file: TextIO, document: Document) -> None:
         }
         for row in document["standings"]
     ]
-    write_csv(file, [*_FIRST_COLUMNS, *columns.values(), *_LAST_COLUMNS], rows)
+    write_csv(file := StringIO(), [*_FIRST_COLUMNS, *columns.values(), *_LAST_COLUMNS], rows)
+    return file.getvalue()

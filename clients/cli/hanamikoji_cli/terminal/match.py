@@ -1,7 +1,7 @@
 """The score of a match, in words."""
 
-from hanamikoji_cli.documents.match import MatchScore
-from hanamikoji_cli.text import counted
+from hanamikoji.phrases import counted
+from hanamikoji_runner.match import MatchScore
 
 
 def score_in_brief(score: MatchScore) -> str:

@@ -1,10 +1,10 @@
 """A review: of one game decision by decision, or of many in sum."""
 
+from hanamikoji.phrases import counted
 from hanamikoji_cli.documents.values import Document
 from hanamikoji_cli.documents.wording import game_title
 from hanamikoji_cli.terminal.grid import Grid
 from hanamikoji_cli.terminal.output import say, stdout
-from hanamikoji_cli.text import counted
 
 # With names of ten letters, these fit a terminal of 80 columns.
 _DECISION_HEADINGS = ("<Move", "Player", "<Hand", "<Played", "<Expert", ">Chances", "<Cost")

@@ -6,12 +6,13 @@ from datetime import datetime, time
 from rich.console import Group, RenderableType
 from rich.text import Text
 
+from hanamikoji.phrases import counted, some_of
 from hanamikoji.tournaments.repeats import next_start
 from hanamikoji_cli.documents.tournaments import is_over, waited_for
 from hanamikoji_cli.documents.values import Document
 from hanamikoji_cli.documents.wording import conditions, entrant_status, repetition
 from hanamikoji_cli.terminal.grid import Grid
-from hanamikoji_cli.text import counted, figure, local_time, safe, shell_word, some_of
+from hanamikoji_cli.text import figure, local_time, safe, shell_word
 
 
 def tournaments_table(tournaments: Sequence[Document], created: Sequence[str]) -> RenderableType:

@@ -241,27 +241,36 @@ const (
 	Termination_TERMINATION_ROUND_LIMIT Termination = 2
 	// The loser ran out of time.
 	Termination_TERMINATION_TIMEOUT Termination = 3
-	// The loser gave three illegal replies to one decision.
+	// The loser gave three illegal replies to one decision; or one, in a game with no server.
 	Termination_TERMINATION_ILLEGAL_ACTION Termination = 4
 	// The loser resigned.
 	Termination_TERMINATION_RESIGNED Termination = 5
-	// The loser ran out of time while disconnected; or, in `hanamikoji match`, it crashed.
+	// The loser ran out of time while disconnected.
 	Termination_TERMINATION_ABANDONED Termination = 6
 	// The loser was absent or had withdrawn, so no cards were dealt. With no winner, both were.
 	Termination_TERMINATION_NO_SHOW Termination = 7
+	// The loser's program raised an error, or ended. Only what runs a bot sees this and the next two.
+	Termination_TERMINATION_CRASH Termination = 8
+	// The loser's program stopped answering.
+	Termination_TERMINATION_HANG Termination = 9
+	// The loser's program used more memory than it was allowed.
+	Termination_TERMINATION_MEMORY_LIMIT Termination = 10
 )
 
 // Enum value maps for Termination.
 var (
 	Termination_name = map[int32]string{
-		0: "TERMINATION_UNSPECIFIED",
-		1: "TERMINATION_NORMAL",
-		2: "TERMINATION_ROUND_LIMIT",
-		3: "TERMINATION_TIMEOUT",
-		4: "TERMINATION_ILLEGAL_ACTION",
-		5: "TERMINATION_RESIGNED",
-		6: "TERMINATION_ABANDONED",
-		7: "TERMINATION_NO_SHOW",
+		0:  "TERMINATION_UNSPECIFIED",
+		1:  "TERMINATION_NORMAL",
+		2:  "TERMINATION_ROUND_LIMIT",
+		3:  "TERMINATION_TIMEOUT",
+		4:  "TERMINATION_ILLEGAL_ACTION",
+		5:  "TERMINATION_RESIGNED",
+		6:  "TERMINATION_ABANDONED",
+		7:  "TERMINATION_NO_SHOW",
+		8:  "TERMINATION_CRASH",
+		9:  "TERMINATION_HANG",
+		10: "TERMINATION_MEMORY_LIMIT",
 	}
 	Termination_value = map[string]int32{
 		"TERMINATION_UNSPECIFIED":    0,
@@ -272,6 +281,9 @@ var (
 		"TERMINATION_RESIGNED":       5,
 		"TERMINATION_ABANDONED":      6,
 		"TERMINATION_NO_SHOW":        7,
+		"TERMINATION_CRASH":          8,
+		"TERMINATION_HANG":           9,
+		"TERMINATION_MEMORY_LIMIT":   10,
 	}
 )
 
@@ -1118,7 +1130,7 @@ const file_hanamikoji_v1_game_proto_rawDesc = "" +
 	"\x10SIDE_UNSPECIFIED\x10\x00\x12\v\n" +
 	"\aSIDE_ME\x10\x01\x12\x11\n" +
 	"\rSIDE_OPPONENT\x10\x02\x12\x10\n" +
-	"\fSIDE_NEITHER\x10\x03*\xe6\x01\n" +
+	"\fSIDE_NEITHER\x10\x03*\xb1\x02\n" +
 	"\vTermination\x12\x1b\n" +
 	"\x17TERMINATION_UNSPECIFIED\x10\x00\x12\x16\n" +
 	"\x12TERMINATION_NORMAL\x10\x01\x12\x1b\n" +
@@ -1127,7 +1139,11 @@ const file_hanamikoji_v1_game_proto_rawDesc = "" +
 	"\x1aTERMINATION_ILLEGAL_ACTION\x10\x04\x12\x18\n" +
 	"\x14TERMINATION_RESIGNED\x10\x05\x12\x19\n" +
 	"\x15TERMINATION_ABANDONED\x10\x06\x12\x17\n" +
-	"\x13TERMINATION_NO_SHOW\x10\aB8\n" +
+	"\x13TERMINATION_NO_SHOW\x10\a\x12\x15\n" +
+	"\x11TERMINATION_CRASH\x10\b\x12\x14\n" +
+	"\x10TERMINATION_HANG\x10\t\x12\x1c\n" +
+	"\x18TERMINATION_MEMORY_LIMIT\x10\n" +
+	"B8\n" +
 	"\rhanamikoji.v1B\tGameProtoP\x01Z\x1ahanamikoji/v1;hanamikojiv1b\x06proto3"
 
 var (

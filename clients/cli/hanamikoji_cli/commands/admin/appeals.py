@@ -6,6 +6,7 @@ from uuid import uuid4
 
 from cyclopts import Parameter
 
+from hanamikoji.phrases import counted, some_of
 from hanamikoji.v1 import admin_pb2 as pb
 from hanamikoji_cli.commands.asking import YesFlag, ask, should_ask
 from hanamikoji_cli.commands.options import (
@@ -21,7 +22,7 @@ from hanamikoji_cli.errors import UsageError
 from hanamikoji_cli.remote.calls import LONG_CALL_SECONDS
 from hanamikoji_cli.remote.tokens import admin_remote
 from hanamikoji_cli.terminal.output import confirm, note
-from hanamikoji_cli.text import counted, shell_word, some_of
+from hanamikoji_cli.text import shell_word
 
 GameId = Annotated[str, Parameter(help="Only these games.")]
 

@@ -9,6 +9,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from hanamikoji.errors import StartupError
+from hanamikoji.phrases import counted
 from hanamikoji.private_files import replacing_privately
 from hanamikoji.v1.admin_pb2 import BackupRequest, PruneGamesRequest
 from hanamikoji_cli.commands.options import Flag, JsonFlag, ServerOption
@@ -20,7 +21,7 @@ from hanamikoji_cli.remote.token_files import default_data
 from hanamikoji_cli.remote.tokens import admin_remote
 from hanamikoji_cli.terminal.grid import Grid
 from hanamikoji_cli.terminal.output import confirm, print_result, progress
-from hanamikoji_cli.text import counted, local_time
+from hanamikoji_cli.text import local_time
 
 
 def backup(file: Path, /, *, json: JsonFlag = False, server: ServerOption = None) -> None:

@@ -7,6 +7,7 @@ from uuid import uuid4
 
 from cyclopts import Parameter
 
+from hanamikoji.phrases import counted
 from hanamikoji.v1 import admin_pb2 as pb
 from hanamikoji_cli.commands.options import Flag, JsonFlag, ServerOption
 from hanamikoji_cli.errors import UsageError
@@ -15,7 +16,6 @@ from hanamikoji_cli.remote.calls import Remote, listed
 from hanamikoji_cli.remote.tokens import admin_remote
 from hanamikoji_cli.terminal.output import note, print_json
 from hanamikoji_cli.terminal.spreadsheets import print_csv
-from hanamikoji_cli.text import counted
 
 MOST_AT_ONCE = 10_000
 MOST_PER_CALL = 1_000

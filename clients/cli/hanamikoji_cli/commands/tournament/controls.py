@@ -1,5 +1,6 @@
 """`hanamikoji tournament enter`, `withdraw`, `start`, `pause`, `resume` and `cancel`."""
 
+from hanamikoji.phrases import counted
 from hanamikoji.v1 import tournaments_pb2 as pb
 from hanamikoji_cli.commands.asking import YesFlag, ask, should_ask
 from hanamikoji_cli.commands.options import JsonFlag, OwnBot, ServerOption, TournamentName
@@ -8,7 +9,6 @@ from hanamikoji_cli.documents.values import Document
 from hanamikoji_cli.remote.tokens import admin_remote, remote_for_bot
 from hanamikoji_cli.terminal.output import confirm
 from hanamikoji_cli.terminal.tournaments import headline
-from hanamikoji_cli.text import counted
 
 
 def enter(

@@ -9,6 +9,7 @@ from uuid import uuid4
 from cyclopts import Parameter
 
 from hanamikoji.names import folded
+from hanamikoji.phrases import some_of
 from hanamikoji.v1 import tournaments_pb2 as pb
 from hanamikoji.v1.bots_pb2 import ListBotsRequest
 from hanamikoji_cli.commands.options import Duration, JsonFlag, ServerOption, TournamentName
@@ -26,7 +27,6 @@ from hanamikoji_cli.remote.calls import Remote, listed
 from hanamikoji_cli.remote.tokens import admin_remote
 from hanamikoji_cli.terminal.output import confirm, note, say
 from hanamikoji_cli.terminal.tournaments import headline, outlook
-from hanamikoji_cli.text import some_of
 
 Count = Annotated[int | None, Parameter(metavar="N")]
 FormatOption = Annotated[

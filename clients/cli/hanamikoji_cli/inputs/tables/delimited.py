@@ -5,7 +5,7 @@ import io
 import re
 from collections.abc import Iterator
 
-from hanamikoji.textfiles import open_text
+from hanamikoji.textfiles import decoded
 from hanamikoji_cli.inputs.tables.rows import Row, filled_rows, named, tidy
 
 # Each line of a web page, a PDF, rich text or JSON would pass for a row.
@@ -34,7 +34,7 @@ def read_delimited(content: bytes, remarks: list[str]) -> list[Row]:
 
 def _decoded(content: bytes, remarks: list[str]) -> str:
     try:
-        text = open_text(io.BytesIO(content)).read()
+        text = decoded(content)
     except UnicodeError:
         # This is what Excel's plain "CSV" means in most of Europe and the Americas.
         remarks.append("The roster is not UTF-8, and was read as Windows-1252: check any accents.")

@@ -16,10 +16,11 @@ from hanamikoji.game.replay import Step
 from hanamikoji.game.scoring import Favors, charm_of
 from hanamikoji.game.state import State
 from hanamikoji.game.view import Move, Side, View, view_of
+from hanamikoji.phrases import counted
 from hanamikoji.referee.time_control import TimeLeft
 from hanamikoji_cli.documents.games import names_in
 from hanamikoji_cli.documents.wording import game_result
-from hanamikoji_cli.text import counted, visible
+from hanamikoji_cli.text import visible
 
 Layer = dict[str, str]
 

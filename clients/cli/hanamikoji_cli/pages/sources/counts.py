@@ -8,9 +8,9 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 
 from hanamikoji.game.replay import Step
+from hanamikoji.game.termination import FORFEITS
 from hanamikoji.ratings.rating import Rating
 from hanamikoji.ratings.tallies import Tallies
-from hanamikoji_cli.documents.bots import FORFEIT_CAUSES
 from hanamikoji_cli.documents.games import OUTCOMES, outcome_for
 from hanamikoji_cli.documents.values import Document
 
@@ -27,9 +27,7 @@ class BotCounts:
         outcome = outcome_for(game, seat)
         if outcome is None:
             return
-        is_forfeit = (
-            outcome == "losses" and game["termination"] in FORFEIT_CAUSES and not game["voided"]
-        )
+        is_forfeit = outcome == "losses" and game["termination"] in FORFEITS and not game["voided"]
         self._opponents[game["players"][1 - seat]][outcome] += 1
         self._forfeits[game["termination"]] += is_forfeit
         if _is_walkover(game):
@@ -53,7 +51,7 @@ class BotCounts:
             "create_time": None,
             "versions": versions,
             "opponents": [{"name": other} | _results(counts) for other, counts in met_most],
-            "forfeits": {cause: self._forfeits[cause] for cause in FORFEIT_CAUSES},
+            "forfeits": {cause: self._forfeits[cause] for cause in FORFEITS},
             "walkovers": {key: self._walkovers[key] for key in ("wins", "losses")},
             "history": [],
             "live_tournaments": [],

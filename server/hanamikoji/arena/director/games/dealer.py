@@ -15,6 +15,7 @@ from hanamikoji.arena.director.tournaments.frozen_versions import may_play
 from hanamikoji.arena.director.tournaments.live_tournament import LivePairing
 from hanamikoji.arena.resources import NodeResources
 from hanamikoji.errors import RETIRED, Code
+from hanamikoji.game.deals import new_seed
 from hanamikoji.referee.time_control import TimeLeft
 from hanamikoji.v1 import play_pb2
 
@@ -156,7 +157,7 @@ class Dealer:
         assert first and second
         game = LiveGame(
             id=next(self.game_ids),
-            seed=self._resources.seeds(number),
+            seed=new_seed(),
             settings=settings,
             pairing=pairing,
             number=number,

@@ -1,1 +1,0 @@
-"""Running other people's code: in a sandbox, within limits, and with its output kept."""

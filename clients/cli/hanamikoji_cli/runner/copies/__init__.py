@@ -1,1 +1,0 @@
-"""A copy of a bot is one process, which gets one decision at a time through a pipe."""

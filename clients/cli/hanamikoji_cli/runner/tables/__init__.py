@@ -1,1 +1,0 @@
-"""Refereeing copies of bots on this machine, with a process for each game in play."""

@@ -1,0 +1,139 @@
+"""Playing batches of games between two programs, in a process for each core.
+
+A fault loses one game, and the bot is started again for the next. What else follows from it is for
+the schedule to decide: see `match`, `marking` and `check`.
+"""
+
+import gc
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from hashlib import sha256
+from pathlib import Path
+from typing import NamedTuple
+
+from hanamikoji.game.termination import Termination
+from hanamikoji.v1.records_pb2 import Game
+from hanamikoji_runner.game import Conduct, needs_restart, play_game
+from hanamikoji_runner.players.kinds import PLAYERS
+from hanamikoji_runner.players.player import LOAD_SECONDS, Player
+from hanamikoji_runner.processes.children import Children
+from hanamikoji_runner.processes.pool import in_processes
+from hanamikoji_runner.program import Program
+
+MOST_TIMEOUTS_IN_A_ROW = 3
+"""Each costs a whole clock, so after these a bot loses the rest of its batch unplayed."""
+OUT_OF_TIME = (Termination.TIMEOUT, Termination.HANG)
+
+
+class Conditions(NamedTuple):
+    """What all the games of a match or a run have in common."""
+
+    tournament: str
+    move_time_ms: int
+    bank_ms: int
+    max_rounds: int
+    load_seconds: float = LOAD_SECONDS
+
+
+class Batch(NamedTuple):
+    """Games that one process plays in a row."""
+
+    names: tuple[str, str]
+    """Of two programs. The first has seat 0 in the even games."""
+    pairing_id: str
+    numbers: range
+    """Of its games, within the pairing, from 0."""
+    secret: bytes
+    """The pairing's deals follow from it."""
+    house_seed: str | None = None
+    """Fixes the random choices of house bots."""
+    is_paired: bool = False
+    """Whether each deal is played twice."""
+    keeps_players: bool = False
+    """Whether they go on to the next batch, which must then have the same names."""
+    key: str = ""
+    """What the schedule knows the batch by."""
+
+    def seed_of(self, number: int) -> bytes:
+        return sha256(self.secret + b"/%d" % (number // 2 if self.is_paired else number)).digest()
+
+
+class PlayedGame(NamedTuple):
+    batch_key: str
+    record: Game
+    conduct: list[Conduct]
+    """By seat."""
+    files_read: set[Path] | None
+    """What the bots that were stopped after this game have read. None if it is not known."""
+
+
+def play_batches(
+    programs: Iterable[Program],
+    batches: Iterable[Batch],
+    conditions: Conditions,
+    processes: int,
+    *,
+    has_keyboard: bool = False,
+    batches_at_once: int = 1,
+) -> Generator[PlayedGame | None, None, None]:
+    """Each game as it ends, and None now and then. Close it to stop at once."""
+    engine = partial(_Engine, {each.name: each for each in programs}, conditions, has_keyboard)
+    return in_processes(engine, batches, processes, has_keyboard, batches_at_once)
+
+
+@dataclass
+class _Engine:
+    """The work of one process. It times its bots undisturbed by any other game."""
+
+    _programs: dict[str, Program]
+    _conditions: Conditions
+    _has_keyboard: bool
+    _children: Children
+    _players: Sequence[Player] = ()
+
+    def __post_init__(self) -> None:
+        gc.freeze()
+        gc.disable()  # Collect between games, and never while a bot's clock runs.
+
+    def __call__(self, batch: Batch) -> Iterator[tuple[PlayedGame, bool]]:
+        players = self._players = self._players or [
+            self._new_player(name, batch) for name in batch.names
+        ]
+        timeouts, absent = dict.fromkeys(players, 0), set()
+        for number in batch.numbers:
+            seats = players[::-1] if number % 2 else players
+            conduct = [Conduct(is_absent=player in absent) for player in seats]
+            game = self._new_record(batch, number)
+            play_game(game, batch.seed_of(number), seats, conduct)
+            is_last = number == batch.numbers[-1]
+            stopped = []
+            for player, own in zip(seats, conduct, strict=True):
+                is_late = own.fault and own.fault.termination in OUT_OF_TIME
+                timeouts[player] = timeouts[player] + 1 if is_late else 0
+                if own.is_absent or timeouts[player] == MOST_TIMEOUTS_IN_A_ROW:
+                    absent.add(player)
+                if (is_last and not batch.keeps_players) or needs_restart(own.fault):
+                    own.output = player.stop(at_once=needs_restart(own.fault))
+                    stopped.append(player.file_use)
+            is_known = not any(use.may_read_more or use.read & use.written for use in stopped)
+            files_read = {file for use in stopped for file in use.read} if is_known else None
+            yield PlayedGame(batch.key, game, conduct, files_read), is_last
+            gc.collect(0)
+        if not batch.keeps_players:
+            self._players = ()
+            gc.collect()  # A fault's traceback holds on to its player's pipes.
+
+    def _new_player(self, name: str, batch: Batch) -> Player:
+        program = self._programs[name].with_seed(batch.house_seed)
+        load_seconds = self._conditions.load_seconds
+        player = PLAYERS[program.kind](self._children, program, load_seconds, self._has_keyboard)
+        player.is_long_lived = batch.keeps_players
+        return player
+
+    def _new_record(self, batch: Batch, number: int) -> Game:
+        tournament, move_time_ms, bank_ms, max_rounds, _ = self._conditions
+        game = Game(tournament=tournament, number=number, max_rounds=max_rounds)
+        game.id = f"{batch.pairing_id}-{number + 1}"
+        game.time_control.move_time_ms, game.time_control.bank_ms = move_time_ms, bank_ms
+        return game

@@ -1,0 +1,158 @@
+"""One game between two players, under the server's own referee.
+
+Only one player thinks at a time, so no decision ever waits behind another.
+"""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from hanamikoji.game.deals import seed_hash
+from hanamikoji.game.termination import Termination
+from hanamikoji.game.view import score_of, side_of, view_of
+from hanamikoji.referee.referee import Outcome, Referee
+from hanamikoji.referee.time_control import TimeLeft
+from hanamikoji.v1.records_pb2 import Game
+from hanamikoji.wire.actions import TERMINATION_NUMBERS
+from hanamikoji.wire.rounds import round_bytes
+from hanamikoji_client.decision import Decision
+from hanamikoji_client.errors import Fault
+from hanamikoji_client.faults import describe
+from hanamikoji_client.notices import GameOver, GameStarted, Notice, RoundScored
+from hanamikoji_runner.players.player import Deal, Player
+
+
+@dataclass
+class Conduct:
+    """What one bot did in one game, apart from its moves."""
+
+    fault: Fault | None = None
+    """A loss on time counts as one. One that comes after the bot's last move loses nothing."""
+    is_absent: bool = False
+    has_answered: bool = False
+    slowest_seconds: float = 0.0
+    """Of its player's slowest move so far, if that was in this game."""
+    slowest_position: str = ""
+    output: str = ""
+    """The end of what it has printed, if its process was stopped after this game."""
+
+
+def play_game(
+    game: Game, seed: bytes, players: Sequence[Player], conduct: Sequence[Conduct]
+) -> None:
+    """Completes the record and each seat's conduct. It starts a player that is not running."""
+    for player, own in zip(players, conduct, strict=True):
+        if not (player.is_running or own.is_absent):
+            try:
+                player.start()
+            except Fault as fault:
+                own.fault, own.is_absent = fault, True
+        game.players.add(name=player.program.name, version=player.version or "default")
+    if any(own.is_absent for own in conduct):
+        present = [seat for seat, own in enumerate(conduct) if not own.is_absent]
+        _end(game, Outcome(present[0] if present else None, Termination.NO_SHOW))
+    else:
+        _DealtGame(game, seed, players, conduct).play()
+
+
+class _DealtGame:
+    def __init__(
+        self, game: Game, seed: bytes, players: Sequence[Player], conduct: Sequence[Conduct]
+    ) -> None:
+        clock = game.time_control
+        self._referee = Referee(
+            seed, TimeLeft(0, clock.move_time_ms, clock.bank_ms), game.max_rounds
+        )
+        self._game, self._id, self._deal = game, game.id, Deal(seed_hash(seed), seed)
+        self._players = players
+        self._conduct = conduct
+
+    def play(self) -> None:
+        game, referee = self._game, self._referee
+        for seat in 0, 1:
+            self._tell(seat, self._deal._replace(seed=None), _started(game, seat))
+        while not (outcome := referee.outcome):
+            self._take_turn()
+        _end(game, outcome)
+        # A program can show that it has not started as late as at its first decision.
+        if outcome.termination is not Termination.NO_SHOW:
+            game.seed_hash, game.seed = self._deal.seed_hash, self._deal.seed or b""
+            for deck, moves, times, favors in referee.rounds:
+                game.MergeFromString(round_bytes(deck, [move for _, move in moves], times, favors))
+        for seat in 0, 1:
+            over = GameOver(self._id, side_of(outcome.winner, seat), outcome.termination.value)
+            self._tell(seat, self._deal, over)
+
+    def _take_turn(self) -> None:
+        referee = self._referee
+        state, left = referee.state, referee.time_left()
+        seat = state.mover
+        player, own = self._players[seat], self._conduct[seat]
+        decision = Decision(
+            view_of(state, seat),
+            state.legal_actions(),
+            game_id=self._id,
+            move_time_left=left.move_ms / 1000,
+            bank_left=left.bank_ms / 1000,
+            max_rounds=state.max_rounds,
+        )
+        try:
+            if own.fault:  # It failed on a notice, and loses now that its move has come.
+                raise own.fault
+            action, seconds = player.choose(decision)
+        except Fault as fault:
+            own.fault, own.is_absent = fault, fault.termination is Termination.NO_SHOW
+            referee.resign(seat, fault.termination)
+            return
+        own.has_answered = True
+        if seconds > player.slowest_seconds:
+            own.slowest_seconds = player.slowest_seconds = seconds
+            own.slowest_position = describe(decision)
+        if not referee.spend(int(seconds * 1000)):
+            own.fault = Fault("the bot ran out of time", describe(decision), Termination.TIMEOUT)
+        elif action is None:
+            referee.resign(seat)
+        else:
+            referee.play(action)
+        if state.round_over:
+            for each in 0, 1:
+                self._tell(each, RoundScored(self._id, *score_of(state, each)))
+            if not referee.outcome:
+                referee.next_round()
+
+    def _tell(self, seat: int, *notices: Notice | Deal) -> None:
+        own = self._conduct[seat]
+        if not needs_restart(own.fault):
+            try:
+                for notice in notices:
+                    self._players[seat].tell(notice)
+            except Fault as fault:
+                own.fault = fault
+
+
+def needs_restart(fault: Fault | None) -> bool:
+    """A bot that was only late plays on."""
+    return fault is not None and fault.termination is not Termination.TIMEOUT
+
+
+def _started(game: Game, seat: int) -> GameStarted:
+    opponent = game.players[1 - seat]
+    return GameStarted(
+        game_id=game.id,
+        tournament=game.tournament,
+        seat=seat,
+        opponent=opponent.name,
+        opponent_version=opponent.version,
+        move_time=game.time_control.move_time_ms / 1000,
+        bank=game.time_control.bank_ms / 1000,
+        max_rounds=game.max_rounds,
+    )
+
+
+def _end(game: Game, outcome: Outcome) -> None:
+    if outcome.winner is not None:
+        game.winner = outcome.winner
+    if outcome.forfeit_time_ms is not None:
+        game.forfeit_time_ms = outcome.forfeit_time_ms
+    game.termination = TERMINATION_NUMBERS[outcome.termination]
+    game.end_time.FromMilliseconds(time.time_ns() // 1_000_000)

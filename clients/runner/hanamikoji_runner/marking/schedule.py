@@ -1,0 +1,69 @@
+"""Who plays whom in a run, and on which deals."""
+
+from collections.abc import Sequence
+
+from hanamikoji.tournaments.formats import FORMATS, next_pairings
+from hanamikoji.tournaments.pairing import Entrant, Pairing
+from hanamikoji_runner.engine import MOST_TIMEOUTS_IN_A_ROW, Batch
+from hanamikoji_runner.marking.entries import Entry
+from hanamikoji_runner.marking.settings import RunSettings
+from hanamikoji_runner.program import TRIAL_OPPONENT
+from hanamikoji_runner.versions import hash_of
+
+GAMES_IN_A_BATCH = 50
+TRIAL_GAMES = MOST_TIMEOUTS_IN_A_ROW
+
+
+def seeded(entries: Sequence[Entry], run: RunSettings) -> list[Entrant]:
+    """Those that can play, by their places, and seeded by lot. A challenger is the first entry."""
+    has_challenger = FORMATS[run.format.format].has_challenger
+    order = sorted(
+        (bot for bot, entry in enumerate(entries) if entry.program),
+        key=lambda bot: b"" if has_challenger and not bot else run.secret("lot", entries[bot].name),
+    )
+    return [Entrant(bot, seed) for seed, bot in enumerate(order, start=1)]
+
+
+def next_round(
+    entries: Sequence[Entry], run: RunSettings, so_far: Sequence[Pairing]
+) -> list[Pairing]:
+    """Empty when the tournament is over."""
+    entrants, games = seeded(entries, run), run.format.games
+    if baselines := [bot for bot, entry in enumerate(entries) if entry.is_baseline]:
+        others = [] if so_far else sorted({each.bot for each in entrants} - {*baselines})
+        return [Pairing(1, bot, baseline, games) for bot in others for baseline in baselines]
+    return next_pairings(run.format, entrants, so_far) if len(entrants) > 1 else []
+
+
+def batches_of(pairing: Pairing, entries: Sequence[Entry], run: RunSettings) -> list[Batch]:
+    if pairing.second is None:
+        return []
+    pair = [entries[pairing.first], entries[pairing.second]]
+    occasion = pairing.round, pairing.playoff, sorted(entry.name for entry in pair)
+    if pair[1].is_baseline:
+        # All who meet it get the same deals in the same seats. It starts afresh for each of them.
+        secret = run.secret("deals", pair[1].name)
+    else:
+        secret = run.secret("deals", occasion)
+        # By lot. The format's own choice would change with the field, and so undo stored games.
+        pair.sort(key=lambda entry: run.secret(occasion, entry.name))
+    pairing_id, numbers = hash_of(*occasion)[:10], range(pairing.games)
+    return [
+        _batch(pair, pairing_id, numbers[start : start + GAMES_IN_A_BATCH], secret, run)
+        for start in numbers[::GAMES_IN_A_BATCH]
+    ]
+
+
+def trial_of(entry: Entry, run: RunSettings) -> Batch:
+    """A few games against `random` that count for nothing, to see if the bot can play at all."""
+    opponent = Entry(TRIAL_OPPONENT.name, TRIAL_OPPONENT, "")
+    return _batch([entry, opponent], "trial", range(TRIAL_GAMES), run.secret("trial"), run)
+
+
+def _batch(
+    pair: Sequence[Entry], pairing_id: str, numbers: range, secret: bytes, run: RunSettings
+) -> Batch:
+    """Both bots start afresh for it. So its key has all that its result depends on."""
+    bots = [(entry.name, entry.fingerprint) for entry in pair]
+    key = hash_of(bots, pairing_id, numbers, secret, run.conditions)
+    return Batch((pair[0].name, pair[1].name), pairing_id, numbers, secret, secret.hex(), key=key)

@@ -1,0 +1,45 @@
+"""What a run is."""
+
+from hashlib import sha256
+from typing import NamedTuple
+
+from hanamikoji.durations import format_duration
+from hanamikoji.phrases import counted
+from hanamikoji.tournaments.pairing import FormatSettings
+from hanamikoji_runner.engine import Conditions
+
+TOURNAMENT = "run"
+_SUBMISSION_MEMORY = 1_000_000_000
+
+
+class RunSettings(NamedTuple):
+    format: FormatSettings
+    conditions: Conditions
+    seed: str
+    memory: int | None
+    """As given. None is the default limit for a submission, and none for a BOT."""
+    processes: int
+
+    def as_flags(self) -> dict[str, str]:
+        """Those that must stay the same for a run to go on."""
+        return {
+            "--seed": self.seed,
+            "--games": str(self.format.games),
+            "--move-time": format_duration(self.conditions.move_time_ms),
+            "--bank": format_duration(self.conditions.bank_ms),
+            "--max-rounds": str(self.conditions.max_rounds),
+            "--memory": f"{self.submission_memory / 1e6:.0f}MB",
+        }
+
+    def in_words(self) -> str:
+        clock = "{--move-time} a move, {--bank} bank".format_map(self.as_flags())
+        start = format_duration(round(1000 * self.conditions.load_seconds))
+        return f"{counted(self.format.games, 'game')} a pairing, {clock}, {start} to start"
+
+    @property
+    def submission_memory(self) -> int:
+        return self.memory or _SUBMISSION_MEMORY
+
+    def secret(self, *purpose: object) -> bytes:
+        """Follows from the seed, and tells nothing of it or of another purpose's."""
+        return sha256(ascii((self.seed, *purpose)).encode()).digest()

@@ -1,0 +1,46 @@
+"""Which of its author's files a Python bot has used, from what its process reports."""
+
+import sys
+from importlib import import_module
+from importlib.util import source_from_cache
+from pathlib import Path
+
+from hanamikoji_runner.program import Kind, Program
+from hanamikoji_runner.sandbox.visible_files import OUR_PACKAGES
+
+_SYSTEM = ("/proc", "/sys", "/dev", "/etc", "/usr", sys.prefix, sys.base_prefix)
+
+
+class FileUse:
+    def __init__(self, program: Program) -> None:
+        self.is_traced = program.kind is Kind.PYTHON and bool(program.files)
+        self.read: set[Path] = set()
+        """With those that it has tried to read, and not found."""
+        self.written: set[Path] = set()
+        self.may_read_more = False
+        """Whether it has done something that could read a file without our seeing it."""
+        self._program = program
+        self._is_authors_folder: dict[Path, bool] = {}
+
+    def note(self, use: str, file: str) -> None:
+        if not self.is_traced:
+            return
+        if use == "unseen":
+            self.may_read_more = True
+            return
+        path = Path(file)
+        if path.parent.name == "__pycache__":
+            if use != "read" or path.name.count(".") != 2:
+                return
+            path = Path(source_from_cache(file))
+        if self._is_authors(path := path.resolve()):
+            (self.read if use == "read" else self.written).add(path)
+
+    def _is_authors(self, path: Path) -> bool:
+        """The nearest known folder decides, since Python may be installed beside the bot."""
+        if not (known := self._is_authors_folder):
+            packages = [import_module(name).__path__[0] for name in OUR_PACKAGES]
+            libraries = [each for each in sys.path if each.endswith("-packages")]
+            known |= {Path(each).resolve(): False for each in (*_SYSTEM, *packages, *libraries)}
+            known[self._program.folder or Path(self._program.command[0]).resolve().parent] = True
+        return next((known[folder] for folder in path.parents if folder in known), True)

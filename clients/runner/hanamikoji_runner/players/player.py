@@ -1,0 +1,168 @@
+"""What every kind of player does: it starts, takes notices, makes decisions and stops."""
+
+import os
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import NamedTuple
+
+from hanamikoji.game.actions import Action
+from hanamikoji.game.termination import Termination
+from hanamikoji_client.decision import Decision
+from hanamikoji_client.errors import Fault
+from hanamikoji_client.faults import describe
+from hanamikoji_client.notices import Notice
+from hanamikoji_runner.players.exec_json import read_answer
+from hanamikoji_runner.players.file_use import FileUse
+from hanamikoji_runner.processes.children import Children, StoppedError, has_exited
+from hanamikoji_runner.processes.pipes import LineReader
+from hanamikoji_runner.program import Program
+from hanamikoji_runner.sandbox.confinement import ConfinedProcess
+from hanamikoji_runner.versions import version_as_loaded
+
+LOAD_SECONDS = 60.0
+"""How long a bot may take to start, and to handle a notice, unless --load-time says otherwise."""
+SECONDS_PAST_CLOCK = 2.0
+"""A bot that is only this late loses that game on time, and plays on. After that, it hangs."""
+SECONDS_FOR_LAST_WORDS = 2.0
+
+# Measuring memory takes longer than a quicker move, in which a bot can take little.
+_SECONDS_WORTH_A_MEASURE = 0.001
+_SECONDS_BETWEEN_LOOKS = 0.01
+# More time than this between two looks means that we stood still, which no bot pays for.
+_MOST_SECONDS_FOR_A_LOOK = 0.025
+
+
+class Answer(NamedTuple):
+    action: Action | None
+    """A legal one, or None to resign."""
+    seconds: float
+
+
+class Deal(NamedTuple):
+    """What the protocol lets a bot check a game's cards with. It comes before a start or an end."""
+
+    seed_hash: bytes
+    seed: bytes | None
+    """None while it is a secret, or if it is not known."""
+
+
+class Player(ABC):
+    """`start`, `tell` and `choose` raise Fault. After one, call `stop`, and perhaps `start`."""
+
+    is_long_lived = True
+    """If not, a quick start matters more than quick moves."""
+    _process: ConfinedProcess
+    _answers: LineReader
+
+    def __init__(
+        self, children: Children, program: Program, load_seconds: float, has_keyboard: bool
+    ) -> None:
+        self.program = program
+        self.version = program.version
+        self.is_running = False
+        self.slowest_seconds = 0.0
+        self.file_use = FileUse(program)
+        self._children = children
+        self._load_seconds = load_seconds
+        self._has_keyboard = has_keyboard
+        self._last_look = 0.0
+
+    def start(self) -> None:
+        program = self.program
+        self._process = ConfinedProcess(self._children, program.confinement, program.folder)
+        self.is_running, self.file_use = True, FileUse(program)
+        try:
+            self._start()
+        except Fault as fault:
+            fault.termination = Termination.NO_SHOW
+            raise
+        self.version = version_as_loaded(program, self.file_use.read - self.file_use.written)
+
+    def wait_until_ready(self) -> None:  # noqa: B027
+        """For a game on a server, whose clock would not wait for the rest of a start."""
+
+    def tell(self, notice: Notice | Deal) -> None:  # noqa: B027
+        """Returns when the bot has handled it, if it listens to such a notice."""
+
+    def choose(self, decision: Decision) -> Answer:
+        try:
+            patience = decision.move_time_left + decision.bank_left + SECONDS_PAST_CLOCK
+            line, seconds = self._ask(decision, patience)
+            if seconds > _SECONDS_WORTH_A_MEASURE:
+                self._process.check_limits()
+            return Answer(read_answer(line, decision.legal_actions), seconds)
+        except Fault as fault:
+            if (position := describe(decision)) not in fault.details:
+                fault.details = f"{fault.details}\n\n{position}".lstrip("\n")
+            raise
+
+    def stop(self, *, at_once: bool = False) -> str:
+        """Gives the end of what it has printed, if that is kept."""
+        if not self.is_running:
+            return ""
+        self.is_running = False
+        output = self._process.stop(at_once=at_once)
+        if hasattr(self, "_answers"):
+            self._answers.close()
+        return output
+
+    @abstractmethod
+    def _start(self) -> None:
+        """Starts `_process`, and sets `_answers`."""
+
+    @abstractmethod
+    def _ask(self, decision: Decision, patience: float) -> tuple[str, float]:
+        """Sends the decision. Gives the line that answers it, and the seconds that this took."""
+
+    def _send(self, message: bytes) -> None:
+        assert self._process.popen.stdin
+        self._last_look = time.perf_counter()  # The system may run the bot before `write` returns.
+        try:
+            os.write(self._process.popen.stdin.fileno(), message)
+        except BlockingIOError:
+            raise Fault("the program does not read its input: read one line, then answer") from None
+        except ValueError:  # Another thread has closed the pipe.
+            raise StoppedError from None
+        except OSError:
+            pass  # It has ended, and reading will say so.
+
+    def _wait_for_line(
+        self,
+        limit: float,
+        unless: Callable[[], bool] = lambda: False,
+        look_every: float = _SECONDS_BETWEEN_LOOKS,
+    ) -> tuple[str | None, float]:
+        """The line and the seconds that it took. None after the limit, or once `unless` holds."""
+        waited, has_ended = 0.0, False
+        while True:
+            try:
+                line = self._answers.read(look_every)
+            except EOFError:
+                line, has_ended = None, True
+            now = time.perf_counter()
+            waited += min(now - self._last_look, _MOST_SECONDS_FOR_A_LOOK)
+            self._last_look = now
+            self._children.check_not_stopping()
+            if line is None and has_ended:
+                raise self._fault_of_end()
+            if line is not None or waited >= limit or unless():
+                return line, waited
+            # A child of its own may keep the pipe open. Look once more, for its last line.
+            has_ended = self._process.popen.poll() is not None
+
+    def _fault_of_end(self) -> Fault:
+        self._process.check_limits()
+        if not has_exited(self._process.popen, within=SECONDS_FOR_LAST_WORDS):
+            return Fault("the program closed its standard output, which it needs for its answers")
+        if self._process.popen.returncode == 0:
+            return Fault("the program exited before it answered: it must go on until it is stopped")
+        return Fault(f"the program crashed: it {self._process.how_it_ended()}")
+
+    def _hang(self, message: str, details: str = "") -> Fault:
+        if peak := self._process.peak_memory:  # It may be stuck in taking more.
+            details += f"\n\nIt had taken {peak / 1e6:,.0f} MB of memory."
+        return Fault(message, details.lstrip("\n"), Termination.HANG)
+
+    def _slow_start(self) -> str:
+        return f"did not start within {self._load_seconds:g}s: if it needs longer, give --load-time"

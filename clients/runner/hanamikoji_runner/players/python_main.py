@@ -1,0 +1,116 @@
+"""The process of a Python bot. It calls the bot on its main thread, until its input ends.
+
+It reads pickles: first what to load, and then decisions and notices. It answers each with a line:
+an action or "resign" for a decision, and a JSON object for all else and for a fault. Nothing that
+comes from this process is ever unpickled.
+
+Marking starts it thousands of times, so it imports as little as it can.
+"""
+
+# ruff: noqa: PTH100 (pathlib is slow to import)
+
+import gc
+import json
+import os
+import pickle
+import signal
+import sys
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext, suppress
+from types import FrameType
+from typing import Any
+
+from hanamikoji.game.view import View
+from hanamikoji_client.bot import Bot, Resign, listens_to
+from hanamikoji_client.errors import Fault
+from hanamikoji_client.faults import checked_choice, crash, stack_of, tell
+from hanamikoji_client.notices import METHODS
+from hanamikoji_runner.players.python_loader import load_bot
+from hanamikoji_runner.players.python_messages import SentDecision, view_reader
+from hanamikoji_runner.processes.pipes import send, take_pipes, unpickled
+
+if sys.platform == "win32":
+    SHOW_STACK, _SHOW_STACK_ARRIVES_AS = signal.CTRL_BREAK_EVENT, signal.SIGBREAK
+else:
+    SHOW_STACK = _SHOW_STACK_ARRIVES_AS = signal.SIGQUIT
+
+# Python's audit events after which something may read a file with no "open" event.
+_UNSEEN_READS = {
+    *("subprocess.Popen", "os.system", "os.posix_spawn", "os.spawn", "os.exec"),
+    *("socket.connect", "sqlite3.connect", "glob.glob", "pathlib.Path.glob", "os.walk"),
+}
+_KNOWN_COMPILED_MODULES = {*sys.stdlib_module_names, "numpy", "google", "grpc", "msgspec"}
+_LONGEST_REQUEST = 4_096
+_MOST_FILES_REPORTED = 20_000
+
+
+def main() -> None:
+    gc.freeze()  # What we have loaded need not be collected, not even at exit.
+    serve(lambda settings: nullcontext(load_bot(**settings)))
+
+
+def serve(load: Callable[[dict[str, Any]], AbstractContextManager[Bot]]) -> None:
+    from_parent, to_parent = take_pipes()
+
+    def report(facts: dict[str, Any]) -> None:
+        send(to_parent, json.dumps(facts).encode() + b"\n")
+
+    def show_stack(_number: int, frame: FrameType | None) -> None:
+        report({"details": stack_of(frame)})
+        os._exit(1)
+
+    signal.signal(_SHOW_STACK_ARRIVES_AS, show_stack)
+    if (settings := next(unpickled(from_parent), None)) is None:
+        return
+    read_view = view_reader(settings.pop("is_long_lived"))
+    if settings.pop("is_traced"):
+        _report_file_use(report)
+    try:
+        with load(settings) as bot:
+            report({"methods": [name for name in METHODS.values() if listens_to(bot, name)]})
+            with suppress(BrokenPipeError):  # The parent has gone.
+                _answer_requests(bot, read_view, from_parent.fileno(), to_parent.fileno())
+    except (Fault, KeyboardInterrupt) as error:
+        fault = error if isinstance(error, Fault) else crash(error, "by itself")
+        report({"fault": str(fault), "details": fault.details, "termination": fault.termination})
+
+
+def _answer_requests(
+    bot: Bot, read_view: Callable[[bytes], View], from_parent: int, to_parent: int
+) -> None:
+    # Each is short, and comes in one write, once the last one has its answer.
+    while message := os.read(from_parent, _LONGEST_REQUEST):
+        if isinstance(request := pickle.loads(message), tuple):
+            method, notice = request
+            tell(getattr(bot, method), notice)
+            answer = "{}"
+        else:
+            try:
+                answer = str(checked_choice(bot, SentDecision(request, read_view)))
+            except Resign:
+                answer = "resign"
+        os.write(to_parent, f"{answer}\n".encode())
+
+
+def _report_file_use(report: Callable[[dict[str, Any]], None]) -> None:
+    """At once, since the bot may crash."""
+    reported: set[tuple[str, str]] = set()
+
+    def on_event(event: str, details: tuple[Any, ...]) -> None:
+        is_compiled = event == "import" and details[1]
+        if event == "open" and not isinstance(details[0], int):
+            use = "written" if details[2] & (os.O_WRONLY | os.O_CREAT) else "read"
+            found = use, os.path.abspath(os.fsdecode(details[0]))
+        elif event in _UNSEEN_READS or (
+            is_compiled and details[0].partition(".")[0] not in _KNOWN_COMPILED_MODULES
+        ):
+            found = "unseen", ""
+        else:
+            return
+        if len(reported) > _MOST_FILES_REPORTED:
+            found = "unseen", ""
+        if found not in reported:
+            reported.add(found)
+            report({"file_use": found})
+
+    sys.addaudithook(on_event)

@@ -1,0 +1,172 @@
+"""Child processes that never outlive their parent."""
+
+import os
+import signal
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from threading import Event, Lock
+from typing import Any, Self
+
+from hanamikoji_client.errors import Fault
+from hanamikoji_runner.processes.pipes import KEYBOARD_VARIABLE, STDERR
+from hanamikoji_runner.processes.process_groups import Process, ProcessGroups
+
+SECONDS_TO_FINISH = 3.0
+"""How long a child may take to exit by itself, once its input has been closed."""
+
+_SECONDS_AFTER_SIGTERM = 2.0
+_SECONDS_BETWEEN_LOOKS = 0.001
+
+
+class StoppedError(Exception):
+    """The children are being ended, so what was asked of one will not be done."""
+
+
+class Children:
+    """Starts processes, and at exit ends them and all that they have started."""
+
+    def __init__(self, seconds_to_finish: float = SECONDS_TO_FINISH) -> None:
+        self.stopping = Event()
+        self._seconds_to_finish = seconds_to_finish
+        self._processes: list[Process] = []
+        self._groups = ProcessGroups()
+        self._lock = Lock()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self.stopping.set()
+        try:
+            self.stop(*self._processes)
+        finally:
+            self._groups.close()
+
+    def start(self, command: Sequence[str], **options: Any) -> Process:
+        """Takes Popen's options. By default the child prints to standard error, not to results."""
+        with self._lock:
+            self.check_not_stopping()
+            usual = {"stdin": subprocess.DEVNULL, "stdout": STDERR}
+            process = self._groups.start(command, **usual | options)
+            self._processes.append(process)
+        return process
+
+    def check_not_stopping(self) -> None:
+        """A thread that waits for a child calls this now and then."""
+        if self.stopping.is_set():
+            raise StoppedError
+
+    def stop(self, *processes: Process) -> None:
+        """Closes their input, later sends SIGTERM, and later still kills them."""
+        try:
+            for process in processes:
+                close_input(process)
+            _wait_for([each for each in processes if each.stdin], self._seconds_to_finish)
+            for process in set(processes) & set(self._processes):
+                self._groups.terminate(process)
+            _wait_for(processes, _SECONDS_AFTER_SIGTERM)
+        finally:
+            for process in processes:
+                self.kill(process)
+
+    def kill(self, process: Process) -> None:
+        """Ends a child at once, with all that it has started."""
+        with self._lock:
+            if process not in self._processes:
+                return
+            self._groups.kill(process)
+            self._processes.remove(process)
+        process.kill()
+        process.wait()
+        close_input(process)
+
+
+def python_command(module: str) -> tuple[str, ...]:
+    """Calls `main` in a module of ours. With -P, a random.py in the working folder is harmless."""
+    return sys.executable, "-P", "-c", f"from {module} import main; main()"
+
+
+def start_with_pipes(
+    start: Callable[..., Process], module: str, environment: Mapping[str, str], has_keyboard: bool
+) -> Process:
+    """Runs a module of ours, with a pipe each way. Its `main` must first call `take_pipes`.
+
+    With the keyboard, it can read our standard input too; on Windows, only the console.
+    """
+    keyboard, passed = os.devnull, []
+    if has_keyboard and sys.platform == "win32":
+        keyboard = "CONIN$"
+    elif has_keyboard and sys.__stdin__ is not None:
+        passed = [os.dup(0)]
+        keyboard = str(passed[0])
+    try:
+        return start(
+            python_command(module),
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env={**environment, KEYBOARD_VARIABLE: keyboard},
+            pass_fds=passed,
+        )
+    finally:
+        for fd in passed:
+            os.close(fd)
+
+
+def cannot_run(executable: str, error: OSError) -> Fault:
+    return Fault(
+        f"cannot run {executable!r} ({error.strerror}): if it is a script, "
+        "check its #! line, or put its interpreter first"
+    )
+
+
+def fault_of_exit(program: Process) -> Fault:
+    if program.returncode == 0:
+        return Fault("the program exited while it had games to play")
+    return Fault(f"the program crashed: it {exit_in_words(program.returncode)}")
+
+
+def interrupt(process: Process) -> None:
+    """As Ctrl-C would, if the process had been started from the terminal."""
+    with suppress(OSError):
+        if sys.platform == "win32":
+            process.send_signal(signal.CTRL_BREAK_EVENT)
+        else:
+            os.killpg(process.pid, signal.SIGINT)
+
+
+def close_input(process: Process) -> None:
+    if process.stdin:
+        with suppress(OSError):
+            process.stdin.close()
+
+
+def has_exited(process: Process, within: float) -> bool:
+    with suppress(subprocess.TimeoutExpired):
+        process.wait(within)
+    return process.returncode is not None
+
+
+def exit_in_words(exit_code: int) -> str:
+    if exit_code >= 0:
+        return f"exited with code {exit_code}"
+    with suppress(ValueError):
+        return f"was killed by {signal.Signals(-exit_code).name}"
+    return f"was killed by signal {-exit_code}"
+
+
+def cores() -> int:
+    """How many this process may use."""
+    if sys.platform == "linux":
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def _wait_for(processes: Sequence[Process], seconds: float) -> None:
+    """Popen's own wait doubles its pauses, which would leave a core idle after each batch."""
+    deadline = time.monotonic() + seconds
+    while any(each.poll() is None for each in processes) and time.monotonic() < deadline:
+        time.sleep(_SECONDS_BETWEEN_LOOKS)

@@ -1,0 +1,90 @@
+"""A child and all that it starts are one group, which ends when we do, however that is.
+
+Ctrl-C does not reach such a group, so we decide how it stops.
+"""
+
+import signal
+import struct
+import subprocess
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+
+Process = subprocess.Popen[bytes]
+
+if sys.platform != "win32":
+    from hanamikoji_runner.processes import reaper
+
+    class ProcessGroups:
+        """A `reaper` ends those that we leave behind."""
+
+        def __init__(self) -> None:
+            self._reaper: Process | None = None
+
+        def start(self, command: Sequence[str], **options: Any) -> Process:
+            self._reaper = self._reaper or subprocess.Popen(
+                [sys.executable, "-I", "-S", reaper.__file__],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.DEVNULL,
+                start_new_session=True,
+            )
+            process = subprocess.Popen(command, start_new_session=True, **options)
+            self._tell_reaper(process)
+            return process
+
+        def terminate(self, process: Process) -> None:
+            reaper.signal_group(process.pid, signal.SIGTERM)
+
+        def kill(self, process: Process) -> None:
+            """Call this once for each."""
+            reaper.signal_group(process.pid, signal.SIGKILL)
+            self._tell_reaper(process)
+
+        def close(self) -> None:
+            if self._reaper:
+                self._reaper.communicate()
+
+        def _tell_reaper(self, process: Process) -> None:
+            assert self._reaper and self._reaper.stdin
+            with suppress(BrokenPipeError):  # Somebody has killed it. We can go on without it.
+                self._reaper.stdin.write(b"%d\n" % process.pid)
+                self._reaper.stdin.flush()
+
+else:
+    import ctypes
+
+    _kernel = ctypes.WinDLL("kernel32")
+    _SET_QUOTA_AND_TERMINATE = 0x0100 | 0x0001
+    _KILL_ON_CLOSE_AND_ALLOW_BREAKAWAY = 0x2000 | 0x0800
+    _EXTENDED_LIMIT_INFORMATION = 9
+    # A JOBOBJECT_EXTENDED_LIMIT_INFORMATION with only its flags set.
+    _LIMITS = struct.pack("2qI2NIN2I6Q4N", 0, 0, _KILL_ON_CLOSE_AND_ALLOW_BREAKAWAY, *[0] * 16)
+
+    class ProcessGroups:
+        """Each is a job object. Windows ends its processes when our handle to it is closed."""
+
+        def __init__(self) -> None:
+            self._jobs: dict[Process, int] = {}
+
+        def start(self, command: Sequence[str], **options: Any) -> Process:
+            flags = subprocess.CREATE_NEW_PROCESS_GROUP
+            process = subprocess.Popen(command, creationflags=flags, **options)
+            job = self._jobs[process] = _kernel.CreateJobObjectW(None, None)
+            _kernel.SetInformationJobObject(job, _EXTENDED_LIMIT_INFORMATION, _LIMITS, len(_LIMITS))
+            handle = _kernel.OpenProcess(_SET_QUOTA_AND_TERMINATE, False, process.pid)
+            _kernel.AssignProcessToJobObject(job, handle)  # This fails if it has ended already.
+            _kernel.CloseHandle(handle)
+            return process
+
+        def terminate(self, process: Process) -> None:
+            """Windows has no SIGTERM, so this ends them at once."""
+            if job := self._jobs.get(process):
+                _kernel.TerminateJobObject(job, 1)
+
+        def kill(self, process: Process) -> None:
+            self.terminate(process)
+            _kernel.CloseHandle(self._jobs.pop(process))
+
+        def close(self) -> None:
+            pass

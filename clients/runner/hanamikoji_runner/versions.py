@@ -1,0 +1,127 @@
+"""A program's files, and its version: a hash of them, so that each change is rated apart."""
+
+import ast
+import os
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from hashlib import file_digest, sha256
+from os.path import isfile
+from pathlib import Path
+
+from pathspec import GitIgnoreSpec
+
+from hanamikoji.textfiles import read_text
+from hanamikoji_runner.errors import InputError
+from hanamikoji_runner.program import Kind, Program, is_installed
+
+RUN_DATABASE = "state/run.sqlite"
+"""This marks a folder of `run --out`."""
+
+_NEVER_PART_OF_A_BOT = (".*", "__pycache__/", "*.log")
+# How the files that our own commands write begin.
+_OUR_OUTPUTS = {
+    "game records": rb'id": "[^"]*",\s+"tournament":',
+    "a review": rb'games_read":|Scores in [\d,]+ games?, with|Game \S+, .+ against .+: ',
+    "the score of a match": rb'games": \d+,\s+"wins":|.+, drawn [\d,]+, in [\d,]+ game',
+    "a page": rb'doctype html>.*"generator" content="hanamikoji"',
+}
+_OUR_OUTPUT = re.compile(rb"\W*(%s)" % b"|".join(_OUR_OUTPUTS.values()))
+
+
+def with_version(program: Program) -> Program:
+    """Call it after the build, and before the bot can change a file. Raises InputError."""
+    if program.kind is Kind.HOUSE:
+        return program
+    files = {file: file_hash(file) for file in _files_of(program)}
+    return program._replace(files=files, version=version_of(program, files))
+
+
+def version_of(program: Program, files: Mapping[Path, str]) -> str:
+    """The place of the bot does not go in, so it keeps its version when it is moved."""
+    home = program.folder or Path(program.command[0]).resolve().parent
+
+    def name_of(file: Path) -> str:
+        return file.relative_to(home).as_posix() if file.is_relative_to(home) else file.name
+
+    listing = sorted((name_of(file), digest) for file, digest in files.items())
+    return hash_of(Path(program.command[0]).name, program.command[1:], listing)[:12]
+
+
+def version_as_loaded(program: Program, files_read: Iterable[Path]) -> str:
+    """What a Python bot reads as it loads is among its files, whether it is listed or not."""
+    more = {file: file_hash(file) for file in files_read if file not in program.files}
+    more = {file: digest for file, digest in more.items() if digest}
+    return version_of(program, {**program.files, **more}) if more else program.version
+
+
+def _files_of(program: Program) -> Iterable[Path]:
+    if folder := program.folder:
+        if program.include:
+            named = _patterns([*program.include, "/bot.toml"])
+            return [file for file in files_in(folder) if named.match_file(file.relative_to(folder))]
+        return [file for file in files_in(folder, _ignored_in(folder)) if not _is_our_output(file)]
+    first, *arguments = program.command
+    if program.kind is Kind.PYTHON:
+        return _with_its_imports(Path(first).resolve())
+    words = arguments if is_installed(first) else program.command
+    return [Path(each).resolve() for each in words if isfile(each) and not each.endswith(".log")]  # noqa: PTH113
+
+
+def files_in(folder: Path, ignored: Sequence[str] = ()) -> Iterator[Path]:
+    left_out = _patterns([*ignored, *_NEVER_PART_OF_A_BOT]).match_file
+    for parent, folders, names in os.walk(folder):
+        within = Path(parent).relative_to(folder)
+        folders[:] = [
+            name
+            for name in folders
+            if not (left_out(f"{within / name}/") or Path(parent, name, RUN_DATABASE).exists())
+        ]
+        kept = (Path(parent, name) for name in names if not left_out(within / name))
+        yield from filter(Path.is_file, kept)
+
+
+def _ignored_in(folder: Path) -> list[str]:
+    try:
+        return read_text(file).splitlines() if (file := folder / ".gitignore").is_file() else []
+    except ValueError as error:
+        raise InputError(str(error)) from None
+
+
+def _patterns(lines: Sequence[str]) -> GitIgnoreSpec:
+    try:
+        return GitIgnoreSpec.from_lines(lines)
+    except ValueError as error:
+        raise InputError(f"cannot tell the bot's files from its patterns: {error}") from None
+
+
+def _is_our_output(file: Path) -> bool:
+    with file.open("rb") as opened:
+        # PowerShell's ">" writes UTF-16.
+        return bool(_OUR_OUTPUT.match(opened.read(400).replace(b"\0", b"")))
+
+
+def _with_its_imports(script: Path) -> list[Path]:
+    """And the modules and packages beside it that it imports, even if it does so only in play."""
+    files = [script]
+    for file in files:
+        with suppress(SyntaxError, ValueError, RecursionError):  # Loading it will say so.
+            for node in ast.walk(ast.parse(file.read_bytes())):
+                names = [each.name for each in node.names] if isinstance(node, ast.Import) else []
+                names += [node.module] if isinstance(node, ast.ImportFrom) and node.module else []
+                for top in (script.parent / name.partition(".")[0] for name in names):
+                    beside = top.with_suffix(".py"), *top.rglob("*.py")
+                    files += [each for each in beside if each.is_file() and each not in files]
+    return files
+
+
+def file_hash(path: Path) -> str:
+    """Empty if there is no such file."""
+    if not path.is_file():
+        return ""
+    with path.open("rb") as file:
+        return file_digest(file, "sha256").hexdigest()
+
+
+def hash_of(*facts: object) -> str:
+    return sha256(ascii(facts).encode()).hexdigest()
