@@ -42,6 +42,9 @@ def quoted(text: str) -> str:
 
 REASON_METADATA_KEY = "reason"
 ERASED_REASON = "erased"
+# These two pass within seconds, so a client should try again.
+NO_DIRECTOR_REASON = "no-director"
+TOO_FAST_REASON = "too-fast"
 
 ERASED = "the organiser has erased this bot"
 BANNED = "this bot is banned: ask the organiser"

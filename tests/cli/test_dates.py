@@ -114,7 +114,13 @@ def test_a_range_of_times_is_not_taken_for_an_offset(written):
 
 @pytest.mark.parametrize(
     "written",
-    ["2030-01-25 12:00-05:00", "2030-01-25T07:00-10:00", "7:00:00-10:00", "7:00 UTC-10", "7am -10"],
+    [
+        "2030-01-25 12:00:00-05:00",
+        "2030-01-25T07:00-10:00",
+        "7:00:00-10:00",
+        "7:00 UTC-10",
+        "7am -10",
+    ],
 )
 def test_an_offset_to_the_west_that_cannot_be_a_range_is_read(written):
     assert parse_moment(written, NOW.replace(hour=12)) == EVENING

@@ -105,29 +105,23 @@ def short(value):
         (CANVAS, ["71", "72"], ["Manual Posting", "Points Possible", "Student, Test"]),
         ("Quiz,Student,ID\n20,Points Possible,\n18,Jo,71\n", ["71"], ["Points Possible"]),
         ("games\nName,ID\nJo,71\n", ["71"], ["line 1 (games)"]),
-        (MOODLE, ["n@x.test", "s@x.test"], ["'ID number' is empty", "--owner-column Groups"]),
+        (MOODLE, ["n@x.test", "s@x.test"], ["'Email address'"]),
         (BLACKBOARD, ["71", "72"], ["Ito_PreviewUser"]),
         (CLASSROOM, ["n@x.test", "j@x.test"], ["line 2", "line 3", "Class average"]),
+        ("LastName,FirstName,ID\nLi,Jo,71\nStudent,Test,99\n", ["71"], ["Student, Test"]),
+        ("identifier,github_username,name\nn9,jo,Jo Li\nn8,,\n", ["n9", "n8"], ["'identifier'"]),
         ("Nachname;Matrikelnummer;E-Mail-Adresse\r\nKöhl;71;k@x\r\n".encode("cp1252"), ["71"], []),
-        ("PRENOM;NOM;N° ÉTUDIANT\nLéa;Petit;71\nTotal;;1\n", ["71"], ["line 3 (Total"]),
-        ("Nombre;Apellido(s);Grupos\nInés;Gil;A\n", ["Inés Gil"], ["--owner-column Grupos"]),
+        ("Name;Matrikelnummer\nJo Li;71\nJo Li;72\n", ["71", "72"], ["'Matrikelnummer'"]),
+        ("PRENOM;NOM;N° ÉTUDIANT\nLéa;Petit;71\n", ["71"], []),
+        ("Nombre;Apellido(s);Grupos\nInés;Gil;A\n", ["Inés Gil"], ["'Nombre' with"]),
         ("氏名,学籍番号\n花子,71\n", ["71"], []),
         ("netid\nnokafor\nsberg\n", ["nokafor", "sberg"], ["'netid'"]),
-        ("CampusID\nnokafor\nsberg\n", ["nokafor", "sberg"], ["'CampusID'"]),
-        ("Campus login\nnokafor\nsberg\n", ["nokafor", "sberg"], ["'Campus login'"]),
         ("DAVID\nSigrid\n", ["DAVID", "Sigrid"], ["no headings, from line 1 (DAVID)"]),
-        ("Jo Li\nTotal Eclipse\ntotal7\n", ["Jo Li", "Total Eclipse", "total7"], []),
-        ("kim\ncount\nlee\n", ["kim", "count", "lee"], []),
-        ("Games 2031\nID\n71\n72\nTotal: 2\n", ["71", "72"], ["Games 2031", "Total: 2"]),
+        ("Jo Li\nTotal Eclipse\n", ["Jo Li", "Total Eclipse"], []),
         ("Class list\n\nName\nJo Li\n", ["Jo Li"], ["Class list"]),
-        ("Name,Score\nJo,7\nAl,8\nTotal,15\n", ["Jo", "Al"], ["line 4"]),
         ("ID,Name\n71,Jo\n\ufeffID,name\n72,Al\n", ["71", "72"], ["line 3"]),
         ("kim\n# lee\n", ["kim"], ["# lee"]),
-        ("ID,Name\n71,Jo\nPrinted today\n", ["71", "Printed today"], ["line 3 (Printed today)"]),
-        ("Name,Name\nJo,Al\n", ["Jo"], ["Column 2 has the same heading"]),
-        ('ID,Note\n71,"a\n72,b"\n', ["71"], ["several lines into one row at line 2"]),
-        ("Name,ID\nTest Student,71\n", ["71"], []),
-        ("Name,Matrikelnummer\nJo,71\n", ["Jo"], ["'Name'"]),
+        ('ID,Note\n71,"a\nb"\n72,c\n', ["71", "72"], []),
     ],
     ids=short,
 )
@@ -140,18 +134,15 @@ def test_an_export_gives_its_people_and_a_note_of_the_rest(invite, content, labe
 @pytest.mark.parametrize(
     ("content", "doubt", "flags", "labels"),
     [
-        ("kim\nemail\nlee\n", "line 1 (kim)", "--column 1", ["kim", "email", "lee"]),
-        ("kim\nname\nJo Li\n", "line 1 (kim)", "--column 1", ["kim", "name", "Jo Li"]),
-        ("Kim\n\nStudent\n\nLee\n", "line 1 (Kim)", "--column 1", ["Kim", "Student", "Lee"]),
-        ("Kim\nStudent\n", "line 1 (Kim)", "--column 1", ["Kim", "Student"]),
-        ("Class list\nName\nJo Li\n", "line 1 (Class", "--column Name", ["Jo Li"]),
-        ("Al,71\nName,ID\nJo,72\n", "line 1 (Al, 71)", "--column ID", ["72"]),
+        ("kim\nemail\nlee\n", "line 2 (email)", "--column 1", ["kim", "email", "lee"]),
+        ("Class list\nName\nJo Li\n", "line 2 (Name)", "--column Name", ["Jo Li"]),
+        ("Al,71\nName,ID\nJo,72\n", "line 2 (Name, ID)", "--column ID", ["72"]),
         ("kim,Student\nlee,Student\n", "line 1 (kim", "--column 1", ["kim", "lee"]),
         ("k@x,Student\nl@x,Tutor\n", "line 1 (k@x", "--column 1", ["k@x", "l@x"]),
         ("Osoite\nk@x\nl@x\n", "line 1 (Osoite)", "--column Osoite", ["k@x", "l@x"]),
         ("kim\ntotal\nlee\n", "line 2 (total)", "--all-rows", ["kim", "total", "lee"]),
-        ("Surname,ID\nLi,71\nTotal,72\n", "line 3 (Total", "--all-rows", ["71", "72"]),
-        ("ID,Email\n71,k@x\n,l@x\n", "line 3 has no label", "--column Email", ["k@x", "l@x"]),
+        ("Name,Team\nJo,1\nTotal,2\nAl,2", "line 3 (Total", "--all-rows", ["Jo", "Total", "Al"]),
+        ("ID,Email\n71,k@x\n,l@x\n", "(l@x) has no label", "--column Email", ["k@x", "l@x"]),
     ],
     ids=short,
 )
@@ -164,16 +155,16 @@ def test_a_doubt_is_named_with_the_flag_that_settles_it(invite, content, doubt, 
 @pytest.mark.parametrize(
     ("content", "flags", "cause"),
     [
-        ('ID,Note\n71,"late\n72,\n73,"ill"\n', "", "line 2 opens a quote"),
-        ('kim\n"lee\nmax\n', "", "line 2 opens a quote"),
-        ("ID\n71\n#N/A\n", "", "line 3: the label is a formula"),
+        ('ID,Note\n71,"late\n72,\n73,"ill"\n', "", "line 2 has a stray quote"),
+        ('kim\n"lee\nmax\n', "", "line 2 has a stray quote"),
+        ("ID\n71\n#N/A\n", "", "(#N/A) has a rounded number or a failed formula"),
         ("ID,Owner\n71," + "x" * 201, "", "line 2: the owner"),
-        ("ID,Email\n,k@x\n", "--column ID", "'ID' is empty"),
-        ("Name,ID\nJo,71\n", "--column 2", "looks like headings"),
+        ("ID,Email\n,k@x\n", "--column ID", "has no label"),
+        ("Name,ID\nJo,71\n", "--column 2", "may be headings"),
         ("<html>\n<td>Jo</td>\n</html>\n", "", "web page"),
         ("kim\n", "--sheet A", "no sheets"),
         ("kim\n" * 30_000, "", "too many rows"),
-        (b"\xd0\xcf\x11\xe0 and so on", "", "old .xls"),
+        (b"\xd0\xcf\x11\xe0 and so on", "", "damaged"),
     ],
     ids=short,
 )
@@ -183,7 +174,7 @@ def test_a_faulty_list_is_refused_with_the_cause(invite, content, flags, cause):
 
 def test_flags_choose_other_columns_and_rows_of_an_export(invite):
     outcome = invite(MOODLE, "--owner-column", "Groups")
-    assert invited(outcome, "owner") == ["Owls", None] and "--owner-column" not in outcome.err
+    assert invited(outcome, "owner") == ["Owls", None]
     assert invited(invite(CANVAS, "--column", "Student")) == ["Okafor, Ngozi", "Berg, Søren"]
     no_points = re.sub(r"\n[, ].*", "", CANVAS)
     assert invited(invite(no_points, "--all-rows")) == ["71", "72", "99"]
@@ -194,8 +185,9 @@ def test_a_workbooks_numbers_are_read_as_the_sheet_shows_them(invite):
         book["A"]["B5"].number_format = "00000"
 
     rows = [["Games 2031"], [], ["Name", "ID"], ["Jo", 71], ["Al", 72], ["Bo", 123456789012345]]
-    content = rewritten(workbook(show_zeros, A=rows, Blank=[]), b">71<", b">71.0<")
-    assert invited(invite(content)) == ["71", "00072", "123456789012345"]
+    content = rewritten(workbook(A=rows, Blank=[]), b">71<", b">71.0<")
+    assert invited(invite(content)) == ["71", "72", "123456789012345"]
+    assert "leading zeros" in refusal(invite(workbook(show_zeros, A=rows)), 1)
 
 
 def test_a_workbook_that_understates_its_size_loses_nobody(invite):
@@ -205,12 +197,12 @@ def test_a_workbook_that_understates_its_size_loses_nobody(invite):
 
 def test_a_formula_gives_its_stored_result(invite):
     content = workbook(A=[["ID"], [71], ["=A2+1"]])
-    assert "line 3: the label is a formula with no result" in refusal(invite(content), 1)
+    assert "a formula has no stored result" in refusal(invite(content), 1)
     assert invited(invite(rewritten(content, rb"<v ?/>|<v></v>", b"<v>72</v>"))) == ["71", "72"]
     assert invited(invite(rewritten(content, b'<c r="A3"', b'<c r="A3" t="str"'))) == ["71"]
 
 
-def test_no_sheet_is_passed_over_without_a_word(invite):
+def test_no_visible_sheet_is_passed_over(invite):
     def hide(book):
         book["Friday"].sheet_state = "hidden"
 
@@ -220,7 +212,7 @@ def test_no_sheet_is_passed_over_without_a_word(invite):
     assert "no sheet 'Sunday'" in refusal(invite(content, "--sheet", "Sunday"), 1)
     assert invited(invite(content, "--sheet", "friday")) == ["72"]
     outcome = invite(workbook(hide, **sheets))
-    assert invited(outcome) == ["71"] and "not 'Friday'" in outcome.err
+    assert invited(outcome) == ["71"]
 
 
 @pytest.mark.parametrize(
@@ -230,8 +222,8 @@ def test_no_sheet_is_passed_over_without_a_word(invite):
         (b">71<", b">seventy<", "damaged"),
         (b">71<", b">1.23456789012346E+17<", "rounded"),
         pytest.param(b"</sheetData>", b" " * 21_000_000 + b"</sheetData>", "20 MB", id="huge"),
-        (b'<row r="2"', b'<row r="2000000000"', "200,000 cells"),
-        pytest.param(b"</row>", b"<c/>" * 600_000 + b"</row>", "200,000 cells", id="dense"),
+        (b'<c r="A2"', b'<c r="CV1000000"', "far from the others"),
+        (b't="n"><v>71', b't="e"><v>#N/A', "failed formula"),
     ],
 )
 def test_a_faulty_workbook_is_refused_with_the_cause(invite, pattern, replacement, cause):
@@ -267,10 +259,10 @@ def test_everyone_is_invited_or_named_or_else_the_list_is_refused(
     csv.writer(text := io.StringIO(), delimiter=delimiter).writerows(rows)
     outcome = invite(text.getvalue())
     if outcome.code:
-        assert re.search(r"line \d|lists nobody", refusal(outcome, 1))
+        assert re.search(r"line \d|lists nobody|rows have the label", refusal(outcome, 1))
         return
     labels = invited(outcome)
     assert set(labels) <= set(names)
     for line, name in enumerate(names, len(top) + 1):
-        is_named = f"line {line} ({name}" in outcome.err or f"column '{name}'" in outcome.err
+        is_named = f"line {line} ({name}" in outcome.err or f"from '{name}'" in outcome.err
         assert name in labels or is_named

@@ -13,12 +13,16 @@ from hanamikoji.embedded import ThrowawayServer
 from hanamikoji.v1 import admin_pb2, admin_pb2_grpc, records_pb2, records_pb2_grpc
 from hanamikoji_cli.commands.game import exported_games
 from hanamikoji_cli.errors import Failure
-from hanamikoji_cli.remote.calls import Remote
-from hanamikoji_cli.remote.streams import resumed
+from hanamikoji_cli.remote.calls import Remote, resumed
 from tests.cli.organiser import dead_address, refusal, run
 from tests.release.stored_arenas import load_dump
 
 GAME_IDS = ["1-1", "1-2", "1-3"]
+
+
+@pytest.fixture(autouse=True)
+def no_pauses(monkeypatch):
+    monkeypatch.setattr("hanamikoji_cli.remote.calls.sleep", lambda _: None)
 
 
 class Flaky(admin_pb2_grpc.AdminServiceServicer, records_pb2_grpc.GameServiceServicer):
@@ -62,7 +66,7 @@ def flaky(monkeypatch):
 def export_without_pauses():
     with Remote(None) as remote:
         request = records_pb2.ExportGamesRequest()
-        return [game.id for game in exported_games(remote, request, sleep=lambda _: None)]
+        return [game.id for game in exported_games(remote, request)]
 
 
 # gRPC has noted the call by then, and it is this thread that would finish it.
@@ -134,7 +138,7 @@ def test_an_export_that_gives_up_says_how_to_get_the_rest(flaky):
 
 def test_a_watch_goes_on_when_its_stream_ends_without_an_error():
     streams = iter([["running"], ["finished"]])
-    updates = resumed(lambda: next(streams), sleep=lambda _: None)
+    updates = resumed(lambda: next(streams))
     assert list(islice(updates, 2)) == ["running", "finished"]
 
 

@@ -6,17 +6,17 @@ from concurrent.futures import ThreadPoolExecutor
 import grpc
 import pytest
 
-from hanamikoji.arena.calls import NO_DIRECTOR
 from hanamikoji.embedded import ThrowawayServer
+from hanamikoji.errors import NO_DIRECTOR_REASON, TOO_FAST_REASON
 from hanamikoji.v1 import bots_pb2, records_pb2, tournaments_pb2
-from hanamikoji_cli.remote import waiting
+from hanamikoji_cli.remote import calls
+from hanamikoji_cli.terminal.output import note_once
 from tests.cli.organiser import dead_address, refusal, run
 
 LIMIT = grpc.StatusCode.RESOURCE_EXHAUSTED
 PASSING = {
-    "director": (grpc.StatusCode.UNAVAILABLE, NO_DIRECTOR),
-    "rate": (LIMIT, "the limit is 500 requests a second from one address: slow down"),
-    "outstanding": (LIMIT, "the limit is 64 calls at once from one address: slow down"),
+    "director": (NO_DIRECTOR_REASON, grpc.StatusCode.UNAVAILABLE, "un instant"),
+    "rate": (TOO_FAST_REASON, LIMIT, "the pace is too high, so slow down"),
 }
 ANSWERS = {
     "RegisterBot": bots_pb2.RegisterBotResponse(token="t0ken"),
@@ -45,7 +45,8 @@ class Arena(grpc.GenericRpcHandler):
 
         def respond(_request, context):
             if self.now < self.until:
-                context.abort(*self.status)
+                context.set_trailing_metadata([("reason", self.status[0])])
+                context.abort(*self.status[1:])
             yield answer.SerializeToString()
 
         return None if answer is None else grpc.unary_stream_rpc_method_handler(respond)
@@ -54,9 +55,8 @@ class Arena(grpc.GenericRpcHandler):
 @pytest.fixture
 def arena(monkeypatch):
     scripted = Arena()
-    monkeypatch.setattr(waiting, "monotonic", lambda: scripted.now)
-    monkeypatch.setattr(waiting, "sleep", scripted.sleep)
-    waiting.note_once.cache_clear()
+    monkeypatch.setattr(calls, "sleep", scripted.sleep)
+    note_once.cache_clear()
     with ThreadPoolExecutor(2) as pool:
         server = grpc.server(pool, [scripted])
         monkeypatch.setenv(
@@ -83,7 +83,7 @@ def test_the_wait_is_bounded(arena, command, cause, words):
     code, out, err = run(*command)
     _, error = err.splitlines()
     assert (code, out) == (1, "") and words in error
-    assert 30 <= arena.now <= 31
+    assert 30 <= arena.now <= 32
 
 
 def test_a_closed_port_and_the_limit_on_registrations_are_not_waited_for(arena):
@@ -93,3 +93,22 @@ def test_a_closed_port_and_the_limit_on_registrations_are_not_waited_for(arena):
         assert run("register", "ada", "--server", server.address).code == 0
         assert "an hour" in refusal(run("register", "bob", "--server", server.address), 1)
     assert arena.now == 0
+
+
+def test_a_refusal_with_no_reason_is_not_waited_for_whatever_it_says(arena):
+    arena.status, arena.until = ("", LIMIT, "the limit is 5 calls: slow down"), 12
+    assert ("slow down" in refusal(run("register", "ada"), 1), arena.now) == (True, 0)
+
+
+def test_a_real_server_gives_its_reason_for_a_pace_that_is_too_high(capsys):
+    note_once.cache_clear()
+    with (
+        ThrowawayServer(limits={"requests_per_second": 20}) as server,
+        calls.Remote(server.address) as remote,
+    ):
+        said = ""
+        for _ in range(2000):
+            remote.bots.ListBots(bots_pb2.ListBotsRequest())
+            if said := capsys.readouterr().err:
+                break
+    assert "Waiting up to 30 s, because the limit is 20 requests a second" in said

@@ -111,9 +111,9 @@ class Connection:
         return self.is_alive
 
 
-def ends_with(code, details=""):
+def ends_with(code, details="", reason=""):
     def script(_):
-        raise StreamEnded(code, details)
+        raise StreamEnded(code, details, reason)
 
     return script
 

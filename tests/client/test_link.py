@@ -4,12 +4,11 @@ from pathlib import Path
 
 import pytest
 
-from hanamikoji.arena.calls import NO_DIRECTOR
+from hanamikoji.errors import NO_DIRECTOR_REASON
 from hanamikoji_client import ArenaError
-from hanamikoji_client.backoff import pauses
 from hanamikoji_client.channels import open_channel
 from hanamikoji_client.connection import addresses
-from hanamikoji_client.stream.link import FATAL_CODES, Timing
+from hanamikoji_client.stream.link import FATAL_CODES, Link, Timing
 from hanamikoji_client.stream.transport import StreamEnded
 from tests.client.scripted import NO_PAUSES, ScriptedServer, already_over, ends_with, welcome
 
@@ -72,7 +71,7 @@ def test_a_proxy_that_fails_under_a_playing_bot_is_named_once(caplog, monkeypatc
 
 
 def test_a_change_of_director_at_the_first_connection_is_waited_out_and_told_once(caplog):
-    rounds = [ends_with("UNAVAILABLE", NO_DIRECTOR), ends_with("UNAVAILABLE")] * 3
+    rounds = [ends_with("UNAVAILABLE", "", NO_DIRECTOR_REASON), ends_with("UNAVAILABLE")] * 3
     ScriptedServer(*rounds, already_over, nodes="a:1,b:2", timing=IMPATIENT).play()
     assert caplog.text.count("Waiting up to 30 s") == 1
 
@@ -89,7 +88,7 @@ def test_a_live_node_that_sends_no_welcome_is_waited_for():
 def test_the_wait_for_a_director_is_bounded():
     timing = IMPATIENT._replace(new_director=0)
     with pytest.raises(ArenaError, match="has no director"):
-        ScriptedServer(ends_with("UNAVAILABLE", NO_DIRECTOR), timing=timing).play()
+        ScriptedServer(ends_with("UNAVAILABLE", "", NO_DIRECTOR_REASON), timing=timing).play()
 
 
 def test_a_limit_at_the_first_connection_is_waited_out_and_told_once(caplog):
@@ -115,7 +114,7 @@ def test_a_node_that_sends_no_welcome_is_left_for_the_next():
 
 def test_pauses_start_short_and_are_capped_and_jittered():
     timing = Timing()
-    first, *_, last = drawn = list(islice(pauses(timing.first_pause, timing.longest_pause), 2000))
+    first, *_, last = drawn = list(islice(Link([], None, None, timing)._pauses(), 2000))
     assert first <= 0.05
     assert 1 <= last <= max(drawn) <= 2
     assert len(set(drawn)) > 1000

@@ -1,6 +1,7 @@
 """Who has handed in what, and which file is the bot."""
 
 import os
+import tarfile
 import zipfile
 
 import pytest
@@ -203,3 +204,15 @@ def test_the_results_are_not_a_submission_wherever_they_are_kept(tmp_path):
     write_files(tmp_path, {"ada.py": BOT, "bo.py": BOT, "marks/week 1/state/bot.py": BOT})
     submissions, passed_over = submissions_in(tmp_path, tmp_path / "x", tmp_path / "marks/week 1")
     assert ([each.who for each in submissions], passed_over) == (["ada", "bo"], ["marks"])
+
+
+def test_a_tar_file_is_unpacked_without_its_links_and_a_zip_may_list_its_root(tmp_path):
+    work = write_files(tmp_path / "work", {"bot.py": BOT})
+    (work / "secret").symlink_to("/etc/passwd")
+    source = write_files(tmp_path / "source", {"bo.zip": zipped({"/": "", "bot.py": BOT})})
+    for name, inside in ("ada.tar.xz", "work"), ("eve.tgz", "../work"):
+        with tarfile.open(source / name, "w:" + name[-2:]) as archive:
+            archive.add(work, inside)
+    found, _ = found_in(source, tmp_path)
+    assert (found["ada"], found["bo"]) == ("ada.tar/work/bot.py (1 file)", "bo/bot.py (1 file)")
+    assert "outside its folder" in found["eve"]

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
+from hanamikoji.errors import REASON_METADATA_KEY
 from hanamikoji_client.connection import Address
 from hanamikoji_client.errors import ArenaError
 
@@ -70,3 +71,9 @@ def _read_certificates(path: Path) -> bytes:
     if b"-----BEGIN CERTIFICATE-----" not in pem:
         raise ArenaError(f"{path} holds no certificate: {fix}")
     return pem
+
+
+def reason_of(error: grpc.RpcError) -> str:
+    """The word with which a server tells programs why it has refused, or ""."""
+    trailers: Any = error.trailing_metadata()
+    return str(dict(trailers or ()).get(REASON_METADATA_KEY, ""))

@@ -9,7 +9,6 @@ from hanamikoji_client.proxies import proxy_for
 WAIT_SECONDS = 30.0
 """How long to wait for an arena that is changing its director: three leases, by default."""
 CHANGING_DIRECTOR = "the arena is starting or changing nodes"
-"""How a server's answer starts meanwhile."""
 
 # What gRPC says of a failed handshake, and what that means. The first that matches is told.
 _TLS_FAULTS = {
@@ -39,11 +38,11 @@ _PIN_FAULTS = {
 }
 
 
-def unreachable(tried: list[Address], details: Iterable[str]) -> str:
+def unreachable(tried: list[Address], details: Iterable[str], has_no_director: bool = False) -> str:
     """One line for a server that did not answer, given what gRPC said of each address."""
     said = "\n".join(details).lower()
     faults = [tls_fault(tried[0], said), *(proxy_fault(node, said) for node in tried)]
-    if is_changing_director(said):
+    if has_no_director:
         fix = "it answers, but its arena has no director; try again later, or tell the organiser"
     elif fault := next(filter(None, faults), None):
         fix = fault
@@ -62,10 +61,6 @@ def unreachable(tried: list[Address], details: Iterable[str]) -> str:
     else:
         fix = "start one with 'hanamikoji serve', or set --server or HANAMIKOJI_SERVER"
     return f"cannot reach a server at {', '.join(map(str, tried))}: {fix}"
-
-
-def is_changing_director(details: str) -> bool:
-    return CHANGING_DIRECTOR in details
 
 
 def waiting_line(cause: str) -> str:

@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Callable, Coroutine
-from dataclasses import dataclass
 from itertools import count
 
 import structlog
@@ -10,14 +9,17 @@ import structlog
 from hanamikoji.arena import messages
 from hanamikoji.arena.director.director import Director
 from hanamikoji.cpu_meter import CpuMeter, charge
-from hanamikoji.errors import STORE_AWAY, Code, RefusalError
+from hanamikoji.errors import NO_DIRECTOR_REASON, STORE_AWAY, Code, RefusalError
 from hanamikoji.store.database import StoreError
 
 Answer = Callable[[Director, messages.Call], Coroutine[None, None, bytes]]
 
-NO_DIRECTOR = "the arena is starting or changing nodes: try again in a few seconds"
-
 log = structlog.get_logger()
+
+
+def no_director() -> RefusalError:
+    message = "the arena is starting or changing nodes: try again in a few seconds"
+    return RefusalError(Code.UNAVAILABLE, message, NO_DIRECTOR_REASON)
 
 
 def as_refusal(error: Exception) -> RefusalError:
@@ -31,12 +33,6 @@ def as_refusal(error: Exception) -> RefusalError:
     return RefusalError(Code.INTERNAL, "the server failed: its log has the cause")
 
 
-@dataclass
-class _OpenCall:
-    ending: asyncio.Future[messages.CallEnded]
-    cpu_us: int = 0
-
-
 class Calls:
     """Sends calls to the director and waits for their answers; on its node, answers them."""
 
@@ -44,22 +40,22 @@ class Calls:
         self._send = send
         self._answer = answer
         self._ids = count(1)
-        self._open: dict[int, _OpenCall] = {}
+        self._open: dict[int, asyncio.Future[messages.CallEnded]] = {}
         self._watched: dict[str, asyncio.Future[None]] = {}
 
     async def make(
         self, director: str, method: str, request: bytes, caller: messages.Caller
     ) -> bytes:
         call = messages.Call(next(self._ids), method, request, caller)
-        opened = self._open[call.call_id] = _OpenCall(asyncio.get_running_loop().create_future())
+        self._open[call.call_id] = asyncio.get_running_loop().create_future()
         try:
             self._send(director, call)
-            ended = await opened.ending
+            ended = await self._open[call.call_id]
         finally:
             del self._open[call.call_id]
-        charge(opened.cpu_us / 1e6)
+        charge(ended.cpu_us / 1e6)
         if ended.code:
-            raise RefusalError(ended.code, ended.message)
+            raise RefusalError(ended.code, ended.message, ended.reason)
         return ended.response
 
     def next_change(self, director: str, topic: str) -> asyncio.Future[None]:
@@ -73,15 +69,14 @@ class Calls:
     async def answer(self, director: Director, sender: str, call: messages.Call) -> None:
         meter = CpuMeter()
 
-        def end(response: bytes, code: Code | None = None, message: str = "") -> None:
-            self._send(sender, messages.CallCost(call.call_id, int(meter.seconds * 1e6)))
-            self._send(sender, messages.CallEnded(call.call_id, response, code, message))
+        def end(ended: messages.CallEnded) -> None:
+            ended.cpu_us = int(meter.seconds * 1e6)
+            self._send(sender, ended)
 
         try:
-            end(await meter.run(self._answer(director, call)))
+            end(messages.CallEnded(call.call_id, await meter.run(self._answer(director, call))))
         except Exception as error:
-            refusal = as_refusal(error)
-            end(b"", refusal.code, refusal.message)
+            end(_refused(call.call_id, as_refusal(error)))
             if not isinstance(error, RefusalError | StoreError):
                 raise  # To the director's guard.
 
@@ -89,14 +84,15 @@ class Calls:
         if isinstance(message, messages.Changed):
             if changed := self._watched.pop(message.topic, None):
                 changed.set_result(None)
-        elif (opened := self._open.get(message.call_id)) and not opened.ending.done():
-            if isinstance(message, messages.CallCost):
-                opened.cpu_us = message.cpu_us
-            else:
-                opened.ending.set_result(message)
+        elif (ending := self._open.get(message.call_id)) and not ending.done():
+            ending.set_result(message)
 
     def give_up(self) -> None:
         for call_id in self._open:
-            self.receive(messages.CallEnded(call_id, b"", Code.UNAVAILABLE, NO_DIRECTOR))
+            self.receive(_refused(call_id, no_director()))
         for topic in list(self._watched):
             self.receive(messages.Changed(topic))
+
+
+def _refused(call_id: int, refusal: RefusalError) -> messages.CallEnded:
+    return messages.CallEnded(call_id, b"", refusal.code, refusal.message, refusal.reason)

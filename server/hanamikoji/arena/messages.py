@@ -222,18 +222,14 @@ class Call(_Message):
     caller: Caller
 
 
-class CallCost(_Message):
-    """Comes just before the CallEnded, so that the caller can be made to pay."""
-
-    call_id: int
-    cpu_us: int
-
-
 class CallEnded(_Message):
     call_id: int
     response: bytes = b""
     code: Code | None = None
     message: str = ""
+    reason: str = ""
+    cpu_us: int = 0
+    """What it has cost, so that the caller can be made to pay."""
 
 
 ToDirector = Greeting | Goodbye | Joined | Leaving | Left | Finished | Watch
@@ -241,7 +237,7 @@ ToSeat = OpenSeat | Tell | Ask | Resume | Recall | CloseSeat
 ToTable = Replied | TimeUp | Resigned | Recalled
 ToStream = Admit | Confirm | Dismiss | Notify
 ToHost = ToStream | Deal | Announced | Reseat | Abort | HostLost | ToSeat | ToTable
-ToCaller = CallCost | CallEnded | Changed
+ToCaller = CallEnded | Changed
 Message = ToDirector | ToHost | Expelled | Call | ToCaller
 
 # Takes the other node's address, and the message.

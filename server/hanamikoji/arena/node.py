@@ -9,14 +9,14 @@ from functools import partial
 import structlog
 
 from hanamikoji.arena import messages
-from hanamikoji.arena.calls import NO_DIRECTOR, Answer, Calls
+from hanamikoji.arena.calls import Answer, Calls, no_director
 from hanamikoji.arena.director.director import Director, StoredArena
 from hanamikoji.arena.fair_clock import TICK_MS
 from hanamikoji.arena.guard import Guard
 from hanamikoji.arena.host.host import Host
 from hanamikoji.arena.peer_transport import PeerTransport
 from hanamikoji.arena.resources import NodeResources
-from hanamikoji.errors import Code, RefusalError
+from hanamikoji.errors import Code
 from hanamikoji.store import lease
 from hanamikoji.store.database import StoreError
 
@@ -103,7 +103,7 @@ class Node:
 
     def require_director(self) -> None:
         if not self._reaches_director:
-            raise RefusalError(Code.UNAVAILABLE, NO_DIRECTOR)
+            raise no_director()
 
     async def call_director(self, method: str, request: bytes, caller: messages.Caller) -> bytes:
         self.require_director()

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 from scipy.sparse import hstack
+from scipy.sparse.linalg import LinearOperator, cg
 
 from hanamikoji.ratings.clusters import Clusters, membership
 from hanamikoji.ratings.pairs import Floats, Pairs
@@ -57,21 +58,14 @@ class Posterior:
             of_clusters = self._members @ (by_cluster @ residual / self._cluster_diagonal)
             return np.asarray(residual / self.diagonal + of_clusters)
 
-        solution, residual = np.zeros(len(target)), target.copy()
-        direction = guess(residual)
-        error = residual @ direction
-        tolerance = error * accuracy**2
-        for _ in range(2 * len(target)):
-            if error <= tolerance:
-                break
-            response = self.diagonal * direction - links @ direction - mirrored @ direction
-            distance = error / (direction @ response)
-            solution += distance * direction
-            residual -= distance * response
-            guessed = guess(residual)
-            previous_error, error = error, residual @ guessed
-            direction = guessed + direction * error / previous_error
-        return solution
+        def response(move: Floats) -> Floats:
+            return np.asarray(self.diagonal * move - links @ move - mirrored @ move)
+
+        shape = len(target), len(target)
+        curvature, guesses = (
+            LinearOperator(shape, each, dtype=float) for each in (response, guess)
+        )
+        return cg(curvature, target, rtol=accuracy, maxiter=2 * len(target), M=guesses)[0]
 
     def _move_to(self, strengths: Floats) -> None:
         pairs = self._pairs

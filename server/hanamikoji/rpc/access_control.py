@@ -10,7 +10,7 @@ from hanamikoji.arena.messages import Caller
 from hanamikoji.arena.node import Node
 from hanamikoji.arena.rates import Rates
 from hanamikoji.arena.tokens import hash_of
-from hanamikoji.errors import Code, RefusalError
+from hanamikoji.errors import TOO_FAST_REASON, Code, RefusalError
 from hanamikoji.rpc.identity import Context, Identity, address_of, authorise, identify
 from hanamikoji.rpc.routes import Access
 from hanamikoji.rpc.turns import MESSAGE_SECONDS, Turns, Work
@@ -38,6 +38,7 @@ class _Quota(NamedTuple):
     key: Hashable
     most: int
     words: str
+    reason: str = ""
 
 
 class AccessControl:
@@ -163,7 +164,9 @@ class AccessControl:
     def _take_request(self, key: Hashable) -> None:
         if not self._requests.take(key):
             rate = self._limits.requests_per_second
-            raise _over_limit(rate, "requests a second from one address: slow down")
+            raise _over_limit(
+                rate, "requests a second from one address: slow down", TOO_FAST_REASON
+            )
 
     def _count_response(self, identity: Identity, response: bytes) -> bytes:
         self._requests.charge(identity.address, len(response) / _RESPONSE_BYTES_PER_REQUEST)
@@ -171,16 +174,16 @@ class AccessControl:
 
     def _hold_call(self, context: Context, kind: str, address: str) -> None:
         words = "calls at once from one address: slow down"
-        self._hold(context, _Quota((kind, address), CALLS_PER_ADDRESS, words))
+        self._hold(context, _Quota((kind, address), CALLS_PER_ADDRESS, words, TOO_FAST_REASON))
 
     def _stream_quotas(self, identity: Identity) -> list[_Quota]:
         most, words = self._limits.streams_per_address, "open streams from one address: close some"
         return [self._all_streams, _Quota(("streams", identity.address), most, words)]
 
     def _hold(self, context: Context, *quotas: _Quota) -> None:
-        for key, most, words in quotas:
+        for key, most, words, reason in quotas:
             if self._open[key] >= most:
-                raise _over_limit(most, words)
+                raise _over_limit(most, words, reason)
         self._occupy(context, quotas)
 
     def _occupy(self, context: Context, quotas: Sequence[_Quota]) -> None:
@@ -189,7 +192,7 @@ class AccessControl:
 
         # Not when the handler returns: a peer that does not read can keep the call for longer.
         def release(_context: object) -> None:
-            for key, _, _ in quotas:
+            for key, *_ in quotas:
                 self._open[key] -= 1
                 if not self._open[key]:
                     del self._open[key]
@@ -197,5 +200,5 @@ class AccessControl:
         context.add_done_callback(release)  # type: ignore[arg-type]
 
 
-def _over_limit(most: int, words: str) -> RefusalError:
-    return RefusalError(Code.RESOURCE_EXHAUSTED, f"the limit is {most:,} {words}")
+def _over_limit(most: int, words: str, reason: str = "") -> RefusalError:
+    return RefusalError(Code.RESOURCE_EXHAUSTED, f"the limit is {most:,} {words}", reason)

@@ -6,7 +6,7 @@ from typing import Any
 
 import grpc
 
-from hanamikoji.arena.calls import NO_DIRECTOR, as_refusal
+from hanamikoji.arena.calls import as_refusal, no_director
 from hanamikoji.arena.host.stream import Stream
 from hanamikoji.arena.messages import Joined
 from hanamikoji.arena.node import Node
@@ -108,7 +108,8 @@ class _Connection:
                 Code.UNAVAILABLE, f"no Hello came within {HELLO_SECONDS} s: send one first"
             )
         elif not self._stream.admitted:
-            self._stream.end(Code.UNAVAILABLE, NO_DIRECTOR)
+            refusal = no_director()
+            self._stream.end(refusal.code, refusal.message, refusal.reason)
 
     async def _write(self) -> None:
         with suppress(grpc.aio.BaseError, asyncio.InvalidStateError):  # The peer has gone.

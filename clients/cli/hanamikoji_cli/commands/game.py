@@ -1,8 +1,7 @@
 """`hanamikoji game list` and `export`."""
 
 import sys
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import nullcontext
 from dataclasses import dataclass
 from json import dumps
@@ -23,8 +22,7 @@ from hanamikoji_cli.commands.options import (
 )
 from hanamikoji_cli.documents.games import game_document
 from hanamikoji_cli.errors import Failure, UsageError
-from hanamikoji_cli.remote.calls import Remote, Unreachable, listed
-from hanamikoji_cli.remote.streams import resumed
+from hanamikoji_cli.remote.calls import Remote, Unreachable, listed, resumed
 from hanamikoji_cli.terminal.games import games_table
 from hanamikoji_cli.terminal.output import note, print_result, progress
 
@@ -53,13 +51,9 @@ class Filters:
     result: Literal["win", "loss", "draw"] | None = None
     voided: Flag = False
 
-    def message(self, remote: Remote) -> pb.GameFilter:
-        if self.opponent or self.version or self.result:
-            if not self.bot:
-                raise UsageError(
-                    "--opponent, --version and --result are about a bot: add --bot NAME"
-                )
-            remote.require_newer_than_1_0()
+    def message(self) -> pb.GameFilter:
+        if (self.opponent or self.version or self.result) and not self.bot:
+            raise UsageError("--opponent, --version and --result are about a bot: add --bot NAME")
         return pb.GameFilter(
             tournament=self.tournament,
             bot=self.bot,
@@ -82,7 +76,7 @@ def list_games(
 ) -> None:
     """List finished games, newest first."""
     with Remote(server) as remote:
-        request = pb.ListGamesRequest(filter=filters.message(remote))
+        request = pb.ListGamesRequest(filter=filters.message())
         # Ask for one extra game, to learn whether there are more.
         games = list(listed(remote.games.ListGames, request, "games", limit + 1))
     shown = [game_document(game) for game in games[:limit]]
@@ -109,16 +103,14 @@ def export(
     # On a terminal the records are their own sign of progress, and a bar would garble them.
     display = nullcontext(None) if sys.stdout.isatty() else progress("Games exported")
     with Remote(server) as remote, display as update:
-        request = pb.ExportGamesRequest(filter=filters.message(remote), after_id=after)
+        request = pb.ExportGamesRequest(filter=filters.message(), after_id=after)
         for count, game in enumerate(exported_games(remote, request), 1):
             sys.stdout.write(dumps(record_json(game)) + "\n")
             if update and count % 100 == 0:
                 update(count)
 
 
-def exported_games(
-    remote: Remote, request: pb.ExportGamesRequest, sleep: Callable[[float], None] = time.sleep
-) -> Iterator[pb.Game]:
+def exported_games(remote: Remote, request: pb.ExportGamesRequest) -> Iterator[pb.Game]:
     """Yield each game once, going on from the last if the stream breaks."""
     # Setting `after_id` for every game would leak memory: protobuf keeps each old string.
     first_id = last_id = request.after_id
@@ -128,7 +120,7 @@ def exported_games(
         return remote.games.ExportGames(request)
 
     try:
-        for response in resumed(open_stream, tries=EXPORT_TRIES, sleep=sleep):
+        for response in resumed(open_stream, tries=EXPORT_TRIES):
             for game in response.games:
                 yield game
                 last_id = game.id

@@ -15,9 +15,8 @@ from hanamikoji_cli.commands.options import (
     token_for_labels,
 )
 from hanamikoji_cli.documents.ladder import LADDER_KEYS, ladder_document
-from hanamikoji_cli.remote.calls import PAGE_SIZE, Remote
+from hanamikoji_cli.remote.calls import PAGE_SIZE, Remote, resumed
 from hanamikoji_cli.remote.lists import ladder_entries
-from hanamikoji_cli.remote.streams import resumed
 from hanamikoji_cli.terminal.ladder import ladder_lines, ladder_table
 from hanamikoji_cli.terminal.output import print_result, stdout
 from hanamikoji_cli.terminal.screen import Screen, rows_that_fit
@@ -57,8 +56,6 @@ def ladder(
                 WatchLadderRequest(all_versions=all_versions, all_bots=all_bots, limit=PAGE_SIZE),
             )
             return
-        if season:
-            remote.require_newer_than_1_0()
         request = GetLadderRequest(all_versions=all_versions, all_bots=all_bots, season=season)
         entries = ladder_entries(remote, request)
     rows = ladder_document(entries)

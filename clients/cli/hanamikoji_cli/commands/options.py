@@ -51,7 +51,7 @@ OpponentFilter = Annotated[
 OwnBot = Annotated[
     str | None,
     Parameter(
-        name=("--name", "--bot"),
+        name="--name",
         metavar="BOT",
         help="The bot: one whose token is saved here, or any if you are the admin. "
         "Default: the bot whose token is in `HANAMIKOJI_TOKEN`.",

@@ -1,11 +1,12 @@
 """Reading when a tournament repeats, such as "every Friday at 18:00 Europe/Berlin"."""
 
 import re
+from contextlib import suppress
 from typing import NamedTuple
 
 from hanamikoji.errors import quoted
 from hanamikoji.tournaments.repeats import WEEKDAYS, time_zones
-from hanamikoji_cli.inputs.dates import LONGEST, take_time_of_day
+from hanamikoji_cli.inputs.dates import LONGEST
 
 _EXAMPLE = (
     'write it like "Friday 18:00 Europe/Berlin", "Mon,Thu 6pm UTC" or "daily 9:30 Asia/Tokyo"'
@@ -39,9 +40,12 @@ def parse_repeat(text: str) -> Repeat:
     named = [zones[word] for word in words if word in zones]
     if len(named) != 1:
         raise ValueError(f"{quoted(text)} needs one time zone, as region and city: {_EXAMPLE}")
-    at, rest = take_time_of_day(" ".join(word for word in words if word not in zones))
-    days = [word for word in rest.split() if word not in _FILLERS]
-    if at is None or at.tzinfo or at.second or not days or not all(day in _DAYS for day in days):
-        raise ValueError(f"{quoted(text)} is not some weekdays and one time of day: {_EXAMPLE}")
-    weekdays = sorted({number for day in days for number in _DAYS[day]})
-    return Repeat(weekdays, at.hour, at.minute, *named)
+    from dateutil.parser import parse
+
+    weekdays = sorted({number for word in words for number in _DAYS.get(word, ())})
+    clock = "".join(word for word in words if word not in {*zones, *_DAYS, *_FILLERS})
+    with suppress(ValueError):
+        if weekdays and re.fullmatch(r"\d\d?([:h]\d\d(:00)?|(:\d\d)?[ap]\.?m\.?)", clock):
+            at = parse(clock)
+            return Repeat(weekdays, at.hour, at.minute, *named)
+    raise ValueError(f"{quoted(text)} is not some weekdays and one time of day: {_EXAMPLE}")

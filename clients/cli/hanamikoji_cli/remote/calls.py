@@ -1,30 +1,39 @@
 """Calls to an arena, with deadlines, the caller's token, and failover between its addresses."""
 
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 from threading import Thread
+from time import sleep
 from typing import Any, Protocol, Self, TypeVar, cast
 
 import grpc
+from tenacity import (
+    RetryCallState,
+    Retrying,
+    retry_if_exception,
+    retry_if_exception_type,
+    stop_after_attempt,
+    stop_never,
+    wait_exponential,
+    wait_random,
+)
 
-from hanamikoji.errors import REASON_METADATA_KEY
+from hanamikoji.errors import NO_DIRECTOR_REASON, TOO_FAST_REASON
 from hanamikoji.v1.admin_pb2_grpc import AdminServiceStub
 from hanamikoji.v1.bots_pb2_grpc import BotServiceStub
-from hanamikoji.v1.ladder_pb2 import ListSeasonsRequest
 from hanamikoji.v1.ladder_pb2_grpc import LadderServiceStub
 from hanamikoji.v1.records_pb2_grpc import GameServiceStub
 from hanamikoji.v1.tournaments_pb2_grpc import TournamentServiceStub
 from hanamikoji_cli.errors import Failure, UsageError
 from hanamikoji_cli.remote import token_files
 from hanamikoji_cli.remote.probe import SILENCE, probe
-from hanamikoji_cli.remote.waiting import Wait
-from hanamikoji_cli.terminal.output import note
-from hanamikoji_client.channels import open_channel
+from hanamikoji_cli.terminal.output import note, note_once
+from hanamikoji_client.channels import open_channel, reason_of
 from hanamikoji_client.connection import Address, addresses, bearer
 from hanamikoji_client.errors import ArenaError
-from hanamikoji_client.unreachable import is_changing_director, unreachable
+from hanamikoji_client.unreachable import CHANGING_DIRECTOR, WAIT_SECONDS, unreachable, waiting_line
 
 CONNECT_SECONDS = 1.2
 # Hundreds of bots that start together make a machine slow. A closed port still fails at once.
@@ -32,16 +41,30 @@ PATIENT_CONNECT_SECONDS = 15.0
 CALL_SECONDS = 30.0
 # For a call that goes through all the games of a bot, which may have millions.
 LONG_CALL_SECONDS = 600.0
-RETRY_PAUSES = (0.0, 0.3, 1.0)
 PAGE_SIZE = 1000
 
 _CLOSE_SECONDS = 1.0
+_SECONDS_BEFORE_RESUMING = 0.1
+_CUT_OFF_REASON = "cut-off"
+# How long to keep trying, for each reason that may pass.
+_SECONDS_OF_TRYING = {
+    NO_DIRECTOR_REASON: WAIT_SECONDS,
+    TOO_FAST_REASON: WAIT_SECONDS,
+    _CUT_OFF_REASON: 1.0,
+}
 # A server that is stopping ends its open calls with one of these.
 _INTERRUPTED = (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.CANCELLED)
+_PAUSES = wait_exponential(0.1, max=2) + wait_random(0, 0.2)
+
+T = TypeVar("T")
 
 
 class Unreachable(Failure):
     """No node could serve the call. One may later."""
+
+    def __init__(self, message: str, reason: str = "") -> None:
+        super().__init__(message)
+        self.reason = reason
 
 
 class Refused(Failure):
@@ -88,10 +111,6 @@ class Remote:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def require_newer_than_1_0(self) -> None:
-        """Call it before sending a newer field, which such a server would pass over in silence."""
-        self.ladder.ListSeasons(ListSeasonsRequest(page_size=1))
-
     def unary_unary(self, method: str, **codec: Any) -> Callable[..., Any]:
         return partial(self._call, method, codec)
 
@@ -109,34 +128,26 @@ class Remote:
     def _call(
         self, method: str, codec: dict[str, Any], request: Any, timeout: float = CALL_SECONDS
     ) -> Any:
-        pauses, wait = iter(RETRY_PAUSES), Wait()
-        while True:
+        def attempt() -> Any:
             call = self.connect().unary_unary(method, **codec)
             try:
                 return call(request, timeout=timeout, metadata=self._metadata)
             except grpc.RpcError as error:
-                failure = self._failure(error)
-                if wait.sat_out(error):
-                    continue
-                is_cut_off = error.code() in _INTERRUPTED and not wait.has_run_out
-                if not is_cut_off or (pause := next(pauses, None)) is None:
-                    raise failure from None
-            time.sleep(pause)
+                raise self._failure(error) from None
+
+        return _patiently(attempt)
 
     def _stream(self, method: str, codec: dict[str, Any], request: Any) -> Iterator[Any]:
-        """Only the caller knows how to go on with a stream, so a broken one is not retried."""
-        wait, has_begun = Wait(), False
-        while True:
+        """Only the caller knows how to go on with a stream that has begun: see `resumed`."""
+
+        def attempt() -> Iterator[Any]:
             call = self.connect().unary_stream(method, **codec)
             try:
-                for response in call(request, metadata=self._metadata):
-                    has_begun = True
-                    yield response
-                return
+                yield from call(request, metadata=self._metadata)
             except grpc.RpcError as error:
-                failure = self._failure(error)
-                if has_begun or not wait.sat_out(error):
-                    raise failure from None
+                raise self._failure(error) from None
+
+        yield from _patiently(partial(_begun, attempt))
 
     def connect(self) -> grpc.Channel:
         """Any call does this by itself."""
@@ -175,19 +186,67 @@ class Remote:
 
     def _failure(self, error: grpc.RpcError) -> Failure:
         node = self._nodes[self._first_to_try]
-        code = error.code()
+        code, reason = error.code(), reason_of(error)
         details = error.details() or code.name
         if code in _INTERRUPTED or code == grpc.StatusCode.DEADLINE_EXCEEDED:
             self._next_node()
-            if is_changing_director(details):
-                return Unreachable(unreachable([node], [details]))
-            return Unreachable(f"the call to {node} did not complete: {details}")
+            if reason == NO_DIRECTOR_REASON:
+                return Unreachable(unreachable([node], [], has_no_director=True), reason)
+            reason = _CUT_OFF_REASON if code in _INTERRUPTED else ""
+            return Unreachable(f"the call to {node} did not complete: {details}", reason)
         if code == grpc.StatusCode.INVALID_ARGUMENT:
             return UsageError(details)
         if code == grpc.StatusCode.UNIMPLEMENTED:
             details = f"{node} is not a Hanamikoji server, or is too old for this command"
-        trailers: dict[str, Any] = dict(cast(Any, error.trailing_metadata()) or ())
-        return Refused(code, details, trailers.get(REASON_METADATA_KEY, ""))
+        return Refused(code, details, reason)
+
+
+def _patiently(attempt: Callable[[], T]) -> T:
+    def failure_in(state: RetryCallState) -> Any:
+        return state.outcome and state.outcome.exception()
+
+    def is_over(state: RetryCallState) -> bool:
+        waited = max(state.idle_for, state.seconds_since_start or 0)
+        return state.attempt_number > 1 and waited >= _SECONDS_OF_TRYING[failure_in(state).reason]
+
+    def tell(state: RetryCallState) -> None:
+        if (failure := failure_in(state)).reason != _CUT_OFF_REASON:
+            note_once(
+                waiting_line(str(failure) if isinstance(failure, Refused) else CHANGING_DIRECTOR)
+            )
+
+    may_pass = retry_if_exception(lambda error: getattr(error, "reason", "") in _SECONDS_OF_TRYING)
+    return Retrying(sleep, is_over, _PAUSES, may_pass, before_sleep=tell, reraise=True)(attempt)
+
+
+def _begun(open_stream: Callable[[], Iterable[T]]) -> Iterator[T]:
+    """Once its first item has come."""
+    stream = iter(open_stream())
+    return chain([*islice(stream, 1)], stream)
+
+
+def resumed(
+    open_stream: Callable[[], Iterable[T]],
+    *,
+    tries: int | None = None,
+    on_break: Callable[[], None] = lambda: None,
+) -> Iterator[T]:
+    """Opens the stream again whenever it breaks, with so many tries each time.
+
+    Without `tries`, it goes on for as long as it is read, even if the server ends it.
+    Raises Unreachable when the tries are used up, and at once if the server has never answered.
+    """
+    stop = stop_after_attempt(tries) if tries else stop_never
+    again = Retrying(sleep, stop, _PAUSES, retry_if_exception_type(Unreachable), reraise=True)
+    stream = _begun(open_stream)
+    while True:
+        with suppress(Unreachable):
+            yield from stream
+            if tries:
+                return
+        on_break()
+        sleep(_SECONDS_BEFORE_RESUMING)
+        stream = again(_begun, open_stream)
 
 
 def server_addresses(server: str | None) -> list[Address]:

@@ -6,7 +6,7 @@ from typing import Any
 
 import grpc
 
-from hanamikoji_cli.remote.waiting import note_once
+from hanamikoji_cli.terminal.output import note_once
 from hanamikoji_client.connection import HEALTH_CHECK_METHOD
 
 SILENCE = "no answer"
@@ -38,7 +38,7 @@ def probe(channel: grpc.Channel, seconds: float) -> str | None:
 
 
 def _warn_of_expiry(expires: str) -> None:
-    with suppress(ValueError):  # A server without TLS, or of release 1.0, gives no date.
+    with suppress(ValueError):  # Only a server with the organiser's certificate gives a date.
         moment = datetime.fromisoformat(expires).astimezone(UTC)
         if timedelta(0) < moment - datetime.now(UTC) < _EXPIRY_NOTICE:
             note_once(

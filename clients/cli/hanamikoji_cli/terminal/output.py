@@ -9,6 +9,7 @@ import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cache
 from typing import TextIO
 
 from rich.console import Console, RenderableType
@@ -42,6 +43,11 @@ def say(line: str) -> None:
 def note(line: str) -> None:
     """Print one line that is not a result."""
     stderr.print(safe(line), soft_wrap=True)
+
+
+@cache
+def note_once(line: str) -> None:
+    note(line)
 
 
 def print_json(document: object) -> None:

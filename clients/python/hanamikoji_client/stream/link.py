@@ -1,14 +1,15 @@
 """Keeping one stream open, through drops and restarts, to any node that answers."""
 
 import logging
+import random
 import time
 from collections.abc import Callable, Iterator
 from itertools import count
 from threading import Event, Timer
 from typing import NamedTuple
 
+from hanamikoji.errors import NO_DIRECTOR_REASON
 from hanamikoji.v1 import play_pb2
-from hanamikoji_client.backoff import pauses
 from hanamikoji_client.connection import Address
 from hanamikoji_client.errors import ArenaError, ReplacedError
 from hanamikoji_client.stream.messages import hello_bytes, leave_bytes
@@ -17,7 +18,6 @@ from hanamikoji_client.stream.transport import Dial, Stream, StreamEnded
 from hanamikoji_client.unreachable import (
     CHANGING_DIRECTOR,
     WAIT_SECONDS,
-    is_changing_director,
     proxy_fault,
     tls_fault,
     unreachable,
@@ -114,12 +114,10 @@ class Link:
             if has_answered and fault and (node, fault) not in faults_told:
                 faults_told.add((node, fault))
                 log.error("Still trying, but %s", unreachable([node], [ended.details]))
-            if not has_answered and self._lacks_director(ended):
-                details[node] = CHANGING_DIRECTOR
-                if not awaits_director:
-                    awaits_director = True
-                    give_up_at = time.monotonic() + self._timing.new_director
-                    log.warning("%s", waiting_line(CHANGING_DIRECTOR))
+            if not (has_answered or awaits_director) and self._lacks_director(ended):
+                awaits_director = True
+                give_up_at = time.monotonic() + self._timing.new_director
+                log.warning("%s", waiting_line(CHANGING_DIRECTOR))
             pause = next(backoff)
             if ended.code == "RESOURCE_EXHAUSTED":
                 has_answered = True
@@ -130,10 +128,11 @@ class Link:
             elif attempt % len(self._nodes):
                 pause = min(pause, self._timing.first_pause)  # The next node may well be up.
             elif not has_answered and time.monotonic() + pause >= give_up_at:
+                why = unreachable(self._nodes, details.values(), awaits_director)
                 if not self._timing.patient:
-                    raise ArenaError(unreachable(self._nodes, details.values()))
+                    raise ArenaError(why)
                 if ended.code != "CANCELLED":  # We cancel a stream that gets no welcome in time.
-                    log.error("Still trying, but %s", unreachable(self._nodes, details.values()))
+                    log.error("Still trying, but %s", why)
                     give_up_at = float("inf")
             if self._closed.wait(pause):
                 return
@@ -142,10 +141,15 @@ class Link:
         # A node that has not yet missed its director passes the Hello on, and no welcome comes.
         if ended.code == "CANCELLED" and self._stream is not None:
             return self._stream.server_answers()
-        return is_changing_director(ended.details)
+        return ended.reason == NO_DIRECTOR_REASON
 
     def _pauses(self) -> Iterator[float]:
-        return pauses(self._timing.first_pause, self._timing.longest_pause)
+        """Doubling, and jittered so that a restarted server is not called all at once."""
+        jitter = random.Random()  # tenacity would use the shared one, which a bot may have seeded.
+        pause = self._timing.first_pause
+        while True:
+            yield pause * jitter.uniform(0.5, 1)
+            pause = min(2 * pause, self._timing.longest_pause)
 
     def _read_one_stream(
         self, node: Address, on_frame: Callable[[play_pb2.PlayResponse], None]

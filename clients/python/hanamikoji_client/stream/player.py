@@ -55,7 +55,7 @@ def play_on(
         if session.games:
             log.warning("Finishing the games in play. Press Ctrl-C again to resign them.")
         while not link_has_ended.wait(_SECONDS_FOR_AN_ANSWER_TO_LEAVE):
-            if not session.games:  # The server is away, or too old to know a Leave.
+            if not session.games:  # The server is away.
                 link.close()
 
     reader = Thread(target=read, name="stream", daemon=True)

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
 from hanamikoji.v1 import play_pb2
-from hanamikoji_client.channels import open_channel
+from hanamikoji_client.channels import open_channel, reason_of
 from hanamikoji_client.connection import HEALTH_CHECK_METHOD, Address, bearer
 
 if TYPE_CHECKING:
@@ -20,10 +20,11 @@ _HEALTH_CHECK_SECONDS = 0.5
 class StreamEnded(Exception):
     """`code` is the name of a gRPC status, such as "UNAVAILABLE"."""
 
-    def __init__(self, code: str, details: str) -> None:
+    def __init__(self, code: str, details: str, reason: str = "") -> None:
         super().__init__(code, details)
         self.code = code
         self.details = details
+        self.reason = reason
 
 
 class Stream(Protocol):
@@ -62,7 +63,7 @@ class GrpcStream:
         try:
             yield from self._call
         except grpc.RpcError as error:
-            raise StreamEnded(error.code().name, error.details() or "") from None
+            raise StreamEnded(error.code().name, error.details() or "", reason_of(error)) from None
         finally:
             self._channel.close()
         raise StreamEnded("OK", "the server closed the stream")

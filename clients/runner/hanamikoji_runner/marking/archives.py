@@ -1,8 +1,9 @@
-"""Copying other people's folders and zips: only plain files, only inside, and only so much."""
+"""Copying other people's folders and archives: only plain files, only inside, and only so much."""
 
 import lzma
 import re
 import shutil
+import tarfile
 import zipfile
 import zlib
 from codecs import BOM_UTF8
@@ -11,10 +12,19 @@ from dataclasses import dataclass
 from pathlib import Path
 
 _CLUTTER = {"__macosx", ".ds_store", "thumbs.db", "desktop.ini", ".git", "__pycache__", ".venv"}
+TAR_ENDING = re.compile(r"\.(tar(\.(gz|bz2|xz))?|tgz)$", re.IGNORECASE)
 _MOST_FOLDERS_DEEP = 100
 _UTF8_FLAG = 0x800
 # zipfile lets each decompressor's own error through, and has RuntimeError for a password.
-_DAMAGE = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, RuntimeError, ValueError)
+_DAMAGE = (
+    zipfile.BadZipFile,
+    tarfile.TarError,
+    zlib.error,
+    lzma.LZMAError,
+    EOFError,
+    RuntimeError,
+    ValueError,
+)
 
 
 class ArchiveError(Exception):
@@ -46,27 +56,36 @@ def is_clutter(name: str) -> bool:
 
 
 def unpack(archive: Path, target: Path, allowance: Allowance) -> None:
-    """Checks all of it before it writes anything. A link becomes a file that holds its text."""
+    """A zip or a tar file. It checks all of it before it writes anything, and makes no links."""
     try:
-        with zipfile.ZipFile(archive) as opened:
-            members = {each: _parts_of(each, archive) for each in opened.infolist()}
-            wanted = [each for each, parts in members.items() if not any(map(is_clutter, parts))]
-            # zipfile stops reading a member at the size that it claims.
-            allowance.take(sum(each.file_size for each in wanted), len(wanted), archive.name)
-            for member in wanted:
-                path = target.joinpath(*members[member])
-                if member.filename.endswith(("/", "\\")):
-                    path.mkdir(parents=True, exist_ok=True)
-                    continue
-                path.parent.mkdir(parents=True, exist_ok=True)
-                with opened.open(member) as packed, path.open("wb") as file:
-                    shutil.copyfileobj(packed, file)
-                _make_runnable(path)
+        if TAR_ENDING.search(archive.name):
+            _unpack_tar(archive, target, allowance)
+        else:
+            with zipfile.ZipFile(archive) as opened:
+                for each in opened.infolist():
+                    each.filename = _name_of(each)
+                wanted = [each for each in opened.infolist() if _is_wanted(each.filename, archive)]
+                # zipfile stops reading a member at the size that it claims.
+                allowance.take(sum(each.file_size for each in wanted), len(wanted), archive.name)
+                opened.extractall(target, wanted)
+        for file in filter(Path.is_file, target.rglob("*")):
+            _make_runnable(file)
     except (*_DAMAGE, OSError) as error:
-        cause = getattr(error, "strerror", None) or str(error)[:200]
+        cause = getattr(error, "strerror", None) or str(error).partition("\n")[0][:200]
         raise ArchiveError(
             f"cannot unpack {archive.name} ({cause}): it must be a whole zip, with no password"
         ) from None
+
+
+def _unpack_tar(archive: Path, target: Path, allowance: Allowance) -> None:
+    if not hasattr(tarfile, "data_filter"):
+        raise ArchiveError(f"{archive.name} needs Python 3.11.4 or later to unpack safely")
+    with tarfile.open(archive) as opened:
+        wanted = []
+        for each in opened:  # Even to pass over a member, it must be unpacked.
+            allowance.take(each.size, 1, archive.name)
+            wanted += [each] if each.isfile() and _is_wanted(each.name, archive) else []
+        opened.extractall(target, wanted, filter="data")
 
 
 def copy_files(source: Path, target: Path, allowance: Allowance) -> list[str]:
@@ -88,19 +107,21 @@ def copy_files(source: Path, target: Path, allowance: Allowance) -> list[str]:
     return left_out
 
 
-def _parts_of(member: zipfile.ZipInfo, archive: Path) -> list[str]:
-    name = member.filename
-    if not member.flag_bits & _UTF8_FLAG:
-        with suppress(UnicodeError):  # macOS and Linux write UTF-8 without saying so.
-            name = name.encode("cp437").decode()
-    parts = re.split(r"[/\\]", name)
-    if name.startswith(("/", "\\")) or ".." in parts or any(re.match(r".:", p) for p in parts):
+def _name_of(member: zipfile.ZipInfo) -> str:
+    name = member.filename.replace("\\", "/")
+    with suppress(UnicodeError):  # macOS and Linux write UTF-8 without saying so.
+        return name if member.flag_bits & _UTF8_FLAG else name.encode("cp437").decode()
+    return name
+
+
+def _is_wanted(name: str, archive: Path) -> bool:
+    if re.search(r"^/.|(^|/)(\.\.(/|$)|.:)", name):
         raise ArchiveError(
             f"{archive.name} would unpack outside its folder, to {name[:200]!r}: "
             "zip it again, from inside that folder"
         )
-    _check_depth(len(parts), archive)
-    return [part for part in parts if part not in ("", ".")]
+    _check_depth(len(parts := name.split("/")), archive)
+    return not any(map(is_clutter, parts))
 
 
 def _check_depth(depth: int, source: Path) -> None:

@@ -6,7 +6,13 @@ from pathlib import Path
 
 from hanamikoji.phrases import counted, some_of
 from hanamikoji_runner.errors import InputError
-from hanamikoji_runner.marking.archives import Allowance, ArchiveError, copy_files, unpack
+from hanamikoji_runner.marking.archives import (
+    TAR_ENDING,
+    Allowance,
+    ArchiveError,
+    copy_files,
+    unpack,
+)
 from hanamikoji_runner.marking.submissions import Submission
 from hanamikoji_runner.program import Kind, Program, program_in
 from hanamikoji_runner.versions import file_hash, version_of
@@ -42,7 +48,7 @@ def find_bot(submission: Submission, folder: Path) -> tuple[Program, str]:
 
 
 def _gather(submission: Submission, folder: Path) -> list[str]:
-    """Opens zips until a bot shows. Gives the names of the links that are left out."""
+    """Opens archives until a bot shows. Gives the names of the links that are left out."""
     allowance, left_out = Allowance(_MOST_BYTES, _MOST_FILES), []
     folder.mkdir(parents=True)
     for source, name in submission.parts.items():
@@ -50,9 +56,10 @@ def _gather(submission: Submission, folder: Path) -> list[str]:
     for _ in range(_MOST_ZIPS_DEEP):
         if _candidates(folder):
             break
-        for archive in _with_suffix(".zip", _files_in(folder)):
-            unpack(archive, archive.with_suffix(""), allowance)
-            archive.unlink()
+        for file in _files_in(folder):
+            if file.suffix.lower() == ".zip" or TAR_ENDING.search(file.name):
+                unpack(file, file.with_suffix(""), allowance)
+                file.unlink()
     return left_out
 
 

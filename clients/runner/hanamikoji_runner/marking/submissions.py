@@ -91,7 +91,11 @@ def _grouped(entries: list[Path], title: str) -> list[Submission]:
             plain = _CANVAS_REPEAT.sub("", file) if named.re is _CANVAS else file
             file = file if plain in submission.parts.values() else plain
         else:
-            who = entry.name.removeprefix(assignment) if entry.is_dir() else entry.stem
+            who = (
+                entry.name.removeprefix(assignment)
+                if entry.is_dir()
+                else entry.stem.removesuffix(".tar")
+            )
             submission, file = found.setdefault(entry, Submission(who)), entry.name
         is_a_name = file not in ("", ".", "..")
         submission.parts[entry] = "" if entry.is_dir() else file if is_a_name else entry.name

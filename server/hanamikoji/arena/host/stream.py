@@ -36,9 +36,9 @@ class Stream:
                 self._writer.set_result(None)
             self._writer = None
 
-    def end(self, code: Code, message: str) -> None:
+    def end(self, code: Code, message: str, reason: str = "") -> None:
         if not self.ended.done():
-            self.ended.set_result(RefusalError(code, message))
+            self.ended.set_result(RefusalError(code, message, reason))
 
     @property
     def has_queued_events(self) -> bool:

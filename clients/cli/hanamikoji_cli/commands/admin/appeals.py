@@ -58,8 +58,6 @@ def void(
     _require_games(game_ids, appeal)
     request = pb.VoidGamesRequest(game_ids=game_ids, award=award, **asdict(appeal))
     with admin_remote(server) as remote:
-        if award or appeal.opponent:
-            remote.require_newer_than_1_0()
         voided = remote.admin.VoidGames(request, timeout=LONG_CALL_SECONDS).voided
     awarded = f" In standings, the opponents of {appeal.bot} win them." if award and voided else ""
     confirm(json, {"voided": voided}, f"Made {counted(voided, 'game')} void.{awarded}")

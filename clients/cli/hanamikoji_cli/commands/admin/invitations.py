@@ -11,7 +11,7 @@ from hanamikoji.phrases import counted
 from hanamikoji.v1 import admin_pb2 as pb
 from hanamikoji_cli.commands.options import Flag, JsonFlag, ServerOption
 from hanamikoji_cli.errors import UsageError
-from hanamikoji_cli.inputs.rosters.reading import Invitee, Roster, read_roster
+from hanamikoji_cli.inputs.class_lists import ClassList, Invitee, read_class_list
 from hanamikoji_cli.remote.calls import Remote, listed
 from hanamikoji_cli.remote.tokens import admin_remote
 from hanamikoji_cli.terminal.output import note, print_json
@@ -41,12 +41,12 @@ def invite(
     Parameters
     ----------
     count_or_roster
-        How many to make; or a CSV, text or .xlsx file with a private label, such as a student
-        number, for each.
+        How many to make; or a CSV file, text file or workbook with a private label, such as a
+        student number, for each.
     column
-        The roster's column of labels: its heading, or its number if there are no headings.
+        The list's column of labels: its heading, or its number if there are no headings.
     owner_column
-        The roster's column of owners, if it is not headed "owner". Games between one owner's
+        The list's column of owners, if it is not headed "owner". Games between one owner's
         bots are not rated.
     sheet
         The workbook's sheet, if it has several.
@@ -55,18 +55,18 @@ def invite(
     """
     if count_or_roster.removeprefix("-").isdecimal():
         if column or owner_column:
-            raise UsageError("--column and --owner-column need a roster file, not a count")
+            raise UsageError("--column and --owner-column need a class list, not a count")
         if sheet or all_rows:
-            raise UsageError("--sheet and --all-rows need a roster file, not a count")
-        roster = Roster([Invitee("")] * _checked(int(count_or_roster[:12])), [])
+            raise UsageError("--sheet and --all-rows need a class list, not a count")
+        people = ClassList([Invitee("")] * _checked(int(count_or_roster[:12])), [])
     else:
-        roster = read_roster(Path(count_or_roster), column, owner_column, sheet, all_rows)
-        _checked(len(roster.invitees))
+        people = read_class_list(Path(count_or_roster), column, owner_column, sheet, all_rows)
+        _checked(len(people.invitees))
     with admin_remote(server) as remote:
-        _print(("label", "owner", "code"), _create(remote, roster.invitees), json)
-    for remark in roster.remarks:
+        _print(("label", "owner", "code"), _create(remote, people.invitees), json)
+    for remark in people.remarks:
         note(remark)
-    note(f"Made {counted(len(roster.invitees), 'invitation')}. A code is shown only once.")
+    note(f"Made {counted(len(people.invitees), 'invitation')}. A code is shown only once.")
 
 
 def invitations(*, json: JsonFlag = False, server: ServerOption = None) -> None:

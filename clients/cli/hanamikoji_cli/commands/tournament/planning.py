@@ -127,8 +127,6 @@ def create(
         name=options.name, settings=settings, request_id=str(uuid4())
     )
     with admin_remote(server) as remote:
-        if options.qualifier or options.repeat or options.freeze_versions:
-            remote.require_newer_than_1_0()
         created = remote.tournaments.CreateTournament(request).tournament
         _describe(remote, created, options, json)
         if options.qualifier:

@@ -21,9 +21,8 @@ from hanamikoji_cli.documents.tournaments import (
     with_standings,
 )
 from hanamikoji_cli.documents.values import Document, utc_time
-from hanamikoji_cli.remote.calls import Remote, listed
+from hanamikoji_cli.remote.calls import Remote, listed, resumed
 from hanamikoji_cli.remote.lists import pairings_of
-from hanamikoji_cli.remote.streams import resumed
 from hanamikoji_cli.terminal.crosstable import SEE_ALL
 from hanamikoji_cli.terminal.output import note, print_json, print_result, stdout
 from hanamikoji_cli.terminal.pairings import pairings_table, results_picture

@@ -37,12 +37,7 @@ class ArenaSource:
         self._remote = remote
 
     def seasons(self) -> list[Document]:
-        try:
-            return seasons_of(self._remote)
-        except Refused as refusal:
-            if refusal.code == grpc.StatusCode.UNIMPLEMENTED:  # Release 1.0 has no seasons.
-                return []
-            raise
+        return seasons_of(self._remote)
 
     def ladder(self, season: str) -> list[Document]:
         request = ladder_pb2.GetLadderRequest(season=season)

@@ -1,0 +1,171 @@
+"""Who is in a class list. Each row is invited or named in a remark, or the list is refused."""
+
+import re
+import unicodedata
+from collections import Counter
+from pathlib import Path
+from typing import NamedTuple
+
+from hanamikoji.errors import RefusalError, quoted
+from hanamikoji.names import check_text
+from hanamikoji.phrases import some_of
+from hanamikoji_cli.errors import Failure
+from hanamikoji_cli.inputs.spreadsheets import Row, read_rows
+
+
+def _key(text: str) -> str:
+    """A heading without its case, accents, spaces and punctuation."""
+    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKD", text).casefold())
+
+
+def _keys(words: str) -> list[str]:
+    return [_key(word) for word in words.split(",")]
+
+
+# Best first: numbers, then logins, addresses and names.
+_LABELS = _keys("""Label, Identifier, Student number, Student no, Student ID, ID number, ID,
+    SIS User ID, OrgDefinedId, Matriculation number, Candidate number, Roll number, Matrikelnummer,
+    Matrikelnr, Studentnummer, Matricule, Numéro étudiant, N° étudiant, Matrícula, Matricola,
+    学籍番号, 学号, 학번, Username, NetID, User ID, Login ID, Login, Benutzername, Identifiant,
+    Email, Email address, E-Mail-Adresse, Courriel, Adresse de courriel, Correo electrónico,
+    Student, Name, Full name, Student name, Nom complet, Nombre completo, 氏名, 姓名, Имя, ФИО""")
+_GIVEN_NAMES = _keys("First name, Given name, Vorname, Prénom, Nombre, Nome, Voornaam")
+_FAMILY_NAMES = _keys("""Last name, Family name, Surname, Nachname, Nom, Apellidos, Cognome,
+    Achternaam""")
+_HEADINGS = {*_LABELS, *_GIVEN_NAMES, *_FAMILY_NAMES}
+# What course sites add to their exports, and comments.
+_NOBODY = re.compile(
+    r"(^|\t)(Points Possible|Manual Posting|Class average|Student[,\t] ?Test|Test Student)(\t|$)"
+    r"|_previewuser(\t|$)|^# |^(Date|Points)\t\t"
+)
+_TOTAL = re.compile(r"(grand |sub)?(totals?|summe|gesamt|average|合計)(:? *\d+|:)?", re.IGNORECASE)
+_SPOILED = re.compile(r"\d([.,]\d+)?E\+\d+|#(N/A|NV|[A-Z/0]+[!?])", re.IGNORECASE)
+_WHICH_COLUMN = "add --column HEADING, or --column NUMBER if the list has no headings"
+
+
+class Invitee(NamedTuple):
+    label: str
+    owner: str = ""
+
+
+class ClassList(NamedTuple):
+    invitees: list[Invitee]
+    remarks: list[str]
+    """How the file was understood, for the organiser to check."""
+
+
+def read_class_list(
+    path: Path,
+    column: str | None = None,
+    owner_column: str | None = None,
+    sheet: str | None = None,
+    all_rows: bool = False,
+) -> ClassList:
+    """Each column is a heading, or a number from 1 in a file without headings."""
+    try:
+        rows = read_rows(path, sheet)
+        header = None if _place_of(column, None) is not None else _headings_in(rows, column)
+        below = rows[rows.index(header) + 1 :] if header else rows
+        people = [row for row in below if all_rows or _is_a_person(row, header)]
+        if not people:
+            raise ValueError("it lists nobody")
+        places = _label_places(header, column, people)
+        owner = _place_of(owner_column or "owner", header)
+        if owner_column and owner is None:
+            raise ValueError(f"there is no column {quoted(owner_column)}: correct --owner-column")
+        invitees = [_invitee(row, header, places, owner) for row in people]
+        ((label, uses),) = Counter(each.label for each in invitees).most_common(1)
+        if uses > 1 and header and len(header.cells) > 1 and not column:
+            raise ValueError(f"{uses} rows have the label {quoted(label)}: {_choose_from(header)}")
+    except ValueError as error:
+        raise Failure(f"{path}: {error}") from None
+    headings = " with ".join(quoted(header.cell(place)) for place in places) if header else ""
+    remarks = [f"The labels are from {headings or 'a list with no headings'}, from {people[0]} on."]
+    kept = {row.line for row in people}
+    if skipped := [str(row) for row in rows if row.line not in kept and row is not header]:
+        remarks.append(f"Skipped as not people: {some_of(skipped)}.")
+    if uses > 1:
+        remarks.append(f"Some labels repeat, such as {quoted(label)}. Each row got an invitation.")
+    return ClassList(invitees, remarks)
+
+
+def _headings_in(rows: list[Row], column: str | None) -> Row | None:
+    """The first row with a heading that we know. None for a plain list with one label a line."""
+    wanted = {_key(column)} if column else _HEADINGS
+    for at, row in enumerate(rows):
+        if wanted.isdisjoint(map(_key, row.cells)) or "@" in "".join(row.cells):
+            continue
+        # A title is shorter than the headings, or else a gap sets it apart.
+        above = rows[at - 1]
+        is_as_wide = sum(map(bool, above.cells)) >= sum(map(bool, row.cells))
+        if at and is_as_wide and above.line == row.line - 1 and not column:
+            raise ValueError(f"{row} may be headings or a person: {_WHICH_COLUMN}")
+        return row
+    if rows and (column or any(any(row.cells[1:]) for row in rows)):
+        widest = max(rows, key=lambda row: sum(map(bool, row.cells)))
+        cause = f"there is no column {quoted(column)}" if column else "no heading is one we know"
+        raise ValueError(f"{cause}, in {widest}: {_WHICH_COLUMN}")
+    is_code = [bool(re.search(r"[\d@]", row.cells[0])) for row in rows]
+    if is_code[1:] and all(is_code[1:]) and not is_code[0]:
+        raise ValueError(f"{rows[0]} may be a heading or a person: {_WHICH_COLUMN}")
+    return None
+
+
+def _is_a_person(row: Row, header: Row | None) -> bool:
+    keys = [*map(_key, row.cells)]
+    if _NOBODY.search("\t".join(row.cells)) or (header and keys == [*map(_key, header.cells)]):
+        return False
+    is_total = _TOTAL.fullmatch(next(filter(None, row.cells)))
+    if is_total or len(_HEADINGS.intersection(keys)) > 1:
+        raise ValueError(
+            f"{row} may be {'a total' if is_total else 'headings'} or a person: "
+            "delete the line, or add --all-rows if it is a person"
+        )
+    return True
+
+
+def _label_places(header: Row | None, column: str | None, people: list[Row]) -> list[int]:
+    """The best column that is not empty; or else a given name and a family name."""
+    if column or not header:
+        return [_place_of(column, header) or 0]
+
+    def best(headings: list[str]) -> list[int]:
+        places = (
+            at for key in headings for at, each in enumerate(header.cells) if _key(each) == key
+        )
+        return [at for at in places if any(row.cell(at) for row in people)][:1]
+
+    if not (places := best(_LABELS) or best(_GIVEN_NAMES) + best(_FAMILY_NAMES)):
+        raise ValueError(f"the columns that could be labels are empty: {_choose_from(header)}")
+    return places
+
+
+def _place_of(column: str | None, header: Row | None) -> int | None:
+    if column and column.isdecimal() and int(column):
+        return int(column) - 1
+    keys = [*map(_key, header.cells)] if header else []
+    return keys.index(_key(column)) if column and _key(column) in keys else None
+
+
+def _invitee(row: Row, header: Row | None, places: list[int], owner: int | None) -> Invitee:
+    if header and any(row.cells[len(header.cells) :]):
+        raise ValueError(f"{row} has more cells than there are headings: put text in quotes")
+    if not (label := " ".join(filter(None, map(row.cell, places)))):
+        other = f", or {_choose_from(header)}" if header else ""
+        raise ValueError(f"{row} has no label: fill it in, delete the line{other}")
+    if header and _key(label) == _key(header.cell(places[0])):  # It may be everybody's role.
+        raise ValueError(f"{header} may be headings or a person: {_WHICH_COLUMN}")
+    # Spreadsheets write ="007" to keep leading zeros.
+    invitee = Invitee(*(re.sub(r'^="(.+)"$', r"\1", text) for text in (label, row.cell(owner))))
+    for what, text in invitee._asdict().items():
+        if _SPOILED.fullmatch(text):
+            raise ValueError(f"{row} has a rounded number or a failed formula: make it plain text")
+        try:  # The server checks this too, but by then it may have made the earlier invitations.
+            check_text(f"the {what}", text)
+        except RefusalError as error:
+            raise ValueError(f"line {row.line}: {error.message}") from None
+    return invitee
+
+
+def _choose_from(header: Row) -> str:
+    return f"add --column with one of {some_of([quoted(each) for each in header.cells if each])}"

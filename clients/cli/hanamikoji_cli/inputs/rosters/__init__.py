@@ -1,1 +1,0 @@
-"""Class lists: who is in one, and with which label and owner."""

@@ -1,1 +1,0 @@
-"""Reading rows of cells from text or from a workbook. Bad input raises ValueError."""
