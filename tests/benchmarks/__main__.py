@@ -39,6 +39,7 @@ ROWS = {
         authoring.match,
         authoring.overhead,
         marking.marking,
+        marking.round_robin,
         delay.crowd,
         cost.flight,
         cost.entrants,
@@ -60,11 +61,8 @@ ROWS = {
     ]
 }
 
-# The release's harness does not have these as they are now.
-_NOT_AT_THE_RELEASE = {
-    *("match", "overhead", "marking", "rollouts", "steps"),
-    *("pushy", "idle", "ladder", "pages", "readers"),
-}
+# These compare with the release by themselves.
+_NOT_AT_THE_RELEASE = {"match", "round_robin"}
 
 # Not the system's temporary directory, which may be in memory, where a sync costs nothing.
 SCRATCH = Path(__file__).parents[2] / "build"

@@ -43,9 +43,8 @@ def install_release(folder):
     python = Path(paths["scripts"], "python")
     offline = ["--no-deps", "--no-index", "--no-build-isolation", "--ignore-installed"]
     install = [python, "-m", "pip", "install", "--quiet"]
-    # Not compiled ahead, since a checkout is not either, and their start-up times are compared.
-    subprocess.run([*install, "--no-compile", *offline, source], check=True)
-    # Its floors are above ours. pip fetches only the libraries of which ours are too old for it.
+    subprocess.run([*install, *offline, source], check=True)
+    # pip fetches only the libraries that we do not have.
     project = tomllib.loads((source / "pyproject.toml").read_text())["project"]
     libraries = [*project["dependencies"], *project["optional-dependencies"]["cluster"]]
     subprocess.run([*install, "--no-warn-conflicts", *libraries], check=True)

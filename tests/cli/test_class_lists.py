@@ -96,10 +96,6 @@ def test_a_doubtful_list_is_refused_with_the_cause(read, content, cause):
         min_size=1,
         unique_by=lambda each: each[1],
     ),
-        st.tuples(st.text('ab ,;"花'), st.integers(0, 10**9).map(str)),
-        min_size=1,
-        unique_by=lambda each: each[1],
-    ),
     st.sampled_from(",;\t"),
 )
 def test_whatever_a_spreadsheet_writes_is_read_back(tmp_path_factory, students, delimiter):

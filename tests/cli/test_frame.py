@@ -5,7 +5,7 @@ from importlib.metadata import version
 
 import pytest
 
-from hanamikoji_cli.command_table import COMMANDS
+from hanamikoji_cli.command_list import COMMANDS
 from tests.cli.organiser import dead_address, refusal, run
 
 

@@ -9,7 +9,7 @@ from hanamikoji_client import GameOver, GameStarted, Resign, Side
 from hanamikoji_client.errors import Fault
 from hanamikoji_runner.online import player_pool
 from hanamikoji_runner.players.python import _encode
-from hanamikoji_runner.players.python_messages import SentDecision, plain_actions, view_reader
+from hanamikoji_runner.players.python_decisions import SentDecision, plain_actions, view_reader
 from hanamikoji_runner.program import parse_program
 from tests.client.programs import a_player, hanamikoji, written
 from tests.client.scripted import offline_decision, states_of_a_game

@@ -11,7 +11,7 @@ from pydantic import BaseModel
 
 import hanamikoji_client as sdk
 from hanamikoji.settings import Settings
-from hanamikoji_cli.command_table import COMMANDS
+from hanamikoji_cli.command_list import COMMANDS
 from hanamikoji_cli.inputs.tournament_options import TournamentOptions
 from hanamikoji_cli.parsing import load_command, new_app
 

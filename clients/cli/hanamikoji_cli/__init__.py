@@ -1,4 +1,4 @@
-"""The `hanamikoji` command. `command_table.py` lists what it can do."""
+"""The `hanamikoji` command. `command_list.py` lists what it can do."""
 
 import errno
 import io

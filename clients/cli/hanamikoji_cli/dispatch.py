@@ -1,6 +1,6 @@
 """Finding the command that is asked for, or printing a list of commands."""
 
-from hanamikoji_cli.command_table import COMMANDS, GROUPS, WORDS_BY_USER
+from hanamikoji_cli.command_list import COMMANDS, GROUPS, WORDS_BY_USER
 from hanamikoji_cli.errors import UsageError
 
 

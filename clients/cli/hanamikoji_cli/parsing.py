@@ -5,7 +5,7 @@ from importlib import import_module
 
 from cyclopts import App, CycloptsError, MissingArgumentError, Parameter, UnusedCliTokensError
 
-from hanamikoji_cli.command_table import COMMANDS
+from hanamikoji_cli.command_list import COMMANDS
 from hanamikoji_cli.errors import UsageError
 
 

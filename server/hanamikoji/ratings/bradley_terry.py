@@ -50,7 +50,7 @@ class Posterior:
 
         This only ever walks the list of pairs, where a dense solver would take cubic time.
         """
-        links = self._pairs.table(self.information)
+        links = self._pairs.matrix(self.information)
         mirrored, by_cluster = links.T, self._members.T
 
         def guess(residual: Floats) -> Floats:
@@ -77,7 +77,7 @@ class Posterior:
         expected += 1
         expected /= 2
         points = pairs.games * expected
-        surprise = pairs.table(pairs.points - points)
+        surprise = pairs.matrix(pairs.points - points)
         ones = np.ones(pairs.players)
         self._slope = surprise @ ones - surprise.T @ ones - PRIOR_PRECISION * self.strengths
         points *= np.subtract(1, expected, out=expected)

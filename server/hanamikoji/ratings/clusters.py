@@ -25,7 +25,7 @@ class Clusters:
         # A rout is a weak link however long it is. Going by scores, not by the fit, means that
         # the clusters are known before it, and that a new result changes only its own link.
         firmness = (pairs.points + 0.5) * (pairs.games - pairs.points + 0.5) / (pairs.games + 1)
-        links = pairs.table(firmness)
+        links = pairs.matrix(firmness)
         self._links = links = links + links.T
         cluster_of = np.arange(pairs.players)
         while links.nnz:

@@ -28,7 +28,7 @@ def inverse_diagonal(
     """
     blocks = [np.flatnonzero(block_of == number) for number in range(block_of.max() + 1)]
     between = information * (block_of[pairs.first] != block_of[pairs.second])
-    within = pairs.table(information - between).copy()
+    within = pairs.matrix(information - between).copy()
     within.eliminate_zeros()
     inverses = [(block, _invert(diagonal, within, block)) for block in blocks]
 
@@ -36,7 +36,7 @@ def inverse_diagonal(
     for block, inverse in inverses:
         total[block], row_sums[block] = inverse.diagonal(), inverse.sum(axis=1)
 
-    squares = pairs.table(between**2)
+    squares = pairs.matrix(between**2)
     noise = squares @ total + squares.T @ total
     for block, inverse in inverses:
         total[block] += inverse**2 @ noise[block]
@@ -47,7 +47,7 @@ def inverse_diagonal(
     # A chain of long matches is too long for one block, and the sum falls short where it is cut.
     for one, other in _seams(pairs, diagonal, between, block_of):
         both = np.union1d(blocks[one], blocks[other])
-        together = _invert(diagonal, pairs.table(information), both).diagonal()
+        together = _invert(diagonal, pairs.matrix(information), both).diagonal()
         total[both] = np.maximum(total[both], together)
     return total, row_sums
 
@@ -90,7 +90,7 @@ def _from_drifts(
     # rounding would hide the prior.
     is_light = between.sum() < _LIGHT_INFORMATION * pairs.players
     precision: type[np.floating] = np.float32 if is_light else np.float64
-    links, rough = pairs.table(between.astype(precision)), drifts.astype(precision)
+    links, rough = pairs.matrix(between.astype(precision)), drifts.astype(precision)
     pulls = links @ rough + links.T @ rough
     forces -= pulls
     # With no games between blocks, that last column only repeats the others.

@@ -46,14 +46,14 @@ class Pairs:
         leads -= strengths.take(self.second)
         return leads
 
-    def table(self, values: Numbers) -> csr_array:
+    def matrix(self, values: Numbers) -> csr_array:
         """Each pair's value, in the row of its first player and the column of its second."""
         return csr_array((values, *self._layout), shape=(self.players, self.players))
 
     def per_player(self, for_first: Numbers, for_second: Numbers) -> Floats:
         """Add up, for each player, what its side of each of its pairs is given."""
         ones = np.ones(self.players)
-        sums: Floats = self.table(for_first) @ ones + self.table(for_second).T @ ones
+        sums: Floats = self.matrix(for_first) @ ones + self.matrix(for_second).T @ ones
         return sums
 
     def per_player_and_label(self, values: Floats, labels: Integers) -> Floats:

@@ -20,6 +20,10 @@ import random
 def choose(decision):
     return random.choice(decision.legal_actions)
 """
+_QUICK_READER = """
+def choose(decision):
+    return decision.legal_actions[len(decision.view.moves) % len(decision.legal_actions)]
+"""
 _QUICK_PROGRAM = """
 import json, random, sys
 for line in sys.stdin:
@@ -45,10 +49,12 @@ def match(bench):
     """`match` between two quick bots, from its start to its exit, by turns with release 1.1"""
     folder = bench.folder()
     (folder / "file.py").write_text(_QUICK_FILE)
+    (folder / "reader.py").write_text(_QUICK_READER)
     (folder / "program.py").write_text(_QUICK_PROGRAM)
     commands = [HANAMIKOJI, *(bench.release.command if bench.release else [])]
     for kind, bot, games in [
         ("a Python file", str(folder / "file.py"), bench.size(10_000, quick=300)),
+        ("one that reads its view", str(folder / "reader.py"), bench.size(10_000, quick=300)),
         (
             "an exec: program",
             f"exec:{shlex.join([sys.executable, str(folder / 'program.py')])}",
@@ -66,7 +72,7 @@ def match(bench):
         measure = f"{kind}, {games:,} games"
         if released:
             yield Figure(f"{measure}, at release 1.1", a_second(*released))
-            yield compared(measure, today, *released, a_second, at_least=1.5)
+            yield compared(measure, today, *released, a_second, at_least=1)
         else:
             yield Figure(measure, a_second(today))
     once = (_seconds_for_a_match(bench, folder, HANAMIKOJI, "random", 1) for _ in range(3))

@@ -1,6 +1,8 @@
 """What a teacher waits for: marking a class."""
 
 import json
+import math
+import sysconfig
 import time
 
 from tests.benchmarks.commands import HANAMIKOJI, running
@@ -24,7 +26,22 @@ def marking(bench):
         yield under(f"{many} {title}: peak memory", large_peak, 1.5e9, megabytes)
 
 
-def _mark(bench, students, flags):
+def round_robin(bench):
+    """A round robin of 30 quick Python submissions, and the same at release 1.1"""
+    students = bench.size(30, quick=3)
+    games = 20 * math.comb(students, 2)
+    today = games * _mark(bench, students, [])[0]
+    if not bench.release:
+        yield Figure(f"{games:,} games", ms(today))
+        return
+    # The release borrows our libraries, which its sandbox would not show.
+    libraries = ["--share", sysconfig.get_path("purelib")]
+    released = games * _mark(bench, students, libraries, *bench.release.command)[0]
+    yield Figure(f"{games:,} games, at release 1.1", ms(released))
+    yield compared(f"{games:,} games", today, released, ms, at_most=0.5)
+
+
+def _mark(bench, students, flags, command=HANAMIKOJI):
     """The seconds for each game, from the command's start to its exit, and the peak memory."""
     folder = bench.folder()
     files = {f"student-{n}/bot.py": steady(n) for n in range(students)}
@@ -32,7 +49,7 @@ def _mark(bench, students, flags):
     paths = "--submissions", folder / "class.zip", "--out", folder / "out"
     began = time.perf_counter()
     with (
-        running(folder, HANAMIKOJI, "run", *paths, *flags, "--json") as process,
+        running(folder, command, "run", *paths, *flags, "--json") as process,
         Watch(process.pid) as watch,
     ):
         printed = process.stdout.read()

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from hanamikoji_cli.command_table import COMMANDS, GROUPS
+from hanamikoji_cli.command_list import COMMANDS, GROUPS
 from hanamikoji_cli.parsing import load_command, new_app
 
 

@@ -31,8 +31,8 @@ from hanamikoji_cli.commands.running_bots import (
 from hanamikoji_cli.errors import UsageError
 from hanamikoji_cli.inputs.sizes import parse_memory
 from hanamikoji_cli.inputs.tournament_options import format_named
-from hanamikoji_cli.pages.of_a_run import write_report
 from hanamikoji_cli.pages.report import check_folder
+from hanamikoji_cli.pages.run_report import write_report
 from hanamikoji_cli.remote.token_files import home
 from hanamikoji_cli.terminal.feedback import feedback_text
 from hanamikoji_cli.terminal.marks import marks_csv, print_marks

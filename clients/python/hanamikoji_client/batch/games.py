@@ -19,9 +19,9 @@ from hanamikoji.game.state import (
     STARTER_HAND,
 )
 from hanamikoji.game.view import Side, seat_of
-from hanamikoji_client.batch import tables
+from hanamikoji_client.batch import lookups
+from hanamikoji_client.batch.lookups import COUNTS, KIND, NO_OFFER, ONE_CARD, PILE, TAKE, Integers
 from hanamikoji_client.batch.sampling import imagine_rounds
-from hanamikoji_client.batch.tables import COUNTS, KIND, NO_OFFER, ONE_CARD, PILE, TAKE, Integers
 from hanamikoji_client.decision import Decision
 from hanamikoji_client.encoding import ACTIONS
 from hanamikoji_client.model import check_max_rounds
@@ -52,7 +52,7 @@ class GameBatch:
         self._hands = np.empty((size, 2), np.int16)
         self._hands.reshape(-1)[self._seats()] = cards[STARTER_HAND].sum(axis=0)
         self._hands.reshape(-1)[self._seats() ^ 1] = cards[OTHER_HAND].sum(axis=0)
-        self._unused = np.full((size, 2), tables.ALL_UNUSED, np.int8)
+        self._unused = np.full((size, 2), lookups.ALL_UNUSED, np.int8)
         self._piles = np.zeros((size, 2, _PLACES), np.int16)
         self._turns = np.zeros((size, 2, _PLACES), np.int8)
         self._offers: Integers = np.full(size, NO_OFFER)
@@ -132,15 +132,15 @@ class GameBatch:
 
     def masks(self) -> NDArray[np.bool_]:
         """For each game, True at the number of each legal action."""
-        return np.take(tables.MASKS, self._choices, axis=0)
+        return np.take(lookups.MASKS, self._choices, axis=0)
 
     def random_actions(self, rng: np.random.Generator | None = None) -> Integers:
         """The number of one legal action for each game, all being equally likely."""
         self._require_round_in_play()
         chances = np.random.default_rng(rng).random(len(self))
-        places: Integers = (chances * tables.LEGAL_COUNT.take(self._choices)).astype(np.intp)
-        places += tables.LEGAL_START.take(self._choices)
-        return np.take(tables.LEGAL_ACTIONS, places)
+        places: Integers = (chances * lookups.LEGAL_COUNT.take(self._choices)).astype(np.intp)
+        places += lookups.LEGAL_START.take(self._choices)
+        return np.take(lookups.LEGAL_ACTIONS, places)
 
     def apply(self, actions: ArrayLike) -> None:
         """Plays one action in each game. An illegal one raises ValueError and changes nothing."""
@@ -148,7 +148,7 @@ class GameBatch:
         numbers = self._legal(np.asarray(actions))
         kinds, piles, seats = KIND.take(numbers), PILE.take(numbers), self._seats()
         turn = kinds != TAKE
-        places = kinds + ~turn * (KIND.take(self._offers) - tables.GIFT)
+        places = kinds + ~turn * (KIND.take(self._offers) - lookups.GIFT)
         self._piles.reshape(-1)[seats * _PLACES + places] = piles
         self._turns.reshape(-1)[seats * _PLACES + places] = (self._drawn - FIRST_DRAW + 1) // 2
         self._hands.reshape(-1)[seats] -= piles * turn
@@ -156,7 +156,7 @@ class GameBatch:
         self._moves[:, self._moves_made] = numbers
         self._moves_made += 1
         self._movers = self._movers ^ turn
-        offering = turn & (kinds >= tables.GIFT)
+        offering = turn & (kinds >= lookups.GIFT)
         self._offers = np.where(offering, numbers, NO_OFFER)
         if self.round_over:
             self._score_round()
@@ -182,9 +182,9 @@ class GameBatch:
             _face_up_cards(mine, theirs),
             _face_up_cards(theirs, mine) - offer,
             hand,
-            tables.WHOLE_DECK - seen,
+            lookups.WHOLE_DECK - seen,
             offer,
-            tables.FIRST_PAIR.take(self._offers),
+            lookups.FIRST_PAIR.take(self._offers),
             mine,
             theirs[:, _GIFT:],
         ]
@@ -226,7 +226,7 @@ class GameBatch:
         self._hands.reshape(-1)[seats] = hands
         self._drawn += drawing
         turns = self._unused.take(seats).astype(np.intp) * len(COUNTS) + hands
-        self._choices = np.where(drawing, tables.CHOICE_OF_TURN.take(turns), self._offers)
+        self._choices = np.where(drawing, lookups.CHOICE_OF_TURN.take(turns), self._offers)
 
     def _score_round(self) -> None:
         first, second = self._piles[:, 0], self._piles[:, 1]
@@ -254,7 +254,7 @@ class GameBatch:
             raise ValueError(f"give {len(self)} integers from ACTION_NUMBERS, one for each game")
         numbers = numbers.astype(np.intp)
         legal = (numbers >= 0) & (numbers < len(ACTIONS))
-        legal &= tables.MASKS.take(self._choices * len(ACTIONS) + numbers, mode="clip")
+        legal &= lookups.MASKS.take(self._choices * len(ACTIONS) + numbers, mode="clip")
         if not legal.all():
             game = legal.argmin()
             raise ValueError(f"action {numbers[game]} is not legal in game {game}: see masks()")

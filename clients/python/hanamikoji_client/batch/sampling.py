@@ -4,7 +4,7 @@ import numpy as np
 
 from hanamikoji.game.actions import ActionKind
 from hanamikoji.game.view import Side, View
-from hanamikoji_client.batch.tables import FACE_DOWN_ACTION, ONE_CARD, Integers
+from hanamikoji_client.batch.lookups import FACE_DOWN_ACTION, ONE_CARD, Integers
 from hanamikoji_client.encoding import ACTION_NUMBERS
 from hanamikoji_client.model import FACE_DOWN_CARDS, unseen_cards
 

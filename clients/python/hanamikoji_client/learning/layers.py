@@ -102,9 +102,9 @@ def _effects(action: Action, answer: int) -> list[tuple[int, int]]:
     return list(zip(counts_in(action.pile - taken), counts_in(taken), strict=True))
 
 
-def _outcome_tables() -> list[tuple[slice, Array]]:
+def _outcome_matrices() -> list[tuple[slice, Array]]:
     """For each kind of action: which scores are its own, and which of those each outcome adds."""
-    tables = []
+    matrices = []
     start = 0
     for kind in ActionKind:
         actions = [action for action in ACTIONS if action.kind is kind]
@@ -112,9 +112,9 @@ def _outcome_tables() -> list[tuple[slice, Array]]:
         found = np.array([[_effects(action, answer) for action in actions] for answer in answers])
         effects = np.unique(found.reshape(-1, 2), axis=0)[1:]  # The first is (0, 0).
         adds = (found[..., None, :] == effects).all(axis=-1).reshape(len(answers), len(actions), -1)
-        tables.append((slice(start, start + len(effects)), adds.mT.astype(np.float32, order="C")))
+        matrices.append((slice(start, start + len(effects)), adds.mT.astype(np.float32, order="C")))
         start += len(effects)
-    return tables
+    return matrices
 
 
-_OUTCOMES = _outcome_tables()
+_OUTCOMES = _outcome_matrices()

@@ -10,7 +10,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from hanamikoji_client.batch import GameBatch
-from hanamikoji_client.batch.tables import Integers
+from hanamikoji_client.batch.lookups import Integers
 from hanamikoji_client.decision import Decision
 from hanamikoji_client.learning.guesses import likely_games
 from hanamikoji_client.learning.network import Floats, Network

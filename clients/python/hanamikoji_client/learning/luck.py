@@ -13,7 +13,7 @@ import numpy as np
 from hanamikoji.game.replay import Step
 from hanamikoji.game.state import DECK_SIZE, State
 from hanamikoji_client.batch.games import GameBatch, shuffled_decks
-from hanamikoji_client.batch.tables import Integers
+from hanamikoji_client.batch.lookups import Integers
 from hanamikoji_client.encoding import ACTION_NUMBERS
 from hanamikoji_client.learning.network import Network
 

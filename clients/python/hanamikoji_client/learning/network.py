@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from threadpoolctl import ThreadpoolController
 
 from hanamikoji_client.batch import GameBatch
-from hanamikoji_client.batch.tables import Integers
+from hanamikoji_client.batch.lookups import Integers
 from hanamikoji_client.encoding import ACTIONS
 from hanamikoji_client.learning import layers
 

@@ -12,8 +12,8 @@ from hanamikoji.ratings.tallies import Tallies
 from hanamikoji.tournaments.formats import FORMATS
 from hanamikoji.tournaments.pairing import Pairing
 from hanamikoji.tournaments.standings import Standing, standings_of
+from hanamikoji_runner.marking.batch_results import BatchResult, BotReport
 from hanamikoji_runner.marking.entries import Entry
-from hanamikoji_runner.marking.reports import BatchResult, BotReport
 from hanamikoji_runner.marking.schedule import seeded
 from hanamikoji_runner.marking.settings import RunSettings
 

@@ -11,10 +11,10 @@ from hanamikoji.tournaments.formats import FORMATS, planned_rounds
 from hanamikoji.tournaments.pairing import Pairing
 from hanamikoji_client.errors import Fault
 from hanamikoji_runner.engine import Batch, play_batches
+from hanamikoji_runner.marking.batch_results import BatchResult, BotReport
 from hanamikoji_runner.marking.builds import Builds
 from hanamikoji_runner.marking.entries import Entry
 from hanamikoji_runner.marking.marks import Marks
-from hanamikoji_runner.marking.reports import BatchResult, BotReport
 from hanamikoji_runner.marking.schedule import TRIAL_GAMES, batches_of, next_round, trial_of
 from hanamikoji_runner.marking.submissions import Submission
 from hanamikoji_runner.program import TRIAL_OPPONENT

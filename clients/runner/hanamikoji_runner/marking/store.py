@@ -11,7 +11,7 @@ from pathlib import Path
 import msgspec
 
 from hanamikoji_runner.errors import InputError, RunnerError
-from hanamikoji_runner.marking.reports import BatchResult
+from hanamikoji_runner.marking.batch_results import BatchResult
 from hanamikoji_runner.versions import file_hash
 
 _FORMAT = 2

@@ -15,7 +15,7 @@ from hanamikoji_client.errors import Fault
 from hanamikoji_client.notices import METHODS, Notice
 from hanamikoji_runner.players import python_main
 from hanamikoji_runner.players.player import SECONDS_FOR_LAST_WORDS, Deal, Player
-from hanamikoji_runner.players.python_messages import ACTION_NUMBERS, plain_actions
+from hanamikoji_runner.players.python_decisions import ACTION_NUMBERS, plain_actions
 from hanamikoji_runner.processes.children import start_with_pipes
 from hanamikoji_runner.processes.pipes import LineReader
 from hanamikoji_runner.program import Kind

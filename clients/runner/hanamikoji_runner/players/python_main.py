@@ -25,8 +25,8 @@ from hanamikoji_client.bot import Bot, Resign, listens_to
 from hanamikoji_client.errors import Fault
 from hanamikoji_client.faults import checked_choice, crash, stack_of, tell
 from hanamikoji_client.notices import METHODS
+from hanamikoji_runner.players.python_decisions import SentDecision, view_reader
 from hanamikoji_runner.players.python_loader import load_bot
-from hanamikoji_runner.players.python_messages import SentDecision, view_reader
 from hanamikoji_runner.processes.pipes import send, take_pipes, unpickled
 
 if sys.platform == "win32":
