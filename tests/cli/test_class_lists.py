@@ -58,7 +58,8 @@ def test_columns_are_chosen_by_heading_or_by_number(read):
     ],
 )
 def test_a_list_in_a_windows_code_page_gives_the_names_as_they_were_typed(read, encoding, names):
-    assert labels(read("\r\n".join(["Name", *names]).encode(encoding))) == names
+    people = read("\r\n".join(["Name", *names]).encode(encoding))
+    assert (labels(people), "not Unicode" in people.remarks[0]) == (names, True)
 
 
 def test_labels_repeat_only_if_the_organiser_has_chosen_their_column(read):

@@ -123,6 +123,7 @@ def test_a_bot_is_played_again_only_if_something_that_it_uses_has_changed(tmp_pa
         "computes.py": IN_PLAY.format("__import__('hel' + 'per')"),
         "reads.py": IN_PLAY.format("open('data/book').read()"),
         "misses.py": IN_PLAY.format("try: open('later')\n    except OSError: pass"),
+        "looks.py": IN_PLAY.format("__import__('os').path.exists('later') and open('later')"),
         "asks.py": IN_PLAY.format("__import__('os').getenv('BOT_DEPTH')"),
         "ignores/bot.toml": 'run = "exec:sh bot.sh"',
         "ignores/bot.sh": SHELL_BOT,
@@ -148,6 +149,7 @@ def test_a_bot_that_may_use_anything_is_always_played_again(tmp_path):
         "bare.sh": SHELL_BOT,
         "starts.py": IN_PLAY.format("__import__('os').system('true')"),
         "queries.py": IN_PLAY.format("__import__('sqlite3').connect('book.db').close()"),
+        "lists.py": IN_PLAY.format("[*__import__('pathlib').Path().iterdir()]"),
         "compiled.py": "import rustworkx\n" + IN_PLAY.format("pass"),
         "learns.py": IN_PLAY.format("open('seen', 'w').close(); open('seen').read()"),
     }

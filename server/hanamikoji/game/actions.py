@@ -60,12 +60,12 @@ class Action:
         self.kind = kind
         self.groups = groups
         """A Competition's two pairs; for any other action, its cards as one group."""
-        self.cards: Cards = tuple(sorted(card for group in groups for card in group))
+        self.cards: Cards = tuple(sorted(sum(groups, ())))
         """All its cards, sorted."""
         self.answers: tuple[Action, ...] = ()
         """The ways to answer it, if it is a Gift or a Competition."""
         self.pile: Pile = pile_of(self.cards)
-        self._notation = f"{kind} {'/'.join(map(spell, groups))}"
+        self._notation = f"{kind!s} {'/'.join(map(spell, groups))}"
 
     @staticmethod
     def of(kind: ActionKind, *groups: Iterable[Geisha]) -> Action:

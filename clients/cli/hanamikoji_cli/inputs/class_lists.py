@@ -62,8 +62,9 @@ def read_class_list(
     all_rows: bool = False,
 ) -> ClassList:
     """Each column is a heading, or a number from 1 in a file without headings."""
+    remarks: list[str] = []
     try:
-        rows = read_rows(path, sheet)
+        rows = read_rows(path, sheet, remarks)
         header = None if _place_of(column, None) is not None else _headings_in(rows, column)
         below = rows[rows.index(header) + 1 :] if header else rows
         people = [row for row in below if all_rows or _is_a_person(row, header)]
@@ -80,7 +81,8 @@ def read_class_list(
     except ValueError as error:
         raise Failure(f"{path}: {error}") from None
     headings = " with ".join(quoted(header.cell(place)) for place in places) if header else ""
-    remarks = [f"The labels are from {headings or 'a list with no headings'}, from {people[0]} on."]
+    source = headings or "a list with no headings"
+    remarks.append(f"The labels are from {source}, from {people[0]} on.")
     kept = {row.line for row in people}
     if skipped := [str(row) for row in rows if row.line not in kept and row is not header]:
         remarks.append(f"Skipped as not people: {some_of(skipped)}.")

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetVisibleEnum
 
 from hanamikoji.errors import quoted
-from hanamikoji.textfiles import decoded
+from hanamikoji.textfiles import encoding_of
 
 MOST_BYTES = 5_000_000
 MOST_UNPACKED_BYTES = 20_000_000
@@ -42,8 +42,8 @@ class Row(NamedTuple):
         return f"line {self.line} ({text if len(text) <= 100 else text[:100] + '...'})"
 
 
-def read_rows(path: Path, sheet: str | None) -> list[Row]:
-    """Those that are not blank."""
+def read_rows(path: Path, sheet: str | None, remarks: list[str]) -> list[Row]:
+    """Those that are not blank. It adds a remark if it has had to guess."""
     with path.open("rb") as file:
         content = file.read(MOST_BYTES + 1)
     if len(content) > MOST_BYTES:
@@ -52,14 +52,17 @@ def read_rows(path: Path, sheet: str | None) -> list[Row]:
     if sheet and not is_workbook:
         raise ValueError("this is text, which has no sheets: leave out --sheet")
     try:
-        rows = _of_workbook(content, sheet) if is_workbook else _of_text(decoded(content))
+        rows = _of_workbook(content, sheet) if is_workbook else _of_text(content, remarks)
     except (CalamineError, zipfile.BadZipFile, zlib.error, UnicodeError):
         raise ValueError(f"it is damaged, locked or not a class list: {_AS_CSV}") from None
     rows = [Row(line, [" ".join(cell.split()) for cell in cells]) for line, cells in rows]
     return [row for row in rows if any(row.cells)]
 
 
-def _of_text(text: str) -> list[Row]:
+def _of_text(content: bytes, remarks: list[str]) -> list[Row]:
+    text = content.decode(encoding := encoding_of(content))
+    if not encoding.lower().startswith("utf"):
+        remarks.append(f"The list is not Unicode, and was read as {encoding}: check any accents.")
     if re.match(r'\s*(<[?!a-z]|%PDF|\{\\rtf|[\[{]\s*["{])', text, re.IGNORECASE) or "\0" in text:
         raise ValueError(f"this is a web page or a document, and not a class list: {_AS_CSV}")
     # Files that were joined have a byte-order mark at each seam. Excel may add a line "sep=;".

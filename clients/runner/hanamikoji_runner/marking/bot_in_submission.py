@@ -42,7 +42,7 @@ def find_bot(submission: Submission, folder: Path) -> tuple[Program, str]:
         raise InputError(f"cannot copy {name}: {error.strerror}") from None
     files = _files_in(folder)
     hashes = {file: file_hash(file) for file in files}
-    version = version_of(program._replace(folder=main.parent), hashes)
+    version = version_of(program._replace(folder=folder), hashes)
     found = f"{main.relative_to(folder).as_posix()} ({counted(len(files), 'file')}){links}"
     return program._replace(folder=main.parent.relative_to(folder), version=version), found
 

@@ -47,6 +47,8 @@ def of_program(program: Program) -> str:
         facts.append(installed and _size_and_time(Path(installed)))
     if program.folder and program.files:  # It may read any file there, whether ignored or not.
         facts.append(sorted((str(file), file_hash(file)) for file in files_in(program.folder)))
+    elif program.files:
+        facts.append(Path.cwd())
     return hash_of(*facts, _variables_named_in(program.files))
 
 

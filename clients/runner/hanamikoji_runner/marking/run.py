@@ -18,6 +18,7 @@ from hanamikoji_runner.marking.marks import Marks
 from hanamikoji_runner.marking.schedule import TRIAL_GAMES, batches_of, next_round, trial_of
 from hanamikoji_runner.marking.submissions import Submission
 from hanamikoji_runner.program import TRIAL_OPPONENT
+from hanamikoji_runner.versions import hash_of
 
 log = logging.getLogger("hanamikoji_runner")
 
@@ -58,23 +59,25 @@ class Run:
         return marks
 
     def _try_out(self) -> None:
-        trials = {
-            entry: trial_of(entry, self._settings) for entry in self._entries if entry.program
-        }
+        """A failure is not stored, since a missing library may have caused it."""
+        trials = {each: trial_of(each, self._settings) for each in self._entries if each.program}
         passed = self._store.still_valid(trial.key for trial in trials.values())
         entry_of = {trial.key: entry for entry, trial in trials.items() if trial.key not in passed}
+        batches = [trial for trial in trials.values() if trial.key not in passed]
         with (
-            self._stage("Trying each bot", TRIAL_GAMES * len(entry_of)) as progress,
-            closing(
-                self._results([*map(trials.__getitem__, entry_of.values())], progress)
-            ) as ended,
+            self._stage("Trying each bot", TRIAL_GAMES * len(batches)) as progress,
+            closing(self._results(batches, progress)) as ended,
         ):
             for key, result in ended:
-                report = result.reports[entry_of[key].name]
-                if stage := _failed_stage(report):
+                entry = entry_of[key]
+                if stage := _failed_stage(report := result.reports[entry.name]):
                     fault = report.first_faults[0]
-                    entry_of[key].fail(stage, fault.cause, fault.details, fault.output)
-                else:  # A failure is not stored, so that it is tried again next time.
+                    entry.fail(stage, fault.cause, fault.details, fault.output)
+                elif entry.program and entry.program.files:
+                    # It is tried every time, since it may now find a file that was not there.
+                    files = sorted(result.files_read or ())
+                    entry.fingerprint = hash_of(entry.fingerprint, files)
+                else:
                     self._store.put(key, result)
 
     def _play_round(self, pairings: Sequence[Pairing], marks: Marks, games: TextIO) -> None:

@@ -25,10 +25,10 @@ class FileUse:
     def note(self, use: str, file: str) -> None:
         if not self.is_traced:
             return
-        if use == "unseen":
-            self.may_read_more = True
-            return
         path = Path(file)
+        if use in ("unseen", "listed"):
+            self.may_read_more |= use == "unseen" or self._is_authors(path.resolve() / "any")
+            return
         if path.parent.name == "__pycache__":
             if use != "read" or path.name.count(".") != 2:
                 return

@@ -3,7 +3,7 @@
 import subprocess
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from queue import Empty, SimpleQueue
 from threading import Thread
 from typing import Any
@@ -145,7 +145,9 @@ def _connected(settings: dict[str, Any]) -> Iterator[Bot]:
     play_pb2_grpc.add_PlayServiceServicer_to_server(service, server)
     address = f"127.0.0.1:{server.add_insecure_port('127.0.0.1:0')}"
     server.start()
-    try:
+    with ExitStack() as stack:
+        stack.callback(lambda: server.stop(grace=None).wait())
+        stack.callback(service.to_bot.put, None)
         name, version, command = settings["name"], settings["version"], settings["command"]
         environment = Assignment(address, "unused", _TOURNAMENT, version).environment()
         try:  # It is in our process group, and so ends when we do.
@@ -153,14 +155,12 @@ def _connected(settings: dict[str, Any]) -> Iterator[Bot]:
         except OSError as error:
             raise cannot_run(command[0], error) from None
         bot = _GrpcBot(service, program)
+        stack.callback(program.kill)  # First, or it would complain that its server has gone.
         bot.next_event()  # Its Hello.
         bot.send(play_pb2.Welcome(name=name, version=version, live_tournaments=[_TOURNAMENT]))
         yield bot
         bot.send(play_pb2.TournamentOver(tournament=_TOURNAMENT))
         has_exited(program, within=SECONDS_TO_FINISH)
-    finally:
-        service.to_bot.put(None)
-        server.stop(grace=None).wait()
 
 
 def main() -> None:

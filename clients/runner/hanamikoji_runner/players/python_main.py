@@ -37,7 +37,7 @@ else:
 # Python's audit events after which something may read a file with no "open" event.
 _UNSEEN_READS = {
     *("subprocess.Popen", "os.system", "os.posix_spawn", "os.spawn", "os.exec"),
-    *("socket.connect", "sqlite3.connect", "glob.glob", "pathlib.Path.glob", "os.walk"),
+    *("socket.connect", "sqlite3.connect"),
 }
 _KNOWN_COMPILED_MODULES = {*sys.stdlib_module_names, "numpy", "google", "grpc", "msgspec"}
 _LONGEST_REQUEST = 4_096
@@ -98,9 +98,13 @@ def _report_file_use(report: Callable[[dict[str, Any]], None]) -> None:
 
     def on_event(event: str, details: tuple[Any, ...]) -> None:
         is_compiled = event == "import" and details[1]
-        if event == "open" and not isinstance(details[0], int):
+        if details and isinstance(details[0], int):
+            return  # A descriptor, which is open already.
+        if event == "open":
             use = "written" if details[2] & (os.O_WRONLY | os.O_CREAT) else "read"
             found = use, os.path.abspath(os.fsdecode(details[0]))
+        elif event in ("os.listdir", "os.scandir") and not _is_importing():
+            found = "listed", os.path.abspath(os.fsdecode(details[0] or "."))
         elif event in _UNSEEN_READS or (
             is_compiled and details[0].partition(".")[0] not in _KNOWN_COMPILED_MODULES
         ):
@@ -114,3 +118,9 @@ def _report_file_use(report: Callable[[dict[str, Any]], None]) -> None:
             report({"file_use": found})
 
     sys.addaudithook(on_event)
+
+
+def _is_importing() -> bool:
+    """Whether it is Python itself that has caused an audit event."""
+    caller = sys._getframe(2)  # noqa: SLF001
+    return caller.f_code.co_filename.startswith("<frozen importlib")
