@@ -64,7 +64,7 @@ def test_a_list_in_a_windows_code_page_gives_the_names_as_they_were_typed(read, 
 
 def test_labels_repeat_only_if_the_organiser_has_chosen_their_column(read):
     with pytest.raises(
-        Failure, match="2 rows have the label 'Jo': add --column with one of 'Name', 'Nr'"
+        Failure, match=r"2 rows have the label 'Jo': .* --column with one of 'Name', 'Nr'"
     ):
         read("Name,Nr\nJo,1\nJo,2")
     assert "repeat" in read("Name,Nr\nJo,1\nJo,2", column="Name").remarks[-1]

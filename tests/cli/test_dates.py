@@ -73,6 +73,7 @@ def test_midnight_and_noon_are_told_apart():
         ("2030-02-30", "2030-01-31 18:00"),
         ("25 Jan 18:00", "2030-01-31 18:00"),
         ("3 Feb 0030", "year in full"),
+        ("18:" + "9" * 32, "2030-01-31 18:00"),
         ("10m", "2030-01-31 18:00"),
         ("2030-01-25 18.30", "2030-01-31 18:00"),
         ("", "2030-01-31 18:00"),
@@ -105,7 +106,16 @@ def test_any_text_gives_a_moment_or_a_sentence(written):
 
 @pytest.mark.parametrize(
     "written",
-    ["18:00-19:00", "2030-01-25 09:00-10:00", "tomorrow 11:00-1:00", "23:00-01:00", "6pm-7:30"],
+    [
+        "18:00-19:00",
+        "2030-01-25 09:00-10:00",
+        "tomorrow 11:00-1:00",
+        "23:00-01:00",
+        "6pm-7:30",
+        "2030-01-31T18:00-20:00",
+        "2030-01-31 18:00 -20:00",
+        "2030-01-31 18:00 19:00",
+    ],
 )
 def test_a_range_of_times_is_not_taken_for_an_offset(written):
     with pytest.raises(ValueError, match="give only its start"):

@@ -44,7 +44,7 @@ def test_a_new_project_has_the_function_to_edit_the_schema_and_a_readme(language
 def test_a_new_project_says_how_to_build_and_run_it(language, tmp_path):
     main(["new", language, str(tmp_path)])
     settings = tomllib.loads((tmp_path / "bot.toml").read_text("utf-8"))
-    assert settings.pop("run")
+    assert settings.pop("run") and settings.pop("include")
     if build_tool := STARTERS[language].build_tool:
         assert f"{build_tool} " in str(settings.pop("build"))
     assert not settings

@@ -37,7 +37,8 @@ def test_the_reference_games_verify(name, capsys):
 
 
 def test_a_dash_reads_standard_input(monkeypatch, capsys):
-    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO("\n".join(GOOD).encode())))
+    piped = io.BufferedReader(io.BytesIO("\n".join(GOOD).encode()))
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(piped))
     assert main(["verify", "-"]) == 0
     assert capsys.readouterr().out.startswith("3 games verified; 3 had a seed")
 

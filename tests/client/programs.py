@@ -11,7 +11,7 @@ from pathlib import Path
 import psutil
 
 from hanamikoji_runner.build import built
-from hanamikoji_runner.players.kinds import PLAYERS
+from hanamikoji_runner.players.by_kind import PLAYERS
 from hanamikoji_runner.processes.children import Children
 from hanamikoji_runner.program import parse_program
 from tests.processes import kill_tree

@@ -13,7 +13,8 @@ from hanamikoji.game.view import view_of
 from hanamikoji_client import Decision
 from hanamikoji_client.errors import Fault
 from hanamikoji_runner.online import player_pool
-from hanamikoji_runner.players.exec_json import decision_line, read_answer
+from hanamikoji_runner.players.answers import read_answer
+from hanamikoji_runner.players.exec_json import decision_line
 from hanamikoji_runner.processes.children import Children
 from hanamikoji_runner.program import parse_program
 from tests.client.programs import a_player, as_program, is_alive, written
@@ -160,18 +161,18 @@ def test_no_child_or_grandchild_outlives_the_parent(tmp_path, pytestconfig, endi
     with subprocess.Popen(command, cwd=pytestconfig.rootpath, **pipes) as parent:
         assert parent.stdout.readline()
         family = psutil.Process(parent.pid).children(recursive=True)
-        assert len(family) == 3, "the program, its child, and the reaper"
+        assert len(family) == 3, "the program, its child, and the orphan_killer"
         if ending != "exit":
             parent.send_signal(signal.Signals[ending])
             parent.wait()
     wait_for(lambda: not any(map(is_alive, family)))
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="has no reaper")
-def test_children_still_start_and_end_after_their_reaper_is_killed():
+@pytest.mark.skipif(sys.platform == "win32", reason="has no orphan_killer")
+def test_children_still_start_and_end_after_their_orphan_killer_is_killed():
     with Children() as children:
         first = children.start(["sleep", "60"])
-        children._groups._reaper.kill()
-        children._groups._reaper.wait()
+        children._groups._orphan_killer.kill()
+        children._groups._orphan_killer.wait()
         second = children.start(["sleep", "60"])
     assert (first.returncode, second.returncode) == (-signal.SIGTERM, -signal.SIGTERM)

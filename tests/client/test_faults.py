@@ -1,5 +1,6 @@
 """Every kind of bot comes to the same end for every kind of fault, in `match` and in `run`."""
 
+import errno
 import json
 import sys
 
@@ -7,8 +8,18 @@ import pytest
 
 from hanamikoji_cli.pages.page import Page
 from hanamikoji_cli.pages.report import file_name
+from hanamikoji_runner.errors import RunnerError
+from hanamikoji_runner.processes.children import Children
 from tests.cli.organiser import run
-from tests.client.programs import EXAMPLES, as_program, hanamikoji, records, written
+from tests.client.programs import (
+    EXAMPLES,
+    a_player,
+    as_program,
+    hanamikoji,
+    match,
+    records,
+    written,
+)
 from tests.marking.classes import Run
 from tests.pages.reading import Html
 
@@ -122,3 +133,29 @@ def test_a_bot_that_does_not_start_plays_no_game(tmp_path, kind, at_the_start):
     marked = Run(tmp_path / "out", *flags)
     assert marked.rows["bot"]["status"].startswith("did not load: ")
     assert marked.games == []
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        # It resigns a game that is long over.
+        "send(play_pb2.BotEvent(resign=play_pb2.Resign(game_id='1-0')))",
+        # It drops its first stream in mid-game.
+        "if not os.path.exists('dropped') and open('dropped', 'w'): return main()",
+    ],
+)
+def test_what_a_server_forgives_a_grpc_bot_is_no_fault(tmp_path, change):
+    source = (EXAMPLES / "bare_grpc_bot.py").read_text("utf-8")
+    source = source.replace("  reply = ", f"  {change}\n{' ' * 16}reply = ")
+    assert change in source
+    bot = as_program("grpc", written(tmp_path, source))
+    assert match(bot, "random", "--games", 3, "--concurrency", 1)["forfeits"] == [0, 0]
+
+
+def test_a_machine_that_cannot_start_a_process_is_not_the_bots_fault(tmp_path, monkeypatch):
+    def refuse(*_, **__):
+        raise OSError(errno.EMFILE, "Too many open files")
+
+    monkeypatch.setattr(Children, "start", refuse)
+    with pytest.raises(RunnerError, match="Too many open files"), a_player("random"):
+        pass

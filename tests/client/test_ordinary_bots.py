@@ -8,7 +8,7 @@ from functools import partial
 
 import pytest
 
-from hanamikoji_runner.house import house_bots
+from hanamikoji_runner.house_online import house_bots
 from hanamikoji_runner.processes.children import cores
 from tests.client.programs import (
     FIRST_ACTION,

@@ -16,7 +16,7 @@ from hanamikoji_cli import main
 from hanamikoji_client import ArenaError, Bot, play
 from hanamikoji_client.assignment import Assignment
 from hanamikoji_client.bots import greedy
-from hanamikoji_runner.house import house_bots, start_house_bot
+from hanamikoji_runner.house_online import house_bots, start_house_bot
 from hanamikoji_runner.processes.children import Children
 from tests.client.conftest import Organiser
 from tests.client.programs import EXAMPLES, as_program, hanamikoji, is_alive, written

@@ -99,6 +99,7 @@ def test_a_folder_is_built_and_run_in_itself(tmp_path, encoding):
         ('run = "./bot"', "run a program as exec:COMMAND"),
         ("run = 3", "run must be a BOT"),
         ('build = [["make"]]', "build must be a command"),
+        ('run = "~a\\u0000.py"', "null character"),
         ("include = 3", "include must be a pattern"),
         ('command = "exec:./bot"', "unknown key 'command'"),
         ('run = "exec:./bot"', "cannot run './bot': there is no such program"),

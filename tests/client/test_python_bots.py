@@ -76,6 +76,19 @@ def test_the_class_form_is_found_even_beside_its_base_and_a_dataclass(tmp_path):
     assert choice_of(written(tmp_path, source)) is LEGAL[2]
 
 
+def test_the_files_own_class_comes_before_an_imported_choose(tmp_path):
+    written(tmp_path, LAST, "other.py")
+    source = """
+        from hanamikoji_client import Bot
+        from other import choose
+
+        class Mine(Bot):
+            def choose(self, decision):
+                return decision.legal_actions[1]
+    """
+    assert choice_of(written(tmp_path, source)) is LEGAL[1]
+
+
 def test_an_exception_shows_only_the_authors_frames_and_the_position(tmp_path):
     fault = fault_of(written(tmp_path, "def think():\n    1 / 0\ndef choose(d):\n    think()"))
     assert str(fault) == "the bot raised ZeroDivisionError in choose: division by zero"
@@ -149,6 +162,7 @@ def test_the_bot_is_found_however_a_script_makes_it(tmp_path, source, arguments,
         ("from hanamikoji_client import play\ngo = play", "go(choose)", True),
         ("from hanamikoji_client import play", "pass  # Later: play(choose)", False),
         ("from hanamikoji_client import Bot", "print('play(choose)')", False),
+        ("from hanamikoji_client import *\ndef play(bot): pass", "play(choose)", False),
         ("def play(bot): pass", "play(choose)", False),
         ("import hanamikoji_client as h", "h.play_game(choose, choose)", False),
         ("import hanamikoji_client", "music.play(1)", False),

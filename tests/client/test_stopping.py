@@ -8,7 +8,7 @@ from contextlib import contextmanager
 import pytest
 
 from hanamikoji.embedded import ThrowawayServer
-from hanamikoji_runner.house import house_bots
+from hanamikoji_runner.house_online import house_bots
 from tests.client.conftest import Organiser
 from tests.client.programs import FIRST_ACTION, HANAMIKOJI, as_program, hanamikoji, started, written
 from tests.processes import kill_tree, wait_for

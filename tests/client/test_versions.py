@@ -4,7 +4,7 @@ import pytest
 
 from hanamikoji_runner.build import built
 from hanamikoji_runner.program import parse_program
-from hanamikoji_runner.versions import with_version
+from hanamikoji_runner.program_files import with_version
 from tests.cli.organiser import run
 from tests.client.programs import FIRST_ACTION, a_player, hanamikoji, match, records, written
 
@@ -79,6 +79,16 @@ def test_a_bot_toml_names_the_files_even_if_git_ignores_them(tmp_path):
     for name in "src/a/b.c", "data/w.npz", "old.npz", "notes.txt", "lib/src/c.c", "src/.swp":
         written(tmp_path, "", name)
     assert listed() == ["bot.toml", "data/w.npz", "src/a/b.c"]
+    written(tmp_path, 'run = "exec:sh notes.txt old.npz"\ninclude = "*.h"', "bot.toml")
+    assert listed() == ["bot.toml", "notes.txt"], "and what it runs, unless that is built"
+
+
+def test_a_link_to_a_folder_is_followed_unless_it_makes_a_loop(tmp_path):
+    written(tmp_path, FIRST_ACTION, "mine/bot.py")
+    written(tmp_path, "", "data/weights")
+    (tmp_path / "mine/data").symlink_to("../data")
+    (tmp_path / "mine/again").symlink_to(".")
+    assert listed("mine") == ["bot.py", "data/weights"]
 
 
 def test_what_our_commands_write_in_a_folder_is_not_the_bots(tmp_path):

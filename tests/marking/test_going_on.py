@@ -123,16 +123,15 @@ def test_a_bot_is_played_again_only_if_something_that_it_uses_has_changed(tmp_pa
         "computes.py": IN_PLAY.format("__import__('hel' + 'per')"),
         "reads.py": IN_PLAY.format("open('data/book').read()"),
         "misses.py": IN_PLAY.format("try: open('later')\n    except OSError: pass"),
-        "looks.py": IN_PLAY.format("__import__('os').path.exists('later') and open('later')"),
         "asks.py": IN_PLAY.format("__import__('os').getenv('BOT_DEPTH')"),
         "ignores/bot.toml": 'run = "exec:sh bot.sh"',
         "ignores/bot.sh": SHELL_BOT,
-        "ignores/.gitignore": "weights",
+        "ignores/.gitignore": "*",
         "same.py": "import numpy, hanamikoji_client.bots.greedy\n" + IN_PLAY.format("pass"),
         "folder/bot.toml": 'run = "exec:sh bot.sh"',
         "folder/bot.sh": SHELL_BOT,
     }
-    changing = {"helper.py": "", "data/book": "", "ignores/weights": ""}
+    changing = {"helper.py": "", "data/book": "", "ignores/.weights": ""}
     write_files(tmp_path, files | changing)
     bots = sorted({name.partition("/")[0] for name in files})
     flags = *bots, "--against", "random", "--games", 1
@@ -150,6 +149,10 @@ def test_a_bot_that_may_use_anything_is_always_played_again(tmp_path):
         "starts.py": IN_PLAY.format("__import__('os').system('true')"),
         "queries.py": IN_PLAY.format("__import__('sqlite3').connect('book.db').close()"),
         "lists.py": IN_PLAY.format("[*__import__('pathlib').Path().iterdir()]"),
+        "looks.py": IN_PLAY.format("__import__('os').path.exists('later') and open('later')"),
+        "loads.py": "import ctypes\n"
+        + IN_PLAY.format("ctypes.CDLL(__import__('numpy')._core._multiarray_umath.__file__)"),
+        "appends.py": IN_PLAY.format("open('notes', 'a+').close()"),
         "compiled.py": "import rustworkx\n" + IN_PLAY.format("pass"),
         "learns.py": IN_PLAY.format("open('seen', 'w').close(); open('seen').read()"),
     }

@@ -75,8 +75,8 @@ def test_the_last_copy_stands_while_the_arena_is_down_but_not_once_the_page_is_g
 
     async def story():
         assert await later(HOME, None) == (1, False)
-        assert await later(HOME, Unreachable()) == (1, True)
-        assert await later(Page("bots"), Unreachable()) == (503, True)
+        assert await later(HOME, Unreachable("down")) == (1, True)
+        assert await later(Page("bots"), Unreachable("down")) == (503, True)
         assert await later(HOME, None) == (4, False)
         assert await later(HOME, NotFound()) == (404, False)
 

@@ -111,7 +111,8 @@ def test_an_export_gives_the_figures_that_its_arena_does(organiser, tmp_path):
     def figures(source):
         for name in NAMES:
             bot = source.bot(name)
-            yield [bot[key] for key in ("forfeits", "walkovers", "moves", "time_used_ms")]
+            yield {cause: count for cause, count in bot["forfeits"].items() if count}
+            yield [bot[key] for key in ("walkovers", "moves", "time_used_ms")]
             yield sorted(tuple(each.values()) for each in bot["opponents"])
             yield source.games(5, bot=name)
         for name in "cup", "missed":

@@ -22,7 +22,7 @@ class TimedSite:
 
     def content_of(self, page):
         if self.is_cut_off:
-            raise Unreachable()
+            raise Unreachable("down")
         return self._contents.of(page)
 
 

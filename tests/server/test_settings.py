@@ -56,7 +56,7 @@ def test_an_ordinary_file_just_works(tmp_path, saved):
         ("tls = true", "written [tls]"),
         ("lag_allowance = 50ms", "need quotes"),
         ('nats = "nats://127.0.0.1"', "give --database"),
-        ('bot = "É"'.encode("latin-1"), "save it as UTF-8"),
+        (b"\x1f\x8b\x08\0\0\0\xff", "save it as UTF-8"),
     ],
 )
 def test_a_mistake_is_named_with_its_fix(tmp_path, contents, words):

@@ -63,7 +63,7 @@ class Machine:
             clock,
             WorkerPool(Threads(loop, process, lambda: rng.uniform(0, 0.03))),
             random.Random(rng.random()),
-            lambda _number: rng.randbytes(32),
+            lambda: rng.randbytes(32),
         )
         transport = PeerTransport()
         if world.is_cluster:

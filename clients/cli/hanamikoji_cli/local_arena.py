@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from hanamikoji.app import tune_process
 from hanamikoji.embedded import ThrowawayServer
 from hanamikoji.v1 import ladder_pb2, records_pb2, tournaments_pb2
+from hanamikoji_cli.errors import Failure
 from hanamikoji_cli.remote.calls import Remote
 from hanamikoji_cli.remote.tokens import register_bot
 from hanamikoji_client.assignment import Assignment
@@ -32,7 +33,7 @@ class LocalArena:
         return Assignment(self.address, token, _NAME, concurrency=concurrency)
 
     def follow(self, games: int, bots: Mapping[str, Process]) -> Iterator[list[records_pb2.Game]]:
-        """Now and then, the games that have ended since. Raises Fault if a bot dies first."""
+        """Now and then, the games that have ended since. Fails if one of the house bots dies."""
         request = records_pb2.ExportGamesRequest()
         while games > 0:
             time.sleep(POLL_SECONDS)
@@ -44,7 +45,9 @@ class LocalArena:
             if ended:
                 request.after_id = ended[-1].id
             if gone and games > 0:
-                raise fault_of_exit(bots[gone[0]]).of(gone[0])
+                raise Failure(
+                    f"the house bot {gone[0]} has stopped: {fault_of_exit(bots[gone[0]])}"
+                )
 
     def standings(self) -> list[tournaments_pb2.Standing]:
         request = tournaments_pb2.GetTournamentRequest(tournament=_NAME)

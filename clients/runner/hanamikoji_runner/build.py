@@ -9,8 +9,8 @@ from hanamikoji_client.errors import Fault
 from hanamikoji_runner.errors import InputError
 from hanamikoji_runner.processes.children import Children, has_exited
 from hanamikoji_runner.program import Command, Kind, Program, find_executable
+from hanamikoji_runner.program_files import with_version
 from hanamikoji_runner.sandbox.confinement import ConfinedProcess, Confinement
-from hanamikoji_runner.versions import with_version
 
 LONGEST_BUILD_SECONDS = 900
 _SECONDS_BETWEEN_LOOKS = 0.1

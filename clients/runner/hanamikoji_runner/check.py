@@ -11,6 +11,7 @@ from hanamikoji.game.replay import replay
 from hanamikoji.wire.records import record_json
 from hanamikoji_client.errors import Fault
 from hanamikoji_runner.engine import Batch, Conditions, PlayedGame, play_batches
+from hanamikoji_runner.errors import RunnerError
 from hanamikoji_runner.program import TRIAL_OPPONENT, Program
 
 # Each check's JSON key, and what it shows.
@@ -50,7 +51,9 @@ class Check:
 
     def _count(self, played: PlayedGame) -> None:
         seat = played.record.number % 2
-        own = played.conduct[seat]
+        own, opponent = played.conduct[seat], played.conduct[1 - seat]
+        if opponent.is_absent and not own.fault:
+            raise RunnerError(f"the opponent, random, has failed: {opponent.fault}")
         self.games += not own.is_absent
         self.slowest_move_ms = max(self.slowest_move_ms, math.ceil(own.slowest_seconds * 1000))
         for state, action, *_ in replay(read_record(record_json(played.record))):

@@ -15,10 +15,10 @@ from typing import NamedTuple
 from hanamikoji.game.termination import Termination
 from hanamikoji.v1.records_pb2 import Game
 from hanamikoji_runner.game import Conduct, needs_restart, play_game
-from hanamikoji_runner.players.kinds import PLAYERS
+from hanamikoji_runner.players.by_kind import PLAYERS
 from hanamikoji_runner.players.player import LOAD_SECONDS, Player
 from hanamikoji_runner.processes.children import Children
-from hanamikoji_runner.processes.pool import in_processes
+from hanamikoji_runner.processes.job_pool import in_processes
 from hanamikoji_runner.program import Program
 
 MOST_TIMEOUTS_IN_A_ROW = 3
@@ -77,7 +77,7 @@ def play_batches(
     has_keyboard: bool = False,
     batches_at_once: int = 1,
 ) -> Generator[PlayedGame | None, None, None]:
-    """Each game as it ends, and None now and then. Close it to stop at once."""
+    """Each game as it ends, and None while none does. Close it to stop at once."""
     engine = partial(_Engine, {each.name: each for each in programs}, conditions, has_keyboard)
     return in_processes(engine, batches, processes, has_keyboard, batches_at_once)
 
@@ -96,7 +96,7 @@ class _Engine:
         gc.freeze()
         gc.disable()  # Collect between games, and never while a bot's clock runs.
 
-    def __call__(self, batch: Batch) -> Iterator[tuple[PlayedGame, bool]]:
+    def play(self, batch: Batch) -> Iterator[tuple[PlayedGame, bool]]:
         players = self._players = self._players or [
             self._new_player(name, batch) for name in batch.names
         ]
@@ -116,7 +116,7 @@ class _Engine:
                 if (is_last and not batch.keeps_players) or needs_restart(own.fault):
                     own.output = player.stop(at_once=needs_restart(own.fault))
                     stopped.append(player.file_use)
-            is_known = not any(use.may_read_more or use.read & use.written for use in stopped)
+            is_known = all(use.is_all_known() for use in stopped)
             files_read = {file for use in stopped for file in use.read} if is_known else None
             yield PlayedGame(batch.key, game, conduct, files_read), is_last
             gc.collect(0)

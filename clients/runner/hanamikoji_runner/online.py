@@ -13,7 +13,7 @@ from hanamikoji_client.bot import Bot, Resign
 from hanamikoji_client.decision import Decision
 from hanamikoji_client.errors import Fault
 from hanamikoji_client.notices import GameOver, GameStarted, RoundScored
-from hanamikoji_runner.players.kinds import PLAYERS
+from hanamikoji_runner.players.by_kind import PLAYERS
 from hanamikoji_runner.players.player import Player
 from hanamikoji_runner.processes.children import Children, cores
 from hanamikoji_runner.processes.process_groups import Process

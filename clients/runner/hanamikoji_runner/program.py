@@ -51,8 +51,8 @@ class Program(NamedTuple):
     build: tuple[Command, ...] = ()
     include: tuple[str, ...] = ()
     """The patterns with which its bot.toml names its files."""
-    files: Mapping[Path, str] = {}
-    """The hash of each, once it is built. Empty if they are not the user's own."""
+    files: Mapping[Path, str] | None = None
+    """The hash of each, once it is built. None for a house bot or a submission."""
     version: str = ""
     confinement: Confinement = Confinement()
     seed: str | None = None
@@ -131,7 +131,7 @@ def _as_command(text: str) -> tuple[Kind, Command] | None:
 
 def _path_and_arguments(text: str, folder: Path) -> Command:
     """All of the text is the path, unless only its first word is one."""
-    if len(text.split()) > 1 and not _exists(str(folder / text)):
+    if (len(text.split()) > 1 or "\0" in text) and not _exists(str(folder / text)):
         first, *arguments = _split(text)
         if _exists(str(folder / expanduser(first))):
             return (expanduser(first), *arguments)

@@ -16,7 +16,7 @@ from hanamikoji_client.decision import Decision
 from hanamikoji_client.faults import checked_choice, tell
 from hanamikoji_client.notices import METHODS, GameOver, GameStarted, Notice, RoundScored
 from hanamikoji_client.records import decision_at
-from hanamikoji_runner.players.kinds import PLAYERS
+from hanamikoji_runner.players.by_kind import PLAYERS
 from hanamikoji_runner.players.player import Answer, Deal, Player
 from hanamikoji_runner.players.python_loader import load_bot
 from hanamikoji_runner.processes.children import Children

@@ -1,10 +1,12 @@
 """What a node has for its whole life, and shares with each director that it runs."""
 
 import random
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from hanamikoji.arena.fair_clock import FairClock
 from hanamikoji.arena.worker_pool import WorkerPool
+from hanamikoji.game.deals import new_seed
 from hanamikoji.settings import Settings
 from hanamikoji.store.database import Database
 
@@ -17,3 +19,4 @@ class NodeResources:
     workers: WorkerPool = field(default_factory=WorkerPool)
     rng: random.Random = field(default_factory=random.Random)
     """For lots and ladder pairings. Never for cards."""
+    new_seed: Callable[[], bytes] = new_seed

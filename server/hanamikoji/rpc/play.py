@@ -127,7 +127,7 @@ class _Connection:
             pass  # The peer has gone.
         except Exception as error:
             refusal = as_refusal(error)
-            self._stream.end(refusal.code, refusal.message)
+            self._stream.end(refusal.code, refusal.message, refusal.reason)
 
     async def _handle(self, frame: bytes) -> None:
         if len(frame) <= _ORDINARY_FRAME_BYTES:

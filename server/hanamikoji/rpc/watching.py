@@ -41,7 +41,7 @@ class _Watch:
                 while self.answers == seen and not self.refusal:
                     await self._news.wait()
         if self.refusal:
-            raise RefusalError(self.refusal.code, self.refusal.message)
+            raise RefusalError(self.refusal.code, self.refusal.message, self.refusal.reason)
 
     async def _keep_asking(self, node: Node, turns: Turns, topic: str, question: _Question) -> None:
         method, request, is_admin = question

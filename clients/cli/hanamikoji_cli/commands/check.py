@@ -6,7 +6,7 @@ from hanamikoji_cli.commands.options import Duration, JsonFlag
 from hanamikoji_cli.commands.running_bots import BotArgument, LoadTime, check_clock, running_bots
 from hanamikoji_cli.documents.values import Document
 from hanamikoji_cli.errors import UsageError
-from hanamikoji_cli.protocol_check.checker import PROTOCOL_CHECKS, Checker
+from hanamikoji_cli.protocol_check.checker import PROTOCOL_CHECKS, ProtocolChecker
 from hanamikoji_cli.terminal.output import print_json, progress, say
 from hanamikoji_client.errors import Fault
 from hanamikoji_runner.build import built
@@ -48,7 +48,7 @@ def check(
             )
         check_clock(move_time, bank)
         conditions = Conditions("check", move_time, bank, DEFAULT_MAX_ROUNDS, load_time)
-        games, protocol, failure = Check(), Checker(), None
+        games, protocol, failure = Check(), ProtocolChecker(), None
         connects = program.kind is Kind.GRPC
         try:
             program = built(program)

@@ -13,7 +13,7 @@ from hanamikoji_cli.local_arena import POLL_SECONDS, LocalArena, local_arena
 from hanamikoji_cli.terminal.ladder import ladder_table
 from hanamikoji_cli.terminal.output import note, print_json, progress, stdout
 from hanamikoji_cli.terminal.tournaments import standings_table
-from hanamikoji_runner.house import start_house_bot
+from hanamikoji_runner.house_online import start_house_bot
 from hanamikoji_runner.processes.children import Children, cores
 
 BOTS = ("random", "greedy", "search")

@@ -83,7 +83,7 @@ def match(
     bank
         Time for a whole game that overruns draw on.
     seed
-        Any text. The same seed gives the same deals again, and the same chances to house bots.
+        Any text. The same seed gives the same deals, and the same random choices to house bots.
     sprt
         Stop as soon as the first bot is shown to lead by at most ELO0 (fail) or by at least
         ELO1 (pass), such as 0,20. Each verdict is wrong at most 5% of the time.
@@ -168,7 +168,7 @@ def _play(match: Match, score: MatchScore, write: Callable[[Iterable[Game]], Non
     shown: set[str] = set()
     next_update = 0.0
     with closing(match.play()) as events:
-        first = next(events)  # Starting the bots may be slow, and may be interrupted at any point.
+        first = next(events)  # Starting the engine may be interrupted at any point.
         with bar as update, signals_held_back() as signals:
             try:
                 for event in chain([first], events):

@@ -139,14 +139,14 @@ class _Tally:
 
 def _let_it_connect(program: Program, assignment: Assignment) -> None:
     """Enters the tournament for the program and stops it at the end, in case it does neither."""
-    from hanamikoji_runner.relay import relayed  # Slow to import.
+    from hanamikoji_runner.tls_tunnel import tunnelled  # Slow to import.
 
     with Remote(assignment.server, assignment.token, patient=True) as remote:
         remote.connect()
         if name := assignment.tournament:
             request = tournaments_pb2.EnterTournamentRequest(tournament=name)
             remote.tournaments.EnterTournament(request)
-        with relayed(assignment) as local, Children() as children:
+        with tunnelled(assignment) as local, Children() as children:
             process = start_connecting(children, program, local)
             try:
                 _follow(process, remote, name)

@@ -39,7 +39,7 @@ from hanamikoji_cli.terminal.marks import marks_csv, print_marks
 from hanamikoji_cli.terminal.output import note, print_json, progress, stderr
 from hanamikoji_runner.engine import Conditions
 from hanamikoji_runner.errors import InputError
-from hanamikoji_runner.marking import fingerprints
+from hanamikoji_runner.marking import reuse_keys
 from hanamikoji_runner.marking.builds import Builds
 from hanamikoji_runner.marking.entries import Entry, named_entries
 from hanamikoji_runner.marking.out_folder import OutFolder, out_folder
@@ -172,7 +172,7 @@ def run(
                 processes=min(concurrency or cores(), cores()),
             )
             folder.store.fix_settings(settings.as_flags())
-            readable = fingerprints.of_shared_folders(share or (), private)
+            readable = reuse_keys.of_shared_folders(share or (), private)
             try:
                 marks = Run(entries, Builds(settings, folder, visible, readable), _stage).play()
             except KeyboardInterrupt:

@@ -24,7 +24,7 @@ from hanamikoji_cli.remote.calls import Remote
 from hanamikoji_cli.remote.token_files import default_data, serving_locally
 from hanamikoji_cli.remote.tokens import is_registered, register_bot, save_admin_token
 from hanamikoji_client.connection import Address
-from hanamikoji_runner.house import house_bots
+from hanamikoji_runner.house_online import house_bots
 from hanamikoji_runner.processes.secret_variables import secrets_withheld
 from hanamikoji_runner.program import HOUSE_BOTS
 

@@ -22,21 +22,22 @@ def _keys(words: str) -> list[str]:
     return [_key(word) for word in words.split(",")]
 
 
-# Best first: numbers, then logins, addresses and names.
+# Best first: numbers, then logins and addresses.
 _LABELS = _keys("""Label, Identifier, Student number, Student no, Student ID, ID number, ID,
     SIS User ID, OrgDefinedId, Matriculation number, Candidate number, Roll number, Matrikelnummer,
     Matrikelnr, Studentnummer, Matricule, Numéro étudiant, N° étudiant, Matrícula, Matricola,
     学籍番号, 学号, 학번, Username, NetID, User ID, Login ID, Login, Benutzername, Identifiant,
-    Email, Email address, E-Mail-Adresse, Courriel, Adresse de courriel, Correo electrónico,
-    Student, Name, Full name, Student name, Nom complet, Nombre completo, 氏名, 姓名, Имя, ФИО""")
+    Email, Email address, E-Mail-Adresse, Courriel, Adresse de courriel, Correo electrónico""")
+_FULL_NAMES = _keys("""Student, Name, Full name, Student name, Nom complet, Nombre completo, 氏名,
+    姓名, Имя, ФИО""")
 _GIVEN_NAMES = _keys("First name, Given name, Vorname, Prénom, Nombre, Nome, Voornaam")
 _FAMILY_NAMES = _keys("""Last name, Family name, Surname, Nachname, Nom, Apellidos, Cognome,
-    Achternaam""")
-_HEADINGS = {*_LABELS, *_GIVEN_NAMES, *_FAMILY_NAMES}
+    Achternaam, Name""")
+_HEADINGS = {*_LABELS, *_FULL_NAMES, *_GIVEN_NAMES, *_FAMILY_NAMES}
 # What course sites add to their exports, and comments.
 _NOBODY = re.compile(
     r"(^|\t)(Points Possible|Manual Posting|Class average|Student[,\t] ?Test|Test Student)(\t|$)"
-    r"|_previewuser(\t|$)|^# |^(Date|Points)\t\t"
+    r"|_previewuser(\t|$)|^# |^(Date|Points)\t\t|^[-:\t]+$"
 )
 _TOTAL = re.compile(r"(grand |sub)?(totals?|summe|gesamt|average|合計)(:? *\d+|:)?", re.IGNORECASE)
 _SPOILED = re.compile(r"\d([.,]\d+)?E\+\d+|#(N/A|NV|[A-Z/0]+[!?])", re.IGNORECASE)
@@ -75,9 +76,12 @@ def read_class_list(
         if owner_column and owner is None:
             raise ValueError(f"there is no column {quoted(owner_column)}: correct --owner-column")
         invitees = [_invitee(row, header, places, owner) for row in people]
+        if not (header or all_rows) and _key(invitees[0].label) in _HEADINGS:
+            raise ValueError(f"{people[0]} may be headings: give --column HEADING, or --all-rows")
         ((label, uses),) = Counter(each.label for each in invitees).most_common(1)
         if uses > 1 and header and len(header.cells) > 1 and not column:
-            raise ValueError(f"{uses} rows have the label {quoted(label)}: {_choose_from(header)}")
+            fix = f"make them differ, or {_choose_from(header)}"
+            raise ValueError(f"{uses} rows have the label {quoted(label)}: {fix}")
     except ValueError as error:
         raise Failure(f"{path}: {error}") from None
     headings = " with ".join(quoted(header.cell(place)) for place in places) if header else ""
@@ -127,7 +131,7 @@ def _is_a_person(row: Row, header: Row | None) -> bool:
 
 
 def _label_places(header: Row | None, column: str | None, people: list[Row]) -> list[int]:
-    """The best column that is not empty; or else a given name and a family name."""
+    """The best column that is not empty. A given name and a family name count as one."""
     if column or not header:
         return [_place_of(column, header) or 0]
 
@@ -137,7 +141,8 @@ def _label_places(header: Row | None, column: str | None, people: list[Row]) -> 
         )
         return [at for at in places if any(row.cell(at) for row in people)][:1]
 
-    if not (places := best(_LABELS) or best(_GIVEN_NAMES) + best(_FAMILY_NAMES)):
+    parts = best(_GIVEN_NAMES) + best(_FAMILY_NAMES)
+    if not (places := best(_LABELS) or (parts if len(parts) == 2 else best(_FULL_NAMES) or parts)):
         raise ValueError(f"the columns that could be labels are empty: {_choose_from(header)}")
     return places
 

@@ -35,7 +35,7 @@ def parse_moment(text: str, now: datetime) -> datetime:
             return moment.astimezone(UTC)
     except _Ambiguous as error:
         raise ValueError(f"'{text}' is ambiguous: {error}") from None
-    except (ValueError, OverflowError, OSError):
+    except (ValueError, ArithmeticError, OSError):
         pass
     raise ValueError(f"'{text}' is not a date and time: {EXAMPLE}")
 
@@ -43,7 +43,7 @@ def parse_moment(text: str, now: datetime) -> datetime:
 def _absolute(written: str, now: datetime) -> datetime:
     from dateutil.parser import parse, parserinfo  # Slow to load, and most tournaments need none.
 
-    if re.search(r"(^| )\d\d?([:h]\d\d|(:\d\d)? ?[ap]m)-\d", written):
+    if re.search(r"(^| )\d\d?([:h]\d\d|(:\d\d)? ?[ap]m)-\d", written) or _is_two_times(written):
         raise _Ambiguous("for a range, give only its start; write an offset like 18:00 UTC-05:00")
     words, weekday = re.findall("[a-z]+", written), parserinfo().weekday
     days = [word for word in words if word in _DAYS_AHEAD or weekday(word) is not None]
@@ -78,6 +78,12 @@ def _absolute(written: str, now: datetime) -> datetime:
     if moment.replace(fold=0).astimezone(UTC) != moment.replace(fold=1).astimezone(UTC):
         raise _Ambiguous("the clocks change then, so add the offset from UTC, such as +01:00")
     return moment
+
+
+def _is_two_times(written: str) -> bool:
+    """No zone is more than 12 hours behind UTC."""
+    times = re.findall(r"(?<![-+:\d])\d\d?[:h]\d\d", written)
+    return len(times) > 1 or bool(re.search(r"-(1[3-9]|2\d):\d\d$", written) and times)
 
 
 def _offset(name: str | None, seconds: int | None) -> int | None:

@@ -53,7 +53,7 @@ def read_rows(path: Path, sheet: str | None, remarks: list[str]) -> list[Row]:
         raise ValueError("this is text, which has no sheets: leave out --sheet")
     try:
         rows = _of_workbook(content, sheet) if is_workbook else _of_text(content, remarks)
-    except (CalamineError, zipfile.BadZipFile, zlib.error, UnicodeError):
+    except (CalamineError, zipfile.BadZipFile, zlib.error, RuntimeError, UnicodeError):
         raise ValueError(f"it is damaged, locked or not a class list: {_AS_CSV}") from None
     rows = [Row(line, [" ".join(cell.split()) for cell in cells]) for line, cells in rows]
     return [row for row in rows if any(row.cells)]

@@ -1,4 +1,4 @@
-"""Reads the frames between a bot and the server, causes two faults, and notes what passes."""
+"""Reads the frames between a bot and the server, causes two disruptions, and notes what passes."""
 
 from enum import Enum, auto
 
@@ -16,23 +16,23 @@ PROTOCOL_CHECKS = {
     "reconnection": "reconnects after a connection that is dropped on purpose",
 }
 
-# Each fault is caused after this many normal replies, and counts as survived after as many more.
+# Each disruption comes after this many normal replies, and is survived after as many more.
 _QUIET_REPLIES = 6
 
 
 class _Stage(Enum):
-    BEFORE_FAULTS = auto()
+    BEFORE_DISRUPTIONS = auto()
     REJECTED = auto()
     DROPPED = auto()
-    AFTER_FAULTS = auto()
+    AFTER_DISRUPTIONS = auto()
 
 
-class Checker:
+class ProtocolChecker:
     def __init__(self) -> None:
         self.outcomes: dict[str, str] = dict.fromkeys(PROTOCOL_CHECKS, "untested")
         """Each check is "untested", "passed" or "skipped"."""
         self.fault: Fault | None = None
-        self._stage = _Stage.BEFORE_FAULTS
+        self._stage = _Stage.BEFORE_DISRUPTIONS
         self._replies_in_stage = 0
         self._spoiled: tuple[str, int] | None = None
         self._live: set[str] = set()
@@ -100,7 +100,7 @@ class Checker:
             self._fail(f"the bot ran out of time while disconnected{self.advice()}", game.id)
 
     def advice(self) -> str:
-        """To end a sentence about a failure with, if one of our faults may have caused it."""
+        """To end a sentence about a failure with, if one of our disruptions may have caused it."""
         if self._stage is _Stage.REJECTED and not self._has_come_through(_Stage.REJECTED):
             return ", after a reply was rejected: log a ReplyRejected, and keep reading"
         if self._stage is _Stage.DROPPED and not self._replies_in_stage:
@@ -131,11 +131,11 @@ class Checker:
             self.outcomes["concurrency"] = "passed"
         if self._has_come_through(_Stage.DROPPED):
             self.outcomes["reconnection"] = "passed"
-            self._begin(_Stage.AFTER_FAULTS)
+            self._begin(_Stage.AFTER_DISRUPTIONS)
         return True
 
     def _spoil_if_due(self, reply: play_pb2.Reply) -> list[play_pb2.BotEvent]:
-        if not self._has_come_through(_Stage.BEFORE_FAULTS):
+        if not self._has_come_through(_Stage.BEFORE_DISRUPTIONS):
             return []
         self._begin(_Stage.REJECTED)
         self._spoiled = (reply.game_id, reply.decision_id)

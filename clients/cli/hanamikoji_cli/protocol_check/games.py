@@ -3,11 +3,11 @@
 import time
 
 from hanamikoji_cli.local_arena import local_arena
-from hanamikoji_cli.protocol_check.checker import Checker
+from hanamikoji_cli.protocol_check.checker import ProtocolChecker
 from hanamikoji_cli.protocol_check.proxy import proxy
 from hanamikoji_client.errors import Fault
 from hanamikoji_runner.engine import Conditions
-from hanamikoji_runner.house import start_house_bot
+from hanamikoji_runner.house_online import start_house_bot
 from hanamikoji_runner.online import start_connecting
 from hanamikoji_runner.players.grpc import never_connected
 from hanamikoji_runner.processes.children import Children, fault_of_exit
@@ -16,7 +16,7 @@ from hanamikoji_runner.program import Program
 _MOST_GAMES = 200
 
 
-def check_protocol(program: Program, conditions: Conditions, checker: Checker) -> None:
+def check_protocol(program: Program, conditions: Conditions, checker: ProtocolChecker) -> None:
     """Raises the bot's Fault."""
     _, move_time, bank, _, load_seconds = conditions
     with (

@@ -10,7 +10,7 @@ import grpc
 from google.protobuf.message import DecodeError
 
 from hanamikoji.v1 import play_pb2
-from hanamikoji_cli.protocol_check.checker import Checker
+from hanamikoji_cli.protocol_check.checker import ProtocolChecker
 from hanamikoji_client.channels import open_channel
 from hanamikoji_client.connection import addresses
 from hanamikoji_client.stream.link import FATAL_CODES
@@ -19,7 +19,7 @@ from hanamikoji_runner.players.grpc_main import LOOPBACK_SERVER_OPTIONS
 
 
 class _Proxy(grpc.GenericRpcHandler):
-    def __init__(self, upstream: grpc.Channel, checker: Checker) -> None:
+    def __init__(self, upstream: grpc.Channel, checker: ProtocolChecker) -> None:
         self._upstream = upstream
         self._checker = checker
         self._lock = Lock()
@@ -77,7 +77,7 @@ class _Proxy(grpc.GenericRpcHandler):
 
 
 @contextmanager
-def proxy(server: str, checker: Checker) -> Iterator[str]:
+def proxy(server: str, checker: ProtocolChecker) -> Iterator[str]:
     """Gives the address that the bot is to connect to."""
     with (
         ThreadPoolExecutor(max_workers=16) as threads,

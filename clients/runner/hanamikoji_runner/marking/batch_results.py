@@ -9,7 +9,7 @@ from hanamikoji.game.termination import Termination
 from hanamikoji.wire.actions import TERMINATION_NUMBERS
 from hanamikoji.wire.records import record_json
 from hanamikoji_runner.engine import OUT_OF_TIME, PlayedGame
-from hanamikoji_runner.versions import file_hash
+from hanamikoji_runner.program_files import file_hash
 
 _FAULTS_KEPT = 3
 _LONGEST_CAUSE = 300

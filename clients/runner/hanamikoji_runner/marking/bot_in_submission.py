@@ -15,7 +15,7 @@ from hanamikoji_runner.marking.archives import (
 )
 from hanamikoji_runner.marking.submissions import Submission
 from hanamikoji_runner.program import Kind, Program, program_in
-from hanamikoji_runner.versions import file_hash, version_of
+from hanamikoji_runner.program_files import file_hash, version_of
 
 _MOST_BYTES = 200_000_000
 _MOST_FILES = 20_000

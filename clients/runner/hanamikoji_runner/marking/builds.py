@@ -8,7 +8,7 @@ from threading import Lock
 from hanamikoji_client.errors import Fault
 from hanamikoji_runner.build import build
 from hanamikoji_runner.errors import InputError
-from hanamikoji_runner.marking import fingerprints
+from hanamikoji_runner.marking import reuse_keys
 from hanamikoji_runner.marking.bot_in_submission import find_bot
 from hanamikoji_runner.marking.entries import Entry
 from hanamikoji_runner.marking.out_folder import OutFolder, remove_folder
@@ -16,11 +16,11 @@ from hanamikoji_runner.marking.settings import RunSettings
 from hanamikoji_runner.marking.submissions import Submission
 from hanamikoji_runner.processes.children import Children
 from hanamikoji_runner.program import Program
+from hanamikoji_runner.program_files import hash_of, with_version
 from hanamikoji_runner.sandbox.bubblewrap import OWN_FOLDER, Sandbox
 from hanamikoji_runner.sandbox.confinement import Confinement
 from hanamikoji_runner.sandbox.limits import Limits, can_measure
 from hanamikoji_runner.sandbox.visible_files import HOME, VisibleFiles
-from hanamikoji_runner.versions import hash_of, with_version
 
 
 @dataclass
@@ -30,13 +30,13 @@ class Builds:
     visible: VisibleFiles | None
     """None if submissions are not confined."""
     shared: str
-    """The fingerprint of the folders that they may read."""
-    _python: str = field(default_factory=fingerprints.of_python)
+    """A hash of the folders that they may read."""
+    _python: str = field(default_factory=reuse_keys.of_python)
     _one_bot_at_a_time: Lock = field(default_factory=Lock)
     """Several BOTs may be variants of one folder, and are built in place."""
 
     def build_all(self, entries: Sequence[Entry], progress: Callable[[int], None]) -> None:
-        """Gives each entry its program and its fingerprint, or else its failure."""
+        """Gives each entry its program and its reuse key, or else its failure."""
         self.out.builds.mkdir(parents=True, exist_ok=True)
         # On the way out, the children stop first, and so let the threads end.
         with ThreadPoolExecutor(self.run.processes) as threads, Children() as children:
@@ -54,7 +54,7 @@ class Builds:
             program = entry.given._replace(confinement=Confinement(True, limits))
             if built := _build(entry, program, children):
                 entry.program = with_version(built)
-                entry.fingerprint = hash_of(fingerprints.of_program(entry.program), self._python)
+                entry.reuse_key = hash_of(reuse_keys.of_program(entry.program), self._python)
 
     def _submission(self, entry: Entry, submission: Submission, children: Children) -> None:
         # One folder for each entry, whatever characters a file system refuses in a name.
@@ -72,10 +72,10 @@ class Builds:
         sandbox = self.visible and Sandbox(self.visible, folder)
         within = (OWN_FOLDER if sandbox else folder) / (program.folder or "")
         program = program._replace(folder=within, confinement=Confinement(True, limits, sandbox))
-        facts = fingerprints.of_program(program), str(within), self._python, self.shared
-        entry.fingerprint = hash_of(*facts)
+        facts = reuse_keys.of_program(program), str(within), self._python, self.shared
+        entry.reuse_key = hash_of(*facts)
         note = folder.with_suffix(".built")  # Outside the folder, where a build cannot write.
-        was_built = folder.exists() and note.exists() and note.read_text() == entry.fingerprint
+        was_built = folder.exists() and note.exists() and note.read_text() == entry.reuse_key
         if program.build and was_built:
             program = program._replace(build=())
         else:
@@ -83,7 +83,7 @@ class Builds:
             remove_folder(folder)
             fresh.rename(folder)
         if _build(entry, program, children):
-            note.write_text(entry.fingerprint)
+            note.write_text(entry.reuse_key)
 
 
 def _build(entry: Entry, program: Program, children: Children) -> Program | None:

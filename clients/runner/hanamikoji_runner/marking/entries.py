@@ -27,7 +27,7 @@ class Entry:
     """What it is allowed, for its feedback."""
     program: Program | None = None
     """Once it is built, and for as long as it can play."""
-    fingerprint: str = ""
+    reuse_key: str = ""
     failure: str = ""
     """Why it cannot play. This is then its status."""
     failure_details: str = ""

@@ -18,7 +18,7 @@ from hanamikoji_client.record_files import holds_only_games_of
 from hanamikoji_runner.errors import InputError
 from hanamikoji_runner.marking.settings import TOURNAMENT
 from hanamikoji_runner.marking.store import Store, open_store
-from hanamikoji_runner.versions import RUN_DATABASE, file_hash
+from hanamikoji_runner.program_files import RUN_DATABASE, file_hash
 
 log = logging.getLogger("hanamikoji_runner")
 

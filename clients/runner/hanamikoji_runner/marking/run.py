@@ -18,7 +18,6 @@ from hanamikoji_runner.marking.marks import Marks
 from hanamikoji_runner.marking.schedule import TRIAL_GAMES, batches_of, next_round, trial_of
 from hanamikoji_runner.marking.submissions import Submission
 from hanamikoji_runner.program import TRIAL_OPPONENT
-from hanamikoji_runner.versions import hash_of
 
 log = logging.getLogger("hanamikoji_runner")
 
@@ -73,10 +72,6 @@ class Run:
                 if stage := _failed_stage(report := result.reports[entry.name]):
                     fault = report.first_faults[0]
                     entry.fail(stage, fault.cause, fault.details, fault.output)
-                elif entry.program and entry.program.files:
-                    # It is tried every time, since it may now find a file that was not there.
-                    files = sorted(result.files_read or ())
-                    entry.fingerprint = hash_of(entry.fingerprint, files)
                 else:
                     self._store.put(key, result)
 

@@ -8,7 +8,7 @@ from hanamikoji_runner.engine import MOST_TIMEOUTS_IN_A_ROW, Batch
 from hanamikoji_runner.marking.entries import Entry
 from hanamikoji_runner.marking.settings import RunSettings
 from hanamikoji_runner.program import TRIAL_OPPONENT
-from hanamikoji_runner.versions import hash_of
+from hanamikoji_runner.program_files import hash_of
 
 GAMES_IN_A_BATCH = 50
 TRIAL_GAMES = MOST_TIMEOUTS_IN_A_ROW
@@ -64,6 +64,6 @@ def _batch(
     pair: Sequence[Entry], pairing_id: str, numbers: range, secret: bytes, run: RunSettings
 ) -> Batch:
     """Both bots start afresh for it. So its key has all that its result depends on."""
-    bots = [(entry.name, entry.fingerprint) for entry in pair]
+    bots = [(entry.name, entry.reuse_key) for entry in pair]
     key = hash_of(bots, pairing_id, numbers, secret, run.conditions)
     return Batch((pair[0].name, pair[1].name), pairing_id, numbers, secret, secret.hex(), key=key)

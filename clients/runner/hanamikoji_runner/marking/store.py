@@ -12,7 +12,7 @@ import msgspec
 
 from hanamikoji_runner.errors import InputError, RunnerError
 from hanamikoji_runner.marking.batch_results import BatchResult
-from hanamikoji_runner.versions import file_hash
+from hanamikoji_runner.program_files import file_hash
 
 _FORMAT = 2
 _SCHEMA = f"""

@@ -10,7 +10,8 @@ from hanamikoji.game.termination import Termination
 from hanamikoji_client.decision import Decision
 from hanamikoji_client.errors import Fault
 from hanamikoji_client.model import GameState
-from hanamikoji_runner.players.exec_json import decision_line, illegal_answer
+from hanamikoji_runner.players.answers import illegal_answer
+from hanamikoji_runner.players.exec_json import decision_line
 from hanamikoji_runner.players.player import SECONDS_FOR_LAST_WORDS, Player
 from hanamikoji_runner.processes.children import close_input
 from hanamikoji_runner.processes.pipes import LineReader, bytes_unread
@@ -35,7 +36,8 @@ class ExecPlayer(Player):
 
     def wait_until_ready(self) -> None:
         practice = GameState.new(random.Random(0)).decision()
-        self.choose(Decision(practice.view, practice.legal_actions, game_id="practice"))
+        practice.game_id = "practice"
+        self._ask(practice, self._load_seconds)
 
     def _ask(self, decision: Decision, patience: float) -> tuple[str, float]:
         line, answer, seconds = decision_line(decision), None, 0.0

@@ -1,6 +1,7 @@
 """Which of its author's files a Python bot has used, from what its process reports."""
 
 import sys
+import time
 from importlib import import_module
 from importlib.util import source_from_cache
 from pathlib import Path
@@ -13,12 +14,13 @@ _SYSTEM = ("/proc", "/sys", "/dev", "/etc", "/usr", sys.prefix, sys.base_prefix)
 
 class FileUse:
     def __init__(self, program: Program) -> None:
-        self.is_traced = program.kind is Kind.PYTHON and bool(program.files)
+        self.is_traced = program.kind is Kind.PYTHON and program.files is not None
         self.read: set[Path] = set()
         """With those that it has tried to read, and not found."""
         self.written: set[Path] = set()
-        self.may_read_more = False
+        self._may_read_more = False
         """Whether it has done something that could read a file without our seeing it."""
+        self._started = time.time()
         self._program = program
         self._is_authors_folder: dict[Path, bool] = {}
 
@@ -27,14 +29,20 @@ class FileUse:
             return
         path = Path(file)
         if use in ("unseen", "listed"):
-            self.may_read_more |= use == "unseen" or self._is_authors(path.resolve() / "any")
+            self._may_read_more |= use == "unseen" or self._is_authors(path.resolve() / "any")
             return
         if path.parent.name == "__pycache__":
             if use != "read" or path.name.count(".") != 2:
                 return
             path = Path(source_from_cache(file))
         if self._is_authors(path := path.resolve()):
-            (self.read if use == "read" else self.written).add(path)
+            self.read |= {path} if use != "written" else set()
+            self.written |= {path} if use != "read" else set()
+
+    def is_all_known(self) -> bool:
+        """Whether its play has depended only on `read`, as those files are now."""
+        has_changed = any(f.exists() and f.stat().st_mtime >= self._started for f in self.read)
+        return not (self._may_read_more or has_changed or self.read & self.written)
 
     def _is_authors(self, path: Path) -> bool:
         """The nearest known folder decides, since Python may be installed beside the bot."""

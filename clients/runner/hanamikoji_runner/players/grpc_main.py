@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from queue import Empty, SimpleQueue
-from threading import Thread
+from threading import Lock, Thread
 from typing import Any
 
 import grpc
@@ -21,7 +21,7 @@ from hanamikoji_client.assignment import Assignment
 from hanamikoji_client.bot import Bot, Resign
 from hanamikoji_client.decision import Decision
 from hanamikoji_client.notices import GameOver, GameStarted, RoundScored
-from hanamikoji_runner.players.exec_json import illegal_answer
+from hanamikoji_runner.players.answers import illegal_answer
 from hanamikoji_runner.players.python_main import serve
 from hanamikoji_runner.processes.children import (
     SECONDS_TO_FINISH,
@@ -40,26 +40,49 @@ LOOPBACK_SERVER_OPTIONS = (
 
 _TOURNAMENT = "local"
 _POLL_SECONDS = 0.1
+_MOST_STREAMS = 4
 
 
 class _PlayService(play_pb2_grpc.PlayServiceServicer):
-    """Passes events each way, and does nothing else."""
+    """Passes events each way. As on a server, a new stream takes the place of the last."""
 
-    def __init__(self) -> None:
-        self.to_bot: SimpleQueue[bytes | None] = SimpleQueue()
+    def __init__(self, welcome: play_pb2.Welcome) -> None:
         self.from_bot: SimpleQueue[play_pb2.BotEvent] = SimpleQueue()
+        self._to_bot: SimpleQueue[bytes | None] = SimpleQueue()
+        self._welcome = welcome
+        self._open_decision = b""
+        self._lock = Lock()
 
     def Play(
         self, frames: Iterator[play_pb2.PlayRequest], _context: object
     ) -> Iterator[play_pb2.PlayResponse]:
-        Thread(target=self._read, args=(frames,), name="frames", daemon=True).start()
-        return map(play_pb2.PlayResponse.FromString, iter(self.to_bot.get, None))
+        to_bot: SimpleQueue[bytes | None] = SimpleQueue()
+        Thread(target=self._read, args=(frames, to_bot), name="frames", daemon=True).start()
+        return map(play_pb2.PlayResponse.FromString, iter(to_bot.get, None))
 
-    def _read(self, frames: Iterator[play_pb2.PlayRequest]) -> None:
+    def send(self, event: bytes, *, is_decision: bool = False) -> None:
+        with self._lock:
+            self._open_decision = event if is_decision else b""
+            self._to_bot.put(event)
+
+    def announce(self, notice: events.Notice) -> None:
+        """The start or the end of a game."""
+        with self._lock:
+            del self._welcome.live_games[:]
+            if isinstance(notice, play_pb2.GameStarted):
+                self._welcome.live_games.append(notice)
+            self._open_decision = b""
+            self._to_bot.put(events.notice_event(notice))
+
+    def _read(self, frames: Iterator[play_pb2.PlayRequest], to_bot: SimpleQueue[Any]) -> None:
         with suppress(grpc.RpcError):  # The bot has hung up.
-            for frame in frames:
-                for event in frame.events:
-                    self.from_bot.put(event)
+            for event in (event for frame in frames for event in frame.events):
+                if event.HasField("hello"):
+                    with self._lock:
+                        self._to_bot = to_bot
+                        to_bot.put(events.notice_event(self._welcome) + self._open_decision)
+                self.from_bot.put(event)
+        to_bot.put(None)
 
 
 class _GrpcBot(Bot):
@@ -68,9 +91,6 @@ class _GrpcBot(Bot):
         self._program = program
         self._seed_hash = b""
         self._seed: bytes | None = None
-
-    def send(self, notice: events.Notice) -> None:
-        self._service.to_bot.put(events.notice_event(notice))
 
     def on_deal(self, deal: tuple[bytes, bytes | None]) -> None:
         self._seed_hash, self._seed = deal
@@ -87,29 +107,30 @@ class _GrpcBot(Bot):
         )
         started.time_control.move_time_ms = round(notice.move_time * 1000)
         started.time_control.bank_ms = round(notice.bank * 1000)
-        self.send(started)
+        self._service.announce(started)
 
     def choose(self, decision: Decision) -> Action:
         view, move_time, bank = decision.view, decision.move_time_left, decision.bank_left
         number = (view.round - 1) * MOVES_PER_ROUND + len(view.moves) + 1
         prefix = events.decision_prefix(decision.game_id, decision.max_rounds)
         untimed = events.untimed_decision(prefix, number, view, decision.legal_actions)
-        self._service.to_bot.put(
-            events.decision_event(untimed, round(move_time * 1000), round(bank * 1000))
-        )
-        while not (event := self.next_event()).HasField("resign"):
+        timed = events.decision_event(untimed, round(move_time * 1000), round(bank * 1000))
+        self._service.send(timed, is_decision=True)
+        while True:
+            event = self.next_event()
+            if event.HasField("resign") and event.resign.game_id == decision.game_id:
+                raise Resign
             if (event.reply.game_id, event.reply.decision_id) == (decision.game_id, number):
                 return _action_of(event.reply, decision.legal_actions)
-        raise Resign
 
     def on_round_scored(self, notice: RoundScored) -> None:
         score = RoundScore(*notice[1:])
-        self._service.to_bot.put(events.round_scored_event(notice.game_id, score))
+        self._service.send(events.round_scored_event(notice.game_id, score))
 
     def on_game_over(self, notice: GameOver) -> None:
         if self._seed is None or notice.winner is None:
             why = "the record has no seed, which a GameOver would need"
-            self.send(play_pb2.GameAborted(game_id=notice.game_id, message=why))
+            self._service.announce(play_pb2.GameAborted(game_id=notice.game_id, message=why))
             return
         over = play_pb2.GameOver(
             game_id=notice.game_id,
@@ -117,7 +138,7 @@ class _GrpcBot(Bot):
             termination=TERMINATION_NUMBERS[Termination(notice.termination)],
             seed=self._seed,
         )
-        self.send(over)
+        self._service.announce(over)
 
     def next_event(self) -> play_pb2.BotEvent:
         while True:
@@ -138,28 +159,26 @@ def _action_of(reply: play_pb2.Reply, legal_actions: tuple[Action, ...]) -> Acti
 
 @contextmanager
 def _connected(settings: dict[str, Any]) -> Iterator[Bot]:
-    service = _PlayService()
-    server = grpc.server(
-        ThreadPoolExecutor(1), options=LOOPBACK_SERVER_OPTIONS, maximum_concurrent_rpcs=1
+    name, version, command = settings["name"], settings["version"], settings["command"]
+    service = _PlayService(
+        play_pb2.Welcome(name=name, version=version, live_tournaments=[_TOURNAMENT])
     )
+    server = grpc.server(ThreadPoolExecutor(_MOST_STREAMS), options=LOOPBACK_SERVER_OPTIONS)
     play_pb2_grpc.add_PlayServiceServicer_to_server(service, server)
     address = f"127.0.0.1:{server.add_insecure_port('127.0.0.1:0')}"
     server.start()
     with ExitStack() as stack:
         stack.callback(lambda: server.stop(grace=None).wait())
-        stack.callback(service.to_bot.put, None)
-        name, version, command = settings["name"], settings["version"], settings["command"]
         environment = Assignment(address, "unused", _TOURNAMENT, version).environment()
-        try:  # It is in our process group, and so ends when we do.
+        try:  # It is in our process group, which our parent ends as a whole.
             program = subprocess.Popen(command, env=environment)
         except OSError as error:
             raise cannot_run(command[0], error) from None
-        bot = _GrpcBot(service, program)
         stack.callback(program.kill)  # First, or it would complain that its server has gone.
+        bot = _GrpcBot(service, program)
         bot.next_event()  # Its Hello.
-        bot.send(play_pb2.Welcome(name=name, version=version, live_tournaments=[_TOURNAMENT]))
         yield bot
-        bot.send(play_pb2.TournamentOver(tournament=_TOURNAMENT))
+        service.announce(play_pb2.TournamentOver(tournament=_TOURNAMENT))
         has_exited(program, within=SECONDS_TO_FINISH)
 
 

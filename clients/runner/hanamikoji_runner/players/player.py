@@ -12,13 +12,13 @@ from hanamikoji_client.decision import Decision
 from hanamikoji_client.errors import Fault
 from hanamikoji_client.faults import describe
 from hanamikoji_client.notices import Notice
-from hanamikoji_runner.players.exec_json import read_answer
+from hanamikoji_runner.players.answers import read_answer
 from hanamikoji_runner.players.file_use import FileUse
 from hanamikoji_runner.processes.children import Children, StoppedError, has_exited
 from hanamikoji_runner.processes.pipes import LineReader
 from hanamikoji_runner.program import Program
+from hanamikoji_runner.program_files import version_as_loaded
 from hanamikoji_runner.sandbox.confinement import ConfinedProcess
-from hanamikoji_runner.versions import version_as_loaded
 
 LOAD_SECONDS = 60.0
 """How long a bot may take to start, and to handle a notice, unless --load-time says otherwise."""

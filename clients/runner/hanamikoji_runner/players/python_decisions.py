@@ -1,4 +1,4 @@
-"""A decision as plain values, for a Python bot's process. Its own pickle takes ten times longer.
+"""A decision as plain values, for a Python bot's process. Pickling a `View` is much slower.
 
 The view goes as JSON, with a number for each action. msgspec reads that quickest, but it takes
 longer to load than it saves in one batch of games.

@@ -43,23 +43,29 @@ class _SeededBot(Bot):
 
 
 def load_bot(command: Sequence[str], is_house_bot: bool, seed: str | None = None) -> Bot:
-    """Sets this process up as `python bot.py` would be, for good. Raises Fault."""
+    """Sets this process up as `python bot.py` would be, for good. Raises Fault.
+
+    A file that calls the SDK's `play`, or is given arguments, is a script. Any other is imported.
+    """
     file, *arguments = command
     if is_house_bot:
         bot = _bot_in(import_module(f"{_SDK}.bots.{file}"), file)
         return bot if seed is None or file == "human" else _SeededBot(bot, seed)
     sys.argv = [file] if arguments == ["--"] else [file, *arguments]
-    loading = take_over_play.set(_stop_at_play)
+    loading, path, doing = take_over_play.set(_stop_at_play), os.path.realpath(file), "loading"
     try:
-        return _bot_in(_run_file(os.path.realpath(file), bool(arguments)), file)
+        tree = _syntax_tree(path)
+        if is_script := bool(arguments) or _calls_play(tree):
+            doing = "running as a script"
+        return _bot_in(_run_file(path, tree, is_script), file)
     except _PlayCalled as called:
         return as_bot(called.args[0])
     except Fault:
         raise
     except SystemExit as error:  # As argparse does, once it has said what is wrong.
-        raise Fault(f"{file} called exit({error.code!r}) while it was loading") from None
+        raise Fault(f"{file} called exit({error.code!r}) while it was {doing}") from None
     except Exception as error:
-        raise crash(error, f"while {file} was loading") from error
+        raise crash(error, f"while {file} was {doing}") from error
     finally:
         take_over_play.reset(loading)
 
@@ -68,9 +74,7 @@ def _stop_at_play(bot: Bot) -> NoReturn:
     raise _PlayCalled(bot)
 
 
-def _run_file(path: str, has_arguments: bool) -> ModuleType:
-    """A file that calls the SDK's `play`, or is given arguments, is run as a script."""
-    tree = _syntax_tree(path)
+def _run_file(path: str, tree: ast.Module, is_script: bool) -> ModuleType:
     folder, name = os.path.split(os.path.splitext(path)[0])
     name = name.replace(".", "_")
     if name in sys.modules or name in sys.stdlib_module_names or PathFinder.find_spec(name):
@@ -79,7 +83,7 @@ def _run_file(path: str, has_arguments: bool) -> ModuleType:
         sys.path.append(folder)
     else:
         sys.path.insert(0, folder)
-    if has_arguments or _calls_play(tree):
+    if is_script:
         name = "__main__"
     # It is always __main__ too, where a pickle that the file has written looks for its classes.
     module = sys.modules[name] = sys.modules["__main__"] = ModuleType(name)
@@ -111,6 +115,7 @@ def _calls_play(tree: ast.Module) -> bool:
             spellings |= {
                 each.asname or "play" for each in node.names if each.name in ("play", "*")
             }
+    spellings -= {node.name for node in tree.body if isinstance(node, ast.FunctionDef)}
     return any(_spelling(node) in spellings for node in nodes)
 
 
@@ -121,7 +126,10 @@ def _spelling(node: ast.AST) -> str:
 
 
 def _bot_in(module: ModuleType, label: str) -> Bot:
-    if callable(choose := getattr(module, "choose", None)):
+    choose = getattr(module, "choose", None)
+    home = sys.modules.get(getattr(choose, "__module__", ""), module)
+    is_imported = home is not module and getattr(home, "choose", None) is choose
+    if callable(choose) and not is_imported:
         return as_bot(choose)
     import inspect
 
@@ -130,7 +138,10 @@ def _bot_in(module: ModuleType, label: str) -> Bot:
         for value in vars(module).values()
         if isinstance(value, type) and issubclass(value, Bot) and not inspect.isabstract(value)
     }
-    own = {each for each in classes if each.__module__ == module.__name__} or classes
+    own = {each for each in classes if each.__module__ == module.__name__}
+    if callable(choose) and not own:  # The file's own class comes before an imported function.
+        return as_bot(choose)
+    own = own or classes
     last = [each for each in own if not any(each in other.__mro__[1:] for other in own)]
     if len(last) > 1:
         names = " and ".join(sorted(each.__name__ for each in last))

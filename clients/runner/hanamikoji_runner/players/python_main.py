@@ -101,12 +101,15 @@ def _report_file_use(report: Callable[[dict[str, Any]], None]) -> None:
         if details and isinstance(details[0], int):
             return  # A descriptor, which is open already.
         if event == "open":
-            use = "written" if details[2] & (os.O_WRONLY | os.O_CREAT) else "read"
+            use = "written" if details[2] & os.O_WRONLY else "read"
+            use = "both" if details[2] & os.O_RDWR and details[2] & os.O_CREAT else use
             found = use, os.path.abspath(os.fsdecode(details[0]))
         elif event in ("os.listdir", "os.scandir") and not _is_importing():
             found = "listed", os.path.abspath(os.fsdecode(details[0] or "."))
-        elif event in _UNSEEN_READS or (
-            is_compiled and details[0].partition(".")[0] not in _KNOWN_COMPILED_MODULES
+        elif (
+            event in _UNSEEN_READS
+            or (event == "ctypes.dlopen" and details[0])
+            or (is_compiled and details[0].partition(".")[0] not in _KNOWN_COMPILED_MODULES)
         ):
             found = "unseen", ""
         else:

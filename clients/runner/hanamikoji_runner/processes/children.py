@@ -1,5 +1,6 @@
 """Child processes that never outlive their parent."""
 
+import errno
 import os
 import signal
 import subprocess
@@ -10,13 +11,15 @@ from contextlib import suppress
 from threading import Event, Lock
 from typing import Any, Self
 
-from hanamikoji_client.errors import Fault
+from hanamikoji_client.errors import ArenaError, Fault
+from hanamikoji_runner.errors import RunnerError
 from hanamikoji_runner.processes.pipes import KEYBOARD_VARIABLE, STDERR
 from hanamikoji_runner.processes.process_groups import Process, ProcessGroups
 
 SECONDS_TO_FINISH = 3.0
 """How long a child may take to exit by itself, once its input has been closed."""
 
+_ERRORS_OF_THE_PROGRAM = (errno.ENOENT, errno.ENOTDIR, errno.EACCES, errno.ENOEXEC, errno.E2BIG)
 _SECONDS_AFTER_SIGTERM = 2.0
 _SECONDS_BETWEEN_LOOKS = 0.001
 
@@ -116,7 +119,9 @@ def start_with_pipes(
             os.close(fd)
 
 
-def cannot_run(executable: str, error: OSError) -> Fault:
+def cannot_run(executable: str, error: OSError) -> ArenaError:
+    if error.errno not in _ERRORS_OF_THE_PROGRAM:
+        return RunnerError(f"this machine cannot start a process: {error.strerror}")
     return Fault(
         f"cannot run {executable!r} ({error.strerror}): if it is a script, "
         "check its #! line, or put its interpreter first"

@@ -11,7 +11,7 @@ from typing import IO, Any
 
 STDERR = 2
 KEYBOARD_VARIABLE = "HANAMIKOJI_KEYBOARD"
-"""A descriptor or a file's name."""
+"""Tells a child where its standard input is to come from: a descriptor, or a file's name."""
 
 _BYTES_AT_ONCE = 4_096
 

@@ -14,42 +14,42 @@ from typing import Any
 Process = subprocess.Popen[bytes]
 
 if sys.platform != "win32":
-    from hanamikoji_runner.processes import reaper
+    from hanamikoji_runner.processes import orphan_killer
 
     class ProcessGroups:
-        """A `reaper` ends those that we leave behind."""
+        """An `orphan_killer` ends those that we leave behind."""
 
         def __init__(self) -> None:
-            self._reaper: Process | None = None
+            self._orphan_killer: Process | None = None
 
         def start(self, command: Sequence[str], **options: Any) -> Process:
-            self._reaper = self._reaper or subprocess.Popen(
-                [sys.executable, "-I", "-S", reaper.__file__],
+            self._orphan_killer = self._orphan_killer or subprocess.Popen(
+                [sys.executable, "-I", "-S", orphan_killer.__file__],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.DEVNULL,
                 start_new_session=True,
             )
             process = subprocess.Popen(command, start_new_session=True, **options)
-            self._tell_reaper(process)
+            self._tell_orphan_killer(process)
             return process
 
         def terminate(self, process: Process) -> None:
-            reaper.signal_group(process.pid, signal.SIGTERM)
+            orphan_killer.signal_group(process.pid, signal.SIGTERM)
 
         def kill(self, process: Process) -> None:
             """Call this once for each."""
-            reaper.signal_group(process.pid, signal.SIGKILL)
-            self._tell_reaper(process)
+            orphan_killer.signal_group(process.pid, signal.SIGKILL)
+            self._tell_orphan_killer(process)
 
         def close(self) -> None:
-            if self._reaper:
-                self._reaper.communicate()
+            if self._orphan_killer:
+                self._orphan_killer.communicate()
 
-        def _tell_reaper(self, process: Process) -> None:
-            assert self._reaper and self._reaper.stdin
+        def _tell_orphan_killer(self, process: Process) -> None:
+            assert self._orphan_killer and self._orphan_killer.stdin
             with suppress(BrokenPipeError):  # Somebody has killed it. We can go on without it.
-                self._reaper.stdin.write(b"%d\n" % process.pid)
-                self._reaper.stdin.flush()
+                self._orphan_killer.stdin.write(b"%d\n" % process.pid)
+                self._orphan_killer.stdin.flush()
 
 else:
     import ctypes

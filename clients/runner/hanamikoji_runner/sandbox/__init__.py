@@ -1,1 +1,1 @@
-"""Running other people's programs within limits. Nothing here knows of games."""
+"""Running other people's programs within limits."""

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from hanamikoji.game.termination import Termination
 from hanamikoji_client.errors import Fault
-from hanamikoji_runner.processes import reaper
+from hanamikoji_runner.processes import orphan_killer
 from hanamikoji_runner.processes.children import Children, cannot_run, exit_in_words
 from hanamikoji_runner.processes.output_tail import OutputTail
 from hanamikoji_runner.processes.process_groups import Process
@@ -62,7 +62,7 @@ class ConfinedProcess:
         self._stopped = Event()
 
     def start(self, command: Sequence[str], **options: Any) -> Process:
-        """Takes Popen's options. Raises Fault."""
+        """Takes Popen's options. Raises Fault or RunnerError."""
         keeps_output, limits, sandbox = self._confinement
         usual: dict[str, Any] = {"cwd": self._folder, "env": self._confinement.environment()}
         if sandbox and limits:
@@ -121,4 +121,4 @@ class ConfinedProcess:
         else:
             return
         self._excess = Fault(f"it was stopped for using more than {limit}", "", ending)
-        reaper.signal_group(self.popen.pid, signal.SIGKILL)
+        orphan_killer.signal_group(self.popen.pid, signal.SIGKILL)

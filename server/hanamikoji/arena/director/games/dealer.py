@@ -15,7 +15,6 @@ from hanamikoji.arena.director.tournaments.frozen_versions import may_play
 from hanamikoji.arena.director.tournaments.live_tournament import LivePairing
 from hanamikoji.arena.resources import NodeResources
 from hanamikoji.errors import RETIRED, Code
-from hanamikoji.game.deals import new_seed
 from hanamikoji.referee.time_control import TimeLeft
 from hanamikoji.v1 import play_pb2
 
@@ -157,7 +156,7 @@ class Dealer:
         assert first and second
         game = LiveGame(
             id=next(self.game_ids),
-            seed=new_seed(),
+            seed=self._resources.new_seed(),
             settings=settings,
             pairing=pairing,
             number=number,

@@ -13,9 +13,11 @@ from contextlib import suppress
 from pathlib import Path
 
 from hanamikoji_runner.program import Kind, Program
-from hanamikoji_runner.versions import file_hash, files_in, hash_of
+from hanamikoji_runner.program_files import file_hash, files_in, hash_of
 
 _LARGEST_SOURCE_BYTES = 1_000_000
+# Python does not report these calls, as it does when a file is opened.
+_LOOKS_FOR_FILES = set(b"exists isfile is_file isdir is_dir stat getsize getmtime".split())
 
 
 def of_python() -> str:
@@ -36,29 +38,27 @@ def of_shared_folders(shared: Iterable[Path], private: Iterable[Path]) -> str:
 
 
 def of_program(program: Program) -> str:
-    """For one that is built. Of a bare command too little is known, so it never matches again."""
-    first = program.command[0]
+    """It never matches again if the program may use files that we cannot list."""
     facts: list[object] = [program.kind.name, program.command, program.version]
     facts.append(program.confinement.limits)
+    words = _words_in(program.files or ())
+    # All of the environment would never match, since each terminal has its own.
+    facts.append(sorted(each for each in os.environ.items() if os.fsencode(each[0]) in words))
     if program.kind in (Kind.EXEC, Kind.GRPC):
-        if not program.folder:
-            return secrets.token_hex()
-        installed = shutil.which(Path(first).name)
+        installed = shutil.which(Path(program.command[0]).name)
         facts.append(installed and _size_and_time(Path(installed)))
-    if program.folder and program.files:  # It may read any file there, whether ignored or not.
-        facts.append(sorted((str(file), file_hash(file)) for file in files_in(program.folder)))
-    elif program.files:
-        facts.append(Path.cwd())
-    return hash_of(*facts, _variables_named_in(program.files))
+    if program.files is None:
+        return hash_of(*facts)
+    if program.folder:  # It may read any file there, whether ignored or not.
+        return hash_of(*facts, sorted((str(f), file_hash(f)) for f in files_in(program.folder)))
+    if program.kind is Kind.PYTHON and _LOOKS_FOR_FILES.isdisjoint(words):
+        return hash_of(*facts, Path.cwd())
+    return secrets.token_hex()
 
 
-def _variables_named_in(files: Iterable[Path]) -> list[tuple[str, str]]:
-    """All of the environment would never match, since each terminal has its own."""
-    words: set[bytes] = set()
-    for file in files:
-        if file.stat().st_size < _LARGEST_SOURCE_BYTES:
-            words.update(re.findall(rb"[A-Za-z]\w*", file.read_bytes()))
-    return sorted(each for each in os.environ.items() if os.fsencode(each[0]) in words)
+def _words_in(files: Iterable[Path]) -> set[bytes]:
+    sources = (file for file in files if file.stat().st_size < _LARGEST_SOURCE_BYTES)
+    return {word for file in sources for word in re.findall(rb"[A-Za-z]\w*", file.read_bytes())}
 
 
 def _size_and_time(file: Path) -> tuple[int, int] | None:

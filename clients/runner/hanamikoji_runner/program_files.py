@@ -18,7 +18,7 @@ from hanamikoji_runner.program import Kind, Program, is_installed
 RUN_DATABASE = "state/run.sqlite"
 """This marks a folder of `run --out`."""
 
-_NEVER_PART_OF_A_BOT = (".*", "__pycache__/", "*.log")
+_NEVER_PART_OF_A_BOT = (".*/", "__pycache__/", "*.log")
 # How the files that our own commands write begin.
 _OUR_OUTPUTS = {
     "game records": rb'id": "[^"]*",\s+"tournament":',
@@ -50,32 +50,38 @@ def version_of(program: Program, files: Mapping[Path, str]) -> str:
 
 def version_as_loaded(program: Program, files_read: Iterable[Path]) -> str:
     """What a Python bot reads as it loads is among its files, whether it is listed or not."""
-    more = {file: file_hash(file) for file in files_read if file not in program.files}
+    listed = program.files or {}
+    more = {file: file_hash(file) for file in files_read if file not in listed}
     more = {file: digest for file, digest in more.items() if digest}
-    return version_of(program, {**program.files, **more}) if more else program.version
+    return version_of(program, {**listed, **more}) if more else program.version
 
 
 def _files_of(program: Program) -> Iterable[Path]:
-    if folder := program.folder:
-        if program.include:
-            named = _patterns([*program.include, "/bot.toml"])
-            return [file for file in files_in(folder) if named.match_file(file.relative_to(folder))]
-        return [file for file in files_in(folder, _ignored_in(folder)) if not _is_our_output(file)]
     first, *arguments = program.command
-    if program.kind is Kind.PYTHON:
-        return _with_its_imports(Path(first).resolve())
     words = arguments if is_installed(first) else program.command
-    return [Path(each).resolve() for each in words if isfile(each) and not each.endswith(".log")]  # noqa: PTH113
+    home = program.folder or Path.cwd()
+    paths = (os.path.normpath(home / word.rpartition("=")[2]) for word in words)
+    in_command = [Path(each) for each in paths if isfile(each) and not each.endswith(".log")]  # noqa: PTH113
+    if not program.folder:
+        is_python = program.kind is Kind.PYTHON
+        return _with_its_imports(Path(first).resolve()) if is_python else in_command
+    not_ignored = files_in(home, [*_ignored_in(home), ".*"])
+    if not program.include:
+        return [file for file in not_ignored if not _is_our_output(file)]
+    named = _patterns([*program.include, "/bot.toml"]).match_file
+    included = [file for file in files_in(home, [".*"]) if named(file.relative_to(home))]
+    return [*included, *set(in_command).intersection(not_ignored)]
 
 
 def files_in(folder: Path, ignored: Sequence[str] = ()) -> Iterator[Path]:
     left_out = _patterns([*ignored, *_NEVER_PART_OF_A_BOT]).match_file
-    for parent, folders, names in os.walk(folder):
+    for parent, folders, names in os.walk(folder, followlinks=True):
         within = Path(parent).relative_to(folder)
         folders[:] = [
             name
             for name in folders
             if not (left_out(f"{within / name}/") or Path(parent, name, RUN_DATABASE).exists())
+            if not Path(parent).resolve().is_relative_to(Path(parent, name).resolve())  # A loop.
         ]
         kept = (Path(parent, name) for name in names if not left_out(within / name))
         yield from filter(Path.is_file, kept)

@@ -1,6 +1,6 @@
 """Lets a `grpc:` bot reach an address with a fingerprint, which few gRPC libraries can check.
 
-The bot connects to loopback in clear text, and its bytes go on inside TLS. The relay knows nothing
+The bot connects to loopback in clear text, and its bytes go on inside TLS. The tunnel knows nothing
 of gRPC, so pings, errors and reconnecting work as if it were not there.
 """
 
@@ -25,7 +25,7 @@ _log_once = cache(logging.getLogger("hanamikoji_runner").warning)
 
 
 @contextmanager
-def relayed(assignment: Assignment) -> Iterator[Assignment]:
+def tunnelled(assignment: Assignment) -> Iterator[Assignment]:
     """The assignment with a loopback port for each node, if they have a fingerprint."""
     nodes = addresses(assignment.server)
     if not nodes[0].fingerprint:
@@ -35,7 +35,7 @@ def relayed(assignment: Assignment) -> Iterator[Assignment]:
         ports = {stack.enter_context(socket.create_server(("127.0.0.1", 0))): n for n in nodes}
         server = ",".join(f"127.0.0.1:{port.getsockname()[1]}" for port in ports)
         stop: Future[None] = Future()
-        thread = Thread(target=asyncio.run, args=[_serve(ports, stop)], name="relay", daemon=True)
+        thread = Thread(target=asyncio.run, args=[_serve(ports, stop)], name="tunnel", daemon=True)
         thread.start()
         stack.callback(thread.join)
         stack.callback(stop.set_result, None)
@@ -46,12 +46,12 @@ async def _serve(ports: dict[socket.socket, Address], stop: Future[None]) -> Non
     with ExitStack() as stack:
         for port, node in ports.items():
             stack.enter_context(
-                closing(await asyncio.start_server(partial(_relay, node), sock=port))
+                closing(await asyncio.start_server(partial(_carry, node), sock=port))
             )
         await asyncio.wrap_future(stop)
 
 
-async def _relay(
+async def _carry(
     node: Address, from_bot: asyncio.StreamReader, to_bot: asyncio.StreamWriter
 ) -> None:
     """If either side fails, both are closed, and the bot tries again by itself."""

@@ -1,4 +1,4 @@
-"""The player for each kind of program. Nothing above this asks for a bot's kind."""
+"""The player for each kind of program."""
 
 from hanamikoji_runner.players.exec import ExecPlayer
 from hanamikoji_runner.players.grpc import GrpcPlayer

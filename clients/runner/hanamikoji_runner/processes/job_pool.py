@@ -1,7 +1,7 @@
 """Sharing out jobs among processes. Unlike those of `multiprocessing`, they stop in mid-job.
 
-All that passes is pickled. A process first gets what opens its work, and then jobs. For each job
-it sends the events, each with whether it is the last, or else the error that stops it.
+All that passes is pickled. A process first gets `open_work`, and calls it once. Then it gets jobs,
+and sends back their events.
 """
 
 import os
@@ -10,7 +10,7 @@ from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import suppress
 from queue import Empty, SimpleQueue
 from threading import Thread
-from typing import Any, TypeVar
+from typing import Any, Protocol, TypeVar
 
 from hanamikoji_client.errors import ArenaError
 from hanamikoji_runner.errors import RunnerError
@@ -26,18 +26,26 @@ from hanamikoji_runner.processes.process_groups import Process
 
 _SECONDS_BETWEEN_NONES = 0.1
 
-_Job = TypeVar("_Job")
-_Event = TypeVar("_Event")
+_Job = TypeVar("_Job", contravariant=True)
+_Event = TypeVar("_Event", covariant=True)
+
+
+class Work(Protocol[_Job, _Event]):
+    def play(self, job: _Job, /) -> Iterator[tuple[_Event, bool]]:
+        """The job's events, each with whether it is the last."""
 
 
 def in_processes(
-    open_work: Callable[[Children], Callable[[_Job], Iterator[tuple[_Event, bool]]]],
+    open_work: Callable[[Children], Work[_Job, _Event]],
     jobs: Iterable[_Job],
     count: int,
     has_keyboard: bool,
     jobs_at_once: int,
 ) -> Generator[_Event | None, None, None]:
-    """The events as they happen, and None now and then. Close it to stop the processes."""
+    """The events as they happen. Close it to stop the processes.
+
+    While nothing happens it gives None now and then, so that the caller can look for signals.
+    """
     waiting = iter(jobs)
     inbox: SimpleQueue[tuple[Process, Any]] = SimpleQueue()
 
@@ -98,7 +106,7 @@ def main() -> None:
         try:
             work = open_work(children)
             for job in iter(jobs.get, None):
-                for event in work(job):
+                for event in work.play(job):
                     send(to_parent, pickle.dumps(event))
         except (ArenaError, OSError) as error:
             send(to_parent, pickle.dumps(error))
