@@ -89,6 +89,10 @@ def test_the_files_own_class_comes_before_an_imported_choose(tmp_path):
     assert choice_of(written(tmp_path, source)) is LEGAL[1]
 
 
+def test_a_syntax_error_is_shown_once(tmp_path):
+    assert fault_of(written(tmp_path, "def choose(:")).details.count("SyntaxError") == 1
+
+
 def test_an_exception_shows_only_the_authors_frames_and_the_position(tmp_path):
     fault = fault_of(written(tmp_path, "def think():\n    1 / 0\ndef choose(d):\n    think()"))
     assert str(fault) == "the bot raised ZeroDivisionError in choose: division by zero"

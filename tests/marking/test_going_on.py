@@ -130,6 +130,7 @@ def test_a_bot_is_played_again_only_if_something_that_it_uses_has_changed(tmp_pa
         "same.py": "import numpy, hanamikoji_client.bots.greedy\n" + IN_PLAY.format("pass"),
         "folder/bot.toml": 'run = "exec:sh bot.sh"',
         "folder/bot.sh": SHELL_BOT,
+        "compiled/bot.py": "import rustworkx\n" + IN_PLAY.format("pass"),
     }
     changing = {"helper.py": "", "data/book": "", "ignores/.weights": ""}
     write_files(tmp_path, files | changing)
@@ -140,7 +141,7 @@ def test_a_bot_is_played_again_only_if_something_that_it_uses_has_changed(tmp_pa
     assert played_again(first, Run(tmp_path / "out", *flags, cwd=tmp_path)) == set()
     write_files(tmp_path, dict.fromkeys([*changing, "later"], "1"))
     third = Run(tmp_path / "out", *flags, cwd=tmp_path, env=os.environ | {"BOT_DEPTH": "2"})
-    assert played_again(first, third) == set(third.rows) - {"same", "folder"}
+    assert played_again(first, third) == set(third.rows) - {"same", "folder", "compiled"}
 
 
 def test_a_bot_that_may_use_anything_is_always_played_again(tmp_path):

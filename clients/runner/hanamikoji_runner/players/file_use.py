@@ -42,7 +42,9 @@ class FileUse:
     def is_all_known(self) -> bool:
         """Whether its play has depended only on `read`, as those files are now."""
         has_changed = any(f.exists() and f.stat().st_mtime >= self._started for f in self.read)
-        return not (self._may_read_more or has_changed or self.read & self.written)
+        # All the files of a folder are in its reuse key, however they are read.
+        may_read_more = self._may_read_more and not self._program.folder
+        return not (may_read_more or has_changed or self.read & self.written)
 
     def _is_authors(self, path: Path) -> bool:
         """The nearest known folder decides, since Python may be installed beside the bot."""

@@ -6,6 +6,7 @@ import ast
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from importlib import import_module
 from importlib.machinery import PathFinder
 from types import ModuleType
@@ -96,12 +97,11 @@ def _run_file(path: str, tree: ast.Module, is_script: bool) -> ModuleType:
 def _syntax_tree(path: str) -> ast.Module:
     with open(path, "rb") as file:
         source = file.read()
-    try:
+    with suppress(SyntaxError, ValueError):
         return ast.parse(source, path)
-    except (SyntaxError, ValueError):  # It may be in an encoding that Python does not read.
-        from hanamikoji.textfiles import decoded
+    from hanamikoji.textfiles import decoded
 
-        return ast.parse(decoded(source), path)
+    return ast.parse(decoded(source), path)  # It may be in an encoding that Python does not read.
 
 
 def _calls_play(tree: ast.Module) -> bool:
