@@ -70,6 +70,7 @@ def test_the_wheel_carries_all_that_new_check_and_the_pages_need(base):
         "hanamikoji/store/migrations/env.py",
         "hanamikoji_client/learning/expert.npz",
         "hanamikoji_client/py.typed",
+        "hanamikoji_runner/py.typed",
         "hanamikoji_client/proto/hanamikoji/v1/play.proto",
         "hanamikoji_client/starters/cpp/CMakeLists.txt",
         "hanamikoji_client/starters/go/.gitignore",
