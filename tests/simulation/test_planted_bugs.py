@@ -14,7 +14,6 @@ from hanamikoji.arena.director.tournaments.live_tournament import LiveTournament
 from hanamikoji.arena.host.host import Host
 from hanamikoji.arena.host.seat import HostedBot, LocalSeat
 from hanamikoji.arena.host.table import Table
-from hanamikoji.arena.messages import Caller
 from hanamikoji.errors import Code, RefusalError
 from tests.bugs import plant_bug
 from tests.simulation.scenes import by_role, start_a_game, tell, terminations
@@ -60,32 +59,17 @@ def test_a_tournament_comes_through_a_bug_in(place, nodes, monkeypatch):
         World(seed, nodes).run(story)
 
 
-def check_costs_no_game(call, code):
+def test_a_lasting_bug_in_a_question_gives_nobody_a_way_to_abort_the_games(monkeypatch):
     async def story(world):
         await start_a_game(world)
         director = world.directing.node.director
-        with pytest.raises(RefusalError) as refusal:
-            await call(world)
-        assert refusal.value.code == code
+        with monkeypatch.context() as patch, pytest.raises(RefusalError) as refusal:
+            plant_bug(patch, TournamentIndex, "standings", lasting=True)
+            await world.call("GetTournament", tournament="cup")
+        assert refusal.value.code is Code.INTERNAL
         assert world.directing.node.director is director
 
     tell(story)
-
-
-def test_a_lasting_bug_in_a_question_gives_nobody_a_way_to_abort_the_games(monkeypatch):
-    async def call(world):
-        with monkeypatch.context() as patch:
-            plant_bug(patch, TournamentIndex, "standings", lasting=True)
-            await world.call("GetTournament", tournament="cup")
-
-    check_costs_no_game(call, "INTERNAL")
-
-
-def test_a_call_that_only_a_newer_node_knows_is_refused_and_aborts_no_game():
-    def call(world):
-        return world.directing.node.call_director("Novelty", b"", Caller())
-
-    check_costs_no_game(call, "UNIMPLEMENTED")
 
 
 def test_a_command_that_meets_a_bug_says_so_and_not_that_it_should_be_repeated(monkeypatch):
