@@ -140,7 +140,7 @@ def test_an_illegal_action_is_refused_and_changes_nothing(action, cause):
 
 
 @pytest.mark.parametrize("duplicate", [GameState.copy, copy.copy, copy.deepcopy])
-def test_playing_on_a_player_leaves_the_original_alone(duplicate):
+def test_playing_on_a_copy_leaves_the_original_alone(duplicate):
     guess = sample_after(MOVES[:3])
     before = both_views(guess)
     play_out(duplicate(guess), random.Random(1))

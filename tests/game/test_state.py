@@ -136,7 +136,7 @@ def test_every_card_is_in_exactly_one_place(state):
 
 @seeded
 @given(open_states)
-def test_a_player_is_equal_and_independent(state):
+def test_a_copy_is_equal_and_independent(state):
     before = contents(state)
     twin = state.copy()
     assert contents(twin) == before
