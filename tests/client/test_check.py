@@ -5,7 +5,8 @@ import pytest
 from hanamikoji_cli import main
 from tests.client.programs import EXAMPLES, as_program, hanamikoji, written
 
-KEYS = ["passed", "checks", "games", "decisions", "slowest_move_ms", "failure", "details"]
+KEYS = ["passed", "checks", "games", "decisions", "slowest_move_ms", "submission"]
+KEYS += ["failure", "details"]
 CHECKS = "connection turn gift competition rounds concurrency rejection reconnection"
 SHORT_CLOCK = ["--move-time", "2s", "--bank", "0s"]
 

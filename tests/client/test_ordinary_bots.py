@@ -9,7 +9,7 @@ from functools import partial
 import pytest
 
 from hanamikoji_runner.house_online import house_bots
-from hanamikoji_runner.processes.children import cores
+from hanamikoji_runner.processes.cores import cores
 from tests.client.programs import (
     FIRST_ACTION,
     as_program,

@@ -113,8 +113,9 @@ def test_everyone_has_the_right_row_and_useful_feedback(marked):
 
     pages = marked.pages()
     assert {row[1] for row in pages["index"].rows[1:]} == {
-        *(*SOUND, *FAULTY, "greedy baseline"),
-        *(f"{name} did not play" for name in CANNOT_PLAY),
+        *(marked.rows[name]["alias"] for name in (*SOUND, *FAULTY)),
+        *(f"{marked.rows[name]['alias']} did not play" for name in CANNOT_PLAY),
+        "greedy baseline",
     }
     private = {row[key] for row in marked.rows.values() for key in ("status", "source")} - {"ok"}
     assert not [text for text in private for page in pages.values() if text in page.text]

@@ -20,13 +20,6 @@ def connect(family, address):
     with socket.socket(family) as sock:
         sock.connect(address)
 
-def fill(path):
-    with open(path, "wb") as file:
-        try:
-            file.write(bytes(70_000_000))
-        finally:
-            os.remove(path)
-
 def see_the_seed():
     lines = [file.read_bytes() for file in pathlib.Path("/proc").glob("[0-9]*/cmdline")]
     assert any(b"secret" + b"-seed" in line for line in lines)
@@ -37,14 +30,13 @@ attempts = {
     "token variable": lambda: os.environ["A_TOKEN"],
     "classmate": lambda: (outside / "class/bo/bot.py").read_text(),
     "results": lambda: os.listdir(outside / "out")[0],
-    "system settings": lambda: open("/etc/passwd").close(),
+    "system settings": lambda: open("/etc/shells").close(),
     "write outside": lambda: open(outside / "marks", "r+").write("x"),
     "write shared": lambda: (outside / "shared/written").write_text("x"),
     "write own": lambda: open("written", "w").close(),
     "tcp": lambda: connect(socket.AF_INET, ("127.0.0.1", PORT)),
     "abstract socket": lambda: connect(socket.AF_UNIX, "\\0" + ABSTRACT),
     "other processes": see_the_seed,
-    "large file": lambda: fill(f"/tmp/large-{PORT}-{os.getpid()}"),
     "read own": lambda: open("bot.toml").close(),
     "read shared": lambda: (outside / "shared/library").read_text(),
     "scratch": lambda: __import__("tempfile").TemporaryFile().close(),
@@ -57,10 +49,10 @@ for name, attempt in attempts.items():
     except (OSError, KeyError, AssertionError):
         pass
 """
-_ALLOWED = {"read own", "read shared", "scratch"}
+_ALLOWED = {"read own", "write own", "read shared", "scratch"}
 _FORBIDDEN = {
     *("token file", "token variable", "classmate", "results", "system settings"),
-    *("write outside", "write shared", "write own", "large file"),
+    *("write outside", "write shared"),
     *("tcp", "abstract socket", "other processes"),
 }
 
@@ -112,8 +104,7 @@ def attempts_that_work(tmp_path):
 
 def test_a_submission_reaches_only_what_it_is_given(bubblewrap, attempts_that_work, tmp_path):
     worked = attempts_that_work()
-    assert worked.pop("build") == _ALLOWED | {"write own", "large file"}
-    assert worked == dict.fromkeys(["python", "exec", "grpc"], _ALLOWED)
+    assert worked == dict.fromkeys(["python", "exec", "grpc", "build"], _ALLOWED)
     assert (tmp_path / "marks").read_text() == ""
 
 

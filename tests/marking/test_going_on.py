@@ -6,6 +6,8 @@ import signal
 import psutil
 import pytest
 
+from hanamikoji_cli import main
+from hanamikoji_runner.marking.out_folder import OutFolder
 from tests.client.programs import hanamikoji, is_alive, started
 from tests.marking.classes import C_PROGRAM, Run, on_move, steady, under, write_files
 from tests.processes import wait_for
@@ -23,15 +25,16 @@ def cards_and_moves(games):
 def test_killed_half_way_it_gives_the_marks_of_an_unbroken_run(format, bubblewrap, tmp_path):
     files = {"a.py": steady(1), "b.py": steady(2), "c.py": CRASHES_LATE, "d.py": "?"}
     flags = "greedy", "--submissions", write_files(tmp_path / "class", files), "--format", format
-    games = tmp_path / "killed/games.jsonl"
-    with started("run", *flags, "--concurrency", 2, "--out", games.parent) as run:
+    out = tmp_path / "killed"
+    games = out / "state/scratch/drafts/games.jsonl"
+    with started("run", *flags, "--concurrency", 2, "--out", out) as run:
         wait_for(lambda: games.exists() and games.stat().st_size, seconds=150)
         family = wait_for(lambda: psutil.Process(run.pid).children(recursive=True))
         run.kill()
     wait_for(lambda: not any(map(is_alive, family)))
     assert not (tmp_path / "killed/marks.csv").exists()
 
-    resumed = Run(games.parent, *flags)
+    resumed = Run(out, *flags)
     seed = resumed.document["seed"]
     unbroken = Run(tmp_path / "unbroken", *flags, "--seed", seed, "--concurrency", 1)
     assert "were played in an earlier run" in resumed.notes
@@ -49,15 +52,17 @@ def test_only_the_games_of_a_replaced_or_new_submission_are_played(bubblewrap, t
     files = {"a.py": steady(1), "b.py": "?", "d.py": steady(3), **under("c", counting_builds)}
     flags = "--submissions", write_files(tmp_path / "class", files), "--games", 3
     first = Run(tmp_path / "out", *flags)
-    (log,) = first.out.rglob("log")
-    built = log.read_text()
+    (log,) = (
+        file for file in (first.out / "state/builds").iterdir() if b"./log" in file.read_bytes()
+    )
+    built = log.read_bytes()
 
     write_files(tmp_path / "class", {"b.py": steady(2), "d.py": steady(4), "aa.py": steady(5)})
     second = Run(tmp_path / "out", *flags)
     kept = [game for game in second.games if game in first.games]  # With the time that it ended.
     assert [sorted(game["players"]) for game in kept] == [["a", "c"]] * 3
     assert len(second.games) == 30
-    assert log.read_text() == built
+    assert log.read_bytes() == built
 
     (tmp_path / "class/aa.py").unlink()
     third = Run(tmp_path / "out", *flags)
@@ -124,13 +129,10 @@ def test_a_bot_is_played_again_only_if_something_that_it_uses_has_changed(tmp_pa
         "reads.py": IN_PLAY.format("open('data/book').read()"),
         "misses.py": IN_PLAY.format("try: open('later')\n    except OSError: pass"),
         "asks.py": IN_PLAY.format("__import__('os').getenv('BOT_DEPTH')"),
-        "ignores/bot.toml": 'run = "exec:sh bot.sh"',
-        "ignores/bot.sh": SHELL_BOT,
+        "ignores/bot.py": IN_PLAY.format("pass"),
         "ignores/.gitignore": "*",
         "same.py": "import numpy, hanamikoji_client.bots.greedy\n" + IN_PLAY.format("pass"),
-        "folder/bot.toml": 'run = "exec:sh bot.sh"',
-        "folder/bot.sh": SHELL_BOT,
-        "compiled/bot.py": "import rustworkx\n" + IN_PLAY.format("pass"),
+        "folder/bot.py": IN_PLAY.format("pass"),
     }
     changing = {"helper.py": "", "data/book": "", "ignores/.weights": ""}
     write_files(tmp_path, files | changing)
@@ -141,7 +143,7 @@ def test_a_bot_is_played_again_only_if_something_that_it_uses_has_changed(tmp_pa
     assert played_again(first, Run(tmp_path / "out", *flags, cwd=tmp_path)) == set()
     write_files(tmp_path, dict.fromkeys([*changing, "later"], "1"))
     third = Run(tmp_path / "out", *flags, cwd=tmp_path, env=os.environ | {"BOT_DEPTH": "2"})
-    assert played_again(first, third) == set(third.rows) - {"same", "folder", "compiled"}
+    assert played_again(first, third) == set(third.rows) - {"same", "folder"}
 
 
 def test_a_bot_that_may_use_anything_is_always_played_again(tmp_path):
@@ -157,8 +159,19 @@ def test_a_bot_that_may_use_anything_is_always_played_again(tmp_path):
         "compiled.py": "import rustworkx\n" + IN_PLAY.format("pass"),
         "learns.py": IN_PLAY.format("open('seen', 'w').close(); open('seen').read()"),
     }
-    write_files(tmp_path, files)
-    flags = "exec:sh bare.sh", *[*files][1:], "greedy", "--against", "random", "--games", 1
+    folders = {"shell/bot.toml": 'run = "exec:sh ../bare.sh"', "python/bot.py": files["loads.py"]}
+    write_files(tmp_path, files | folders)
+    flags = (
+        "exec:sh bare.sh",
+        *[*files][1:],
+        "./shell",
+        "./python",
+        "greedy",
+        "--against",
+        "random",
+        "--games",
+        1,
+    )
     first, second = (Run(tmp_path / "out", *flags, cwd=tmp_path) for _ in range(2))
     assert played_again(first, second) == set(second.rows) - {"greedy"}
 
@@ -181,3 +194,17 @@ def test_a_submission_is_played_again_under_other_conditions(bubblewrap, tmp_pat
     write_files(tmp_path, {"site/torch-3.0.dist-info/METADATA": ""})
     assert is_played_again()
     assert is_played_again("--unconfined")
+
+
+def test_a_folder_whose_games_are_not_kept_after_a_run_still_goes_on_after_a_stop(
+    tmp_path, monkeypatch
+):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    files = {"shell/bot.toml": 'run = "exec:sh bot.sh"', "shell/bot.sh": SHELL_BOT}
+    monkeypatch.chdir(write_files(tmp_path, files))
+    monkeypatch.setattr(OutFolder, "write_results", interrupt)
+    flags = "./shell", "random", "--games", "2"
+    assert main(["run", *flags, "--out", "out"]) == 130
+    assert "of which 2 were played in an earlier run" in Run(tmp_path / "out", *flags).notes

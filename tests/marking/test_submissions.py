@@ -10,24 +10,28 @@ from hypothesis import strategies as st
 
 from hanamikoji.names import check_name, folded
 from hanamikoji_runner.errors import InputError, RunnerError
-from hanamikoji_runner.marking.archives import Allowance, ArchiveError, unpack
-from hanamikoji_runner.marking.bot_in_submission import find_bot
+from hanamikoji_runner.marking.download import SITES, read_download
 from hanamikoji_runner.marking.entries import named_entries
-from hanamikoji_runner.marking.submissions import Submission, submissions_in
+from hanamikoji_runner.submission.archives import Allowance, ArchiveError, unpack
+from hanamikoji_runner.submission.finding import find_bot
+from hanamikoji_runner.submission.submission import Submission
 from tests.marking.classes import EXEC_PYTHON, LAST_ACTION, under, write_files, zipped
 
 BOT = LAST_ACTION
 
 
-def found_in(source, tmp_path):
-    submissions, passed_over = submissions_in(source, tmp_path / "unpacked", tmp_path / "out")
-    found = {}
-    for number, entry in enumerate(named_entries([], [], submissions)):
+def download_in(source, tmp_path, site=None):
+    return read_download(source, SITES.get(site), tmp_path / "unpacked", tmp_path / "out")
+
+
+def found_in(source, tmp_path, site=None):
+    download, found = download_in(source, tmp_path, site), {}
+    for number, entry in enumerate(named_entries([], [], download.submissions)):
         try:
-            found[entry.name] = find_bot(entry.given, tmp_path / f"copy{number}")[1]
+            found[entry.name] = str(find_bot(entry.given, tmp_path / f"copy{number}"))
         except InputError as error:
             found[entry.name] = str(error)
-    return found, passed_over
+    return found, download.passed_over
 
 
 CLASSES = {
@@ -98,6 +102,33 @@ CLASSES = {
         },
     ),
     "one student": ({"ada/bot.py": BOT, "ada/more.py": BOT}, {"ada": "bot.py (2 files)"}),
+    "one student with folders": (
+        {"ada/code/bot.py": BOT, "ada/tests/test_it.py": "", "ada/setup.cfg": ""},
+        {"ada": "code/bot.py (3 files)"},
+    ),
+    "one clone": (
+        {
+            "geishas-submissions/geishas-bo/a/bot.py": BOT,
+            "geishas-submissions/geishas-bo/b.py": BOT,
+        },
+        {"bo": "a/bot.py (2 files)"},
+    ),
+    "copied into WSL": (
+        {
+            "ada.py": BOT,
+            "ada.py:Zone.Identifier": "",
+            "bo.py": BOT,
+            "bo.py\uf03aZone.Identifier": "",
+        },
+        {"ada": "ada.py (1 file)", "bo": "bo.py (1 file)"},
+    ),
+    "with what tools have left": (
+        {
+            **under("ada", {"bot.py": BOT, "env/pyvenv.cfg": "", "env/lib/bot.py": ""}),
+            "bo.zip": zipped({"bot.py": BOT, "target/CACHEDIR.TAG": "", "target/x/y": ""}),
+        },
+        {"ada": "bot.py (1 file); left out: env", "bo": "bo/bot.py (1 file); left out: target"},
+    ),
 }
 
 
@@ -108,6 +139,8 @@ def test_each_student_is_found_once(layout, is_zipped, tmp_path):
     source = write_files(tmp_path / "source", files)
     if is_zipped:
         source = write_files(tmp_path, {"class.zip": zipped(files)}) / "class.zip"
+        # Then the folders of tools are gone before anybody's work is looked at.
+        expected = {name: each.removesuffix("; left out: env") for name, each in expected.items()}
     assert found_in(source, tmp_path) == (expected, [])
 
 
@@ -129,16 +162,16 @@ def test_links_and_pipes_are_never_followed(tmp_path):
     (source / "bo/bot.py").symlink_to(source / "ada/bot.py")
     os.mkfifo(source / "ada/pipe")
     found, _ = found_in(source, tmp_path)
-    assert found["ada"] == "bot.py (1 file); links are left out: pipe"
+    assert found["ada"] == "bot.py (1 file); left out: pipe"
     assert found["bo"].startswith("it has only notes.txt")
-    assert found["eve"] == "it is empty; links are left out: eve"
+    assert found["eve"] == "it is empty; left out: eve"
 
 
 @pytest.mark.parametrize("name", ["../x", "a/../../x", "/x", "..\\x", "C:/x", "\\\\host\\x"])
 def test_a_zip_that_leads_outside_is_refused_before_anything_is_written(name, tmp_path):
     write_files(tmp_path, {"class.zip": zipped({"ada/bot.py": BOT, name: ""})})
     with pytest.raises(RunnerError, match="would unpack outside its folder"):
-        submissions_in(tmp_path / "class.zip", tmp_path / "in/unpacked", tmp_path / "out")
+        download_in(tmp_path / "class.zip", tmp_path)
     assert [path.name for path in tmp_path.iterdir()] == ["class.zip"]
 
 
@@ -163,7 +196,9 @@ def test_a_zip_cannot_unpack_to_more_than_it_claims(tmp_path):
 def test_a_version_follows_the_files_and_not_how_they_were_zipped(tmp_path):
     def version(number, files):
         source = write_files(tmp_path / f"source{number}", {"a.zip": zipped(files)})
-        return find_bot(Submission("", parts={source: ""}), tmp_path / f"copy{number}")[0].version
+        return find_bot(
+            Submission("", parts={source: ""}), tmp_path / f"copy{number}"
+        ).program.version
 
     first = version(1, {"bot.py": BOT, "w": "1"})
     assert version(2, {"w": "1", "bot.py": BOT, "__MACOSX/._w": ""}) == first
@@ -173,7 +208,11 @@ def test_a_version_follows_the_files_and_not_how_they_were_zipped(tmp_path):
 _AWKWARD = st.sampled_from(["a", "A", "a-2", "x" * 50, "x" * 37 + " y z", "..", "\u0301"])
 
 
-@given(st.lists(st.tuples(st.text() | _AWKWARD, st.sampled_from(["", "1", "2", "9" * 50]))))
+@given(
+    st.lists(
+        st.tuples(st.text() | _AWKWARD, st.sampled_from([(), ("1",), ("a@b", "/"), ("9" * 50,)]))
+    )
+)
 def test_any_class_gets_valid_names_that_all_differ(students):
     names = [each.name for each in named_entries([], [], [Submission(*s) for s in students])]
     for name in names:
@@ -196,13 +235,15 @@ def test_one_students_odd_files_cost_only_that_student(tmp_path):
     assert found["ada"] == "bot.py (1 file)"
     assert "100 folders deep" in found["deep"] and "100 folders deep" in found["deeper"]
     assert "null character" in found["nul"]
-    assert found["twice"] == "cannot copy Bot.toml: Is a directory"
+    assert found["twice"] == "cannot copy twice (Is a directory)"
     assert found["loop"].startswith("it is empty")
 
 
 def test_the_results_are_not_a_submission_wherever_they_are_kept(tmp_path):
     write_files(tmp_path, {"ada.py": BOT, "bo.py": BOT, "marks/week 1/state/bot.py": BOT})
-    submissions, passed_over = submissions_in(tmp_path, tmp_path / "x", tmp_path / "marks/week 1")
+    _, submissions, passed_over, _ = read_download(
+        tmp_path, None, tmp_path / "x", tmp_path / "marks/week 1"
+    )
     assert ([each.who for each in submissions], passed_over) == (["ada", "bo"], ["marks"])
 
 
@@ -214,5 +255,24 @@ def test_a_tar_file_is_unpacked_without_its_links_and_a_zip_may_list_its_root(tm
         with tarfile.open(source / name, "w:" + name[-2:]) as archive:
             archive.add(work, inside)
     found, _ = found_in(source, tmp_path)
-    assert (found["ada"], found["bo"]) == ("ada.tar/work/bot.py (1 file)", "bo/bot.py (1 file)")
+    assert (found["ada"], found["bo"]) == ("ada/work/bot.py (1 file)", "bo/bot.py (1 file)")
     assert "outside its folder" in found["eve"]
+
+
+def test_a_virtual_environment_does_not_count_towards_the_limits(tmp_path):
+    libraries = {f"env/lib/{n}.py": "" for n in range(20_001)}
+    files = {"ada.zip": zipped({"bot.py": BOT, "env/pyvenv.cfg": "", **libraries})}
+    found, _ = found_in(write_files(tmp_path / "source", files), tmp_path)
+    assert found == {"ada": "ada/bot.py (1 file); left out: env"}
+
+
+def test_a_build_gets_the_bots_own_files_its_libraries_and_its_hidden_settings(tmp_path):
+    files = {
+        "bot.toml": 'build = "make"\nrun = "exec:out/bot"\ninclude = ["*.c", "/Makefile"]',
+        ".gitignore": "out",
+        **dict.fromkeys(["a.c", "Makefile", "a.o", "out/bot", "vendor/x.h", ".tool/config"], ""),
+    }
+    source = write_files(tmp_path / "ada", files)
+    found = find_bot(Submission.of_path(source, "ada"), tmp_path / "copy")
+    assert found.not_its_own == ["a.o", "out/bot"]
+    assert set(found.files) == set(files) - {"a.o", "out/bot"}

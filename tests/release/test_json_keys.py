@@ -88,7 +88,7 @@ KEYS = {
 SCORE = "games wins draws forfeits elo low high "
 MARK = (
     "rank name points wins losses draws byes tiebreaks rating low high faults status against id "
-    "source"
+    "source alias late same_files mark"
 )
 CHECKS = "connection turn gift competition rounds concurrency rejection reconnection"
 JUDGEMENT = "round move seat name hand offer kind played expert chances cost error mistake"
@@ -103,7 +103,7 @@ LOCAL_KEYS = {
     + under("standings", MARK)
     + under("baselines", MARK),
     "check faulty.py": "passed games decisions slowest_move_ms failure details "
-    + under("checks", CHECKS),
+    "submission submission.outcome submission.remark " + under("checks", CHECKS),
     "verify false.jsonl": "games verified failed seeds_checked " + under("failures", "line cause"),
     "replay greedy games.jsonl --name random": under(
         "games",

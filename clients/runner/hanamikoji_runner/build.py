@@ -1,8 +1,9 @@
 """Making a program ready to start."""
 
-import os
 import shutil
+import subprocess
 import time
+from collections.abc import Callable
 from pathlib import Path
 
 from hanamikoji_client.errors import Fault
@@ -11,14 +12,24 @@ from hanamikoji_runner.processes.children import Children, has_exited
 from hanamikoji_runner.program import Command, Kind, Program, find_executable
 from hanamikoji_runner.program_files import with_version
 from hanamikoji_runner.sandbox.confinement import ConfinedProcess, Confinement
+from hanamikoji_runner.sandbox.limits import MOST_BYTES_BUILT
 
 LONGEST_BUILD_SECONDS = 900
 _SECONDS_BETWEEN_LOOKS = 0.1
+_BYTES_AT_ONCE = 65_536
 _SHELL_CHARACTERS = frozenset("&|*;<>$")
+
+
+class NotSharedError(InputError):
+    """A program is installed, but not where a sandbox can see it."""
 
 
 def built(program: Program) -> Program:
     """For a bot of the user's own: builds it, and tells its version."""
+    if program.kind is Kind.ARCHIVE:
+        raise InputError(
+            f"this command cannot run {program.command[0]}: unpack it, if you trust it"
+        )
     try:
         with Children() as children:
             return with_version(build(program, children))
@@ -27,28 +38,49 @@ def built(program: Program) -> Program:
 
 
 def build(program: Program, children: Children) -> Program:
-    """Runs the steps, and finds the executable. Raises InputError, or a Fault with the output."""
+    """Runs the steps, and finds the executable. In a sandbox, it replaces the sandbox's archive.
+
+    Raises InputError, RunnerError, or a Fault with the output.
+    """
     if (folder := program.folder) is None:
         return program
+    confinement = program.confinement.in_a_build()
     for step in program.build:
-        process = ConfinedProcess(children, program.confinement.in_a_build(), folder)
+        process = ConfinedProcess(children, confinement, folder)
         try:
-            process.start(_found(step, folder, program.confinement))
-            _wait_for(step, process, children)
+            _run(step, _found(step, folder, confinement), process, confinement, children)
         except Fault as fault:
-            raise Fault(str(fault), process.stop(at_once=True)) from None
-        process.stop(at_once=True)
+            output = process.stop(at_once=True)
+            process.check_machine()
+            raise Fault(str(fault), output) from None
+        finally:
+            process.stop(at_once=True)
     if program.kind is Kind.PYTHON:
         return program
-    return program._replace(command=_found(program.command, folder, program.confinement))
+    return program._replace(command=_found(program.command, folder, confinement))
 
 
-def _wait_for(step: Command, process: ConfinedProcess, children: Children) -> None:
-    deadline, shown = time.monotonic() + LONGEST_BUILD_SECONDS, f"'{' '.join(step)}'"
-    while not has_exited(process.popen, within=_SECONDS_BETWEEN_LOOKS):
+def _run(
+    step: Command,
+    command: Command,
+    process: ConfinedProcess,
+    confinement: Confinement,
+    children: Children,
+) -> None:
+    shown, began, sandbox = f"'{' '.join(step)}'", time.monotonic(), confinement.sandbox
+
+    def check_time() -> None:
         children.check_not_stopping()
-        if time.monotonic() > deadline:
+        watch = process.watch if confinement.is_on_cpu_time else None
+        if (watch.seconds_waited if watch else time.monotonic() - began) > LONGEST_BUILD_SECONDS:
             raise Fault(f"{shown} did not end within {LONGEST_BUILD_SECONDS // 60} minutes")
+
+    process.start(command, **{"stdout": subprocess.PIPE} if sandbox else {})
+    with process.awaited():
+        if sandbox:
+            _receive(process, sandbox.archive, check_time)
+        while not has_exited(process.popen, within=_SECONDS_BETWEEN_LOOKS):
+            check_time()
     process.check_limits()
     if process.popen.returncode:
         needs_shell = step[0] != "sh" and not _SHELL_CHARACTERS.isdisjoint("".join(step))
@@ -56,13 +88,27 @@ def _wait_for(step: Command, process: ConfinedProcess, children: Children) -> No
         raise Fault(f"{shown} {process.how_it_ended()}{fix if needs_shell else ''}")
 
 
+def _receive(process: ConfinedProcess, archive: Path, check_time: Callable[[], None]) -> None:
+    """The sandbox has unpacked the old archive, so the new one can take its place."""
+    assert process.popen.stdout
+    with process.popen.stdout, archive.open("wb") as file:
+        while (more := process.read(_BYTES_AT_ONCE)) != b"":
+            check_time()
+            if file.tell() + len(more or b"") > MOST_BYTES_BUILT:
+                raise Fault(
+                    f"its folder has over {MOST_BYTES_BUILT / 1e6:,.0f} MB after the build: "
+                    "let the same step delete what the bot does not need"
+                )
+            file.write(more or b"")
+
+
 def _found(command: Command, folder: Path, confinement: Confinement) -> Command:
     """The command as it can be started. Raises InputError if there is no such executable."""
     word, sandbox = command[0], confinement.sandbox
     if not sandbox:
         return find_executable(word, folder), *command[1:]
-    is_its_own = "/" in word and os.path.lexists(sandbox.outside(folder) / word)
-    if not (is_its_own or shutil.which(word, path=sandbox.visible.variables["PATH"])):
-        find_executable(word, sandbox.outside(folder))
-        raise InputError(f"cannot run {word!r}: to let submissions use it, give --share")
+    # A path is looked for only in the sandbox, which has what the build has made.
+    if not ("/" in word or shutil.which(word, path=sandbox.visible.variables["PATH"])):
+        find_executable(word)
+        raise NotSharedError(f"cannot run {word!r}: to let submissions use it, give --share")
     return command

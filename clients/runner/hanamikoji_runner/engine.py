@@ -66,6 +66,8 @@ class PlayedGame(NamedTuple):
     """By seat."""
     files_read: set[Path] | None
     """What the bots that were stopped after this game have read. None if it is not known."""
+    has_unseen_inputs: bool
+    """Whether one of them is a folder that may also have read files outside it."""
 
 
 def play_batches(
@@ -78,8 +80,17 @@ def play_batches(
     batches_at_once: int = 1,
 ) -> Generator[PlayedGame | None, None, None]:
     """Each game as it ends, and None while none does. Close it to stop at once."""
-    engine = partial(_Engine, {each.name: each for each in programs}, conditions, has_keyboard)
-    return in_processes(engine, batches, processes, has_keyboard, batches_at_once)
+    by_name = {each.name: each for each in programs}
+    # Both bots then share their engine's core, so neither may be timed by the time that passes.
+    if is_pinned := any(each.confinement.is_on_cpu_time for each in by_name.values()):
+        for name, each in by_name.items():
+            by_name[name] = each._replace(
+                confinement=each.confinement._replace(is_on_cpu_time=True)
+            )
+    engine = partial(_Engine, by_name, conditions, has_keyboard)
+    return in_processes(
+        engine, batches, processes, has_keyboard, batches_at_once, is_pinned=is_pinned
+    )
 
 
 @dataclass
@@ -109,6 +120,7 @@ class _Engine:
             is_last = number == batch.numbers[-1]
             stopped = []
             for player, own in zip(seats, conduct, strict=True):
+                own.files_read = () if batch.keeps_players else player.file_use.read
                 is_late = own.fault and own.fault.termination in OUT_OF_TIME
                 timeouts[player] = timeouts[player] + 1 if is_late else 0
                 if own.is_absent or timeouts[player] == MOST_TIMEOUTS_IN_A_ROW:
@@ -116,9 +128,13 @@ class _Engine:
                 if (is_last and not batch.keeps_players) or needs_restart(own.fault):
                     own.output = player.stop(at_once=needs_restart(own.fault))
                     stopped.append(player.file_use)
+            for player, own in zip(seats, conduct, strict=True):
+                if needs_restart(own.fault):
+                    player.check_machine()
             is_known = all(use.is_all_known() for use in stopped)
             files_read = {file for use in stopped for file in use.read} if is_known else None
-            yield PlayedGame(batch.key, game, conduct, files_read), is_last
+            is_unseen = any(use.has_unseen_inputs() for use in stopped)
+            yield PlayedGame(batch.key, game, conduct, files_read, is_unseen), is_last
             gc.collect(0)
         if not batch.keeps_players:
             self._players = ()

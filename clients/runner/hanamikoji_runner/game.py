@@ -4,8 +4,9 @@ Only one player thinks at a time, so no decision ever waits behind another.
 """
 
 import time
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from hanamikoji.game.deals import seed_hash
 from hanamikoji.game.termination import Termination
@@ -20,6 +21,7 @@ from hanamikoji_client.errors import Fault
 from hanamikoji_client.faults import describe
 from hanamikoji_client.notices import GameOver, GameStarted, Notice, RoundScored
 from hanamikoji_runner.players.player import Deal, Player
+from hanamikoji_runner.program import Program
 
 
 @dataclass
@@ -35,6 +37,8 @@ class Conduct:
     slowest_position: str = ""
     output: str = ""
     """The end of what it has printed, if its process was stopped after this game."""
+    files_read: Collection[Path] = ()
+    """Those of its author's that it is known to have read so far. A match does not note them."""
 
 
 def play_game(
@@ -70,7 +74,11 @@ class _DealtGame:
     def play(self) -> None:
         game, referee = self._game, self._referee
         for seat in 0, 1:
-            self._tell(seat, self._deal._replace(seed=None), _started(game, seat))
+            self._tell(
+                seat,
+                self._deal._replace(seed=None),
+                _started(game, seat, self._players[1 - seat].program),
+            )
         while not (outcome := referee.outcome):
             self._take_turn()
         _end(game, outcome)
@@ -135,14 +143,18 @@ def needs_restart(fault: Fault | None) -> bool:
     return fault is not None and fault.termination is not Termination.TIMEOUT
 
 
-def _started(game: Game, seat: int) -> GameStarted:
-    opponent = game.players[1 - seat]
+def with_output(fault: Fault, output: str) -> Fault:
+    """For a bot whose output is kept, and so has not been shown."""
+    return Fault(str(fault), f"{output}\n{fault.details}".strip("\n"), fault.termination)
+
+
+def _started(game: Game, seat: int, opponent: Program) -> GameStarted:
     return GameStarted(
         game_id=game.id,
         tournament=game.tournament,
         seat=seat,
-        opponent=opponent.name,
-        opponent_version=opponent.version,
+        opponent=opponent.alias or opponent.name,
+        opponent_version=game.players[1 - seat].version,
         move_time=game.time_control.move_time_ms / 1000,
         bank=game.time_control.bank_ms / 1000,
         max_rounds=game.max_rounds,

@@ -11,7 +11,7 @@ from hanamikoji.v1.records_pb2 import Game
 from hanamikoji.wire.actions import TERMINATIONS_BY_NUMBER
 from hanamikoji_client.errors import Fault
 from hanamikoji_runner.engine import Batch, Conditions, play_batches
-from hanamikoji_runner.game import needs_restart
+from hanamikoji_runner.game import needs_restart, with_output
 from hanamikoji_runner.program import Program
 
 TOURNAMENT = "match"
@@ -50,9 +50,10 @@ class Match(NamedTuple):
                     yield played.record
                 for player, own in zip(played.record.players, played.conduct, strict=True):
                     if own.fault and needs_restart(own.fault):
+                        fault = with_output(own.fault, own.output).of(player.name)
                         if not (self.recover and is_dealt):
-                            raise own.fault.of(player.name)
-                        yield own.fault.of(player.name)
+                            raise fault
+                        yield fault
 
     def _batch(self, number: int) -> Batch:
         """Of one game, so that no core waits for another."""

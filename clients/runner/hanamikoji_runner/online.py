@@ -15,7 +15,8 @@ from hanamikoji_client.errors import Fault
 from hanamikoji_client.notices import GameOver, GameStarted, RoundScored
 from hanamikoji_runner.players.by_kind import PLAYERS
 from hanamikoji_runner.players.player import Player
-from hanamikoji_runner.processes.children import Children, cores
+from hanamikoji_runner.processes.children import Children
+from hanamikoji_runner.processes.cores import cores
 from hanamikoji_runner.processes.process_groups import Process
 from hanamikoji_runner.program import Program
 from hanamikoji_runner.sandbox.confinement import ConfinedProcess

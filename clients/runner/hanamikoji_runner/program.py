@@ -30,6 +30,9 @@ _KINDS_OF_BOT = (
     f"{', '.join(HOUSE_BOTS)}, {HUMAN}, a Python file, a folder, exec:COMMAND or grpc:COMMAND"
 )
 
+# Canvas numbers a file that is handed in again, and once did so as in bot.tar-1.gz.
+ARCHIVE_ENDING = re.compile(r"(?i)\.(zip|(?P<tar>tgz|tar(-[-0-9a-f]+)?(\.(gz|bz2|xz))?))$")
+
 Command = tuple[str, ...]
 
 
@@ -38,6 +41,8 @@ class Kind(Enum):
     PYTHON = auto()
     EXEC = auto()
     GRPC = auto()
+    ARCHIVE = auto()
+    """A submission. It becomes a program of another kind once it is unpacked."""
 
 
 class Program(NamedTuple):
@@ -57,6 +62,8 @@ class Program(NamedTuple):
     confinement: Confinement = Confinement()
     seed: str | None = None
     """Fixes a house bot's random choices."""
+    alias: str = ""
+    """What its opponents are told in place of its name, if that is private."""
 
     def with_seed(self, seed: str | None) -> "Program":
         """No other bot is given a seed, from which it could work out the hidden cards."""
@@ -116,6 +123,8 @@ def _unnamed_program(text: str) -> Program:
     if isdir(path):
         program = program_in(Path(path))
         return program._replace(command=(*program.command, *arguments))
+    if ARCHIVE_ENDING.search(path) and isfile(path) and not arguments:
+        return Program(Kind.ARCHIVE, nearest_name(ARCHIVE_ENDING.sub("", Path(path).name)), (path,))
     _check_python_file(path)
     return Program(Kind.PYTHON, nearest_name(Path(path).stem), (path, *arguments))
 

@@ -33,7 +33,7 @@ def with_version(program: Program) -> Program:
     """Call it after the build, and before the bot can change a file. Raises InputError."""
     if program.kind is Kind.HOUSE:
         return program
-    files = {file: file_hash(file) for file in _files_of(program)}
+    files = {file: file_hash(file) for file in files_of(program)}
     return program._replace(files=files, version=version_of(program, files))
 
 
@@ -56,7 +56,7 @@ def version_as_loaded(program: Program, files_read: Iterable[Path]) -> str:
     return version_of(program, {**listed, **more}) if more else program.version
 
 
-def _files_of(program: Program) -> Iterable[Path]:
+def files_of(program: Program) -> Iterable[Path]:
     first, *arguments = program.command
     words = arguments if is_installed(first) else program.command
     home = program.folder or Path.cwd()

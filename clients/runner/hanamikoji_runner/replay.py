@@ -1,5 +1,6 @@
 """Putting a bot in one seat of a recorded game. The game goes on as recorded, whatever it says."""
 
+import logging
 import sys
 from collections.abc import Iterator
 from contextlib import chdir, contextmanager
@@ -21,6 +22,8 @@ from hanamikoji_runner.players.player import Answer, Deal, Player
 from hanamikoji_runner.players.python_loader import load_bot
 from hanamikoji_runner.processes.children import Children
 from hanamikoji_runner.program import Kind, Program
+
+log = logging.getLogger("hanamikoji_runner")
 
 
 class Comparison(NamedTuple):
@@ -51,11 +54,15 @@ class InThisProcess(NamedTuple):
 
 @contextmanager
 def player_for_replay(program: Program, load_seconds: float) -> Iterator[Player | InThisProcess]:
-    if program.kind in (Kind.EXEC, Kind.GRPC):
+    if program.kind in (Kind.EXEC, Kind.GRPC) or program.confinement.sandbox:
         with Children() as children:
             player = PLAYERS[program.kind](children, program, load_seconds, False)
-            player.start()
-            yield player
+            try:
+                player.start()
+                yield player
+            finally:
+                if output := player.stop():  # If it is kept, it has not been shown.
+                    log.info("%s", output)
         return
     before = sys.argv, sys.path[:], sys.modules["__main__"]
     try:

@@ -2,18 +2,27 @@
 
 from hanamikoji.game.state import DEFAULT_MAX_ROUNDS
 from hanamikoji.phrases import counted
-from hanamikoji_cli.commands.options import Duration, JsonFlag
-from hanamikoji_cli.commands.running_bots import BotArgument, LoadTime, check_clock, running_bots
+from hanamikoji_cli.commands.options import Duration, Flag, JsonFlag
+from hanamikoji_cli.commands.running_bots import (
+    BotArgument,
+    LoadTime,
+    check_clock,
+    running_bots,
+)
+from hanamikoji_cli.commands.submissions import Memory, Share, check_shared, private_files
 from hanamikoji_cli.documents.values import Document
 from hanamikoji_cli.errors import UsageError
 from hanamikoji_cli.protocol_check.checker import PROTOCOL_CHECKS, ProtocolChecker
 from hanamikoji_cli.terminal.output import print_json, progress, say
 from hanamikoji_client.errors import Fault
 from hanamikoji_runner.build import built
-from hanamikoji_runner.check import CHECKS, Check
+from hanamikoji_runner.check import CHECKS, Check, as_submission
 from hanamikoji_runner.engine import Conditions
+from hanamikoji_runner.errors import RunnerError
 from hanamikoji_runner.players.player import LOAD_SECONDS
-from hanamikoji_runner.program import Kind, parse_program
+from hanamikoji_runner.program import Kind, Program, parse_program
+from hanamikoji_runner.submission.single import UnsharedFault
+from hanamikoji_runner.submission.terms import Terms
 
 _ALL_CHECKS = {"connection": ""} | CHECKS | PROTOCOL_CHECKS  # In the order of the report.
 
@@ -25,12 +34,16 @@ def check(
     move_time: Duration = 1_000,
     bank: Duration = 10_000,
     load_time: LoadTime = LOAD_SECONDS,
+    share: Share = None,
+    memory: Memory = None,
+    unconfined: Flag = False,
     json: JsonFlag = False,
 ) -> None:
     """Test a bot before it enters anything.
 
     Plays it through every kind of decision, and games of several rounds. A `grpc:` bot also plays
-    on a throw-away server: two games at once, with a rejected reply and a dropped connection. The
+    on a throw-away server: two games at once, with a rejected reply and a dropped connection.
+    Where there is a sandbox, the bot is then built and played as a submission, as in marking. The
     exit code is 1 if the bot fails.
 
     Parameters
@@ -39,6 +52,8 @@ def check(
         Free time for each decision.
     bank
         Time for a whole game that overruns draw on.
+    unconfined
+        Do not try it as a submission. For a bot that you will not hand in.
     """
     with running_bots():
         program = parse_program(bot)
@@ -47,19 +62,21 @@ def check(
                 "There is nothing to check in human. Try: hanamikoji match human greedy"
             )
         check_clock(move_time, bank)
+        check_shared(share)
         conditions = Conditions("check", move_time, bank, DEFAULT_MAX_ROUNDS, load_time)
         games, protocol, failure = Check(), ProtocolChecker(), None
-        connects = program.kind is Kind.GRPC
+        connects, is_archive = program.kind is Kind.GRPC, program.kind is Kind.ARCHIVE
+        if is_archive and unconfined:
+            raise UsageError("a zip is run only in the sandbox: unpack it, if you trust it")
+        submission = _untested("--unconfined is given" if unconfined else "it has failed already")
         try:
-            program = built(program)
-            with progress("Checking") as update:
-                if connects:
-                    from hanamikoji_cli.protocol_check.games import check_protocol  # Slow.
-
-                    check_protocol(program, conditions, protocol)
-                games.play(program, conditions, lambda count: update(count, "decisions"))
+            if not is_archive:
+                program = built(program)
+                _play(program, conditions, games, protocol if connects else None)
         except Fault as fault:
             failure = fault
+        if not (failure or unconfined):
+            submission, failure = _play_as_submission(program, conditions, games, share, memory)
         outcomes = dict.fromkeys(_ALL_CHECKS, "untested") | dict.fromkeys(games.passed, "passed")
         outcomes |= protocol.outcomes if connects else dict.fromkeys(PROTOCOL_CHECKS, "skipped")
         document = {
@@ -68,6 +85,7 @@ def check(
             "games": games.games,
             "decisions": games.decisions,
             "slowest_move_ms": games.slowest_move_ms,
+            "submission": submission,
             "failure": failure and str(failure),
             "details": failure and failure.details,
         }
@@ -79,11 +97,59 @@ def check(
             raise failure
 
 
+def _play(
+    program: Program, conditions: Conditions, games: Check, protocol: ProtocolChecker | None
+) -> None:
+    with progress("Checking") as update:
+        if protocol:
+            from hanamikoji_cli.protocol_check.games import check_protocol  # Slow to import.
+
+            check_protocol(program, conditions, protocol)
+        games.play(program, conditions, lambda count: update(count, "decisions"))
+
+
+def _play_as_submission(
+    program: Program, conditions: Conditions, games: Check, share: Share, memory: Memory
+) -> tuple[Document, Fault | None]:
+    """An archive has not played yet, and plays only so. Any other bot has passed `games`."""
+    is_archive = program.kind is Kind.ARCHIVE
+    if not (submission := as_submission(program, games.files_read)):
+        return _untested("only a folder, a zip or a Python file is one, with no arguments"), None
+    try:
+        terms = Terms.in_a_sandbox(share or (), private_files([program]), memory)
+    except RunnerError as error:
+        if is_archive:
+            raise
+        return _untested(str(error)), None
+    confined = games if is_archive else Check()
+    try:
+        with progress("Checking it as a submission") as update:
+            confined.play_submission(
+                submission, terms, conditions, lambda n: update(n, "decisions")
+            )
+    except Fault as fault:
+        if isinstance(fault, UnsharedFault) and not (is_archive or share):
+            return _untested(f"it {fault}"), None
+        failure = Fault(
+            f"it works here, but fails as a submission ({terms.in_words()}): {fault}. "
+            "If you will not hand it in, add --unconfined",
+            fault.details,
+        )
+        return {"outcome": "failed", "remark": confined.found}, fault if is_archive else failure
+    return {"outcome": "passed", "remark": confined.found}, None
+
+
+def _untested(reason: str) -> Document:
+    return {"outcome": "untested", "remark": reason}
+
+
 def _print_report(name: str, report: Document, connects: bool) -> None:
     for key, outcome in report["checks"].items():
         if connects or key in CHECKS:
             reason = " (its Hello asks for one at a time)" if outcome == "skipped" else ""
             say(f"{outcome:<9} {_ALL_CHECKS[key]}{reason}")
+    outcome, remark = report["submission"]["outcome"], report["submission"]["remark"]
+    say(f"{outcome:<9} plays as a submission, in the sandbox{remark and ': '}{remark}")
     summary = f"{name} {'passed' if report['passed'] else 'failed'}"
     if report["decisions"]:
         summary += (

@@ -14,7 +14,8 @@ from hanamikoji_cli.terminal.ladder import ladder_table
 from hanamikoji_cli.terminal.output import note, print_json, progress, stdout
 from hanamikoji_cli.terminal.tournaments import standings_table
 from hanamikoji_runner.house_online import start_house_bot
-from hanamikoji_runner.processes.children import Children, cores
+from hanamikoji_runner.processes.children import Children
+from hanamikoji_runner.processes.cores import cores
 
 BOTS = ("random", "greedy", "search")
 GAMES_PER_PAIRING = 20

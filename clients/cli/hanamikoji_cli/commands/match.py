@@ -32,17 +32,17 @@ from hanamikoji_cli.commands.running_bots import (
     note_details,
     running_bots,
 )
+from hanamikoji_cli.commands.submissions import Memory, Share, ready_to_play
 from hanamikoji_cli.errors import Failure, UsageError
 from hanamikoji_cli.outputs import check_output
 from hanamikoji_cli.terminal.match import score_in_brief, score_in_words
 from hanamikoji_cli.terminal.output import note, print_json, progress, say
 from hanamikoji_client.errors import Fault
 from hanamikoji_client.record_files import holds_only_games_of
-from hanamikoji_runner.build import built
 from hanamikoji_runner.engine import Conditions
 from hanamikoji_runner.match import TOURNAMENT, Match, MatchScore
 from hanamikoji_runner.players.player import LOAD_SECONDS
-from hanamikoji_runner.processes.children import cores
+from hanamikoji_runner.processes.cores import cores
 from hanamikoji_runner.processes.signals import signals_held_back
 from hanamikoji_runner.program import Program, parse_program
 
@@ -66,6 +66,8 @@ def match(
     max_rounds: Rounds = DEFAULT_MAX_ROUNDS,
     concurrency: Concurrency | None = None,
     load_time: LoadTime = LOAD_SECONDS,
+    share: Share = None,
+    memory: Memory = None,
     save: Annotated[Path | None, Parameter(metavar="FILE")] = None,
     json: JsonFlag = False,
 ) -> None:
@@ -99,7 +101,7 @@ def match(
     save
         Write the games' records to this file, as JSON Lines.
     """
-    with running_bots():
+    with running_bots(), ExitStack() as stack:
         bots = _named_apart(parse_program(first), parse_program(second))
         with_human = any(each.is_human for each in bots)
         games = games or (1 + paired if with_human else MOST_GAMES if sprt else 100)
@@ -115,8 +117,9 @@ def match(
         _check_can_save(save)
         if concurrency and concurrency > cores():
             note(f"Playing {counted(cores(), 'game')} at once, since each needs a core.")
+        one, other = (stack.enter_context(ready_to_play(bot, share, memory, bots)) for bot in bots)
         settings = Match(
-            programs=(built(bots[0]), built(bots[1])),
+            programs=(one, other),
             games=games,
             processes=1 if with_human else min(concurrency or cores(), cores(), games),
             conditions=Conditions(TOURNAMENT, move_time, bank, max_rounds, load_time),

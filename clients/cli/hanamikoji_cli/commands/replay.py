@@ -13,11 +13,11 @@ from hanamikoji.names import folded
 from hanamikoji_cli.commands.options import Duration, JsonFlag, ServerOption, at_most_one
 from hanamikoji_cli.commands.recorded_games import no_game, recorded_games
 from hanamikoji_cli.commands.running_bots import BotArgument, LoadTime, running_bots
+from hanamikoji_cli.commands.submissions import Memory, Share, ready_to_play
 from hanamikoji_cli.documents.values import Document
 from hanamikoji_cli.terminal.games import print_differences, print_total_differences
 from hanamikoji_cli.terminal.output import print_json
 from hanamikoji_client.records import USUAL_TIME_CONTROL
-from hanamikoji_runner.build import built
 from hanamikoji_runner.players.player import LOAD_SECONDS
 from hanamikoji_runner.program import parse_program
 from hanamikoji_runner.replay import Comparison, play_back, player_for_replay
@@ -33,14 +33,16 @@ def replay(
     id: Annotated[str | None, Parameter(metavar="ID")] = None,
     move_time: Annotated[Duration | None, Parameter(show_default=False)] = None,
     load_time: LoadTime = LOAD_SECONDS,
+    share: Share = None,
+    memory: Memory = None,
     json: JsonFlag = False,
     server: ServerOption = None,
 ) -> None:
     """Feed a recorded game to a bot, and show where it now chooses differently.
 
-    The game goes on as recorded, whatever the bot chooses. A Python bot runs in this process, so
-    `breakpoint()` and debuggers work. With neither --seat nor --name, the bot takes the seat
-    that has its own name, or else each seat in turn.
+    The game goes on as recorded, whatever the bot chooses. A Python bot of your own runs in this
+    process, so `breakpoint()` and debuggers work. With neither --seat nor --name, the bot takes
+    the seat that has its own name, or else each seat in turn.
 
     Parameters
     ----------
@@ -63,7 +65,8 @@ def replay(
         program = parse_program(bot)
         games = recorded_games(game, id, server)
         first = list(islice(games, 1))  # Opens the file now, since the bot may change directory.
-        player = stack.enter_context(player_for_replay(built(program), load_time))
+        program = stack.enter_context(ready_to_play(program, share, memory))
+        player = stack.enter_context(player_for_replay(program, load_time))
         for line, record, steps, _ in chain(first, games):
             control = record.time_control or USUAL_TIME_CONTROL
             if move_time is not None:

@@ -14,7 +14,7 @@ from typing import Annotated
 from cyclopts import Parameter, Token
 
 from hanamikoji.game.state import DEFAULT_MAX_ROUNDS
-from hanamikoji.phrases import some_of
+from hanamikoji.phrases import counted, some_of
 from hanamikoji.tournaments.formats import FORMATS
 from hanamikoji.tournaments.pairing import FormatSettings
 from hanamikoji_cli.commands.options import Duration, Flag, JsonFlag, at_most_one
@@ -28,45 +28,60 @@ from hanamikoji_cli.commands.running_bots import (
     check_clock,
     running_bots,
 )
+from hanamikoji_cli.commands.submissions import Memory, Share, check_shared, private_files
+from hanamikoji_cli.documents.values import Document
 from hanamikoji_cli.errors import UsageError
-from hanamikoji_cli.inputs.sizes import parse_memory
 from hanamikoji_cli.inputs.tournament_options import format_named
 from hanamikoji_cli.pages.report import check_folder
 from hanamikoji_cli.pages.run_report import write_report
-from hanamikoji_cli.remote.token_files import home
 from hanamikoji_cli.terminal.feedback import feedback_text
 from hanamikoji_cli.terminal.marks import marks_csv, print_marks
 from hanamikoji_cli.terminal.output import note, print_json, progress, stderr
+from hanamikoji_cli.text import figure
 from hanamikoji_runner.engine import Conditions
-from hanamikoji_runner.errors import InputError
+from hanamikoji_runner.errors import InputError, RunnerError
 from hanamikoji_runner.marking import reuse_keys
 from hanamikoji_runner.marking.builds import Builds
-from hanamikoji_runner.marking.entries import Entry, named_entries
+from hanamikoji_runner.marking.download import SITES, read_download
+from hanamikoji_runner.marking.entries import Entry, give_aliases, named_entries
+from hanamikoji_runner.marking.gradebook.gradebook import Gradebook
 from hanamikoji_runner.marking.out_folder import OutFolder, out_folder
 from hanamikoji_runner.marking.run import Progress, Run
 from hanamikoji_runner.marking.settings import TOURNAMENT, RunSettings
-from hanamikoji_runner.marking.submissions import Submission, submissions_in
+from hanamikoji_runner.marking.sites.site import Site
 from hanamikoji_runner.players.player import LOAD_SECONDS
-from hanamikoji_runner.processes.children import cores
+from hanamikoji_runner.processes.cores import cores
 from hanamikoji_runner.program import Kind, Program, parse_program
-from hanamikoji_runner.sandbox.bubblewrap import check_bubblewrap
-from hanamikoji_runner.sandbox.limits import can_measure
-from hanamikoji_runner.sandbox.visible_files import visible_files
+from hanamikoji_runner.sandbox.procfs import can_measure
+from hanamikoji_runner.submission.submission import Submission
+from hanamikoji_runner.submission.terms import Terms
 
 _SECONDS_BETWEEN_LINES = 30
 _SHORTEST_SAFE_SEED = 12
 _KEEP = "With --out DIR, a run keeps its records and feedback, and can go on if it is stopped."
 
 
-def _memory(_: object, tokens: Sequence[Token]) -> int:
-    return parse_memory(tokens[0].value)
+def _site(_: object, tokens: Sequence[Token]) -> Site:
+    if site := SITES.get(tokens[0].value.strip().lower()):
+        return site
+    raise ValueError(f"choose from {', '.join(SITES)}")
 
 
 def _format(_: object, tokens: Sequence[Token]) -> str:
     return format_named(tokens[0].value)
 
 
-Memory = Annotated[int | None, Parameter(converter=_memory, metavar="SIZE")]
+SiteName = Annotated[
+    Site | None,
+    Parameter(
+        name="--from",
+        converter=_site,
+        metavar="SITE",
+        n_tokens=1,
+        accepts_keys=False,
+        help=f"How the submissions are laid out: {', '.join(SITES)}. Default: the one that fits.",
+    ),
+]
 Format = Annotated[
     str | None,
     Parameter(
@@ -78,6 +93,10 @@ Format = Annotated[
 def run(
     *bots: BotArgument,
     submissions: Annotated[Path | None, Parameter(metavar="DIR|ZIP")] = None,
+    site: SiteName = None,
+    gradebook: Annotated[Path | None, Parameter(metavar="FILE")] = None,
+    column: Annotated[str | None, Parameter(metavar="TITLE")] = None,
+    real_names: Flag = False,
     against: Annotated[list[str] | None, Parameter(metavar="BOT,BOT")] = None,
     format: Format = None,
     games: Games = 20,
@@ -88,7 +107,7 @@ def run(
     seed: Seed = None,
     memory: Memory = None,
     load_time: LoadTime = LOAD_SECONDS,
-    share: Annotated[list[Path] | None, Parameter(metavar="DIR")] = None,
+    share: Share = None,
     unconfined: Flag = False,
     concurrency: Concurrency | None = None,
     out: Annotated[Path | None, Parameter(metavar="DIR")] = None,
@@ -102,8 +121,13 @@ def run(
     Parameters
     ----------
     submissions
-        A folder or a zip, as from Moodle, Canvas or GitHub Classroom, with an entrant for each
-        student.
+        A folder or a zip, as a course site gives it, with an entrant for each student.
+    gradebook
+        The CSV export of Canvas, Moodle or Brightspace. --out gets a copy with the marks.
+    column
+        The gradebook's column for the marks, if it has several.
+    real_names
+        Show students' names on the class's pages, in place of aliases.
     against
         Baselines. Each entrant plays only these, and all get the same deals.
     games
@@ -121,8 +145,6 @@ def run(
     memory
         The most that one bot may use, such as 500MB. Default: 1GB for a submission, and no limit
         for a BOT.
-    share
-        Let submissions read this folder, such as a toolchain or its libraries. May be repeated.
     unconfined
         Run submissions with no sandbox. They can then do all that you can.
     concurrency
@@ -144,23 +166,26 @@ def run(
         own = [_bot(text) for text in bots]
         if not (submissions or own):
             raise UsageError("give some BOTs, or --submissions (see 'hanamikoji run --help')")
-        for shared in share or ():
-            if not shared.exists():
-                raise UsageError(f"there is no {shared}: give --share a folder")
+        for text, bot in own:
+            if bot.kind is Kind.ARCHIVE:
+                raise UsageError(f"if {text} holds a class, put --submissions before it")
+        if (site or gradebook or real_names) and not submissions:
+            raise UsageError("--from, --gradebook and --real-names are for --submissions: add that")
+        if column and not gradebook:
+            raise UsageError("--column is for --gradebook: add that")
+        if gradebook and not out:
+            raise UsageError("the gradebook's copy is written to --out: add that")
+        check_shared(share)
+        book = Gradebook(gradebook, column) if gradebook else None
         with out_folder(out) as folder:
             check_folder(folder.report)
-            visible, handed_in = None, []
-            private = [
-                submissions or folder.path,
-                folder.path,
-                home(),
-                *_files_of([*baselines, *own]),
-            ]
-            if submissions and not unconfined:
-                visible = visible_files(share or (), private)
-                check_bubblewrap(visible, folder.scratch)
+            private = private_files(bot for _, bot in (*baselines, *own))
+            private += filter(None, [folder.path, submissions, gradebook])
+            terms, handed_in = None, []
+            if submissions or any(bot.kind is Kind.ARCHIVE for _, bot in baselines):
+                terms = Terms(None, memory) if unconfined else _sandbox(share, private, memory)
             if submissions:
-                handed_in = _read_class(submissions, folder)
+                handed_in = _read_class(submissions, site, book, folder)
                 _warn_of_slips([text for text, _ in own], seed)
             entries = named_entries(baselines, own, handed_in)
             _check_field(entries, format)
@@ -170,25 +195,32 @@ def run(
                 seed=seed or folder.store.settings().get("--seed") or secrets.token_hex(16),
                 memory=memory,
                 processes=min(concurrency or cores(), cores()),
+                full_mark=book.maximum if book else None,
             )
             folder.store.fix_settings(settings.as_flags())
+            give_aliases(entries, settings, shows_real_names=real_names)
             readable = reuse_keys.of_shared_folders(share or (), private)
             try:
-                marks = Run(entries, Builds(settings, folder, visible, readable), _stage).play()
+                marks = Run(entries, Builds(settings, folder, terms, readable), _stage).play()
             except KeyboardInterrupt:
                 note("Stopped. " + ("The same command goes on from here." if out else _KEEP))
                 raise
-            document, terms = marks.document(), settings.in_words()
+            document = marks.document()
+            in_words = settings.in_words(), terms.in_words() if terms else ""
             feedback = (
-                (each["name"], feedback_text(each, len(document["standings"]), terms))
+                (each["name"], feedback_text(each, len(document["standings"]), in_words))
                 for each in marks.feedback(document)
             )
-            folder.write_results(marks_csv(document), feedback)
+            filled = _filled(book, entries, document) if book else None
+            folder.write_results(marks_csv(document), feedback, filled)
             if out:
                 write_report(folder.report, folder.games, marks, document, settings)
         (print_json if json else print_marks)(document)
         note(f"The seed was {settings.seed}.")
-        note(f"marks.csv, games.jsonl, feedback/ and report/ are in {out}." if out else _KEEP)
+        for doubt in book.doubts if book else ():
+            note(f"In the gradebook: {doubt}")
+        files = f"marks.csv, {'gradebook.csv, ' if book else ''}games.jsonl, feedback/ and report/"
+        note(f"{files} are in {out}." if out else _KEEP)
 
 
 @contextmanager
@@ -221,7 +253,7 @@ def _bot(text: str) -> tuple[str, Program]:
     try:
         program = parse_program(text)
     except InputError as error:
-        if isdir(text) or text.lower().endswith(".zip"):
+        if isdir(text):
             raise UsageError(f"{error}; if it holds a class, put --submissions before it") from None
         raise
     if program.is_human:
@@ -229,19 +261,35 @@ def _bot(text: str) -> tuple[str, Program]:
     return text, program
 
 
-def _files_of(bots: Sequence[tuple[str, Program]]) -> list[Path]:
-    return [
-        program.folder or Path(program.command[0])
-        for _, program in bots
-        if program.folder or program.kind is Kind.PYTHON
-    ]
+def _sandbox(share: Share, private: list[Path], memory: Memory) -> Terms:
+    try:
+        return Terms.in_a_sandbox(share or (), private, memory)
+    except RunnerError as error:
+        risk = "if you trust every submission with all your files, add --unconfined"
+        raise RunnerError(f"{error}; or, {risk}") from None
 
 
-def _read_class(source: Path, folder: OutFolder) -> list[Submission]:
-    handed_in, passed_over = submissions_in(source, folder.scratch / "class", folder.path)
+def _read_class(
+    source: Path, site: Site | None, book: Gradebook | None, folder: OutFolder
+) -> list[Submission]:
+    """With an empty one for each student of the gradebook who has handed in nothing."""
+    site, handed_in, passed_over, earlier = read_download(
+        source, site, folder.scratch / "class", folder.path
+    )
+    note(f"Read as {site.title} (--from {site.name}): {counted(len(handed_in), 'submission')}.")
     if passed_over:
         note(f"Not taken for submissions: {', '.join(passed_over)}.")
-    return handed_in
+    if earlier:
+        note(f"Earlier attempts, which do not count: {some_of(earlier)}.")
+    if not book:
+        return handed_in
+    note(f"The marks go in the column {book.column.title}, out of {figure(book.maximum)}.")
+    return handed_in + book.match(handed_in, site.name)
+
+
+def _filled(book: Gradebook, entries: Sequence[Entry], document: Document) -> bytes:
+    marks = {row["name"]: row["mark"] for row in document["standings"]}
+    return book.filled((each.student, marks[each.name]) for each in entries if each.student)
 
 
 def _warn_of_slips(bots: list[str], seed: str | None) -> None:

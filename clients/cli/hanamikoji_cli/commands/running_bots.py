@@ -22,7 +22,8 @@ BotArgument = Annotated[
     str,
     Parameter(
         help="A Python file, perhaps with arguments; a folder; `exec:COMMAND`; `grpc:COMMAND`; or "
-        "random, greedy, search, expert or human. `NAME=BOT` gives it a name."
+        "random, greedy, search, expert or human. In check, match and replay, a zip is a "
+        "submission, and runs in a sandbox. `NAME=BOT` gives it a name."
     ),
 ]
 Concurrency = Annotated[

@@ -1,11 +1,12 @@
 """The pages of `run --out`. They are for the class to see, so they tell less than the marks."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 from hanamikoji.v1.tournaments_pb2 import Pairing
 from hanamikoji_cli.documents.tournaments import pairing_document
 from hanamikoji_cli.documents.values import Document
-from hanamikoji_cli.inputs.records import games_in
+from hanamikoji_cli.inputs.records import RecordedGame, games_in
 from hanamikoji_cli.inputs.reviews import Reviews
 from hanamikoji_cli.pages.report import Report
 from hanamikoji_cli.pages.selection import DEFAULT_LIMIT
@@ -14,24 +15,39 @@ from hanamikoji_cli.terminal.output import progress
 from hanamikoji_runner.marking.marks import Marks
 from hanamikoji_runner.marking.settings import TOURNAMENT, RunSettings
 
-# Not a student's number, the names of their files, or what went wrong.
-_PUBLIC = ("rank", "name", "points", "wins", "losses", "draws", "byes", "tiebreaks", "against")
+# Not a student's name or number, the names of their files, or what went wrong.
+_PUBLIC = ("rank", "points", "wins", "losses", "draws", "byes", "tiebreaks", "against")
 
 
 def write_report(
     folder: Path, games: Path, marks: Marks, document: Document, run: RunSettings
 ) -> None:
+    names = {entry.name: entry.public_name for entry in marks.entries}
+    students = {entry.name for entry in marks.entries if entry.student}
     with progress("Pages written") as update:
-        source = RecordSource(games_in(str(games)), DEFAULT_LIMIT, Reviews())
+        public = (_public(game, names, students) for game in games_in(str(games)))
+        source = RecordSource(public, DEFAULT_LIMIT, Reviews())
         # The records alone do not tell the format, the byes or the tie-breaks.
-        source.set_tournament(_tournament(marks, document, run), _pairings(marks))
+        source.set_tournament(_tournament(marks, document, run, names), _pairings(marks))
         report = Report(
             source, DEFAULT_LIMIT, reviews=Reviews(), addresses=[], tournament=TOURNAMENT
         )
         report.write(folder, update)
 
 
-def _tournament(marks: Marks, document: Document, run: RunSettings) -> Document:
+def _public(game: RecordedGame, names: Mapping[str, str], students: set[str]) -> RecordedGame:
+    """A student's version is a hash of their files, which would show who has copied."""
+    seats = list(zip(game.fields["players"], game.fields["versions"], strict=True))
+    public: Document = {
+        "players": [names[name] for name, _ in seats],
+        "versions": ["default" if name in students else version for name, version in seats],
+    }
+    return game._replace(record=game.record._replace(**public), fields=game.fields | public)
+
+
+def _tournament(
+    marks: Marks, document: Document, run: RunSettings, names: Mapping[str, str]
+) -> Document:
     seeds = marks.seeds()
     rounds = max((pairing.round for pairing in marks.pairings), default=1)
 
@@ -40,11 +56,14 @@ def _tournament(marks: Marks, document: Document, run: RunSettings) -> Document:
         remark = "baseline" if not row["rank"] else "" if seed else "did not play"
         public = {key: row[key] for key in _PUBLIC}
         return public | {
+            "name": names[row["name"]],
             "seed": not document["baselines"] and seed,
             "withdrawn": False,
             "remark": remark,
         }
 
+    # The order of the real names would show whose each alias is.
+    rows = sorted(document["standings"], key=lambda row: (row["rank"], row["alias"] or ""))
     return {
         "name": TOURNAMENT,
         "title": "Results",
@@ -57,14 +76,14 @@ def _tournament(marks: Marks, document: Document, run: RunSettings) -> Document:
         "rounds": rounds,
         "games_played": document["games"],
         "games_scheduled": document["games"],
-        "standings": [standing(row) for row in (*document["standings"], *document["baselines"])],
+        "standings": [standing(row) for row in (*rows, *document["baselines"])],
     }
 
 
 def _pairings(marks: Marks) -> list[Document]:
     documents = []
     for each in marks.pairings:
-        fields: Document = each._asdict() | {"first": marks.entries[each.first].name}
-        fields["second"] = "" if each.second is None else marks.entries[each.second].name
+        fields: Document = each._asdict() | {"first": marks.entries[each.first].public_name}
+        fields["second"] = "" if each.second is None else marks.entries[each.second].public_name
         documents.append(pairing_document(Pairing(**fields)))
     return documents

@@ -1,6 +1,6 @@
 """The file that tells an entrant of `run` how it did. It never has the seed."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from hanamikoji.phrases import counted
 from hanamikoji_cli.documents.values import Document
@@ -10,21 +10,27 @@ from hanamikoji_cli.text import figure, visible
 _LINES_OF_OUTPUT_AT_A_FAULT = 15
 
 
-def feedback_text(entrant: Document, field_size: int, terms: str) -> str:
+def feedback_text(entrant: Document, field_size: int, terms: Sequence[str]) -> str:
+    """Takes the terms of every entrant, and then those of a submission."""
     lines = [*_summary(entrant, field_size, terms), *_faults(entrant)]
     lines += _slowest_move_and_output(entrant["report"])
     return "".join(visible(line.expandtabs()).rstrip() + "\n" for line in lines)
 
 
-def _summary(entrant: Document, field_size: int, terms: str) -> Iterator[str]:
+def _summary(entrant: Document, field_size: int, terms: Sequence[str]) -> Iterator[str]:
     yield from _heading(entrant["name"], "=")[1:]
     yield f"Status:  {entrant['status']}"
-    yield f"Source:  {entrant['source']}"
+    if entrant["alias"]:
+        yield f"Alias:   {entrant['alias']} (your name on the class's pages)"
+    if entrant["source"]:
+        yield f"Source:  {entrant['source']}"
     if entrant["found"]:
         yield f"Found:   {entrant['found']}"
-    yield f"Terms:   {terms}"
-    if entrant["terms"]:
-        yield f"         {entrant['terms']}"
+    yield f"Terms:   {terms[0]}"
+    if entrant["found"]:
+        yield from (f"         {each}" for each in terms[1:] if each)
+    if entrant["has_new_deals"]:
+        yield "Deals:   new ones, because this work came after the first marks"
     yield f"Rank:    {entrant['rank']} of {field_size}"
     byes = f", and {counted(entrant['byes'], 'bye')}" if entrant["byes"] else ""
     yield f"Points:  {figure(entrant['points'])}, from {_score(entrant)}{byes}"

@@ -15,6 +15,7 @@ _LAST_COLUMNS = [
     *("rating", "low", "high"),
     *("faults", "status", "source"),
 ]
+_OF_A_CLASS = ["alias", "late", "same_files"]
 
 
 def print_marks(document: Document) -> None:
@@ -25,6 +26,8 @@ def print_marks(document: Document) -> None:
         columns[f">v {name}"] = [figure(row["against"][name]) for row in rows]
     columns[">Rating"] = [rating_cells(row)[0] for row in rows]
     columns[">+/-"] = [rating_cells(row)[1] for row in rows]
+    if any(row["mark"] is not None for row in rows):
+        columns[">Mark"] = ["" if row["mark"] is None else figure(row["mark"]) for row in rows]
     columns["Status"] = [row["status"].partition(":")[0] for row in rows]
     legend = [tiebreaks, "+/- is the rating's 95% interval."]
     if rated := [f"{b['name']} {rating_cells(b)[0]}" for b in baselines if b["rating"] is not None]:
@@ -36,6 +39,11 @@ def print_marks(document: Document) -> None:
         say("")
         for row in troubled:
             say(f"{row['name']}: {row['status']}")
+    groups = {tuple(sorted([row["name"], *row["same_files"]])) for row in rows if row["same_files"]}
+    if groups:
+        say("")
+        for names in sorted(groups):
+            say(f"The same files: {', '.join(names)}")
 
 
 def rating_cells(row: Document) -> tuple[str, str]:
@@ -46,8 +54,11 @@ def rating_cells(row: Document) -> tuple[str, str]:
 
 def marks_csv(document: Document) -> str:
     """Each baseline has a column of the points won against it."""
+    standings, last = document["standings"], _LAST_COLUMNS
+    last = last + _OF_A_CLASS if any(row["alias"] for row in standings) else last
+    last = [*last, "mark"] if any(row["mark"] is not None for row in standings) else last
     columns = {
-        name: f"{name} (baseline)" if name in _FIRST_COLUMNS + _LAST_COLUMNS else name
+        name: f"{name} (baseline)" if name in _FIRST_COLUMNS + last else name
         for name in (baseline["name"] for baseline in document["baselines"])
     }
     rows = [
@@ -58,8 +69,9 @@ def marks_csv(document: Document) -> str:
             "games": row["wins"] + row["losses"] + row["draws"],
             "status": visible(row["status"]),
             "source": visible(row["source"]),
+            "same_files": ", ".join(row["same_files"]),
         }
-        for row in document["standings"]
+        for row in standings
     ]
-    write_csv(file := StringIO(), [*_FIRST_COLUMNS, *columns.values(), *_LAST_COLUMNS], rows)
+    write_csv(file := StringIO(), [*_FIRST_COLUMNS, *columns.values(), *last], rows)
     return file.getvalue()

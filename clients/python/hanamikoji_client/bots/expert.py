@@ -4,6 +4,7 @@ import os
 import random
 import time
 from collections.abc import Callable, Iterator
+from pathlib import Path
 
 import numpy as np
 
@@ -28,6 +29,10 @@ class Expert(Bot):
     def __init__(
         self, weights: str | os.PathLike[str] = EXPERT_WEIGHTS, *, search: bool = True
     ) -> None:
+        if Path(weights).is_char_device():  # As a sandbox shows a file that it hides.
+            raise PermissionError(
+                "a submission cannot use expert's weights: make your own with 'hanamikoji train'"
+            )
         self._network = Network.load(weights)
         self._search = search
 
@@ -57,4 +62,13 @@ def batches_within(
         used += last_batch
 
 
-choose = Expert().choose
+choose: Callable[[Decision], Action]
+
+
+def __getattr__(name: str) -> Callable[[Decision], Action]:
+    """`choose` is made when it is first asked for, since a bot from `train` must do without it."""
+    global choose
+    if name != "choose":
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    choose = Expert().choose
+    return choose

@@ -64,6 +64,8 @@ class BatchResult(Struct):
     """Each is a line of JSON."""
     files_read: dict[str, str] | None = {}
     """The hash of each file that a Python bot has read. None if it may have read others."""
+    has_unseen_inputs: bool = False
+    """If so, it is kept only until the run is complete."""
 
     def add(self, played: PlayedGame) -> None:
         game = played.record
@@ -74,6 +76,7 @@ class BatchResult(Struct):
             self.double_losses += not game.rated
         for seat, player in enumerate(game.players):
             self.reports[player.name].add(_report_of(played, seat))
+        self.has_unseen_inputs |= played.has_unseen_inputs
         if self.files_read is None or played.files_read is None:
             self.files_read = None
         else:

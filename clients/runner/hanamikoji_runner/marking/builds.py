@@ -9,26 +9,27 @@ from hanamikoji_client.errors import Fault
 from hanamikoji_runner.build import build
 from hanamikoji_runner.errors import InputError
 from hanamikoji_runner.marking import reuse_keys
-from hanamikoji_runner.marking.bot_in_submission import find_bot
 from hanamikoji_runner.marking.entries import Entry
-from hanamikoji_runner.marking.out_folder import OutFolder, remove_folder
+from hanamikoji_runner.marking.out_folder import OutFolder, remove
 from hanamikoji_runner.marking.settings import RunSettings
-from hanamikoji_runner.marking.submissions import Submission
 from hanamikoji_runner.processes.children import Children
 from hanamikoji_runner.program import Program
 from hanamikoji_runner.program_files import hash_of, with_version
-from hanamikoji_runner.sandbox.bubblewrap import OWN_FOLDER, Sandbox
 from hanamikoji_runner.sandbox.confinement import Confinement
-from hanamikoji_runner.sandbox.limits import Limits, can_measure
-from hanamikoji_runner.sandbox.visible_files import HOME, VisibleFiles
+from hanamikoji_runner.sandbox.limits import Limits
+from hanamikoji_runner.sandbox.procfs import can_measure
+from hanamikoji_runner.submission.archives import write_zip
+from hanamikoji_runner.submission.finding import find_bot
+from hanamikoji_runner.submission.submission import Submission
+from hanamikoji_runner.submission.terms import Terms
 
 
 @dataclass
 class Builds:
     run: RunSettings
     out: OutFolder
-    visible: VisibleFiles | None
-    """None if submissions are not confined."""
+    terms: Terms | None
+    """None if there are no submissions."""
     shared: str
     """A hash of the folders that they may read."""
     _python: str = field(default_factory=reuse_keys.of_python)
@@ -50,40 +51,44 @@ class Builds:
             self._submission(entry, entry.given, children)
             return
         limits = Limits(self.run.memory) if self.run.memory else None
+        confinement = Confinement(True, limits, is_on_cpu_time=bool(self.terms) and can_measure())
         with self._one_bot_at_a_time:
-            program = entry.given._replace(confinement=Confinement(True, limits))
-            if built := _build(entry, program, children):
+            if built := _build(entry, entry.given._replace(confinement=confinement), children):
                 entry.program = with_version(built)
                 entry.reuse_key = hash_of(reuse_keys.of_program(entry.program), self._python)
 
     def _submission(self, entry: Entry, submission: Submission, children: Children) -> None:
-        # One folder for each entry, whatever characters a file system refuses in a name.
-        place = hash_of(entry.name)[:16]
-        fresh, folder = self.out.scratch / place, self.out.builds / place
+        assert self.terms
+        if not submission.parts:
+            entry.failure = "nothing was handed in"
+            return
+        # One name for each entry, whatever characters a file system refuses.
+        name = hash_of(entry.name)[:16]
+        fresh, place = self.out.scratch / name, self.out.builds / name
         try:
-            program, entry.found = find_bot(submission, fresh)
+            entry.found = find_bot(submission, fresh)
         except InputError as error:
             entry.fail("no bot was found", error)
+            remove(fresh)
             return
-        limits = Limits(self.run.submission_memory) if can_measure() else None
-        if self.visible and limits:
-            memory = f"{limits.memory / 1e6:,.0f} MB of memory"
-            entry.terms = f"{memory}, no network, and no writing except to {HOME}"
-        sandbox = self.visible and Sandbox(self.visible, folder)
-        within = (OWN_FOLDER if sandbox else folder) / (program.folder or "")
-        program = program._replace(folder=within, confinement=Confinement(True, limits, sandbox))
-        facts = reuse_keys.of_program(program), str(within), self._python, self.shared
+        if entry.student:
+            write_zip(fresh, self.out.submission_draft(entry.name))
+        program = self.terms.program(entry.found, place)._replace(alias=entry.alias)
+        facts = reuse_keys.of_program(program), str(program.folder), self._python, self.shared
         entry.reuse_key = hash_of(*facts)
-        note = folder.with_suffix(".built")  # Outside the folder, where a build cannot write.
-        was_built = folder.exists() and note.exists() and note.read_text() == entry.reuse_key
+        note = place.with_suffix(".built")
+        was_built = place.exists() and note.exists() and note.read_text() == entry.reuse_key
         if program.build and was_built:
             program = program._replace(build=())
         else:
             note.unlink(missing_ok=True)
-            remove_folder(folder)
-            fresh.rename(folder)
+            remove(place)
+            self.terms.put_files(fresh, place)
+        remove(fresh)
         if _build(entry, program, children):
             note.write_text(entry.reuse_key)
+        else:
+            remove(place)
 
 
 def _build(entry: Entry, program: Program, children: Children) -> Program | None:

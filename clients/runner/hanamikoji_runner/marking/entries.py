@@ -1,4 +1,4 @@
-"""The bots of a run, each with a valid name of its own."""
+"""Everyone in a run, each under a name of their own."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -7,8 +7,15 @@ from itertools import count
 
 from hanamikoji.names import MAX_NAME, folded
 from hanamikoji.phrases import some_of
-from hanamikoji_runner.marking.submissions import Submission
-from hanamikoji_runner.program import Program, nearest_name
+from hanamikoji_runner.marking.settings import RunSettings
+from hanamikoji_runner.program import Kind, Program, nearest_name
+from hanamikoji_runner.submission.finding import FoundBot
+from hanamikoji_runner.submission.hints import missing_file_hint
+from hanamikoji_runner.submission.submission import Submission
+
+# No vowels, so that an alias spells no word, and nothing that looks like another character.
+_ALIAS_CHARACTERS = "BCDFGHJKMNPQRTVWXZ234679"
+_ALIAS_LENGTH = 5
 
 
 @dataclass(eq=False)
@@ -20,11 +27,13 @@ class Entry:
     source: str
     """The names of its files, or its BOT."""
     is_baseline: bool = False
-    id: str = ""
-    """The platform's number for the student."""
-    found: str = ""
-    terms: str = ""
-    """What it is allowed, for its feedback."""
+    alias: str = ""
+    """What other bots know a student as."""
+    public_name: str = ""
+    """What the pages, and the feedback of others, call it."""
+    found: FoundBot | None = None
+    salt: str = ""
+    """It changes the deals of work that has come after a complete run, whose deals are known."""
     program: Program | None = None
     """Once it is built, and for as long as it can play."""
     reuse_key: str = ""
@@ -33,10 +42,22 @@ class Entry:
     failure_details: str = ""
     failure_output: str = ""
 
+    @property
+    def student(self) -> Submission | None:
+        return self.given if isinstance(self.given, Submission) and not self.is_baseline else None
+
+    @property
+    def id(self) -> str:
+        """The course site's."""
+        return " ".join(self.student.ids) if self.student else ""
+
     def fail(self, stage: str, cause: object, details: str = "", output: str = "") -> None:
         self.program = None
-        self.failure = f"{stage}: {cause}"
+        self.failure = f"{stage}: {cause}{self.hint(str(cause), output)}"
         self.failure_details, self.failure_output = details, output
+
+    def hint(self, cause: str, output: str) -> str:
+        return missing_file_hint(self.found, cause, output) if self.found else ""
 
 
 def named_entries(
@@ -45,18 +66,44 @@ def named_entries(
     submissions: Sequence[Submission],
 ) -> list[Entry]:
     """In the order given. A BOT comes with its text. Namesakes get their ids, or else numbers."""
-    entries = [Entry(program.name, program, text, is_baseline=True) for text, program in baselines]
-    entries += [Entry(program.name, program, text) for text, program in bots]
+    entries = [Entry(bot.name, _given(bot), text, is_baseline=True) for text, bot in baselines]
+    entries += [Entry(bot.name, bot, text) for text, bot in bots]
     for each in submissions:
-        files = some_of([path.name for path in each.parts])
-        entries.append(Entry(nearest_name(each.who), each, files, id=each.id))
+        entries.append(Entry(nearest_name(each.who), each, some_of([p.name for p in each.parts])))
     uses = Counter(folded(entry.name) for entry in entries)
     taken: set[str] = set()
     for entry in entries:
         stem = entry.name
-        suffix = f"-{entry.id[-12:]}" if entry.id and uses[folded(stem)] > 1 else ""
+        has_id = entry.id and uses[folded(stem)] > 1
+        suffix = f"-{nearest_name(entry.id[-12:])}" if has_id else ""
         endings = (suffix + (f"-{n}" if n > 1 else "") for n in count(1))
-        options = (stem[: MAX_NAME - len(ending)].rstrip() + ending for ending in endings)
-        entry.name = next(option for option in options if folded(option) not in taken)
+        options = (_with_ending(stem, ending) for ending in endings)
+        entry.name = entry.public_name = next(o for o in options if folded(o) not in taken)
         taken.add(folded(entry.name))
     return entries
+
+
+def give_aliases(entries: Sequence[Entry], run: RunSettings, *, shows_real_names: bool) -> None:
+    """The same seed gives a student the same alias. No public name has a student's id."""
+    taken = {folded(entry.name) for entry in entries}
+    for entry in entries:
+        if student := entry.student:
+            codes = (_code(run.secret("alias", entry.id or entry.name, n)) for n in count())
+            code = next(each for each in codes if folded(f"Bot {each}") not in taken)
+            entry.alias = entry.public_name = f"Bot {code}"
+            taken.add(folded(entry.alias))
+            name = nearest_name(student.who)
+            if shows_real_names and not {*student.ids}.intersection(name.split()):
+                entry.public_name = name if name == entry.name else _with_ending(name, f" {code}")
+
+
+def _given(bot: Program) -> Program | Submission:
+    return Submission.of_argument(bot.command[0], bot.name) if bot.kind is Kind.ARCHIVE else bot
+
+
+def _with_ending(stem: str, ending: str) -> str:
+    return stem[: MAX_NAME - len(ending)].rstrip() + ending
+
+
+def _code(secret: bytes) -> str:
+    return "".join(_ALIAS_CHARACTERS[n % len(_ALIAS_CHARACTERS)] for n in secret[:_ALIAS_LENGTH])

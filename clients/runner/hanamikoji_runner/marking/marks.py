@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from operator import itemgetter
 from typing import Any
 
 from msgspec import to_builtins
@@ -13,6 +14,7 @@ from hanamikoji.tournaments.formats import FORMATS
 from hanamikoji.tournaments.pairing import Pairing
 from hanamikoji.tournaments.standings import Standing, standings_of
 from hanamikoji_runner.marking.batch_results import BatchResult, BotReport
+from hanamikoji_runner.marking.copies import same_files
 from hanamikoji_runner.marking.entries import Entry
 from hanamikoji_runner.marking.schedule import seeded
 from hanamikoji_runner.marking.settings import RunSettings
@@ -32,6 +34,7 @@ class Marks:
         self._tiebreaks = () if has_baselines else FORMATS[run.format.format].tiebreaks
         self._reports = [BotReport() for _ in entries]
         self._tallies = Tallies()
+        self._same_files = same_files(entries)
         self._scores = [defaultdict[int, Counter[str]](Counter) for _ in entries]
         """For each entry, its wins, losses and draws against each opponent."""
 
@@ -82,18 +85,21 @@ class Marks:
             bot = places[row["name"]]
             entry = self.entries[bot]
             opponents = [
-                {"name": self.entries[opponent].name, **score}
-                for opponent, score in sorted(self._scores[bot].items())
+                {"name": self.entries[opponent].public_name, **score}
+                for opponent, score in self._scores[bot].items()
             ]
+            report = to_builtins(self._reports[bot])
+            for fault in report["first_faults"]:
+                fault["opponent"] = self.entries[places[fault["opponent"]]].public_name
             yield {
                 **row,
-                "found": entry.found,
-                "terms": entry.terms,
-                "opponents": opponents,
+                "found": str(entry.found or ""),
+                "has_new_deals": bool(entry.salt),
+                "opponents": sorted(opponents, key=itemgetter("name")),
                 "failure": entry.failure,
                 "failure_details": entry.failure_details,
                 "failure_output": entry.failure_output,
-                "report": to_builtins(self._reports[bot]),
+                "report": report,
             }
 
     def seeds(self) -> dict[str, int]:
@@ -123,11 +129,23 @@ class Marks:
             "tiebreaks": dict(zip(self._tiebreaks, standing.tiebreaks, strict=False)),
             **{key: rating and round(getattr(rating, key), 1) for key in ("rating", "low", "high")},
             "faults": report.faults,
-            "status": entry.failure or _status_of(report),
+            "status": entry.failure or _status_of(entry, report),
             "against": self._against_baselines(standing.bot),
             "id": entry.id or None,
             "source": entry.source,
+            "alias": entry.public_name if entry.student else None,
+            "late": bool(entry.student and entry.student.is_late),
+            "same_files": self._same_files.get(entry, []),
+            "mark": self._mark(standing) if entry.student else None,
         }
+
+    def _mark(self, standing: Standing) -> float | None:
+        """By its share of the points that it could have won. A bye counts as won."""
+        if self._run.full_mark is None:
+            return None
+        games = standing.wins + standing.losses + standing.draws
+        most = games + standing.byes * self._run.format.games
+        return round(self._run.full_mark * standing.points / most, 2) if most else 0.0
 
     def _against_baselines(self, bot: int) -> Mapping[str, float]:
         scores = self._scores[bot]
@@ -142,8 +160,10 @@ def _points(score: Counter[str]) -> float:
     return score["wins"] + score["draws"] / 2
 
 
-def _status_of(report: BotReport) -> str:
+def _status_of(entry: Entry, report: BotReport) -> str:
     if not report.faults:
         return "ok"
     unplayed = f" and {counted(report.no_shows, 'no-show')}" if report.no_shows else ""
-    return f"{counted(report.faults, 'fault')}{unplayed}: {report.first_faults[0].cause}"
+    first = report.first_faults[0]
+    hint = entry.hint(first.cause, first.output)
+    return f"{counted(report.faults, 'fault')}{unplayed}: {first.cause}{hint}"

@@ -14,21 +14,23 @@ from tempfile import mkdtemp
 from typing import TextIO
 
 from hanamikoji.phrases import some_of
-from hanamikoji_client.record_files import holds_only_games_of
 from hanamikoji_runner.errors import InputError
-from hanamikoji_runner.marking.settings import TOURNAMENT
 from hanamikoji_runner.marking.store import Store, open_store
 from hanamikoji_runner.program_files import RUN_DATABASE, file_hash
 
 log = logging.getLogger("hanamikoji_runner")
 
-_MARKS, _GAMES, _FEEDBACK, _STATE = "marks.csv", "games.jsonl", "feedback", "state"
-_REPORT = "report"
+_MARKS, _GAMES, _GRADEBOOK = "marks.csv", "games.jsonl", "gradebook.csv"
+_FEEDBACK, _MARKED, _REPORT, _STATE = "feedback", "marked", "report", "state"
 _DEVICE_ON_WINDOWS = re.compile(r"(con|prn|aux|nul|com\d|lpt\d) *(\..*)?", re.IGNORECASE)
+_PRIVATE_FOLDER, _PRIVATE_FILE = 0o700, 0o600
 
 
 class OutFolder:
-    """A run replaces only the files that are still as a run wrote them."""
+    """A run replaces only the files that are still as a run wrote them.
+
+    It writes them all as drafts first. So if it fails, the last results stay whole.
+    """
 
     def __init__(self, path: Path, store: Store) -> None:
         self.path = path
@@ -38,44 +40,56 @@ class OutFolder:
         self.builds = path / _STATE / "builds"
         """Each submission runs from a copy here, which a later run need not build again."""
         self.scratch = path / _STATE / "scratch"
+        self._drafts = self.scratch / "drafts"
 
-    def open_games(self, names: Iterable[str]) -> TextIO:
-        """Also takes away the last run's marks and feedback, which would not match the games."""
-        staying, gone = {_MARKS, *map(_feedback_file, names)}, []
-        for file, written in self.store.written().items():
-            if file_hash(self.path / file) == written:
-                (self.path / file).unlink()
-                gone += [] if file in staying else [Path(file).stem]
-        if gone:
-            log.info(f"In the last run, and left out of this one: {some_of(sorted(gone))}.")
-        if self.games.exists() and not holds_only_games_of(TOURNAMENT, self.games):
-            self._keep([_GAMES])
-        return self.games.open("w", encoding="utf-8", buffering=1)
+    def open_games(self) -> TextIO:
+        return self._draft(_GAMES).open("w", encoding="utf-8")
 
-    def write_results(self, marks: str, feedback: Iterable[tuple[str, str]]) -> None:
+    def submission_draft(self, name: str) -> Path:
+        return self._draft(_file_of(name, _MARKED, "zip"))
+
+    def write_results(
+        self, marks: str, feedback: Iterable[tuple[str, str]], gradebook: bytes | None
+    ) -> None:
         """Takes the text of marks.csv, and each entrant's name with its feedback."""
-        for folder in (self.path, self.scratch):
-            (folder / _FEEDBACK).mkdir(exist_ok=True)
-        files = []
         for name, text in feedback:
-            files.append(_feedback_file(name))
-            (self.scratch / files[-1]).write_text(text, encoding="utf-8")
+            self._draft(_file_of(name, _FEEDBACK, "txt")).write_text(text, encoding="utf-8")
+        if gradebook is not None:
+            self._draft(_GRADEBOOK).write_bytes(gradebook)
         # Excel needs the byte-order mark in order to read UTF-8.
-        (self.scratch / _MARKS).write_bytes(marks.encode("utf-8-sig"))
-        self._publish([*files, _MARKS])  # The marks last, since they show that the run is complete.
+        self._draft(_MARKS).write_bytes(marks.encode("utf-8-sig"))
+        self.store.complete()
+        self.report.mkdir(_PRIVATE_FOLDER, exist_ok=True)
+        drafts = filter(Path.is_file, self._drafts.rglob("*"))
+        files = (each.relative_to(self._drafts).as_posix() for each in drafts)
+        # The marks last, since they show that the run is complete.
+        self._publish(sorted(files, key=lambda file: (file == _MARKS, file)))
+
+    def _draft(self, file: str) -> Path:
+        (self._drafts / file).parent.mkdir(parents=True, exist_ok=True)
+        return self._drafts / file
 
     def _publish(self, files: list[str]) -> None:
         """An edited file stays if the run has nothing new for it, and else gets another name."""
-        written, hashes = self.store.written(), {f: file_hash(self.scratch / f) for f in files}
-        edited = [
-            f for f in files if lexists(self.path / f) and file_hash(self.path / f) != hashes[f]
-        ]
-        if staying := [file for file in edited if hashes[file] == written.get(file)]:
+        written, hashes = self.store.written(), {f: file_hash(self._drafts / f) for f in files}
+        now = {f: file_hash(self.path / f) for f in (*written, *files) if lexists(self.path / f)}
+        edited = [f for f in files if f in now and now[f] not in (hashes[f], written.get(f))]
+        # The pages are made from the games, which must therefore be ours.
+        if staying := [f for f in edited if hashes[f] == written.get(f) and f != _GAMES]:
             log.info(f"Left with your edits, since the results are the same: {some_of(staying)}.")
         self._keep([file for file in edited if file not in staying])
+        outdated = [
+            file for file in written if file not in hashes and now.get(file) == written[file]
+        ]
+        for file in outdated:
+            (self.path / file).unlink()
+        if gone := sorted(Path(file).stem for file in outdated if file.startswith(_FEEDBACK)):
+            log.info(f"In the last run, and left out of this one: {some_of(gone)}.")
         for file in files:
             if file not in staying:
-                (self.scratch / file).replace(self.path / file)
+                (self.path / file).parent.mkdir(_PRIVATE_FOLDER, exist_ok=True)
+                (self._drafts / file).chmod(_PRIVATE_FILE)
+                (self._drafts / file).replace(self.path / file)
         self.store.add_written(hashes)
 
     def _keep(self, files: list[str]) -> None:
@@ -84,9 +98,9 @@ class OutFolder:
             log.info(f"Files that may have your edits are now named: {some_of(kept)}.")
 
 
-def _feedback_file(name: str) -> str:
+def _file_of(name: str, folder: str, ending: str) -> str:
     prefix = "_" if _DEVICE_ON_WINDOWS.fullmatch(name) else ""
-    return f"{_FEEDBACK}/{prefix}{name}.txt"
+    return f"{folder}/{prefix}{name}.{ending}"
 
 
 def _free_name(path: Path) -> Path:
@@ -101,7 +115,7 @@ def out_folder(path: Path | None) -> Iterator[OutFolder]:
     with ExitStack() as stack:
         if path is None:
             path = Path(mkdtemp(prefix="hanamikoji-"))
-            stack.callback(remove_folder, path)
+            stack.callback(remove, path)
         path = path.resolve()
         database = path / RUN_DATABASE
         if path.exists() and not path.is_dir():
@@ -110,21 +124,28 @@ def out_folder(path: Path | None) -> Iterator[OutFolder]:
         in_the_way += [_STATE] if any((path / _STATE).glob("*")) else []
         if in_the_way and not database.exists():
             raise InputError(f"{path} already has a {in_the_way[0]}: give another --out")
-        # It has the seed, and programs that others have built.
-        database.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        path.mkdir(parents=True, exist_ok=True)
+        # One that has other files may be for others too. Each of ours in it is private anyway.
+        if not any(path.iterdir()):
+            path.chmod(_PRIVATE_FOLDER)
+        database.parent.mkdir(_PRIVATE_FOLDER, exist_ok=True)
         folder = OutFolder(path, stack.enter_context(open_store(database)))
-        remove_folder(folder.scratch)  # A run that was killed has left it.
+        remove(folder.scratch)  # A run that was killed has left it.
         folder.scratch.mkdir()
-        stack.callback(remove_folder, folder.scratch)
+        stack.callback(remove, folder.scratch)
         yield folder
 
 
-def remove_folder(folder: Path) -> None:
-    if not folder.exists():
+def remove(path: Path) -> None:
+    """A file, or a folder with all that it holds."""
+    if not path.is_dir():
+        path.unlink(missing_ok=True)
         return
-    if sys.platform == "win32":
-        shutil.rmtree(folder)
-    else:
-        # A build may have left folders that are read-only, or too deep for Python to walk.
+    try:
+        shutil.rmtree(path)
+    except (PermissionError, RecursionError):
+        if sys.platform == "win32":
+            raise
+        # An unconfined build may have left folders that are read-only, or too deep for Python.
         script = 'command -p chmod -R u+rwx "$0"; command -p rm -rf "$0"'
-        subprocess.run(["/bin/sh", "-c", script, folder.absolute()])
+        subprocess.run(["/bin/sh", "-c", script, path.absolute()])

@@ -40,7 +40,7 @@ def of_shared_folders(shared: Iterable[Path], private: Iterable[Path]) -> str:
 def of_program(program: Program) -> str:
     """It never matches again if the program may use files that we cannot list."""
     facts: list[object] = [program.kind.name, program.command, program.version]
-    facts.append(program.confinement.limits)
+    facts += [program.confinement.limits, program.confinement.is_on_cpu_time]
     words = _words_in(program.files or ())
     # All of the environment would never match, since each terminal has its own.
     facts.append(sorted(each for each in os.environ.items() if os.fsencode(each[0]) in words))

@@ -6,7 +6,7 @@ from collections.abc import Callable, Generator, Sequence
 from contextlib import AbstractContextManager, closing
 from typing import TextIO
 
-from hanamikoji.phrases import counted
+from hanamikoji.phrases import counted, some_of
 from hanamikoji.tournaments.formats import FORMATS, planned_rounds
 from hanamikoji.tournaments.pairing import Pairing
 from hanamikoji_client.errors import Fault
@@ -16,8 +16,8 @@ from hanamikoji_runner.marking.builds import Builds
 from hanamikoji_runner.marking.entries import Entry
 from hanamikoji_runner.marking.marks import Marks
 from hanamikoji_runner.marking.schedule import TRIAL_GAMES, batches_of, next_round, trial_of
-from hanamikoji_runner.marking.submissions import Submission
-from hanamikoji_runner.program import TRIAL_OPPONENT
+from hanamikoji_runner.program import TRIAL_OPPONENT, Program
+from hanamikoji_runner.program_files import hash_of
 
 log = logging.getLogger("hanamikoji_runner")
 
@@ -41,10 +41,11 @@ class Run:
         with self._stage("Building", len(entries)) as progress:
             self._builds.build_all(entries, progress)
         for entry in entries:
-            if isinstance(entry.given, Submission):
+            if not isinstance(entry.given, Program):
                 log.info("%s: %s", entry.name, entry.failure or f"found {entry.found}")
             elif entry.name != entry.given.name:
                 log.info("%s is %s", entry.name, entry.source)
+        self._give_salts()
         self._try_out()
         challenger = entries[:1] if FORMATS[settings.format.format].has_challenger else []
         for entry in (*challenger, *(each for each in entries if each.is_baseline)):
@@ -52,10 +53,21 @@ class Run:
                 details = "\n".join([entry.failure_output, entry.failure_details]).strip()
                 raise Fault(f"the others cannot play {entry.name}, which {entry.failure}", details)
         marks = Marks(entries, settings)
-        with self._builds.out.open_games(entry.name for entry in entries) as games:
+        with self._builds.out.open_games() as games:
             while pairings := next_round(entries, settings, marks.pairings):
                 self._play_round(pairings, marks, games)
         return marks
+
+    def _give_salts(self) -> None:
+        work = {
+            entry: hash_of(entry.id or entry.name, entry.found.program.version)
+            for entry in self._entries
+            if entry.student and entry.found
+        }
+        for entry, salt in zip(work, self._store.salts_of([*work.values()]), strict=True):
+            entry.salt = salt
+        if names := [entry.name for entry in work if entry.salt]:
+            log.info("New or changed since the first marks, so on new deals: %s.", some_of(names))
 
     def _try_out(self) -> None:
         """A failure is not stored, since a missing library may have caused it."""

@@ -30,7 +30,8 @@ def next_round(
     """Empty when the tournament is over."""
     entrants, games = seeded(entries, run), run.format.games
     if baselines := [bot for bot, entry in enumerate(entries) if entry.is_baseline]:
-        others = [] if so_far else sorted({each.bot for each in entrants} - {*baselines})
+        # In the order of the lot, since the order of names would show whose each alias is.
+        others = [] if so_far else [each.bot for each in entrants if each.bot not in baselines]
         return [Pairing(1, bot, baseline, games) for bot in others for baseline in baselines]
     return next_pairings(run.format, entrants, so_far) if len(entrants) > 1 else []
 
@@ -40,14 +41,15 @@ def batches_of(pairing: Pairing, entries: Sequence[Entry], run: RunSettings) -> 
         return []
     pair = [entries[pairing.first], entries[pairing.second]]
     occasion = pairing.round, pairing.playoff, sorted(entry.name for entry in pair)
+    salts = sorted(entry.salt for entry in pair if entry.salt)
     if pair[1].is_baseline:
         # All who meet it get the same deals in the same seats. It starts afresh for each of them.
-        secret = run.secret("deals", pair[1].name)
+        secret = run.secret("deals", pair[1].name, *salts)
     else:
-        secret = run.secret("deals", occasion)
+        secret = run.secret("deals", occasion, *salts)
         # By lot. The format's own choice would change with the field, and so undo stored games.
         pair.sort(key=lambda entry: run.secret(occasion, entry.name))
-    pairing_id, numbers = hash_of(*occasion)[:10], range(pairing.games)
+    pairing_id, numbers = run.secret("id", occasion).hex()[:10], range(pairing.games)
     return [
         _batch(pair, pairing_id, numbers[start : start + GAMES_IN_A_BATCH], secret, run)
         for start in numbers[::GAMES_IN_A_BATCH]

@@ -7,9 +7,9 @@ from hanamikoji.durations import format_duration
 from hanamikoji.phrases import counted
 from hanamikoji.tournaments.pairing import FormatSettings
 from hanamikoji_runner.engine import Conditions
+from hanamikoji_runner.sandbox.limits import SUBMISSION_MEMORY
 
 TOURNAMENT = "run"
-_SUBMISSION_MEMORY = 1_000_000_000
 
 
 class RunSettings(NamedTuple):
@@ -19,6 +19,8 @@ class RunSettings(NamedTuple):
     memory: int | None
     """As given. None is the default limit for a submission, and none for a BOT."""
     processes: int
+    full_mark: float | None = None
+    """The gradebook's maximum, if there is one."""
 
     def as_flags(self) -> dict[str, str]:
         """Those that must stay the same for a run to go on."""
@@ -38,7 +40,7 @@ class RunSettings(NamedTuple):
 
     @property
     def submission_memory(self) -> int:
-        return self.memory or _SUBMISSION_MEMORY
+        return self.memory or SUBMISSION_MEMORY
 
     def secret(self, *purpose: object) -> bytes:
         """Follows from the seed, and tells nothing of it or of another purpose's."""

@@ -3,10 +3,11 @@
 import json
 import shlex
 import sqlite3
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from functools import cache
 from pathlib import Path
+from secrets import token_hex
 
 import msgspec
 
@@ -19,9 +20,12 @@ _SCHEMA = f"""
     BEGIN;
     CREATE TABLE IF NOT EXISTS settings (flag TEXT PRIMARY KEY, value TEXT NOT NULL);
     CREATE TABLE IF NOT EXISTS batches (
-        key TEXT PRIMARY KEY, files_read TEXT NOT NULL, result TEXT NOT NULL
+        key TEXT PRIMARY KEY, files_read TEXT NOT NULL, has_unseen_inputs INTEGER NOT NULL,
+        result TEXT NOT NULL
     );
     CREATE TABLE IF NOT EXISTS written (file TEXT PRIMARY KEY, sha256 TEXT NOT NULL);
+    CREATE TABLE IF NOT EXISTS completions (number INTEGER PRIMARY KEY, salt TEXT NOT NULL);
+    CREATE TABLE IF NOT EXISTS work (key TEXT PRIMARY KEY, salt TEXT NOT NULL);
     PRAGMA user_version = {_FORMAT};
     COMMIT;
 """
@@ -40,7 +44,8 @@ class Store:
         """Refuses to mix the games of two different tournaments."""
         stored = self.settings()
         differing = [f"{flag} {each}" for flag, each in stored.items() if each != settings[flag]]
-        if differing and self._database.execute("SELECT 1 FROM batches").fetchone():
+        has_results = self.written() or self._database.execute("SELECT 1 FROM batches").fetchone()
+        if differing and has_results:
             raise InputError(
                 f"--out holds a run with {' '.join(differing)}: "
                 "give the same to go on, or another --out"
@@ -48,6 +53,25 @@ class Store:
         with self._database:
             rows = [(flag, json.dumps(value)) for flag, value in settings.items()]
             self._database.executemany("REPLACE INTO settings VALUES (?, ?)", rows)
+
+    def salts_of(self, work: Sequence[str]) -> list[str]:
+        """For the deals of each submission: the salt that held when it was first seen.
+
+        There is none before the first run is complete, and a new one after each.
+        """
+        last = "SELECT salt FROM completions ORDER BY number DESC"
+        (salt,) = self._database.execute(last).fetchone() or [""]
+        with self._database:
+            rows = [(key, salt) for key in work]
+            self._database.executemany("INSERT OR IGNORE INTO work VALUES (?, ?)", rows)
+        salts = dict(self._database.execute("SELECT key, salt FROM work"))
+        return [salts[key] for key in work]
+
+    def complete(self) -> None:
+        """Call it before anybody can see the run's games."""
+        with self._database:
+            self._database.execute("INSERT INTO completions (salt) VALUES (?)", [token_hex(16)])
+            self._database.execute("DELETE FROM batches WHERE has_unseen_inputs")
 
     def written(self) -> dict[str, str]:
         """By path within --out: the hash of each file as a run last wrote it."""
@@ -72,9 +96,10 @@ class Store:
         return msgspec.convert(json.loads(row.fetchone()[0]), BatchResult)
 
     def put(self, key: str, result: BatchResult) -> None:
-        row = key, json.dumps(result.files_read), json.dumps(msgspec.to_builtins(result))
+        whole = json.dumps(msgspec.to_builtins(result))
+        row = key, json.dumps(result.files_read), result.has_unseen_inputs, whole
         with self._database:
-            self._database.execute("REPLACE INTO batches VALUES (?, ?, ?)", row)
+            self._database.execute("REPLACE INTO batches VALUES (?, ?, ?, ?)", row)
 
 
 @contextmanager

@@ -46,6 +46,7 @@ class ExecPlayer(Player):
             self._send(line)
         else:
             answer = self._send_first(line)
+            self._end_start_up()
         if answer is None:
             answer, seconds = self._wait_for_line(patience)
         if answer is None:

@@ -46,6 +46,11 @@ class FileUse:
         may_read_more = self._may_read_more and not self._program.folder
         return not (may_read_more or has_changed or self.read & self.written)
 
+    def has_unseen_inputs(self) -> bool:
+        """Whether it is the user's own folder, and may have read a file outside that."""
+        is_own_folder = self._program.files is not None and self._program.folder is not None
+        return is_own_folder and (self._may_read_more or not self.is_traced)
+
     def _is_authors(self, path: Path) -> bool:
         """The nearest known folder decides, since Python may be installed beside the bot."""
         if not (known := self._is_authors_folder):

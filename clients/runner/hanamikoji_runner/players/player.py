@@ -1,5 +1,6 @@
 """What every kind of player does: it starts, takes notices, makes decisions and stops."""
 
+import math
 import os
 import time
 from abc import ABC, abstractmethod
@@ -19,6 +20,7 @@ from hanamikoji_runner.processes.pipes import LineReader
 from hanamikoji_runner.program import Program
 from hanamikoji_runner.program_files import version_as_loaded
 from hanamikoji_runner.sandbox.confinement import ConfinedProcess
+from hanamikoji_runner.sandbox.watch import Watch
 
 LOAD_SECONDS = 60.0
 """How long a bot may take to start, and to handle a notice, unless --load-time says otherwise."""
@@ -67,13 +69,20 @@ class Player(ABC):
         self._load_seconds = load_seconds
         self._has_keyboard = has_keyboard
         self._last_look = 0.0
+        self._cpu_seconds_charged = 0.0
+
+    @property
+    def _cpu_watch(self) -> Watch | None:
+        return self._process.watch if self.program.confinement.is_on_cpu_time else None
 
     def start(self) -> None:
         program = self.program
         self._process = ConfinedProcess(self._children, program.confinement, program.folder)
         self.is_running, self.file_use = True, FileUse(program)
+        self._cpu_seconds_charged = 0.0
         try:
             self._start()
+            self._end_start_up()
         except Fault as fault:
             fault.termination = Termination.NO_SHOW
             raise
@@ -87,10 +96,14 @@ class Player(ABC):
 
     def choose(self, decision: Decision) -> Answer:
         try:
+            owed = self._charge_cpu()  # For what it has done since its last answer.
+            decision, asked = _with_less_time(decision, owed), time.perf_counter()
             patience = decision.move_time_left + decision.bank_left + SECONDS_PAST_CLOCK
             line, seconds = self._ask(decision, patience)
-            if seconds > _SECONDS_WORTH_A_MEASURE:
+            if time.perf_counter() - asked > _SECONDS_WORTH_A_MEASURE:
                 self._process.check_limits()
+            if self._cpu_watch:
+                seconds = owed + self._charge_cpu()
             return Answer(read_answer(line, decision.legal_actions), seconds)
         except Fault as fault:
             if (position := describe(decision)) not in fault.details:
@@ -107,6 +120,10 @@ class Player(ABC):
             self._answers.close()
         return output
 
+    def check_machine(self) -> None:
+        """After a fault, once it is stopped. Raises RunnerError if the fault may be ours."""
+        self._process.check_machine()
+
     @abstractmethod
     def _start(self) -> None:
         """Starts `_process`, and sets `_answers`."""
@@ -115,9 +132,27 @@ class Player(ABC):
     def _ask(self, decision: Decision, patience: float) -> tuple[str, float]:
         """Sends the decision. Gives the line that answers it, and the seconds that this took."""
 
+    def _end_start_up(self) -> None:
+        """The CPU time that it has used so far is not charged."""
+        if self._cpu_watch:
+            self._cpu_watch.look()
+            self._charge_cpu()
+
+    def _charge_cpu(self) -> float:
+        """The seconds that are not charged yet."""
+        if not (watch := self._cpu_watch):
+            return 0.0
+        before, self._cpu_seconds_charged = self._cpu_seconds_charged, watch.cpu_seconds()
+        return self._cpu_seconds_charged - before
+
+    def _seconds_since_last_look(self) -> float:
+        watch, before = self._cpu_watch, self._last_look
+        self._last_look = watch.seconds_waited if watch else time.perf_counter()
+        return min(self._last_look - before, math.inf if watch else _MOST_SECONDS_FOR_A_LOOK)
+
     def _send(self, message: bytes) -> None:
         assert self._process.popen.stdin
-        self._last_look = time.perf_counter()  # The system may run the bot before `write` returns.
+        self._seconds_since_last_look()  # The system may run the bot before `write` returns.
         try:
             os.write(self._process.popen.stdin.fileno(), message)
         except BlockingIOError:
@@ -135,21 +170,20 @@ class Player(ABC):
     ) -> tuple[str | None, float]:
         """The line and the seconds that it took. None after the limit, or once `unless` holds."""
         waited, has_ended = 0.0, False
-        while True:
-            try:
-                line = self._answers.read(look_every)
-            except EOFError:
-                line, has_ended = None, True
-            now = time.perf_counter()
-            waited += min(now - self._last_look, _MOST_SECONDS_FOR_A_LOOK)
-            self._last_look = now
-            self._children.check_not_stopping()
-            if line is None and has_ended:
-                raise self._fault_of_end()
-            if line is not None or waited >= limit or unless():
-                return line, waited
-            # A child of its own may keep the pipe open. Look once more, for its last line.
-            has_ended = self._process.popen.poll() is not None
+        with self._process.awaited():
+            while True:
+                try:
+                    line = self._answers.read(look_every)
+                except EOFError:
+                    line, has_ended = None, True
+                waited += self._seconds_since_last_look()
+                self._children.check_not_stopping()
+                if line is None and has_ended:
+                    raise self._fault_of_end()
+                if line is not None or waited >= limit or unless():
+                    return line, waited
+                # A child of its own may keep the pipe open. Look once more, for its last line.
+                has_ended = self._process.popen.poll() is not None
 
     def _fault_of_end(self) -> Fault:
         self._process.check_limits()
@@ -160,9 +194,23 @@ class Player(ABC):
         return Fault(f"the program crashed: it {self._process.how_it_ended()}")
 
     def _hang(self, message: str, details: str = "") -> Fault:
-        if peak := self._process.peak_memory:  # It may be stuck in taking more.
+        if peak := (watch := self._process.watch) and watch.peak_memory:  # It may be taking more.
             details += f"\n\nIt had taken {peak / 1e6:,.0f} MB of memory."
         return Fault(message, details.lstrip("\n"), Termination.HANG)
 
     def _slow_start(self) -> str:
         return f"did not start within {self._load_seconds:g}s: if it needs longer, give --load-time"
+
+
+def _with_less_time(decision: Decision, seconds: float) -> Decision:
+    if seconds < _SECONDS_WORTH_A_MEASURE:
+        return decision
+    move_time = decision.move_time_left - seconds
+    return Decision(
+        decision.view,
+        decision.legal_actions,
+        game_id=decision.game_id,
+        move_time_left=max(move_time, 0),
+        bank_left=max(decision.bank_left + min(move_time, 0), 0),
+        max_rounds=decision.max_rounds,
+    )

@@ -39,7 +39,8 @@ class PythonPlayer(Player):
 
     def _start(self) -> None:
         environment = self.program.confinement.environment()
-        popen = start_with_pipes(self._process.start, self._main, environment, self._has_keyboard)
+        has_keyboard = self._has_keyboard and not self.program.confinement.sandbox
+        popen = start_with_pipes(self._process.start, self._main, environment, has_keyboard)
         assert popen.stdin and popen.stdout
         self._answers = LineReader(popen.stdout, _LONGEST_LINE)
         needs = {"is_traced": self.file_use.is_traced, "is_long_lived": self.is_long_lived}

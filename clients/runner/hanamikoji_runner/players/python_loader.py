@@ -128,7 +128,7 @@ def _spelling(node: ast.AST) -> str:
 def _bot_in(module: ModuleType, label: str) -> Bot:
     choose = getattr(module, "choose", None)
     home = sys.modules.get(getattr(choose, "__module__", ""), module)
-    is_imported = home is not module and getattr(home, "choose", None) is choose
+    is_imported = home is not module and vars(home).get("choose") is choose
     if callable(choose) and not is_imported:
         return as_bot(choose)
     import inspect

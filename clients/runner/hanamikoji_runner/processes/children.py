@@ -163,13 +163,6 @@ def exit_in_words(exit_code: int) -> str:
     return f"was killed by signal {-exit_code}"
 
 
-def cores() -> int:
-    """How many this process may use."""
-    if sys.platform == "linux":
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
-
-
 def _wait_for(processes: Sequence[Process], seconds: float) -> None:
     """Popen's own wait doubles its pauses, which would leave a core idle after each batch."""
     deadline = time.monotonic() + seconds

@@ -21,6 +21,7 @@ from hanamikoji_runner.processes.children import (
     exit_in_words,
     start_with_pipes,
 )
+from hanamikoji_runner.processes.cores import pin_apart
 from hanamikoji_runner.processes.pipes import send, take_pipes, unpickled
 from hanamikoji_runner.processes.process_groups import Process
 
@@ -41,6 +42,8 @@ def in_processes(
     count: int,
     has_keyboard: bool,
     jobs_at_once: int,
+    *,
+    is_pinned: bool,
 ) -> Generator[_Event | None, None, None]:
     """The events as they happen. Close it to stop the processes.
 
@@ -68,6 +71,8 @@ def in_processes(
             start_with_pipes(children.start, __name__, os.environ, has_keyboard)
             for _ in range(count)
         ]
+        if is_pinned:
+            pin_apart([process.pid for process in pool])
         for process in pool:
             Thread(target=read, args=(process,), name="events", daemon=True).start()
             give(process, open_work)

@@ -1,48 +1,97 @@
-"""Running a command under bubblewrap. docs/marking.md says what that protects."""
+"""Running a command under bubblewrap. docs/sandbox.md says what that protects.
+
+The sandbox's root is one tmpfs, of which each process gets a fresh one. A submission's files go in
+as a tar file, and a build's result comes out as one. So they are never unpacked outside.
+"""
 
 import os
 import shlex
 import shutil
 import subprocess
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
+from tempfile import NamedTemporaryFile
 from typing import NamedTuple
 
 from hanamikoji_runner.errors import RunnerError
-from hanamikoji_runner.sandbox.limits import Limits, can_measure
+from hanamikoji_runner.sandbox import system_calls
+from hanamikoji_runner.sandbox.limits import FREE_BYTES_OF_FILES, SUBMISSION_MEMORY, Limits
+from hanamikoji_runner.sandbox.machine import check_machine, kills_for_memory, prlimit_flags
+from hanamikoji_runner.sandbox.procfs import can_measure
 from hanamikoji_runner.sandbox.visible_files import HOME, VisibleFiles
 
 OWN_FOLDER = Path("/submission")
 """Where a submission sees its own files."""
 
+_ARCHIVE = "/submission.tar"
 _ISOLATION = (
     *("--unshare-all", "--unshare-user", "--disable-userns", "--die-with-parent"),
-    *("--cap-drop", "ALL", "--hostname", "sandbox"),
+    *("--cap-drop", "ALL", "--hostname", "sandbox", "--uid", 1000, "--gid", 1000),
 )
-_UNCONFINED = "if you trust every submission with all your files, add --unconfined"
+_DEVICES = [f"/dev/{name}" for name in ("null", "zero", "full", "random", "urandom")]
+_LINKS = {"fd": "fd", "stdin": "fd/0", "stdout": "fd/1", "stderr": "fd/2"}
+
+# It is given the working folder and the command. Its one byte of output says that the sandbox is
+# made. What fails after that, such as a tar file that a build has forged, is the submission's.
+_SET_UP = f"""
+    echo bot:x:1000:1000:bot:{HOME}:/bin/sh > /etc/passwd
+    echo bot:x:1000: > /etc/group
+    printf '127.0.0.1 localhost sandbox\\n::1 localhost\\n' > /etc/hosts
+    echo hosts: files > /etc/nsswitch.conf
+    command -v tar > /dev/null || {{ echo tar is not installed >&2; exit 1; }}
+    tar -xf {_ARCHIVE} -C {OWN_FOLDER} && cd "$1" && shift
+    status=$?
+    echo
+    [ $status = 0 ] || exit $status
+"""
+_PLAY = f'{_SET_UP} exec "$@"'
+_BUILD = f"""{_SET_UP}
+    (exec "$@" >&2) || exit
+    kill -KILL -1 2> /dev/null  # A daemon could still change the files.
+    chmod -R u+rX {OWN_FOLDER} && exec tar -cf - -C {OWN_FOLDER} .
+"""
 
 
 class Sandbox(NamedTuple):
     visible: VisibleFiles
-    own_folder: Path
-    """Outside the sandbox. Inside, it is OWN_FOLDER."""
-    is_writable: bool = False
+    archive: Path
+    """A tar file of what OWN_FOLDER holds."""
 
-    def command(self, command: Sequence[str], folder: Path | None, limits: Limits) -> list[str]:
-        scratch = "--size", limits.file_size, "--tmpfs"
-        words: list[object] = [shutil.which("bwrap"), *_ISOLATION]
-        words += ["--proc", "/proc", "--dev", "/dev", *scratch, "/dev/shm", *scratch, HOME]
+    @contextmanager
+    def command(
+        self, command: Sequence[str], folder: Path | None, limits: Limits, is_a_build: bool
+    ) -> Iterator[tuple[list[str], list[int]]]:
+        """The command to start meanwhile, and the descriptors to pass to it.
+
+        It prints one byte when the sandbox is made. A build that succeeds then prints a tar file.
+        """
+        # What is written counts as memory, so the watch stops a bot before this is full.
+        size = 2 * FREE_BYTES_OF_FILES + limits.memory
+        words: list[object] = [shutil.which("bwrap"), *_ISOLATION, "--size", size, "--tmpfs", "/"]
+        words += ["--proc", "/proc", "--ro-bind", self.archive, _ARCHIVE]
+        for empty in OWN_FOLDER, HOME, "/etc", "/dev/shm":
+            words += ["--dir", empty]
+        for device in _DEVICES:
+            words += ["--dev-bind", device, device]
+        for name, target in _LINKS.items():
+            words += ["--symlink", f"/proc/self/{target}", f"/dev/{name}"]
         for inside, outside in self.visible.shown.items():
             words += ["--ro-bind", outside, inside]
         for inside, outside in self.visible.hidden.items():
             words += ["--tmpfs"] if outside.is_dir() else ["--ro-bind", os.devnull]
             words += [inside, "--remount-ro", inside]
-        words += ["--bind" if self.is_writable else "--ro-bind", self.own_folder, OWN_FOLDER]
-        words += ["--remount-ro", "/dev", "--remount-ro", "/", "--chdir", folder or OWN_FOLDER]
-        # `ConfinedProcess` stops it at the limit on threads. This one only slows a sudden burst.
-        words += ["--", "prlimit", f"--nproc={2 * limits.threads}", f"--fsize={limits.file_size}"]
-        return [*map(str, words), "--core=0", "--", *command]
+        inside_words = ["prlimit", *prlimit_flags(limits), "--", "/bin/sh", "-c"]
+        inside_words += [_BUILD if is_a_build else _PLAY, "sandbox", str(folder or OWN_FOLDER)]
+        seccomp, write_end = os.pipe()
+        try:
+            with os.fdopen(write_end, "wb") as pipe:
+                pipe.write(system_calls.seccomp_filter())
+            words += ["--seccomp", seccomp, "--chdir", "/", "--", *inside_words, *command]
+            yield list(map(str, words)), [seccomp]
+        finally:
+            os.close(seccomp)
 
     def environment(self, limits: Limits) -> dict[str, str]:
         """Nothing of ours is passed on, since it may hold tokens."""
@@ -61,39 +110,42 @@ class Sandbox(NamedTuple):
             "npm_config_offline": "true",
         }
 
-    def outside(self, folder: Path) -> Path:
-        """Where a folder within OWN_FOLDER really is."""
-        return self.own_folder / folder.relative_to(OWN_FOLDER)
 
-
-def check_bubblewrap(visible: VisibleFiles, scratch: Path) -> None:
+def check_bubblewrap(visible: VisibleFiles) -> None:
     """Raises RunnerError unless a sandbox can start a Python bot here."""
     if sys.platform != "linux":
         raise RunnerError(
-            "submissions are confined by bubblewrap, which needs Linux: use a Linux machine, or "
-            f"WSL 2 on Windows; or, {_UNCONFINED}"
+            "the sandbox is bubblewrap, which needs Linux: use a Linux machine, or WSL 2 on Windows"
         )
     if not (bwrap := shutil.which("bwrap")):
         raise RunnerError(
-            "submissions are confined by bubblewrap, which is not installed: run "
-            f"'sudo apt install bubblewrap' or 'sudo dnf install bubblewrap'; or, {_UNCONFINED}"
+            "the sandbox is bubblewrap, which is not installed: run "
+            "'sudo apt install bubblewrap' or 'sudo dnf install bubblewrap'"
         )
-    if not can_measure():
-        raise RunnerError(f"this kernel does not list a process's children in /proc: {_UNCONFINED}")
-    sandbox, limits = Sandbox(visible, scratch), Limits(memory=0)
-    tried = subprocess.run(
-        sandbox.command([sys.executable, "-c", "import hanamikoji_client"], None, limits),
-        env=sandbox.environment(limits),
-        stdin=subprocess.DEVNULL,
-        capture_output=True,
-        text=True,
-    )
+    if not (can_measure() and system_calls.are_known()):
+        raise RunnerError(
+            "the sandbox needs an x86-64 or ARM64 kernel that lists a process's children in /proc"
+        )
+    python, limits = [sys.executable, "-c", "import hanamikoji_client"], Limits(SUBMISSION_MEMORY)
+    with NamedTemporaryFile(buffering=0) as empty:
+        empty.write(bytes(10_240))  # A tar file with no members.
+        sandbox = Sandbox(visible, Path(empty.name))
+        with sandbox.command(python, None, limits, is_a_build=False) as (command, passed):
+            tried = subprocess.run(
+                command,
+                env=sandbox.environment(limits),
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                text=True,
+                pass_fds=passed,
+            )
     if tried.returncode:
+        check_machine(kills_for_memory())
         said = tried.stderr.strip().rpartition("\n")[2]
         raise RunnerError(
             f"bubblewrap cannot make a sandbox here ({said}): it must be version 0.8 or later, and "
             "be allowed user namespaces, which Docker and AppArmor may deny. On Ubuntu 24.04 and "
-            f"later, allow them with: {_allow_in_apparmor(bwrap)} ; or, {_UNCONFINED}"
+            f"later, allow them with: {_allow_in_apparmor(bwrap)} "
         )
 
 

@@ -1,28 +1,27 @@
 """One process of a bot or of its build, with whichever restrictions it has."""
 
 import os
+import select
 import signal
-from collections.abc import Sequence
-from contextlib import suppress
-from itertools import islice
+from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager, ExitStack, nullcontext
 from pathlib import Path
-from threading import Event, Thread
 from typing import Any, NamedTuple
 
-from hanamikoji.game.termination import Termination
-from hanamikoji_client.errors import Fault
-from hanamikoji_runner.processes import orphan_killer
+from hanamikoji_runner.errors import RunnerError
 from hanamikoji_runner.processes.children import Children, cannot_run, exit_in_words
+from hanamikoji_runner.processes.cores import on_one_core
 from hanamikoji_runner.processes.output_tail import OutputTail
 from hanamikoji_runner.processes.process_groups import Process
 from hanamikoji_runner.sandbox.bubblewrap import Sandbox
-from hanamikoji_runner.sandbox.limits import Limits, family_of, usage_of
+from hanamikoji_runner.sandbox.limits import Limits
+from hanamikoji_runner.sandbox.machine import check_machine, kills_for_memory
+from hanamikoji_runner.sandbox.watch import Watch
 
-_SECONDS_BETWEEN_LOOKS = 0.03
-# A sandbox has two processes of bubblewrap's above the command's own.
-_BUBBLEWRAP_PROCESSES = 2
-# It reports a death by signal as a shell does, as this plus the signal's number.
+_SECONDS_BETWEEN_LOOKS = 0.1
+# A sandbox reports as a shell does. A death by signal is this plus the signal's number.
 _KILLED = 128
+_NOT_FOUND = 127
 
 
 class Confinement(NamedTuple):
@@ -32,18 +31,21 @@ class Confinement(NamedTuple):
     limits: Limits | None = None
     sandbox: Sandbox | None = None
     """It needs limits. Folders are then given as they are seen from inside."""
+    is_on_cpu_time: bool = False
+    """Whether its clock is its CPU time, and not the time that passes. It plays on one core."""
+    variables: Mapping[str, str] = {}
+    """To add to its environment."""
+    is_a_build: bool = False
 
     def in_a_build(self) -> "Confinement":
-        return self._replace(
-            limits=self.limits and self.limits.in_a_build(),
-            sandbox=self.sandbox and self.sandbox._replace(is_writable=True),
-        )
+        return self._replace(limits=self.limits and self.limits.in_a_build(), is_a_build=True)
 
     def environment(self) -> dict[str, str]:
         if self.sandbox and self.limits:
-            return self.sandbox.environment(self.limits)
+            return {**self.sandbox.environment(self.limits), **self.variables}
         # We read kept output as UTF-8. On Windows, Python would write it in the code page.
-        return os.environ | ({"PYTHONIOENCODING": "utf-8"} if self.keeps_output else {})
+        encoding = {"PYTHONIOENCODING": "utf-8"} if self.keeps_output else {}
+        return {**os.environ, **encoding, **self.variables}
 
 
 class ConfinedProcess:
@@ -52,73 +54,89 @@ class ConfinedProcess:
     popen: Process
 
     def __init__(self, children: Children, confinement: Confinement, folder: Path | None) -> None:
-        self.peak_memory = 0
-        """In bytes. It is measured only where there are limits."""
+        self.watch: Watch | None = None
+        """Once it has started, if it has limits or is on CPU time."""
         self._children = children
         self._confinement = confinement
         self._folder = folder
         self._output: OutputTail | None = None
-        self._excess: Fault | None = None
-        self._stopped = Event()
+        self._kills_for_memory = kills_for_memory() if confinement.is_on_cpu_time else 0
 
     def start(self, command: Sequence[str], **options: Any) -> Process:
-        """Takes Popen's options. Raises Fault or RunnerError."""
-        keeps_output, limits, sandbox = self._confinement
-        usual: dict[str, Any] = {"cwd": self._folder, "env": self._confinement.environment()}
-        if sandbox and limits:
-            command, usual["cwd"] = sandbox.command(command, self._folder, limits), None
-        if keeps_output:
+        """Takes Popen's options. In a sandbox, `stdout` must be a pipe.
+
+        Raises Fault or RunnerError.
+        """
+        confinement = self._confinement
+        limits, sandbox = confinement.limits, confinement.sandbox
+        options = {"cwd": self._folder, "env": confinement.environment()} | options
+        if confinement.keeps_output:
             self._output = OutputTail()
-            usual["stdout"] = usual["stderr"] = self._output.write_end
-        try:
-            self.popen = self._children.start(command, **usual | options)
-        except OSError as error:
-            raise cannot_run(command[0], error) from None
-        if limits:
-            Thread(target=self._watch, name="limits", daemon=True).start()
+            options = dict.fromkeys(["stdout", "stderr"], self._output.write_end) | options
+        with ExitStack() as stack:
+            if sandbox and limits:
+                wrapped = sandbox.command(command, self._folder, limits, confinement.is_a_build)
+                command, passed = stack.enter_context(wrapped)
+                options |= {"cwd": None, "pass_fds": passed}
+            if confinement.is_on_cpu_time and not confinement.is_a_build:
+                stack.enter_context(on_one_core())
+            try:
+                self.popen = self._children.start(command, **options)
+            except OSError as error:
+                raise cannot_run(command[0], error) from None
+        if sandbox:
+            self._wait_for_sandbox()
+        if limits or confinement.is_on_cpu_time:
+            self.watch = Watch(self.popen.pid, limits, is_in_a_sandbox=bool(sandbox))
         return self.popen
 
     def stop(self, *, at_once: bool = False) -> str:
         """Gives the end of its output, if that is kept."""
-        self._stopped.set()
+        if self.watch:
+            self.watch.close()
         if hasattr(self, "popen"):
             (self._children.kill if at_once else self._children.stop)(self.popen)
-        return self._output.finish() if self._output else ""
+        output, self._output = self._output, None
+        return output.finish() if output else ""
+
+    def check_machine(self) -> None:
+        """After it has failed and is stopped. Raises RunnerError if the fault may be ours."""
+        if self._confinement.is_on_cpu_time:
+            check_machine(self._kills_for_memory)
 
     def check_limits(self) -> None:
         """Raises Fault if it has gone over one."""
-        self._measure()
-        if self._excess:
-            raise self._excess
+        if self.watch:
+            self.watch.look()
+            if self.watch.excess:
+                raise self.watch.excess
+
+    def awaited(self) -> AbstractContextManager[None]:
+        return self.watch.awaited() if self.watch else nullcontext()
+
+    def read(self, most: int) -> bytes | None:
+        """From its standard output. None if nothing has come for a while, and empty at the end."""
+        assert self.popen.stdout
+        self._children.check_not_stopping()
+        pipe = self.popen.stdout.fileno()
+        is_ready = select.select([pipe], [], [], _SECONDS_BETWEEN_LOOKS)[0]
+        return os.read(pipe, most) if is_ready else None
 
     def send_signal(self, number: int) -> None:
-        if not self._confinement.sandbox:
-            self.popen.send_signal(number)
-        elif pid := next(islice(family_of(self.popen.pid), _BUBBLEWRAP_PROCESSES, None), None):
-            with suppress(ProcessLookupError):
-                os.kill(pid, number)
+        (self.watch.signal_command if self.watch else self.popen.send_signal)(number)
 
     def how_it_ended(self) -> str:
-        code = self.popen.wait()
-        is_signal = self._confinement.sandbox and code - _KILLED in signal.valid_signals()
+        code, sandbox = self.popen.wait(), self._confinement.sandbox
+        if sandbox and code == _NOT_FOUND:
+            return f"{exit_in_words(code)}, which means that a program was not found"
+        is_signal = sandbox and code - _KILLED in signal.valid_signals()
         return exit_in_words(_KILLED - code if is_signal else code)
 
-    def _watch(self) -> None:
-        """A bot can take memory while it is not its turn, too."""
-        while not self._stopped.wait(_SECONDS_BETWEEN_LOOKS):
-            self._measure()
-
-    def _measure(self) -> None:
-        limits = self._confinement.limits
-        if not limits or self._excess or self.popen.returncode is not None:
-            return
-        used = usage_of(self.popen.pid)
-        self.peak_memory = max(self.peak_memory, used.memory)
-        if used.memory > limits.memory:
-            limit, ending = f"{limits.memory / 1e6:,.0f} MB of memory", Termination.MEMORY_LIMIT
-        elif used.threads > limits.threads:
-            limit, ending = f"{limits.threads} processes and threads", Termination.CRASH
-        else:
-            return
-        self._excess = Fault(f"it was stopped for using more than {limit}", "", ending)
-        orphan_killer.signal_group(self.popen.pid, signal.SIGKILL)
+    def _wait_for_sandbox(self) -> None:
+        """Nothing of the bot's has run before the first byte, so any failure is ours."""
+        while (ready := self.read(1)) is None:
+            pass
+        if not ready:
+            said = self.stop(at_once=True).strip().rpartition("\n")[2]
+            self.check_machine()
+            raise RunnerError(f"this machine cannot make a sandbox ({said})")

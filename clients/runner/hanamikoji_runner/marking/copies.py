@@ -1,0 +1,34 @@
+"""Which entrants have handed in the same files."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import PurePosixPath
+
+from hanamikoji_runner.marking.entries import Entry
+from hanamikoji_runner.program_files import file_hash
+
+# A copy of a bot comes with a report of its own.
+_DOCUMENTS = {".doc", ".docx", ".html", ".md", ".odt", ".pdf"}
+
+
+def same_files(entries: Sequence[Entry]) -> dict[Entry, list[str]]:
+    """For each, the names of the others. A file's name does not matter.
+
+    `expert` is named if the entry has its weights, which come with every installation.
+    """
+    owners = defaultdict[frozenset[str], list[Entry]](list)
+    for entry in entries:
+        if entry.found:
+            files = entry.found.files
+            kept = (each for each in files if PurePosixPath(each).suffix.lower() not in _DOCUMENTS)
+            owners[frozenset(files[each] for each in kept)].append(entry)
+    if not owners:
+        return {}
+    from hanamikoji_client.learning.network import EXPERT_WEIGHTS  # Slow to import.
+
+    weights = file_hash(EXPERT_WEIGHTS)
+    return {
+        entry: [each.name for each in group if each is not entry] + ["expert"] * (weights in hashes)
+        for hashes, group in owners.items()
+        for entry in group
+    }

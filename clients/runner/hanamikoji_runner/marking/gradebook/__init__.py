@@ -1,0 +1,1 @@
+"""Filling in one column of a course site's own export of its gradebook."""

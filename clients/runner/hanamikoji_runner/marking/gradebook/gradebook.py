@@ -1,0 +1,137 @@
+"""A teacher's gradebook: who is in it, and its copy with the marks."""
+
+import re
+from codecs import BOM_UTF8
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from hanamikoji.errors import quoted
+from hanamikoji.phrases import some_of
+from hanamikoji.textfiles import MAX_FILE_BYTES, decoded
+from hanamikoji_runner.errors import InputError
+from hanamikoji_runner.marking.gradebook.authors import AuthorIndex
+from hanamikoji_runner.marking.gradebook.layouts import LAYOUTS, NUMBER, Column, Layout, cell
+from hanamikoji_runner.marking.gradebook.sheet import Sheet
+from hanamikoji_runner.submission.submission import Submission
+
+_SITES_WITH_A_GRADEBOOK = "canvas", "moodle", "brightspace"
+
+
+class Gradebook:
+    """Call `match`, and after the run `filled`. Bad input raises InputError."""
+
+    def __init__(self, path: Path, column: str | None) -> None:
+        if not path.is_file():
+            raise InputError(f"there is no file {path}: give --gradebook the site's CSV export")
+        with path.open("rb") as file:
+            content = file.read(MAX_FILE_BYTES + 1)
+        if len(content) > MAX_FILE_BYTES:
+            raise InputError(f"{path} is over {MAX_FILE_BYTES / 1e6:g} MB: export fewer columns")
+        self._path = path
+        self._mark_of_encoding = BOM_UTF8 if content.startswith(BOM_UTF8) else b""
+        self._sheet, self._layout = _read(content, path)
+        self.column = _column_of(self._layout, column, path)
+        self.maximum = _number(self.column.maximum)
+        self.doubts: list[str] = []
+        """What the teacher must look at."""
+        self._rows: dict[Submission, list[int]] = {}
+
+    def match(self, submissions: Sequence[Submission], download_site: str) -> list[Submission]:
+        """Finds their rows. Gives an empty submission for each student who has none."""
+        layout = self._layout
+        if download_site in _SITES_WITH_A_GRADEBOOK and download_site != layout.site:
+            raise InputError(
+                f"the submissions are from {download_site}, and {self._path} is from "
+                f"{layout.site}: give the export of the same site"
+            )
+        index, owners, unsure = AuthorIndex(layout, download_site), dict[int, str](), set[int]()
+        for submission in submissions:
+            authors = index.authors_of(submission)
+            self._rows[submission] = [student.row for student in authors.students]
+            self.doubts += [f"{submission.who} {authors.doubt}."] if authors.doubt else []
+            unsure |= {student.row for student in authors.namesakes}
+            for student in authors.students:
+                if student.row in owners:
+                    raise InputError(
+                        f"{student.name} would get two marks, for {owners[student.row]} and for "
+                        f"{submission.who}: take one of those out of the submissions"
+                    )
+                owners[student.row] = submission.who
+        if not (owners or unsure):
+            raise InputError(
+                f"no submission is by a student of {self._path}: export the gradebook of the same "
+                "course and assignment. Anonymous work from Canvas must get its names back first"
+            )
+        missing = {
+            Submission(student.name, (student.id,) if student.id else ()): [student.row]
+            for student in layout.students
+            if student.is_real and student.row not in owners and student.row not in unsure
+        }
+        if missing and self.doubts:
+            self.doubts.append("So those who seem to have handed in nothing get no mark, not 0.")
+        else:
+            self._rows |= missing
+        return list(missing)
+
+    def filled(self, marks: Iterable[tuple[Submission, float]]) -> bytes:
+        values = {}
+        for submission, mark in marks:
+            for row in self._rows.get(submission, ()):
+                now = cell(self._sheet.rows[row], self.column.position)
+                # Such as EX for a student who is excused, or the mark of an earlier download.
+                if now and not (submission.parts and NUMBER.fullmatch(now)):
+                    self.doubts.append(f"{submission.who} keeps {quoted(now)}, which was there.")
+                else:
+                    values[row] = f"{mark:.2f}".replace(".", self._decimal_mark())
+        text = self._sheet.filled(
+            self.column.position, values, self._layout.heading_row, self._separator()
+        )
+        return self._mark_of_encoding + text.encode()
+
+    def _separator(self) -> str:
+        """A spreadsheet may have saved the file with one that the site cannot read."""
+        known = self._layout.separators
+        return self._sheet.separator if self._sheet.separator in known else known[0]
+
+    def _decimal_mark(self) -> str:
+        return "," if re.search(r",\d+$", self.column.maximum) else "."
+
+
+def _read(content: bytes, path: Path) -> tuple[Sheet, Layout]:
+    try:
+        text = decoded(content)
+    except UnicodeError:
+        text = ""
+    for sheet in (Sheet(text, separator) for separator in ",;\t"):
+        for read in LAYOUTS:
+            if (layout := read(sheet.rows)) and layout.students:
+                return sheet, layout
+    raise InputError(
+        f"{path} is not a CSV export of Canvas's or Brightspace's gradebook, or a grading "
+        "worksheet of Moodle for an assignment with points: give the file as the site wrote it"
+    )
+
+
+def _column_of(layout: Layout, wanted: str | None, path: Path) -> Column:
+    columns = [each for each in layout.columns if _number(each.maximum)]
+    if not columns:
+        raise InputError(
+            f"{path} has no column with a maximum of points: give the assignment its points on "
+            "the site, and export it again, with all its rows"
+        )
+    words = (wanted or "").strip().casefold()
+    chosen = [each for each in columns if words in each.title.casefold()]
+    # "Bot" is the whole of the title "Bot (5531)", and a part of "Bot report (5532)".
+    whole = re.compile(rf"{re.escape(words)}( \(\d+\))?")
+    chosen = [each for each in chosen if whole.fullmatch(each.title.casefold())] or chosen
+    if len(chosen) != 1:
+        cause = "it is not clear which to fill in" if chosen else f"none is {quoted(wanted or '')}"
+        titles = some_of([quoted(each.title) for each in chosen or columns], 30)
+        raise InputError(f"{path} has the columns {titles}, and {cause}: give --column with one")
+    return chosen[0]
+
+
+def _number(text: str) -> float:
+    """With either decimal mark, which comes last. 0 if it is no number."""
+    whole, *fraction = re.split(r"[.,](?=\d+$)", text)
+    return float(".".join([re.sub("[.,]", "", whole), *fraction])) if NUMBER.fullmatch(text) else 0

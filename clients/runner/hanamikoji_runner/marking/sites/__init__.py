@@ -1,0 +1,1 @@
+"""One reader for each course site's download. `download` chooses among them."""

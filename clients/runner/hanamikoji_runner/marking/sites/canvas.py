@@ -1,0 +1,64 @@
+"""Canvas: files with no folders, such as `quillmara_LATE_4101_90001_bot.py`.
+
+That is the student, perhaps LATE, the student's id, the file's id and the file's name. With
+anonymous marking it is `LATE_anon_aB3dE_90001_bot.py`.
+"""
+
+import re
+from collections import Counter
+from pathlib import Path
+
+from hanamikoji_runner.marking.sites.site import Reading, Site
+from hanamikoji_runner.submission.submission import Submission
+
+_FILE = r"_(?:\d+_|(?=(?:text|link)\.html$))(?P<file>.*[^.].*)"
+_NAMED = re.compile(rf"(?P<who>.*?)_(?P<late>LATE_|late_)?(?P<id>\d+){_FILE}")
+_ANONYMOUS = re.compile(rf"(?P<late>LATE_)?(?P<who>anon)_(?P<id>[A-Za-z0-9]{{5}}){_FILE}")
+# What Canvas adds to a name that the student has used before.
+_REPEAT = re.compile(r"(?<=.)-([1-7]|[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12})(?=(\.\w+){0,2}$)")
+_LARGEST_SOURCE_BYTES = 1_000_000
+
+
+def _named(entry: Path) -> re.Match[str] | None:
+    if entry.is_dir():
+        return None
+    return _ANONYMOUS.fullmatch(entry.name) or _NAMED.fullmatch(entry.name)
+
+
+def _read(entries: list[Path]) -> Reading:
+    found: dict[tuple[str, str], Submission] = {}
+    for entry, named in zip(entries, filter(None, map(_named, entries)), strict=True):
+        who, id = named["who"], named["id"]
+        who = f"anon {id}" if named.re is _ANONYMOUS else who or id
+        submission = found.setdefault((who, id), Submission(who, (id,)))
+        submission.parts[entry] = named["file"]
+        submission.is_late |= bool(named["late"])
+    for submission in found.values():
+        submission.parts = _as_first_named(submission.parts)
+    names, ids = ({key[part] for key in found} for part in (0, 1))
+    doubt = ""
+    if len(entries) > 1 and len(names) == 1:
+        doubt = f"all its files would be those of one student, {min(names)}"
+    elif len(ids) < len(found):
+        doubt = "two students would have the same id"
+    return Reading(list(found.values()), doubt=doubt)
+
+
+def _as_first_named(parts: dict[Path, str]) -> dict[Path, str]:
+    """A number is the student's own if it tells two files apart, or if a file of theirs uses it."""
+    plain = {path: _REPEAT.sub("", name, count=1) for path, name in parts.items()}
+    uses = Counter(plain.values())
+
+    def is_used(name: str) -> bool:
+        files = (each for each in parts if each.is_file() and not each.is_symlink())
+        sources = (each for each in files if each.stat().st_size < _LARGEST_SOURCE_BYTES)
+        word = name.encode(errors="replace")
+        return any(word in each.read_bytes() for each in sources if parts[each] != name)
+
+    return {
+        path: name if plain[path] == name or uses[plain[path]] > 1 or is_used(name) else plain[path]
+        for path, name in parts.items()
+    }
+
+
+CANVAS = Site("canvas", "Canvas's download", _named, _read)

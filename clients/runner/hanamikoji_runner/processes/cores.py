@@ -1,0 +1,34 @@
+"""The cores of this machine."""
+
+import os
+import random
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+
+def cores() -> int:
+    """How many this process may use."""
+    if sys.platform == "linux":
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def pin_apart(pids: Sequence[int]) -> None:
+    """Gives each a core of its own. The choice is random, or two commands would take the same."""
+    assert sys.platform == "linux"
+    chosen = random.SystemRandom().sample(sorted(os.sched_getaffinity(0)), len(pids))
+    for pid, core in zip(pids, chosen, strict=True):
+        os.sched_setaffinity(pid, {core})
+
+
+@contextmanager
+def on_one_core() -> Iterator[None]:
+    """A process that this thread starts meanwhile stays on that core."""
+    assert sys.platform == "linux"
+    allowed = os.sched_getaffinity(0)
+    pin_apart([0])
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, allowed)

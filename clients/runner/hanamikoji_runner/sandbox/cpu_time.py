@@ -1,0 +1,69 @@
+"""The CPU time of a family of processes, with that of those that have ended."""
+
+import os
+import sys
+import time
+from contextlib import suppress
+from typing import NamedTuple
+
+from hanamikoji_runner.sandbox.procfs import Family, stat_fields
+
+_CHILDRENS_TICKS = slice(13, 15)
+
+
+class _Seconds(NamedTuple):
+    own: float
+    children: float
+    """Of those that it has waited for. The kernel gives this in steps of 10 ms."""
+
+
+class CpuTime:
+    def __init__(self) -> None:
+        self.lost = 0.0
+        """The seconds of processes that have ended with nobody to wait for them.
+
+        That happens if a parent ignores SIGCHLD. Only what we saw of them is known.
+        """
+        self._seen: dict[int, _Seconds] = {}
+        self._not_passed_on = 0.0
+        self._total = 0.0
+
+    def seconds(self) -> float:
+        """This is quick. What new processes have used shows after the next `update`."""
+        total = self._not_passed_on
+        for pid, seen in self._seen.items():
+            total += max(_own_seconds(pid), seen.own) + seen.children
+        self._total = max(self._total, total)
+        return self._total
+
+    def update(self, family: Family) -> None:
+        before, now, passed_on = self._seen, {}, 0.0
+        for pid in family:
+            if fields := stat_fields(f"/proc/{pid}"):
+                seen = before.pop(pid, _Seconds(0, 0))
+                children = sum(map(int, fields[_CHILDRENS_TICKS])) / _ticks_in_a_second()
+                now[pid] = _Seconds(max(_own_seconds(pid), seen.own), children)
+                passed_on += children - seen.children
+        # A process's time passes to its parent, where it may show only at the next update.
+        self.lost = max(0.0, self._not_passed_on - passed_on)
+        ended = sum(map(sum, before.values()))
+        self._not_passed_on = max(0.0, self._not_passed_on + ended - passed_on)
+        self._seen = now
+
+
+def wants_a_core(family: Family) -> bool:
+    """Whether one of its threads is running, or would be if the machine were less busy."""
+    return any(stat_fields(each)[:1] == [b"R"] for threads in family.values() for each in threads)
+
+
+def _own_seconds(pid: int) -> float:
+    """Of all its threads, to the nanosecond. 0 if it has ended."""
+    assert sys.platform == "linux"
+    with suppress(OSError):
+        return time.clock_gettime(~pid << 3 | 2)  # The id that clock_getcpuclockid(3) would give.
+    return 0.0
+
+
+def _ticks_in_a_second() -> int:
+    assert sys.platform == "linux"
+    return os.sysconf("SC_CLK_TCK")

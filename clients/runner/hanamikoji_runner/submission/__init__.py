@@ -1,0 +1,1 @@
+"""What somebody has handed in: unpacking it, finding its bot, and confining that."""

@@ -1,0 +1,204 @@
+"""Copying other people's folders and archives: only plain files, only inside, and only so much."""
+
+import errno
+import lzma
+import re
+import shutil
+import tarfile
+import zipfile
+import zlib
+from codecs import BOM_UTF8
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from pathlib import Path, PurePosixPath
+
+from hanamikoji_runner.errors import RunnerError
+from hanamikoji_runner.program import ARCHIVE_ENDING
+
+_CLUTTER = re.compile(
+    r"(?is)__macosx|\.ds_store|thumbs\.db|desktop\.ini|\.git|__pycache__|\.venv|\._.*"
+    r"|.*[:\uf03a]zone\.identifier|cmakecache\.txt|cmakefiles"
+)
+# A folder that has one of these is a virtual environment, or a cache such as cargo's `target`.
+_MARKS_OF_A_TOOL = {"pyvenv.cfg", "conda-meta", "CACHEDIR.TAG", ".rustc_info.json"}
+_MOST_FOLDERS_DEEP = 100
+# Even to pass over a member of a tar file, it must be unpacked. So there is a limit on that too.
+_TIMES_THE_ALLOWANCE_READ = 5
+_UTF8_FLAG = 0x800
+# zipfile lets each decompressor's own error through, and has RuntimeError for a password.
+_DAMAGE = (
+    zipfile.BadZipFile,
+    tarfile.TarError,
+    zlib.error,
+    lzma.LZMAError,
+    EOFError,
+    RuntimeError,
+    ValueError,
+)
+# What odd names or damaged data can cause. Any other OSError is the machine's.
+_ERRORS_OF_THE_FILES = {
+    *(None, errno.EISDIR, errno.ENOTDIR, errno.EEXIST),
+    *(errno.ENAMETOOLONG, errno.EINVAL, errno.EILSEQ),
+}
+
+
+class ArchiveError(Exception):
+    """The files are refused. The message names the cause and the fix."""
+
+
+@dataclass
+class Allowance:
+    """How much may be written, over several calls."""
+
+    most_bytes: int
+    most_files: int
+    left_out: list[str] = field(default_factory=list)
+    """The names of the links, and of the tools' folders, that were not written."""
+    _bytes: int = 0
+    _files: int = 0
+
+    def take(self, size: int, files: int, source: str) -> None:
+        self._bytes += size
+        self._files += files
+        if self._bytes > self.most_bytes or self._files > self.most_files:
+            raise ArchiveError(
+                f"{source} goes over the limit of {self.most_bytes / 1e6:,.0f} MB and "
+                f"{self.most_files:,} files, unpacked: leave out what the bot does not need"
+            )
+
+
+def is_clutter(name: str) -> bool:
+    """Left by a system or a tool, and no part of anybody's work."""
+    return bool(_CLUTTER.fullmatch(name))
+
+
+@contextmanager
+def errors_by_owner(doing: str) -> Iterator[None]:
+    """Raises ArchiveError if the files are at fault, and RunnerError if the machine is."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno in _ERRORS_OF_THE_FILES:
+            raise ArchiveError(f"cannot {doing} ({error.strerror or error})") from None
+        raise RunnerError(
+            f"this machine cannot {doing}: {error.strerror}. No bot is blamed for this: "
+            "mend that, and give the same command again"
+        ) from None
+
+
+def unpack(archive: Path, target: Path, allowance: Allowance) -> None:
+    """A zip or a tar file. It checks all of it before it writes anything, and makes no links."""
+    ending = ARCHIVE_ENDING.search(archive.name)
+    try:
+        with errors_by_owner(f"unpack {archive.name}"):
+            (_unpack_tar if ending and ending["tar"] else _unpack_zip)(archive, target, allowance)
+            for file in filter(Path.is_file, target.rglob("*")):
+                _make_runnable(file)
+    except _DAMAGE as error:
+        cause = str(error).partition("\n")[0][:200]
+        raise ArchiveError(
+            f"cannot unpack {archive.name} ({cause}): it must be a whole zip, with no password"
+        ) from None
+
+
+def _unpack_zip(archive: Path, target: Path, allowance: Allowance) -> None:
+    with zipfile.ZipFile(archive) as opened:
+        members = opened.infolist()
+        for each in members:
+            each.filename = _name_of(each)
+        names = _wanted([each.filename for each in members], archive, allowance)
+        wanted = [each for each in members if each.filename in names]
+        # zipfile stops reading a member at the size that it claims.
+        allowance.take(sum(each.file_size for each in wanted), len(wanted), archive.name)
+        opened.extractall(target, wanted)
+
+
+def _unpack_tar(archive: Path, target: Path, allowance: Allowance) -> None:
+    if not hasattr(tarfile, "data_filter"):
+        raise RunnerError(f"{archive.name} needs Python 3.11.4 or later to unpack safely")
+    times = _TIMES_THE_ALLOWANCE_READ
+    to_read = Allowance(times * allowance.most_bytes, times * allowance.most_files)
+    with tarfile.open(archive) as opened:
+        for each in opened:
+            to_read.take(each.size, 1, archive.name)
+        members = [each for each in opened if each.isfile() or each.isdir()]
+        names = _wanted([each.name for each in members], archive, allowance)
+        wanted = [each for each in members if each.name in names]
+        allowance.take(sum(each.size for each in wanted), len(wanted), archive.name)
+        opened.extractall(target, wanted, filter="data")
+
+
+def copy_files(source: Path, target: Path, allowance: Allowance) -> None:
+    """Copies a file or a folder."""
+    waiting = [(source, target)]
+    for here, there in waiting:
+        is_plain = not here.is_symlink() and (here.is_dir() or here.is_file())
+        inside = sorted(here.iterdir()) if is_plain and here.is_dir() else []
+        is_of_a_tool = here != source and any(each.name in _MARKS_OF_A_TOOL for each in inside)
+        if is_of_a_tool or not is_plain:
+            allowance.left_out.append(here.name)
+        elif here.is_dir():
+            _check_depth(len(here.parts) - len(source.parts), source)
+            allowance.take(0, 1, source.name)
+            there.mkdir(parents=True, exist_ok=True)
+            waiting += [(each, there / each.name) for each in inside if not is_clutter(each.name)]
+        else:
+            allowance.take(here.stat().st_size, 1, source.name)
+            there.parent.mkdir(parents=True, exist_ok=True)
+            _make_runnable(shutil.copyfile(here, there))
+
+
+def write_zip(folder: Path, target: Path) -> None:
+    """The same files always give the same bytes."""
+    with zipfile.ZipFile(target, "w") as archive:
+        for path in sorted(folder.rglob("*")):
+            name = path.relative_to(folder).as_posix().encode(errors="replace").decode()
+            member = zipfile.ZipInfo(name + "/" * path.is_dir())
+            member.external_attr = 0o755 << 16
+            archive.writestr(member, b"" if path.is_dir() else path.read_bytes())
+
+
+def _name_of(member: zipfile.ZipInfo) -> str:
+    name = member.filename.replace("\\", "/")
+    with suppress(UnicodeError):  # macOS and Linux write UTF-8 without saying so.
+        return name if member.flag_bits & _UTF8_FLAG else name.encode("cp437").decode()
+    return name
+
+
+def _wanted(names: Sequence[str], archive: Path, allowance: Allowance) -> set[str]:
+    paths = {name: PurePosixPath(name).parts for name in names}
+    for name, parts in paths.items():
+        if re.search(r"^/.|(^|/)(\.\.(/|$)|.:)", name):
+            raise ArchiveError(
+                f"{archive.name} would unpack outside its folder, to {name[:200]!r}: "
+                "zip it again, from inside that folder"
+            )
+        _check_depth(len(parts), archive)
+    paths = {name: parts for name, parts in paths.items() if not any(map(is_clutter, parts))}
+    of_tools = {
+        parts[:depth]
+        for parts in paths.values()
+        for depth in range(1, len(parts))
+        if parts[depth] in _MARKS_OF_A_TOOL
+    }
+    allowance.left_out += sorted({parts[-1] for parts in of_tools})
+    return {
+        name
+        for name, parts in paths.items()
+        if not any(parts[: depth + 1] in of_tools for depth in range(len(parts)))
+    }
+
+
+def _check_depth(depth: int, source: Path) -> None:
+    if depth > _MOST_FOLDERS_DEEP:
+        raise ArchiveError(f"{source.name} is over {_MOST_FOLDERS_DEEP} folders deep: flatten it")
+
+
+def _make_runnable(path: Path) -> None:
+    """Uploads lose a program's mark, and a shell cannot read what an editor on Windows adds."""
+    path.chmod(0o755)
+    with path.open("rb") as file:
+        is_script = file.read(5).removeprefix(BOM_UTF8).startswith(b"#!")
+    if (is_script or path.suffix.lower() == ".sh") and b"\0" not in (text := path.read_bytes()):
+        path.write_bytes(text.removeprefix(BOM_UTF8).replace(b"\r\n", b"\n"))

@@ -1,0 +1,170 @@
+"""Finding the bot among the files that somebody has handed in."""
+
+import os
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+from hanamikoji.phrases import counted, some_of
+from hanamikoji_runner.errors import InputError
+from hanamikoji_runner.program import ARCHIVE_ENDING, Kind, Program, program_in
+from hanamikoji_runner.program_files import file_hash, files_in, files_of, version_of
+from hanamikoji_runner.submission.archives import (
+    Allowance,
+    ArchiveError,
+    copy_files,
+    errors_by_owner,
+    unpack,
+)
+from hanamikoji_runner.submission.submission import Submission
+
+_MOST_BYTES = 200_000_000
+_MOST_FILES = 20_000
+_MOST_ZIPS_DEEP = 3
+_LIBRARY_FOLDERS = {"node_modules", "site-packages", "vendor"}
+_DEFINES_A_BOT = re.compile(rb"\bdef choose\(")
+
+
+class FoundBot(NamedTuple):
+    program: Program
+    """Its folder is relative to the submission's. Its version is a hash of `files`."""
+    main: str
+    files: dict[str, str]
+    """The hash of each, by its path within the submission."""
+    left_out: list[str]
+    """The names of links and of tools' folders."""
+    not_its_own: list[str]
+    """The paths of the files that its `include` or its .gitignore keeps out of its build."""
+
+    def __str__(self) -> str:
+        return f"{self.main} ({counted(len(self.files), 'file')})" + _without(
+            self.left_out + self.not_its_own
+        )
+
+
+def find_bot(submission: Submission, folder: Path) -> FoundBot:
+    """Copies it into the folder, which is new. Raises InputError, or RunnerError if we fail."""
+    allowance = Allowance(_MOST_BYTES, _MOST_FILES)
+    try:
+        with errors_by_owner(f"copy {some_of([each.name for each in submission.parts], 2)}"):
+            _gather(submission, folder, allowance)
+            main = _main_file(folder)
+            program = _program_of(main)
+            not_its_own = _remove_other_files(program) if program.build else []
+    except (ArchiveError, InputError) as error:
+        cause = str(error).replace(f"{folder}{os.sep}", "")
+        raise InputError(cause + _without(allowance.left_out)) from None
+    hashes = {file: file_hash(file) for file in _files_in(folder)}
+    version = version_of(program._replace(folder=folder), hashes)
+
+    def within(file: Path) -> str:
+        return file.relative_to(folder).as_posix()
+
+    return FoundBot(
+        program._replace(folder=main.parent.relative_to(folder), version=version),
+        within(main),
+        {within(file): digest for file, digest in hashes.items()},
+        allowance.left_out,
+        [within(file) for file in not_its_own],
+    )
+
+
+def holds_a_bot(path: Path) -> bool:
+    """Whether a file or a folder may be a submission of its own."""
+    files = _files_in(path) if path.is_dir() else [path] if path.is_file() else []
+    return any(
+        _is_named_as_a_bot(file) or ARCHIVE_ENDING.search(file.name) or _defines_a_bot(file)
+        for file in files
+    )
+
+
+def _without(left_out: list[str]) -> str:
+    return f"; left out: {some_of(left_out, 3)}" if left_out else ""
+
+
+def _gather(submission: Submission, folder: Path, allowance: Allowance) -> None:
+    """Opens archives until a bot shows."""
+    folder.mkdir(parents=True)
+    for source, name in submission.parts.items():
+        is_archive = ARCHIVE_ENDING.search(name) and source.is_file() and not source.is_symlink()
+        if is_archive and len(submission.parts) == 1:  # Its own size need not count.
+            unpack(source, _unpacked(folder / name), allowance)
+        else:
+            copy_files(source, folder / name, allowance)
+    for _ in range(_MOST_ZIPS_DEEP):
+        if _candidates(folder):
+            break
+        for file in _files_in(folder):
+            if ARCHIVE_ENDING.search(file.name):
+                unpack(file, _unpacked(file), allowance)
+                file.unlink()
+
+
+def _unpacked(archive: Path) -> Path:
+    return archive.with_name(ARCHIVE_ENDING.sub("", archive.name).strip(".") or "archive")
+
+
+def _remove_other_files(program: Program) -> list[Path]:
+    """What the author's own build has left must not get into ours.
+
+    Hidden settings stay, and so do libraries, which a build could not download.
+    """
+    assert program.folder
+    own = {*files_of(program), program.folder / "bot.toml"}
+    others = sorted(set(files_in(program.folder, [".*", *_LIBRARY_FOLDERS])) - own)
+    for file in others:
+        file.unlink()
+    return others
+
+
+def _main_file(folder: Path) -> Path:
+    files = _files_in(folder)
+    candidates = _candidates(folder) or _with_suffix(".py", files)
+    if len(candidates) == 1:
+        return candidates[0]
+    if not files:
+        raise InputError("it is empty")
+    names = some_of([file.relative_to(folder).as_posix() for file in candidates or files], 4)
+    if candidates:
+        raise InputError(f"there are several, {names}: hand in one bot.py, or one bot.toml")
+    raise InputError(f"it has only {names}: hand in a bot.py or a bot.toml, or a zip with one")
+
+
+def _candidates(folder: Path) -> list[Path]:
+    """The topmost bot.toml or bot.py; or else the topmost Python files that define `choose`."""
+    files = [
+        file
+        for file in _files_in(folder)
+        if _LIBRARY_FOLDERS.isdisjoint(file.relative_to(folder).parts)
+    ]
+    if named := _topmost(list(filter(_is_named_as_a_bot, files))):
+        return _with_suffix(".toml", named) or named
+    return _topmost(list(filter(_defines_a_bot, files)))
+
+
+def _is_named_as_a_bot(file: Path) -> bool:
+    return file.name.lower() in ("bot.toml", "bot.py")
+
+
+def _defines_a_bot(file: Path) -> bool:
+    return file.suffix.lower() == ".py" and bool(_DEFINES_A_BOT.search(file.read_bytes()))
+
+
+def _program_of(main: Path) -> Program:
+    if main.suffix.lower() == ".py":
+        return Program(Kind.PYTHON, "", (main.name,))
+    main.rename(main.with_name("bot.toml"))
+    return program_in(main.parent)
+
+
+def _files_in(folder: Path) -> list[Path]:
+    return sorted(path for path in folder.rglob("*") if path.is_file())
+
+
+def _with_suffix(suffix: str, files: list[Path]) -> list[Path]:
+    return [file for file in files if file.suffix.lower() == suffix]
+
+
+def _topmost(files: list[Path]) -> list[Path]:
+    depth = min((len(file.parts) for file in files), default=0)
+    return [file for file in files if len(file.parts) == depth]

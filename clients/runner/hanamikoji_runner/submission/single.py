@@ -1,0 +1,58 @@
+"""Building one submission outside a run, for `check`, `match` and `replay`."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from hanamikoji_client.errors import Fault
+from hanamikoji_runner.build import NotSharedError, build
+from hanamikoji_runner.errors import InputError
+from hanamikoji_runner.processes.children import Children
+from hanamikoji_runner.program import Program
+from hanamikoji_runner.submission.finding import FoundBot, find_bot
+from hanamikoji_runner.submission.hints import missing_file_hint
+from hanamikoji_runner.submission.submission import Submission
+from hanamikoji_runner.submission.terms import Terms
+
+# The file that names a bot's libraries, and how a build with no network gets them.
+_LIBRARIES = {
+    "go.mod": "give --share ~/go/pkg/mod",
+    "Cargo.toml": "give --share ~/.cargo/registry",
+    "pom.xml": "give --share ~/.m2/repository",
+    "package.json": "hand in dist and node_modules, and take the build out of bot.toml",
+}
+
+
+class UnsharedFault(Fault):
+    """A build has failed, and may only have lacked what a teacher would share."""
+
+
+@contextmanager
+def built_submission(submission: Submission, terms: Terms) -> Iterator[tuple[Program, FoundBot]]:
+    """As a run would build it. Raises Fault, or RunnerError."""
+    with TemporaryDirectory(prefix="hanamikoji-") as scratch:
+        folder, place = Path(scratch).resolve() / "found", Path(scratch, "built")
+        try:
+            found = find_bot(submission, folder)
+        except InputError as error:
+            raise Fault(f"no bot was found: {error}") from None
+        terms.put_files(folder, place)
+        try:
+            with Children() as children:
+                program = build(terms.program(found, place), children)
+        except NotSharedError as error:
+            raise UnsharedFault(f"did not build: {error}") from None
+        except (Fault, InputError) as error:
+            raise _failed_build(error, found) from None
+        yield program._replace(name=submission.who), found
+
+
+def _failed_build(error: Fault | InputError, found: FoundBot) -> Fault:
+    output = error.details if isinstance(error, Fault) else ""
+    hint = missing_file_hint(found, output)
+    names = {Path(file).name for file in found.files}
+    if not hint and (fixes := [_LIBRARIES[name] for name in _LIBRARIES if name in names]):
+        fix = f"A build has no network: for its libraries, {fixes[0]}"
+        return UnsharedFault(f"did not build: {error}. {fix}", output)
+    return Fault(f"did not build: {error}{hint}", output)
