@@ -40,6 +40,7 @@ ROWS = {
         authoring.overhead,
         marking.marking,
         marking.round_robin,
+        marking.busy_marking,
         delay.crowd,
         cost.flight,
         cost.entrants,
@@ -62,7 +63,7 @@ ROWS = {
 }
 
 # These compare with the release by themselves.
-_NOT_AT_THE_RELEASE = {"match", "round_robin"}
+_NOT_AT_THE_RELEASE = {"match", "round_robin", "marking", "busy_marking"}
 
 # Not the system's temporary directory, which may be in memory, where a sync costs nothing.
 SCRATCH = Path(__file__).parents[2] / "build"

@@ -21,19 +21,19 @@ class Installation(NamedTuple):
     command: list[Path]
 
 
-def has_history():
+def has_history(commit=COMMIT):
     try:
         return (
-            subprocess.run([*_GIT, "cat-file", "-e", COMMIT], capture_output=True).returncode == 0
+            subprocess.run([*_GIT, "cat-file", "-e", commit], capture_output=True).returncode == 0
         )
     except FileNotFoundError:
         return False
 
 
-def install_release(folder):
+def install_release(folder, commit=COMMIT):
     """The release gets an environment of its own, which borrows our libraries but not our code."""
     source, environment = folder / "source", folder / "environment"
-    archive = subprocess.check_output([*_GIT, "archive", "--format=zip", COMMIT])
+    archive = subprocess.check_output([*_GIT, "archive", "--format=zip", commit])
     zipfile.ZipFile(io.BytesIO(archive)).extractall(source)
     venv.create(environment, symlinks=True)
     paths = sysconfig.get_paths("venv", {"base": environment, "platbase": environment})

@@ -2,26 +2,62 @@
 
 import json
 import math
+import os
+import subprocess
+import sys
 import sysconfig
 import time
+from contextlib import ExitStack, contextmanager
 
 from tests.benchmarks.commands import HANAMIKOJI, running
-from tests.benchmarks.figures import Figure, compared, megabytes, ms, under
+from tests.benchmarks.figures import Figure, Target, compared, megabytes, ms, under
+from tests.benchmarks.installation import has_history, install_release
 from tests.benchmarks.meters import Watch
 from tests.marking.classes import steady, zipped
+
+# The last commit at which a submission was timed by the wall clock, and did not get its own files.
+_BEFORE_CPU_TIME = "88b3d6ea34959bd647085a1789f25ea00f845e68"
+# An earlier commit borrows our libraries, which its sandbox would not show.
+_LIBRARIES = ["--share", sysconfig.get_path("purelib")]
+
+_THINKS = """
+        import time
+        quick = choose
+        def choose(decision):
+            end = time.process_time() + 0.03
+            while time.process_time() < end:
+                pass
+            return quick(decision)
+"""
+# It behaves in its trial games, so that it meets every classmate.
+_FORKS = """
+        import os
+        quick, children = choose, []
+        def choose(decision):
+            while "trial" not in decision.game_id and len(children) < 12:
+                children.append(os.fork())
+                while not children[-1]:
+                    pass
+            return quick(decision)
+"""
 
 
 def marking(bench):
     """`run` on a zip of quick Python submissions, confined, for a small class and a large one"""
     few, many = bench.size((20, 200), quick=(2, 4))
+    is_compared = bench.size(True, quick=False) and has_history(_BEFORE_CPU_TIME)
+    earlier = is_compared and install_release(bench.folder(), _BEFORE_CPU_TIME)
     for title, flags in [
         ("against greedy", ["--against", "greedy", "--games", "50"]),
         ("in a Swiss of 3 rounds", ["--format", "swiss", "--rounds", "3", "--games", "20"]),
     ]:
-        small_cost, small_peak = _mark(bench, few, flags)
-        large_cost, large_peak = _mark(bench, many, flags)
+        small_cost, small_peak = _cost(bench, few, flags)
+        large_cost, large_peak = _cost(bench, many, flags)
         yield Figure(f"{few} {title}: time per game", ms(small_cost))
         yield compared(f"{many} {title}: time per game", large_cost, small_cost, ms, at_most=2)
+        if earlier:
+            cost, _ = _cost(bench, many, flags + _LIBRARIES, *earlier.command)
+            yield compared("  against wall-clock timing", large_cost, cost, ms, at_most=1.3)
         yield Figure(f"{few} {title}: peak memory", megabytes(small_peak))
         yield under(f"{many} {title}: peak memory", large_peak, 1.5e9, megabytes)
 
@@ -30,21 +66,66 @@ def round_robin(bench):
     """A round robin of 30 quick Python submissions, and the same at release 1.1"""
     students = bench.size(30, quick=3)
     games = 20 * math.comb(students, 2)
-    today = games * _mark(bench, students, [])[0]
+    today = games * _cost(bench, students, [])[0]
     if not bench.release:
         yield Figure(f"{games:,} games", ms(today))
         return
-    # The release borrows our libraries, which its sandbox would not show.
-    libraries = ["--share", sysconfig.get_path("purelib")]
-    released = games * _mark(bench, students, libraries, *bench.release.command)[0]
+    released = games * _cost(bench, students, _LIBRARIES, *bench.release.command)[0]
     yield Figure(f"{games:,} games, at release 1.1", ms(released))
     yield compared(f"{games:,} games", today, released, ms, at_most=0.5)
 
 
-def _mark(bench, students, flags, command=HANAMIKOJI):
+def busy_marking(bench):
+    """Whether a busy machine, or a greedy classmate, changes the results of a class"""
+    students, games = bench.size((6, 6), quick=(2, 1))
+    sources = {f"s{n}": steady(n) + _THINKS * (n % 2) for n in range(students)}
+    flags = ["--seed", "bench", "--games", str(games), "--move-time", "50ms", "--bank", "0s"]
+    flags += ["--max-rounds", bench.size("50", quick="1")]
+
+    def results(sources, busy_programs=0):
+        with _busy(busy_programs):
+            *_, out = _mark(bench, sources, flags)
+        games = map(json.loads, (out / "games.jsonl").read_text().splitlines())
+        return {
+            (*each["players"], each["id"].rpartition("-")[2]): (each["winner"], each["termination"])
+            for each in games
+        }
+
+    def none_of(title, wrong):
+        value = f"{sum(wrong):,} of {len(wrong):,}"
+        return Figure(title, value, None, Target("none", bool(wrong) and not any(wrong)))
+
+    idle = results(sources)
+    yield none_of("idle: forfeits", [ending != "normal" for _, ending in idle.values()])
+    busy = results(sources, 4 * len(os.sched_getaffinity(0)))
+    yield none_of("4 busy programs a core: other results", [busy[g] != idle[g] for g in idle])
+    forfeits = [
+        ending != "normal" and game[1 - winner] != "forks"
+        for game, (winner, ending) in results(sources | {"forks": steady(0) + _FORKS}).items()
+    ]
+    yield none_of("a bot with 12 busy children: others' forfeits", forfeits)
+
+
+@contextmanager
+def _busy(programs):
+    with ExitStack() as stack:
+        for _ in range(programs):
+            process = stack.enter_context(subprocess.Popen([sys.executable, "-c", "while 1: pass"]))
+            stack.callback(process.kill)
+        yield
+
+
+def _cost(bench, students, flags, command=HANAMIKOJI):
     """The seconds for each game, from the command's start to its exit, and the peak memory."""
+    sources = {f"student-{n}": steady(n) for n in range(students)}
+    result, seconds, peak, _ = _mark(bench, sources, flags, command)
+    assert [row["status"] for row in result["standings"]] == ["ok"] * students
+    return seconds / result["games"], peak
+
+
+def _mark(bench, sources, flags, command=HANAMIKOJI):
     folder = bench.folder()
-    files = {f"student-{n}/bot.py": steady(n) for n in range(students)}
+    files = {f"{name}/bot.py": source for name, source in sources.items()}
     (folder / "class.zip").write_bytes(zipped(files))
     paths = "--submissions", folder / "class.zip", "--out", folder / "out"
     began = time.perf_counter()
@@ -53,7 +134,4 @@ def _mark(bench, students, flags, command=HANAMIKOJI):
         Watch(process.pid) as watch,
     ):
         printed = process.stdout.read()
-    seconds = time.perf_counter() - began
-    result = json.loads(printed)
-    assert [row["status"] for row in result["standings"]] == ["ok"] * students
-    return seconds / result["games"], watch.peak_bytes
+    return json.loads(printed), time.perf_counter() - began, watch.peak_bytes, folder / "out"
