@@ -120,12 +120,12 @@ def test_a_bot_has_one_core_and_no_way_round_the_measure(bubblewrap, tmp_path):
     attempts = """
         import ctypes
         libc = ctypes.CDLL(None)
+        os.sched_setaffinity(0, range(64))
         print("CORES", len(os.sched_getaffinity(0)))
-        print("CALLS", libc.sched_setaffinity(0, 8, bytes([255] * 8)), libc.memfd_create(b"", 0),
-              libc.shmget(0, 4096, 0o600), libc.msgget(0, 0o600))
+        print("CALLS", libc.memfd_create(b"", 0), libc.shmget(0, 4096, 0), libc.msgget(0, 0))
     """
     run = marked(tmp_path, {"ada.py": bot(attempts)}, "--against", "random", "--games", 1)
-    assert "CORES 1\nCALLS -1 -1 -1 -1\n" in run.feedback("ada")
+    assert "CORES 1\nCALLS -1 -1 -1\n" in run.feedback("ada")
 
 
 _WAIT = "time.sleep(0.3)"

@@ -47,7 +47,7 @@ def test_a_run_stops_with_the_cause_and_the_earlier_marks_stay(earlier, monkeypa
     troubles = [
         (shutil, "copyfile", full_disk, "No space left on device"),
         (shutil, "copyfileobj", full_disk, "cannot unpack ada.zip: No space left"),
-        (OutFolder, "open_games", full_disk, "No space left on device"),
+        (OutFolder, "open_games", full_disk, "No space left on device. No bot is blamed"),
         (threading.Thread, "start", no_thread, "raise 'ulimit -u'"),
         (machine, "kills_for_memory", lambda: 10**9, "has run out of memory"),
     ]

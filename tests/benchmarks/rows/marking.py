@@ -99,11 +99,13 @@ def busy_marking(bench):
     yield none_of("idle: forfeits", [ending != "normal" for _, ending in idle.values()])
     busy = results(sources, 4 * len(os.sched_getaffinity(0)))
     yield none_of("4 busy programs a core: other results", [busy[g] != idle[g] for g in idle])
-    forfeits = [
-        ending != "normal" and game[1 - winner] != "forks"
-        for game, (winner, ending) in results(sources | {"forks": steady(0) + _FORKS}).items()
+    beside = results(sources | {"s0": steady(0) + _FORKS})
+    # The games that it loses on time are its own affair.
+    wrong = [
+        beside[game] != idle[game] and not ("s0" in game and game[winner] != "s0")
+        for game, (winner, _) in beside.items()
     ]
-    yield none_of("a bot with 12 busy children: others' forfeits", forfeits)
+    yield none_of("beside 12 busy children: other results", wrong)
 
 
 @contextmanager

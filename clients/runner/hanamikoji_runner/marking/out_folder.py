@@ -1,5 +1,6 @@
 """The folder of `run --out`."""
 
+import errno
 import logging
 import re
 import shutil
@@ -14,7 +15,7 @@ from tempfile import mkdtemp
 from typing import TextIO
 
 from hanamikoji.phrases import some_of
-from hanamikoji_runner.errors import InputError
+from hanamikoji_runner.errors import InputError, RunnerError
 from hanamikoji_runner.marking.store import Store, open_store
 from hanamikoji_runner.program_files import RUN_DATABASE, file_hash
 
@@ -133,7 +134,15 @@ def out_folder(path: Path | None) -> Iterator[OutFolder]:
         remove(folder.scratch)  # A run that was killed has left it.
         folder.scratch.mkdir()
         stack.callback(remove, folder.scratch)
-        yield folder
+        try:
+            yield folder
+        except OSError as error:
+            if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+                raise
+            raise RunnerError(
+                f"cannot write in {path}: {error.strerror}. No bot is blamed for this: "
+                "make room, and give the same command again"
+            ) from None
 
 
 def remove(path: Path) -> None:

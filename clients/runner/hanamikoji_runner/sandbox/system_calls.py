@@ -13,9 +13,10 @@ class _Numbers(NamedTuple):
 
 _ARCHITECTURE = _Numbers(0xC000003E, 0xC00000B7)
 _KCMP, _KCMP_VM = _Numbers(312, 272), 1
+# It would leave its core. This call must seem to work, or OpenMP aborts, and PyTorch with it.
+_SCHED_SETAFFINITY = _Numbers(203, 122)
 _REFUSED = {
-    # It would leave its core.
-    "sched_setaffinity": _Numbers(203, 122),
+    # The kernel would work for it on other cores.
     "io_uring_setup": _Numbers(425, 425),
     # It would hold memory that shows in no process.
     "memfd_create": _Numbers(319, 279),
@@ -32,8 +33,8 @@ _REFUSED = {
 # From linux/filter.h and linux/seccomp.h.
 _LOAD, _IF_EQUAL, _IF_AT_LEAST, _RETURN = 0x20, 0x15, 0x35, 0x06
 _AT_NUMBER, _AT_ARCHITECTURE, _FIRST_X32_CALL = 0, 4, 0x40000000
-# As on an old kernel, so that a library does without.
-_ALLOW, _FAIL = 0x7FFF0000, 0x00050000 | errno.ENOSYS
+_ALLOW, _SKIP = 0x7FFF0000, 0x00050000
+_FAIL = _SKIP | errno.ENOSYS  # As on an old kernel, so that a library does without.
 
 
 def are_known() -> bool:
@@ -45,6 +46,7 @@ def seccomp_filter() -> bytes:
     fail = _RETURN, 0, 0, _FAIL
     program = [(_LOAD, 0, 0, _AT_ARCHITECTURE), (_IF_EQUAL, 1, 0, _here(_ARCHITECTURE)), fail]
     program += [(_LOAD, 0, 0, _AT_NUMBER), (_IF_AT_LEAST, 0, 1, _FIRST_X32_CALL), fail]
+    program += [(_IF_EQUAL, 0, 1, _here(_SCHED_SETAFFINITY)), (_RETURN, 0, 0, _SKIP)]
     for numbers in _REFUSED.values():
         program += [(_IF_EQUAL, 0, 1, _here(numbers)), fail]
     return b"".join(struct.pack("HBBI", *each) for each in [*program, (_RETURN, 0, 0, _ALLOW)])
