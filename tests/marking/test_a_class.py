@@ -108,7 +108,7 @@ def test_everyone_has_the_right_row_and_useful_feedback(marked):
     assert set(marked.rows) == set(marked.marks) == everyone
     assert len(list((marked.out / "feedback").iterdir())) == 30
     assert all(f"\n{name}: " in f"\n{marked.notes}" for name in everyone)
-    assert "Émilie Roux: found work/my bot/bot.py" in marked.notes
+    assert "Émilie Roux: found work_zip/my bot/bot.py" in marked.notes
     assert marked.marks["Ada Lovelace"]["id"] == "100"
 
     pages = marked.pages()

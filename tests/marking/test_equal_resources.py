@@ -76,6 +76,7 @@ def test_the_clock_is_the_cpu_time_of_all_a_bots_processes(bubblewrap, tmp_path)
         **dict.fromkeys(["thinks", "children"], LATE),
     }
     assert "LEFT True\n" in run.feedback("notices")
+    assert float(re.search(r"slowest move: (\S+) ms", run.feedback("exec"))[1]) < 5
     (game,) = run.games_of("notices")
     assert game["rounds"][0]["time_used_ms"][0] >= 60
 
@@ -176,3 +177,10 @@ def test_what_a_build_leaves_is_bounded_and_costs_only_its_author(
     run = marked(tmp_path, files, "--against", "random", "--games", 1)
     assert (run.rows["ada"]["status"].startswith(status), run.rows["bo"]["status"]) == (True, "ok")
     assert sum(file.stat().st_size for file in run.out.rglob("*")) < 2_000_000
+
+
+def test_a_file_that_a_bot_maps_and_reads_is_not_its_memory(bubblewrap, tmp_path):
+    reads = "import mmap; mmap.mmap(os.open('book', 0), 0, prot=mmap.PROT_READ)[::4096]"
+    files = {"ada/bot.py": bot(f"{reads}\n{_WAIT}"), "ada/book": bytes(70_000_000)}
+    run = marked(tmp_path, files, "--against", "random", "--games", 1, "--memory", "60MB")
+    assert statuses(run) == {"ada": "ok"}

@@ -67,7 +67,7 @@ def test_only_the_games_of_a_replaced_or_new_submission_are_played(bubblewrap, t
     (tmp_path / "class/aa.py").unlink()
     third = Run(tmp_path / "out", *flags)
     assert all(game in second.games for game in third.games)
-    assert "left out of this one: aa." in third.notes
+    assert "not in this one: aa." in third.notes
     assert {file.stem for file in (third.out / "feedback").iterdir()} == set("abcd")
 
 

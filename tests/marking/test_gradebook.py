@@ -58,7 +58,8 @@ def filled(tmp_path, content, site, authors, column=None):
     missing = book.match(handed_in, site)
     marks = [*zip(handed_in, (12.5, 5), strict=False), *((each, 0) for each in missing)]
     assert book.maximum == 20
-    return book.filled(marks).decode(), [each.who for each in missing], book.doubts
+    book.fill(dict(marks), first_seen=dict)
+    return book.content().decode(), [each.who for each in missing], book.doubts
 
 
 @pytest.mark.parametrize(
@@ -82,12 +83,19 @@ def filled(tmp_path, content, site, authors, column=None):
         ),
         (MOODLE, "moodle", BY_NAME, MARKS),
         (MOODLE, "moodle", [("Owls", "13"), ("Default group",)], ("12.50", "12.50", "5.00")),
+        (
+            MOODLE.replace("Owls", "Team_1"),
+            "moodle",
+            [("Team 1", "13")],
+            ("12.50",) * 2 + ("0.00",),
+        ),
+        (MOODLE, "moodle", [("Participant", "11"), ("Participant", "12")], MARKS),
         (GERMAN, "moodle", BY_NAME, ('"12,50"', '"5,00"', '"0,00"')),
         (BRIGHTSPACE, "brightspace", [("Ada King", "009"), ("Bo Lí", "2")], MARKS),
         (BRIGHTSPACE, "folders", [("AKing",), ("Lí, Bo",)], MARKS),
         (BRIGHTSPACE, "gradescope", [("A and B", "007", "008")], ("12.50", "12.50", "0.00")),
     ],
-    ids=range(9),
+    ids=range(11),
 )
 def test_one_column_is_filled_in_and_no_other_byte_changes(
     template, site, authors, marks, tmp_path
@@ -110,7 +118,11 @@ def test_a_file_that_a_spreadsheet_has_saved_comes_back_as_the_site_reads_it(
 def test_an_excuse_stays_and_so_does_the_mark_of_one_who_is_not_in_this_download(tmp_path):
     text, missing, doubts = filled(tmp_path, CANVAS.format("3", "EX", "17"), "canvas", OF_CANVAS)
     assert (text, missing) == (CANVAS.format("12.50", "EX", "17"), ["Ng, Cy"])
-    assert ["keeps 'EX'" in doubts[0], "keeps '17'" in doubts[1]] == [True, True]
+    assert doubts == [
+        "kingada had '3', and now has 12.50.",
+        "libo keeps 'EX', in place of 5.00.",
+        "Ng, Cy keeps '17', in place of 0.00.",
+    ]
 
 
 @pytest.mark.parametrize(
@@ -118,6 +130,7 @@ def test_an_excuse_stays_and_so_does_the_mark_of_one_who_is_not_in_this_download
     [
         (CANVAS, "canvas", [OF_CANVAS[0], ("owls", "12")], ("12.50", "5.00", ""), "a group's"),
         (CANVAS, "canvas", [OF_CANVAS[0], ("gone", "77")], ("12.50", "", ""), "is in no row"),
+        (MOODLE, "moodle", [BY_NAME[0], ("Renamed", "13")], ("12.50", "", ""), "is in no row"),
         (
             BRIGHTSPACE.replace("Ng,Cy", "Lí,Bo"),
             "brightspace",
@@ -126,7 +139,7 @@ def test_an_excuse_stays_and_so_does_the_mark_of_one_who_is_not_in_this_download
             "2 rows",
         ),
     ],
-    ids=range(3),
+    ids=range(4),
 )
 def test_nobody_gets_zero_while_some_work_may_be_theirs(
     template, site, authors, marks, doubt, tmp_path
@@ -141,14 +154,15 @@ def test_nobody_gets_zero_while_some_work_may_be_theirs(
     [
         (CANVAS, "folders", BY_NAME, None, "'Bot .55.', 'Bot report .56.'.*give --column"),
         (CANVAS, "canvas", OF_CANVAS, "Final", "none is 'Final'"),
-        (CANVAS.replace("Points Possible", ""), "canvas", OF_CANVAS, None, "no column with a max"),
+        (CANVAS.replace("Points Possible", ""), "canvas", OF_CANVAS, None, "no maximum of points"),
+        (CANVAS.replace("20.00", "0.00"), "canvas", OF_CANVAS, "Bot", "no maximum of points"),
         (CANVAS, "moodle", BY_NAME, "bot", "the export of the same site"),
         (CANVAS, "canvas", [("anon Qr5tU", "Qr5tU")], None, "no submission is by a student"),
         (CANVAS, "canvas", [OF_CANVAS[0], ("aking",)], None, "King, Ada would get two marks"),
         ("name,mark\nAda,3\n", "folders", BY_NAME, None, "is not a CSV export"),
         ("", "folders", BY_NAME, None, "is not a CSV export"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_a_gradebook_that_does_not_fit_is_refused(content, site, authors, column, words, tmp_path):
     with pytest.raises(InputError, match=words):
@@ -185,3 +199,10 @@ def test_a_download_and_its_gradebook_become_marks(bubblewrap, tmp_path):
         "Ng Cy": ["13", "nothing was handed in", "false", ""],
     }
     assert float(run.marks["libo"]["mark"]) == float(mark)
+
+    # The teacher imports that, takes marks off for lateness, and excuses the third student.
+    write_files(tmp_path, {"grades.csv": CANVAS.format(mark, "1.00", "EX").encode()})
+    again = Run(tmp_path / "out", *flags.split(), "--games", 15, cwd=tmp_path)
+    assert (again.out / "gradebook.csv").read_bytes() == (tmp_path / "grades.csv").read_bytes()
+    assert "libo keeps '1.00'" in again.notes and "kingada keeps" not in again.notes
+    assert again.marks["Ng Cy"]["mark"] == "" and "Rank" not in again.feedback("Ng Cy")

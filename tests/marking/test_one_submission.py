@@ -25,7 +25,7 @@ def test_an_appeal_is_looked_into_in_the_sandbox(bubblewrap, tmp_path):
             assert decision.view.round == 1
             return decision.legal_actions[-1]
     """
-    write_files(tmp_path, {"class/Ada King/bot.py": source})
+    write_files(tmp_path, {"class/Ada King/bot.py": source, "class/bo.py": LAST_ACTION})
     flags = "--submissions", "class", "--against", "greedy", "--games", 1, "--max-rounds", 1
     Run(tmp_path / "out", *flags, cwd=tmp_path)
     ada = "out/marked/Ada King.zip"

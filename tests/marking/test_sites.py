@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from hanamikoji_runner.errors import InputError
 from hanamikoji_runner.marking.sites.canvas import CANVAS
+from hanamikoji_runner.submission.finding import find_bot
 from tests.marking.classes import LAST_ACTION, Run, write_files, zipped
 from tests.marking.test_submissions import download_in, found_in
 
@@ -48,15 +49,6 @@ DOWNLOADS = {
             "libo": (["12"], ["bot.tar.gz", "notes.tar.gz"]),
             "ngcy": (["13"], ["part-1.bin", "part-2.bin", "top-10.txt"]),
         },
-    ),
-    "canvas, with a number that the student uses": (
-        "canvas",
-        {
-            "kingada_11_1_bot.py": "open('net-2.bin')",
-            "kingada_11_2_net-2.bin": "",
-            "b_2_3_b.py": "",
-        },
-        {"kingada": (["11"], ["bot.py", "net-2.bin"]), "b": (["2"], ["b.py"])},
     ),
     "canvas, anonymous": (
         "canvas",
@@ -159,6 +151,12 @@ def test_a_doubt_is_refused_and_from_settles_it(files, doubt, site, students, tm
 def test_what_cannot_be_read_is_refused(files, site, words, tmp_path):
     with pytest.raises(InputError, match=words):
         download_in(written(files, tmp_path), tmp_path, site)
+
+
+def test_data_has_both_names_since_the_number_may_be_the_students_own(tmp_path):
+    files = {"kingada_11_1_mine-1.py": BOT, "kingada_11_2_net-2.bin": "", "libo_12_3_b.py": BOT}
+    ada, _ = download_in(written(files, tmp_path), tmp_path).submissions
+    assert set(find_bot(ada, tmp_path / "copy").files) == {"mine.py", "net.bin", "net-2.bin"}
 
 
 def test_a_tar_file_that_canvas_has_numbered_is_unpacked_even_beside_other_work(tmp_path):

@@ -44,7 +44,7 @@ CLASSES = {
         },
         {
             "Ada OHara": "bot.py (2 files)",
-            "Bo Li-12": "x/x/y/bot.py (1 file)",
+            "Bo Li-12": "x_zip/x/y/bot.py (1 file)",
             "Bo Li-13": "mine.py (1 file)",
         },
     ),
@@ -65,7 +65,7 @@ CLASSES = {
         },
         {
             "lovelaceada": "bot.py (2 files)",
-            "libo": "project/project/bot.toml (2 files)",
+            "libo": "project/bot.toml (2 files)",
             "503": "my_bot_2.py (1 file)",
             "rouxemilie": "it has only link.html: "
             "hand in a bot.py or a bot.toml, or a zip with one",
@@ -93,7 +93,7 @@ CLASSES = {
             "__MACOSX/a/class/._ada.py": "",
         },
         {
-            "ADA": "ADA/bot.py (2 files)",
+            "ADA": "bot.py (2 files)",
             "ada-2": "ada.py (1 file)",
             "Émilie": "there are several, one.py, two.py: hand in one bot.py, or one bot.toml",
             "cy": "cannot unpack cy.zip (File is not a zip file): "
@@ -113,6 +113,28 @@ CLASSES = {
         },
         {"bo": "a/bot.py (2 files)"},
     ),
+    "with a virtual environment at the top": (
+        {
+            **under("ada", {"src/mine.py": BOT, "pyvenv.cfg": "", "bin/python": ""}),
+            "bo.zip": zipped(under("work", {"bot.py": BOT, "pyvenv.cfg": ""})),
+        },
+        {"ada": "src/mine.py (3 files)", "bo": "work/bot.py (2 files)"},
+    ),
+    "with other things beside the bot": (
+        {
+            "ada.pdf": "",
+            "ada.py": BOT,
+            "cy/Q:A.txt": "",
+            "cy/bot.py": BOT,
+            "bo/my bot.zip": zipped({"bot.py": BOT}),
+            "bo/report.zip": "damaged",
+        },
+        {
+            "ada": "ada.py (2 files)",
+            "bo": "my_bot_zip/bot.py (1 file); left out: report.zip",
+            "cy": "bot.py (2 files)",
+        },
+    ),
     "copied into WSL": (
         {
             "ada.py": BOT,
@@ -127,7 +149,7 @@ CLASSES = {
             **under("ada", {"bot.py": BOT, "env/pyvenv.cfg": "", "env/lib/bot.py": ""}),
             "bo.zip": zipped({"bot.py": BOT, "target/CACHEDIR.TAG": "", "target/x/y": ""}),
         },
-        {"ada": "bot.py (1 file); left out: env", "bo": "bo/bot.py (1 file); left out: target"},
+        {"ada": "bot.py (1 file); left out: env", "bo": "bot.py (1 file); left out: target"},
     ),
 }
 
@@ -181,7 +203,7 @@ def test_a_zip_that_is_too_large_is_refused_before_anything_is_written(tmp_path)
         archive.getinfo("bot.py").file_size = 200_000_001
     with pytest.raises(InputError, match=r"ada\.zip goes over the limit of 200 MB"):
         find_bot(Submission("ada", parts={tmp_path / "ada.zip": "ada.zip"}), tmp_path / "copy")
-    assert not (tmp_path / "copy/ada").exists()
+    assert not any((tmp_path / "copy").iterdir())
 
 
 def test_a_zip_cannot_unpack_to_more_than_it_claims(tmp_path):
@@ -226,6 +248,7 @@ def test_one_students_odd_files_cost_only_that_student(tmp_path):
         "deep.zip": zipped({"d/" * 101 + "bot.py": BOT}),
         "deeper/" + "d/" * 101 + "bot.py": BOT,
         "nul/bot.toml": 'run = "exec:a\\u0000"',
+        "long/bot.toml": f'run = "exec:{"a " * 9_000}"',
         "twice/Bot.toml": "",
         "twice/bot.toml/x": "",
     }
@@ -234,7 +257,7 @@ def test_one_students_odd_files_cost_only_that_student(tmp_path):
     found, _ = found_in(source, tmp_path)
     assert found["ada"] == "bot.py (1 file)"
     assert "100 folders deep" in found["deep"] and "100 folders deep" in found["deeper"]
-    assert "null character" in found["nul"]
+    assert "null character" in found["nul"] and "over 5,000 words" in found["long"]
     assert found["twice"] == "cannot copy twice (Is a directory)"
     assert found["loop"].startswith("it is empty")
 
@@ -255,7 +278,10 @@ def test_a_tar_file_is_unpacked_without_its_links_and_a_zip_may_list_its_root(tm
         with tarfile.open(source / name, "w:" + name[-2:]) as archive:
             archive.add(work, inside)
     found, _ = found_in(source, tmp_path)
-    assert (found["ada"], found["bo"]) == ("ada/work/bot.py (1 file)", "bo/bot.py (1 file)")
+    assert (found["ada"], found["bo"]) == (
+        "work/bot.py (1 file); left out: secret",
+        "bot.py (1 file)",
+    )
     assert "outside its folder" in found["eve"]
 
 
@@ -263,7 +289,7 @@ def test_a_virtual_environment_does_not_count_towards_the_limits(tmp_path):
     libraries = {f"env/lib/{n}.py": "" for n in range(20_001)}
     files = {"ada.zip": zipped({"bot.py": BOT, "env/pyvenv.cfg": "", **libraries})}
     found, _ = found_in(write_files(tmp_path / "source", files), tmp_path)
-    assert found == {"ada": "ada/bot.py (1 file); left out: env"}
+    assert found == {"ada": "bot.py (1 file); left out: env"}
 
 
 def test_a_build_gets_the_bots_own_files_its_libraries_and_its_hidden_settings(tmp_path):
@@ -276,3 +302,16 @@ def test_a_build_gets_the_bots_own_files_its_libraries_and_its_hidden_settings(t
     found = find_bot(Submission.of_path(source, "ada"), tmp_path / "copy")
     assert found.not_its_own == ["a.o", "out/bot"]
     assert set(found.files) == set(files) - {"a.o", "out/bot"}
+
+
+def test_a_tar_file_keeps_both_names_of_a_file_and_an_odd_one_costs_only_its_author(tmp_path):
+    work = write_files(tmp_path / "work", {"a.txt": BOT})
+    (work / "bot.py").hardlink_to(work / "a.txt")
+    source = write_files(tmp_path / "source", {"cy.zip": zipped({zipfile.ZipInfo(""): ""})})
+    with tarfile.open(source / "ada.tar", "w") as archive:
+        archive.add(work, ".")
+    with tarfile.open(source / "bo.tar", "w") as archive:
+        archive.addfile(tarfile.TarInfo("bot.py").replace(mtime=10**30))
+    found, _ = found_in(source, tmp_path)
+    assert (found["ada"], found["bo"][:13]) == ("bot.py (2 files)", "cannot unpack")
+    assert "cy" in found

@@ -30,6 +30,7 @@ _KINDS_OF_BOT = (
     f"{', '.join(HOUSE_BOTS)}, {HUMAN}, a Python file, a folder, exec:COMMAND or grpc:COMMAND"
 )
 
+_MOST_WORDS = 5_000  # bubblewrap takes 9,000, with its own.
 # Canvas numbers a file that is handed in again, and once did so as in bot.tar-1.gz.
 ARCHIVE_ENDING = re.compile(r"(?i)\.(zip|(?P<tar>tgz|tar(-[-0-9a-f]+)?(\.(gz|bz2|xz))?))$")
 
@@ -222,9 +223,12 @@ def _split(command: str) -> Command:
     if sys.platform == "win32":
         lexer.escape = ""  # There a backslash is part of a path.
     try:
-        return tuple(lexer)
+        words = tuple(lexer)
     except ValueError as error:
         raise InputError(f"cannot split {command[:200]!r}: {str(error).lower()}") from None
+    if len(words) > _MOST_WORDS:
+        raise InputError(f"a command has over {_MOST_WORDS:,} words: put it in a script")
+    return words
 
 
 def _name_of_command(command: Command) -> str:

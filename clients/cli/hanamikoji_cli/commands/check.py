@@ -113,14 +113,14 @@ def _play_as_submission(
 ) -> tuple[Document, Fault | None]:
     """An archive has not played yet, and plays only so. Any other bot has passed `games`."""
     is_archive = program.kind is Kind.ARCHIVE
-    if not (submission := as_submission(program, games.files_read)):
-        return _untested("only a folder, a zip or a Python file is one, with no arguments"), None
     try:
         terms = Terms.in_a_sandbox(share or (), private_files([program]), memory)
     except RunnerError as error:
         if is_archive:
             raise
         return _untested(str(error)), None
+    if not (submission := as_submission(program, games.files_read)):
+        return _untested("only a folder, a zip or a Python file is one, with no arguments"), None
     confined = games if is_archive else Check()
     try:
         with progress("Checking it as a submission") as update:
@@ -157,4 +157,5 @@ def _print_report(name: str, report: Document, connects: bool) -> None:
             f"{counted(report['games'], 'game')}. Its slowest move took "
             f"{report['slowest_move_ms']:,} ms"
         )
-    say(f"{summary}.")
+    is_unproved = report["passed"] and outcome == "untested"
+    say(f"{summary}.{' It was not tried as a submission.' if is_unproved else ''}")

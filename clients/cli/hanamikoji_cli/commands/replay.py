@@ -19,7 +19,7 @@ from hanamikoji_cli.terminal.games import print_differences, print_total_differe
 from hanamikoji_cli.terminal.output import print_json
 from hanamikoji_client.records import USUAL_TIME_CONTROL
 from hanamikoji_runner.players.player import LOAD_SECONDS
-from hanamikoji_runner.program import parse_program
+from hanamikoji_runner.program import Kind, parse_program
 from hanamikoji_runner.replay import Comparison, play_back, player_for_replay
 
 
@@ -42,7 +42,7 @@ def replay(
 
     The game goes on as recorded, whatever the bot chooses. A Python bot of your own runs in this
     process, so `breakpoint()` and debuggers work. With neither --seat nor --name, the bot takes
-    the seat that has its own name, or else each seat in turn.
+    the seat that has its own name, or else each seat in turn. A zip takes only its own.
 
     Parameters
     ----------
@@ -63,6 +63,8 @@ def replay(
     quiet = redirect_stdout(sys.stderr) if json else nullcontext()
     with running_bots(), quiet, ExitStack() as stack:
         program = parse_program(bot)
+        if program.kind is Kind.ARCHIVE and seat is None and name is None:
+            name = program.name  # The file has the games of a whole class.
         games = recorded_games(game, id, server)
         first = list(islice(games, 1))  # Opens the file now, since the bot may change directory.
         program = stack.enter_context(ready_to_play(program, share, memory))

@@ -206,12 +206,12 @@ def run(
                 note("Stopped. " + ("The same command goes on from here." if out else _KEEP))
                 raise
             document = marks.document()
-            in_words = settings.in_words(), terms.in_words() if terms else ""
+            clock, limits = settings.in_words(), terms.in_words() if terms else ""
             feedback = (
-                (each["name"], feedback_text(each, len(document["standings"]), in_words))
+                (each["name"], feedback_text(each, len(document["standings"]), clock, limits))
                 for each in marks.feedback(document)
             )
-            filled = _filled(book, entries, document) if book else None
+            filled = _filled(book, entries, document, folder) if book else None
             folder.write_results(marks_csv(document), feedback, filled)
             if out:
                 write_report(folder.report, folder.games, marks, document, settings)
@@ -287,9 +287,17 @@ def _read_class(
     return handed_in + book.match(handed_in, site.name)
 
 
-def _filled(book: Gradebook, entries: Sequence[Entry], document: Document) -> bytes:
-    marks = {row["name"]: row["mark"] for row in document["standings"]}
-    return book.filled((each.student, marks[each.name]) for each in entries if each.student)
+def _filled(
+    book: Gradebook, entries: Sequence[Entry], document: Document, folder: OutFolder
+) -> bytes:
+    """One who has handed in nothing has no mark at all, unless the gradebook gets their 0."""
+    by_name = {row["name"]: row for row in document["standings"]}
+    rows = {each.student: by_name[each.name] for each in entries if each.student}
+    written = book.fill({each: row["mark"] for each, row in rows.items()}, folder.store.first_seen)
+    for submission, row in rows.items():
+        if not (submission.parts or submission in written):
+            row["mark"] = None
+    return book.content()
 
 
 def _warn_of_slips(bots: list[str], seed: str | None) -> None:

@@ -1,6 +1,6 @@
 """The file that tells an entrant of `run` how it did. It never has the seed."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from hanamikoji.phrases import counted
 from hanamikoji_cli.documents.values import Document
@@ -10,25 +10,26 @@ from hanamikoji_cli.text import figure, visible
 _LINES_OF_OUTPUT_AT_A_FAULT = 15
 
 
-def feedback_text(entrant: Document, field_size: int, terms: Sequence[str]) -> str:
-    """Takes the terms of every entrant, and then those of a submission."""
-    lines = [*_summary(entrant, field_size, terms), *_faults(entrant)]
+def feedback_text(entrant: Document, field_size: int, clock: str, limits: str) -> str:
+    """The limits are those of a submission."""
+    lines = [*_summary(entrant, field_size, clock, limits), *_faults(entrant)]
     lines += _slowest_move_and_output(entrant["report"])
     return "".join(visible(line.expandtabs()).rstrip() + "\n" for line in lines)
 
 
-def _summary(entrant: Document, field_size: int, terms: Sequence[str]) -> Iterator[str]:
+def _summary(entrant: Document, field_size: int, clock: str, limits: str) -> Iterator[str]:
     yield from _heading(entrant["name"], "=")[1:]
     yield f"Status:  {entrant['status']}"
     if entrant["alias"]:
         yield f"Alias:   {entrant['alias']} (your name on the class's pages)"
-    if entrant["source"]:
-        yield f"Source:  {entrant['source']}"
+    if not entrant["source"]:  # Nothing was handed in, and the student may be excused.
+        return
+    yield f"Source:  {entrant['source']}"
     if entrant["found"]:
         yield f"Found:   {entrant['found']}"
-    yield f"Terms:   {terms[0]}"
-    if entrant["found"]:
-        yield from (f"         {each}" for each in terms[1:] if each)
+    yield f"Terms:   {clock}"
+    if entrant["found"] and limits:
+        yield f"         {limits}"
     if entrant["has_new_deals"]:
         yield "Deals:   new ones, because this work came after the first marks"
     yield f"Rank:    {entrant['rank']} of {field_size}"

@@ -15,15 +15,17 @@ from hanamikoji_runner.marking.sites.gradescope import GRADESCOPE
 from hanamikoji_runner.marking.sites.moodle import MOODLE
 from hanamikoji_runner.marking.sites.site import Site
 from hanamikoji_runner.program import ARCHIVE_ENDING
-from hanamikoji_runner.submission.archives import Allowance, ArchiveError, is_clutter, unpack
+from hanamikoji_runner.submission.archives import Allowance, ArchiveError, unpack
+from hanamikoji_runner.submission.clutter import is_clutter
 from hanamikoji_runner.submission.finding import holds_a_bot
 from hanamikoji_runner.submission.submission import Submission
 
 _COURSE_SITES = CANVAS, MOODLE, BLACKBOARD, BRIGHTSPACE, GRADESCOPE, GITHUB
 SITES = {site.name: site for site in (*_COURSE_SITES, FOLDERS)}
 
-_MOST_BYTES_OF_A_CLASS = 4_000_000_000
-_MOST_FILES_OF_A_CLASS = 200_000
+_MOST_BYTES = 4_000_000_000
+_MOST_FILES = 200_000
+_MOST_FOLDERS_DEEP = 400  # So that one student's deep folder costs only that student.
 _OF_THE_CLASS = re.compile(r"(?i)(readme|license|index)(\.(txt|md|html))?|.*\.(csv|xlsx)")
 
 
@@ -66,9 +68,11 @@ def _folder_of(source: Path, scratch: Path) -> Path:
         raise InputError(f"there is no {source}: give --submissions a folder or a zip")
     if source.is_dir():
         return source.resolve()
+    if not ARCHIVE_ENDING.search(source.name):
+        raise InputError(f"{source} must be a whole zip or a folder: give it as the site wrote it")
     folder = scratch / (ARCHIVE_ENDING.sub("", source.name).strip(".") or "class")
     try:
-        unpack(source, folder, Allowance(_MOST_BYTES_OF_A_CLASS, _MOST_FILES_OF_A_CLASS))
+        unpack(source, folder, Allowance(_MOST_BYTES, _MOST_FILES, _MOST_FOLDERS_DEEP))
     except ArchiveError as error:
         raise RunnerError(str(error)) from None
     folder.mkdir(parents=True, exist_ok=True)

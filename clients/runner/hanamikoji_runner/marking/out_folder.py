@@ -60,7 +60,8 @@ class OutFolder:
         # Excel needs the byte-order mark in order to read UTF-8.
         self._draft(_MARKS).write_bytes(marks.encode("utf-8-sig"))
         self.store.complete()
-        self.report.mkdir(_PRIVATE_FOLDER, exist_ok=True)
+        if self.path.stat().st_mode & 0o077:  # Or else a copy on a web site would be private too.
+            self.report.mkdir(_PRIVATE_FOLDER, exist_ok=True)
         drafts = filter(Path.is_file, self._drafts.rglob("*"))
         files = (each.relative_to(self._drafts).as_posix() for each in drafts)
         # The marks last, since they show that the run is complete.
@@ -84,8 +85,10 @@ class OutFolder:
         ]
         for file in outdated:
             (self.path / file).unlink()
+        if _GRADEBOOK in outdated:
+            log.info(f"{_GRADEBOOK} is removed, since it may be out of date: give --gradebook.")
         if gone := sorted(Path(file).stem for file in outdated if file.startswith(_FEEDBACK)):
-            log.info(f"In the last run, and left out of this one: {some_of(gone)}.")
+            log.info(f"Names from the last run that are not in this one: {some_of(gone)}.")
         for file in files:
             if file not in staying:
                 (self.path / file).parent.mkdir(_PRIVATE_FOLDER, exist_ok=True)
@@ -125,6 +128,9 @@ def out_folder(path: Path | None) -> Iterator[OutFolder]:
         in_the_way += [_STATE] if any((path / _STATE).glob("*")) else []
         if in_the_way and not database.exists():
             raise InputError(f"{path} already has a {in_the_way[0]}: give another --out")
+        for name in _FEEDBACK, _MARKED:
+            if (path / name).is_file():
+                raise InputError(f"{path / name} is a file: move it, or give another --out")
         path.mkdir(parents=True, exist_ok=True)
         # One that has other files may be for others too. Each of ours in it is private anyway.
         if not any(path.iterdir()):

@@ -17,7 +17,6 @@ from hanamikoji_runner.marking.entries import Entry
 from hanamikoji_runner.marking.marks import Marks
 from hanamikoji_runner.marking.schedule import TRIAL_GAMES, batches_of, next_round, trial_of
 from hanamikoji_runner.program import TRIAL_OPPONENT, Program
-from hanamikoji_runner.program_files import hash_of
 
 log = logging.getLogger("hanamikoji_runner")
 
@@ -60,12 +59,13 @@ class Run:
 
     def _give_salts(self) -> None:
         work = {
-            entry: hash_of(entry.id or entry.name, entry.found.program.version)
+            entry: f"{entry.id or entry.name} {entry.found.program.version}"
             for entry in self._entries
             if entry.student and entry.found
         }
-        for entry, salt in zip(work, self._store.salts_of([*work.values()]), strict=True):
-            entry.salt = salt
+        salts = self._store.first_seen(dict.fromkeys(work.values(), self._store.salt()))
+        for entry, key in work.items():
+            entry.salt = salts[key]
         if names := [entry.name for entry in work if entry.salt]:
             log.info("New or changed since the first marks, so on new deals: %s.", some_of(names))
 

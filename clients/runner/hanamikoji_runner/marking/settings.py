@@ -30,17 +30,13 @@ class RunSettings(NamedTuple):
             "--move-time": format_duration(self.conditions.move_time_ms),
             "--bank": format_duration(self.conditions.bank_ms),
             "--max-rounds": str(self.conditions.max_rounds),
-            "--memory": f"{self.submission_memory / 1e6:.0f}MB",
+            "--memory": f"{(self.memory or SUBMISSION_MEMORY) / 1e6:.0f}MB",
         }
 
     def in_words(self) -> str:
         clock = "{--move-time} a move, {--bank} bank".format_map(self.as_flags())
         start = format_duration(round(1000 * self.conditions.load_seconds))
         return f"{counted(self.format.games, 'game')} a pairing, {clock}, {start} to start"
-
-    @property
-    def submission_memory(self) -> int:
-        return self.memory or SUBMISSION_MEMORY
 
     def secret(self, *purpose: object) -> bytes:
         """Follows from the seed, and tells nothing of it or of another purpose's."""

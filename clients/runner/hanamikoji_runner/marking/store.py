@@ -3,7 +3,7 @@
 import json
 import shlex
 import sqlite3
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from functools import cache
 from pathlib import Path
@@ -13,7 +13,7 @@ import msgspec
 
 from hanamikoji_runner.errors import InputError, RunnerError
 from hanamikoji_runner.marking.batch_results import BatchResult
-from hanamikoji_runner.program_files import file_hash
+from hanamikoji_runner.program_files import file_hash, hash_of
 
 _FORMAT = 2
 _SCHEMA = f"""
@@ -25,7 +25,7 @@ _SCHEMA = f"""
     );
     CREATE TABLE IF NOT EXISTS written (file TEXT PRIMARY KEY, sha256 TEXT NOT NULL);
     CREATE TABLE IF NOT EXISTS completions (number INTEGER PRIMARY KEY, salt TEXT NOT NULL);
-    CREATE TABLE IF NOT EXISTS work (key TEXT PRIMARY KEY, salt TEXT NOT NULL);
+    CREATE TABLE IF NOT EXISTS first_seen (key TEXT PRIMARY KEY, value TEXT NOT NULL);
     PRAGMA user_version = {_FORMAT};
     COMMIT;
 """
@@ -54,18 +54,18 @@ class Store:
             rows = [(flag, json.dumps(value)) for flag, value in settings.items()]
             self._database.executemany("REPLACE INTO settings VALUES (?, ?)", rows)
 
-    def salts_of(self, work: Sequence[str]) -> list[str]:
-        """For the deals of each submission: the salt that held when it was first seen.
-
-        There is none before the first run is complete, and a new one after each.
-        """
-        last = "SELECT salt FROM completions ORDER BY number DESC"
-        (salt,) = self._database.execute(last).fetchone() or [""]
+    def first_seen(self, values: Mapping[str, str]) -> dict[str, str]:
+        """The value that each key had in the first run that gave it."""
         with self._database:
-            rows = [(key, salt) for key in work]
-            self._database.executemany("INSERT OR IGNORE INTO work VALUES (?, ?)", rows)
-        salts = dict(self._database.execute("SELECT key, salt FROM work"))
-        return [salts[key] for key in work]
+            add = "INSERT OR IGNORE INTO first_seen VALUES (?, ?)"
+            self._database.executemany(add, [(hash_of(key), values[key]) for key in values])
+        stored = dict(self._database.execute("SELECT key, value FROM first_seen"))
+        return {key: stored[hash_of(key)] for key in values}
+
+    def salt(self) -> str:
+        """For new deals. There is none before the first run is complete, and another after each."""
+        last = self._database.execute("SELECT salt FROM completions ORDER BY number DESC")
+        return next((salt for (salt,) in last.fetchall()), "")
 
     def complete(self) -> None:
         """Call it before anybody can see the run's games."""

@@ -69,7 +69,8 @@ class Player(ABC):
         self._load_seconds = load_seconds
         self._has_keyboard = has_keyboard
         self._last_look = 0.0
-        self._cpu_seconds_charged = 0.0
+        self._cpu_seconds_charged: float | None = None
+        """None until its process has started up."""
 
     @property
     def _cpu_watch(self) -> Watch | None:
@@ -79,10 +80,9 @@ class Player(ABC):
         program = self.program
         self._process = ConfinedProcess(self._children, program.confinement, program.folder)
         self.is_running, self.file_use = True, FileUse(program)
-        self._cpu_seconds_charged = 0.0
+        self._cpu_seconds_charged = None
         try:
             self._start()
-            self._end_start_up()
         except Fault as fault:
             fault.termination = Termination.NO_SHOW
             raise
@@ -126,7 +126,7 @@ class Player(ABC):
 
     @abstractmethod
     def _start(self) -> None:
-        """Starts `_process`, and sets `_answers`."""
+        """Starts `_process`, and sets `_answers`. It, or `_ask`, calls `_end_start_up`."""
 
     @abstractmethod
     def _ask(self, decision: Decision, patience: float) -> tuple[str, float]:
@@ -134,15 +134,16 @@ class Player(ABC):
 
     def _end_start_up(self) -> None:
         """The CPU time that it has used so far is not charged."""
-        if self._cpu_watch:
-            self._cpu_watch.look()
-            self._charge_cpu()
+        if watch := self._cpu_watch:
+            watch.look()
+            self._cpu_seconds_charged = watch.cpu_seconds()
 
     def _charge_cpu(self) -> float:
         """The seconds that are not charged yet."""
-        if not (watch := self._cpu_watch):
+        watch, before = self._cpu_watch, self._cpu_seconds_charged
+        if watch is None or before is None:
             return 0.0
-        before, self._cpu_seconds_charged = self._cpu_seconds_charged, watch.cpu_seconds()
+        self._cpu_seconds_charged = watch.cpu_seconds()
         return self._cpu_seconds_charged - before
 
     def _seconds_since_last_look(self) -> float:

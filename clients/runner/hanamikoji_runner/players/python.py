@@ -51,6 +51,7 @@ class PythonPlayer(Player):
         if not isinstance(loaded, _Report):
             raise self._hang(f"the bot {self._slow_start()}", self._where_it_is_stuck())
         self._process.check_limits()
+        self._end_start_up()
         self._methods = loaded.methods
 
     def _settings(self) -> dict[str, Any]:

@@ -10,9 +10,7 @@ from collections.abc import Iterable
 from hanamikoji_runner.sandbox.procfs import Family, read
 from hanamikoji_runner.sandbox.system_calls import have_one_memory
 
-_FIELD = re.compile(
-    rb"^(VmHWM|VmSwap|VmPTE|RssAnon|RssFile|Pss_Anon|SwapPss):\s+(\d+)", re.MULTILINE
-)
+_FIELD = re.compile(rb"^(VmSwap|VmPTE|RssAnon|Pss_Anon|SwapPss):\s+(\d+)", re.MULTILINE)
 _SHARED_BLOCK = re.compile(
     rb"^(\w+)-(\w+) ...s (\w+) \S+ (\d+) +(?:/dev/zero|\[anon_shmem)", re.MULTILINE
 )
@@ -25,13 +23,11 @@ class Memory:
     def bytes_used(self, family: Family, in_files: int, limit: int) -> int:
         """Exact if it is over the limit. Below it, pages that a fork shares may count twice."""
         statuses = dict(filter(None, map(_status, family.values())))
-        # A short peak shows here, whenever we look.
-        peak = max((each[b"VmHWM"] - each[b"RssFile"] for each in statuses.values()), default=0)
         shared = in_files + self._shared_bytes(statuses)
         own = sum(each[b"RssAnon"] + each[b"VmSwap"] + each[b"VmPTE"] for each in statuses.values())
         if shared + own > limit:  # Only now, since this walks every page.
             own = sum(_share_of(each, statuses[each]) for each in _with_own_memory(statuses))
-        return max(peak, shared + own)
+        return shared + own
 
     def _shared_bytes(self, threads: Iterable[str]) -> int:
         """Each block counts whole, since it keeps its pages when no process has them mapped."""

@@ -6,7 +6,6 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from itertools import islice
 from threading import Event, Lock, Thread
 
 from hanamikoji.game.termination import Termination
@@ -22,7 +21,7 @@ _SECONDS_BETWEEN_LOOKS = 0.03
 _CPU_SECONDS_OF_AN_IDLE_BOT = 0.001
 # The kernel's rounding can lose 20 ms for each parent.
 _MOST_CPU_SECONDS_LOST = 0.2
-# A sandbox has two processes of bubblewrap's above the command's own.
+# A sandbox has two processes of bubblewrap's above the command's own: the second is its init.
 _BUBBLEWRAP_PROCESSES = 2
 
 
@@ -38,11 +37,12 @@ class Watch:
         self._pid = pid
         self._limits = limits
         self._family: Family = family_of([pid])
-        above = _BUBBLEWRAP_PROCESSES if is_in_a_sandbox else 0
-        self._command = next(islice(self._family, above, None), None)
+        # Any of them may have ended already.
+        _, init, command, *_ = *self._family, None, None, None
+        self._command = command if is_in_a_sandbox else pid
         self._cpu, self._memory = CpuTime(), Memory()
         self._is_in_a_sandbox = is_in_a_sandbox
-        self._files = _SandboxFiles(self._family) if is_in_a_sandbox else None
+        self._files = _SandboxFiles(init) if is_in_a_sandbox else None
         self._is_awaited = self._was_awaited = self._is_paused = False
         self._lock = Lock()
         self._closed = Event()
@@ -136,10 +136,10 @@ class Watch:
 class _SandboxFiles:
     """The tmpfs that is a sandbox's root. Its files are held in memory."""
 
-    def __init__(self, family: Family) -> None:
+    def __init__(self, init: int | None) -> None:
         self._root: int | None = None
-        with suppress(OSError, IndexError):  # It has ended already.
-            self._root = os.open(f"/proc/{list(family)[1]}/root", os.O_RDONLY)
+        with suppress(OSError):  # It has ended already.
+            self._root = os.open(f"/proc/{init}/root", os.O_RDONLY)
         self._free = min(self._bytes_used(), FREE_BYTES_OF_FILES)
 
     def bytes_charged(self) -> int:

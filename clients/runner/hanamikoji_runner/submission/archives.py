@@ -15,14 +15,8 @@ from pathlib import Path, PurePosixPath
 
 from hanamikoji_runner.errors import RunnerError
 from hanamikoji_runner.program import ARCHIVE_ENDING
+from hanamikoji_runner.submission.clutter import MARKS_OF_A_TOOL, holds_work, is_clutter
 
-_CLUTTER = re.compile(
-    r"(?is)__macosx|\.ds_store|thumbs\.db|desktop\.ini|\.git|__pycache__|\.venv|\._.*"
-    r"|.*[:\uf03a]zone\.identifier|cmakecache\.txt|cmakefiles"
-)
-# A folder that has one of these is a virtual environment, or a cache such as cargo's `target`.
-_MARKS_OF_A_TOOL = {"pyvenv.cfg", "conda-meta", "CACHEDIR.TAG", ".rustc_info.json"}
-_MOST_FOLDERS_DEEP = 100
 # Even to pass over a member of a tar file, it must be unpacked. So there is a limit on that too.
 _TIMES_THE_ALLOWANCE_READ = 5
 _UTF8_FLAG = 0x800
@@ -35,6 +29,8 @@ _DAMAGE = (
     EOFError,
     RuntimeError,
     ValueError,
+    LookupError,
+    OverflowError,
 )
 # What odd names or damaged data can cause. Any other OSError is the machine's.
 _ERRORS_OF_THE_FILES = {
@@ -53,6 +49,7 @@ class Allowance:
 
     most_bytes: int
     most_files: int
+    most_folders_deep: int = 100
     left_out: list[str] = field(default_factory=list)
     """The names of the links, and of the tools' folders, that were not written."""
     _bytes: int = 0
@@ -67,10 +64,11 @@ class Allowance:
                 f"{self.most_files:,} files, unpacked: leave out what the bot does not need"
             )
 
-
-def is_clutter(name: str) -> bool:
-    """Left by a system or a tool, and no part of anybody's work."""
-    return bool(_CLUTTER.fullmatch(name))
+    def check_depth(self, depth: int, source: str) -> None:
+        if depth > self.most_folders_deep:
+            raise ArchiveError(
+                f"{source} is over {self.most_folders_deep} folders deep: flatten it"
+            )
 
 
 @contextmanager
@@ -122,10 +120,16 @@ def _unpack_tar(archive: Path, target: Path, allowance: Allowance) -> None:
     with tarfile.open(archive) as opened:
         for each in opened:
             to_read.take(each.size, 1, archive.name)
-        members = [each for each in opened if each.isfile() or each.isdir()]
-        names = _wanted([each.name for each in members], archive, allowance)
-        wanted = [each for each in members if each.name in names]
-        allowance.take(sum(each.size for each in wanted), len(wanted), archive.name)
+        names = _wanted(opened.getnames(), archive, allowance)
+        sizes, wanted = dict[str, int](), []
+        for each in (member for member in opened if member.name in names):
+            # A hard link is how tar stores the second name of a plain file.
+            if each.isfile() or each.isdir() or (each.islnk() and each.linkname in sizes):
+                sizes[each.name] = sizes[each.linkname] if each.islnk() else each.size
+                allowance.take(sizes[each.name], 1, archive.name)
+                wanted.append(each)
+            else:
+                allowance.left_out.append(PurePosixPath(each.name).name)
         opened.extractall(target, wanted, filter="data")
 
 
@@ -135,11 +139,12 @@ def copy_files(source: Path, target: Path, allowance: Allowance) -> None:
     for here, there in waiting:
         is_plain = not here.is_symlink() and (here.is_dir() or here.is_file())
         inside = sorted(here.iterdir()) if is_plain and here.is_dir() else []
-        is_of_a_tool = here != source and any(each.name in _MARKS_OF_A_TOOL for each in inside)
-        if is_of_a_tool or not is_plain:
+        is_marked = any(each.name in MARKS_OF_A_TOOL for each in inside)
+        within = (each.relative_to(here).parts for each in here.rglob("*"))
+        if not is_plain or (is_marked and not holds_work(within)):
             allowance.left_out.append(here.name)
         elif here.is_dir():
-            _check_depth(len(here.parts) - len(source.parts), source)
+            allowance.check_depth(len(here.parts) - len(source.parts), source.name)
             allowance.take(0, 1, source.name)
             there.mkdir(parents=True, exist_ok=True)
             waiting += [(each, there / each.name) for each in inside if not is_clutter(each.name)]
@@ -169,30 +174,29 @@ def _name_of(member: zipfile.ZipInfo) -> str:
 def _wanted(names: Sequence[str], archive: Path, allowance: Allowance) -> set[str]:
     paths = {name: PurePosixPath(name).parts for name in names}
     for name, parts in paths.items():
-        if re.search(r"^/.|(^|/)(\.\.(/|$)|.:)", name):
+        if re.search(r"^/.|^.:/|(^|/)\.\.(/|$)", name):
             raise ArchiveError(
                 f"{archive.name} would unpack outside its folder, to {name[:200]!r}: "
                 "zip it again, from inside that folder"
             )
-        _check_depth(len(parts), archive)
+        allowance.check_depth(len(parts), archive.name)
     paths = {name: parts for name, parts in paths.items() if not any(map(is_clutter, parts))}
-    of_tools = {
-        parts[:depth]
+    marked: dict[tuple[str, ...], list[tuple[str, ...]]] = {
+        parts[:depth]: []
         for parts in paths.values()
         for depth in range(1, len(parts))
-        if parts[depth] in _MARKS_OF_A_TOOL
+        if parts[depth] in MARKS_OF_A_TOOL
     }
+    for parts in paths.values():
+        for depth in (depth for depth in range(1, len(parts)) if parts[:depth] in marked):
+            marked[parts[:depth]].append(parts[depth:])
+    of_tools = {folder for folder, within in marked.items() if not holds_work(within)}
     allowance.left_out += sorted({parts[-1] for parts in of_tools})
     return {
         name
         for name, parts in paths.items()
         if not any(parts[: depth + 1] in of_tools for depth in range(len(parts)))
     }
-
-
-def _check_depth(depth: int, source: Path) -> None:
-    if depth > _MOST_FOLDERS_DEEP:
-        raise ArchiveError(f"{source.name} is over {_MOST_FOLDERS_DEEP} folders deep: flatten it")
 
 
 def _make_runnable(path: Path) -> None:

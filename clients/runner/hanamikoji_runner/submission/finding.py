@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 from pathlib import Path
 from typing import NamedTuple
 
@@ -54,7 +55,7 @@ def find_bot(submission: Submission, folder: Path) -> FoundBot:
     except (ArchiveError, InputError) as error:
         cause = str(error).replace(f"{folder}{os.sep}", "")
         raise InputError(cause + _without(allowance.left_out)) from None
-    hashes = {file: file_hash(file) for file in _files_in(folder)}
+    hashes = {file: file_hash(file) for file in _all_files(folder)}
     version = version_of(program._replace(folder=folder), hashes)
 
     def within(file: Path) -> str:
@@ -71,7 +72,7 @@ def find_bot(submission: Submission, folder: Path) -> FoundBot:
 
 def holds_a_bot(path: Path) -> bool:
     """Whether a file or a folder may be a submission of its own."""
-    files = _files_in(path) if path.is_dir() else [path] if path.is_file() else []
+    files = _all_files(path) if path.is_dir() else [path] if path.is_file() else []
     return any(
         _is_named_as_a_bot(file) or ARCHIVE_ENDING.search(file.name) or _defines_a_bot(file)
         for file in files
@@ -87,21 +88,27 @@ def _gather(submission: Submission, folder: Path, allowance: Allowance) -> None:
     folder.mkdir(parents=True)
     for source, name in submission.parts.items():
         is_archive = ARCHIVE_ENDING.search(name) and source.is_file() and not source.is_symlink()
-        if is_archive and len(submission.parts) == 1:  # Its own size need not count.
-            unpack(source, _unpacked(folder / name), allowance)
+        if is_archive and len(submission.parts) == 1:  # Then its name makes no difference.
+            unpack(source, folder, allowance)
         else:
             copy_files(source, folder / name, allowance)
+    for source, name in submission.second_names.items():
+        copy_files(source, folder / name, allowance)
+    errors = []
     for _ in range(_MOST_ZIPS_DEEP):
-        if _candidates(folder):
-            break
-        for file in _files_in(folder):
-            if ARCHIVE_ENDING.search(file.name):
-                unpack(file, _unpacked(file), allowance)
-                file.unlink()
-
-
-def _unpacked(archive: Path) -> Path:
-    return archive.with_name(ARCHIVE_ENDING.sub("", archive.name).strip(".") or "archive")
+        archives = [file for file in _all_files(folder) if ARCHIVE_ENDING.search(file.name)]
+        for file in [] if _candidates(folder) else archives:
+            # make cannot take a space in its folder's path.
+            target = file.with_name(re.sub(r"[^\w-]", "_", file.name))
+            try:
+                unpack(file, target, allowance)
+            except ArchiveError as error:
+                errors.append(error)
+                allowance.left_out.append(file.name)
+                shutil.rmtree(target, ignore_errors=True)
+            file.unlink()
+    if errors and not _candidates(folder):
+        raise errors[0]
 
 
 def _remove_other_files(program: Program) -> list[Path]:
@@ -118,7 +125,7 @@ def _remove_other_files(program: Program) -> list[Path]:
 
 
 def _main_file(folder: Path) -> Path:
-    files = _files_in(folder)
+    files = _all_files(folder)
     candidates = _candidates(folder) or _with_suffix(".py", files)
     if len(candidates) == 1:
         return candidates[0]
@@ -134,7 +141,7 @@ def _candidates(folder: Path) -> list[Path]:
     """The topmost bot.toml or bot.py; or else the topmost Python files that define `choose`."""
     files = [
         file
-        for file in _files_in(folder)
+        for file in _all_files(folder)
         if _LIBRARY_FOLDERS.isdisjoint(file.relative_to(folder).parts)
     ]
     if named := _topmost(list(filter(_is_named_as_a_bot, files))):
@@ -157,7 +164,7 @@ def _program_of(main: Path) -> Program:
     return program_in(main.parent)
 
 
-def _files_in(folder: Path) -> list[Path]:
+def _all_files(folder: Path) -> list[Path]:
     return sorted(path for path in folder.rglob("*") if path.is_file())
 
 

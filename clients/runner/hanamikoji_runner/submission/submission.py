@@ -12,6 +12,8 @@ class Submission:
     """The site's id for the student, or for each student of a group, if it gives any."""
     parts: dict[Path, str] = field(default_factory=dict)
     """Each file or folder, with its name within the submission. That may be empty for a folder."""
+    second_names: dict[Path, str] = field(default_factory=dict)
+    """For a file of `parts` whose name is not sure. It then has both."""
     is_late: bool = False
 
     @classmethod

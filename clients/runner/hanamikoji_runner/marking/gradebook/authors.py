@@ -30,22 +30,22 @@ class AuthorIndex:
 
         self._by_id = by(lambda student: [student.id])
         self._by_name = by(lambda student: [student.name])
-        self._by_other_id = by(lambda student: student.other_ids)
+        self._by_group = by(lambda student: map(_spelling, student.other_ids))
         self._by_anything = by(lambda student: [student.id, student.name, *student.other_ids])
         self._site = layout.site if layout.site == download_site else ""
 
     def authors_of(self, submission: Submission) -> Authors:
         name, ids = _words(submission.who), [_words(id) for id in submission.ids]
         if self._site == "moodle":
-            # A group's number may also be a participant's, so the names must settle it.
-            numbered = [student for id in ids for student in self._by_id[id]]
-            is_a_participant = any(_words(each.name) == name for each in numbered)
-            if not is_a_participant and (group := self._by_other_id[name]):
-                return Authors(group)
-            return _only(numbered if ids else self._by_anything[name])
+            # A group's number may also be a participant's, so the name must fit too.
+            numbered = (student for id in ids for student in self._by_id[id])
+            if named := [each for each in numbered if _is_spelled_as(submission.who, each)]:
+                return _only(named)
+            group = self._by_group[_spelling(submission.who)]
+            return Authors(group) if group else _only([] if ids else self._by_anything[name])
         if self._site == "canvas" and ids:
             authors = _only(self._by_id[ids[0]])
-            if any(not _is_canvas_name(submission.who, each.name) for each in authors.students):
+            if not all(_is_spelled_as(submission.who, each) for each in authors.students):
                 return authors._replace(doubt="may be a group's, and Canvas gives only one member")
             return authors
         if self._site == "brightspace" and ids:
@@ -69,11 +69,16 @@ def _words(text: str) -> str:
     return " ".join(sorted(re.findall(r"[^\s,]+", plain)))
 
 
-def _is_canvas_name(in_download: str, in_gradebook: str) -> bool:
-    """A download has only the letters of a name, with or without those that have accents."""
+def _spelling(text: str) -> str:
+    """Only its letters and digits, since a site changes the rest in a file's name."""
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", text.casefold())))
+
+
+def _is_spelled_as(in_download: str, student: Student) -> bool:
+    """In any order. A site may drop a letter's accent, or the whole letter."""
 
     def letters(text: str) -> list[str]:
-        return sorted(re.findall("[a-z]", text.lower()))
+        return sorted(filter(str.isalpha, _spelling(text)))
 
-    spellings = in_gradebook, unicodedata.normalize("NFKD", in_gradebook)
-    return letters(in_download) in map(letters, spellings)
+    spellings = student.name, student.name.encode("ascii", "ignore").decode(), student.anonymous
+    return letters(in_download) in map(letters, filter(None, spellings))

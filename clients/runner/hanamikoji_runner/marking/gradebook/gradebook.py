@@ -2,7 +2,7 @@
 
 import re
 from codecs import BOM_UTF8
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from hanamikoji.errors import quoted
@@ -16,9 +16,12 @@ from hanamikoji_runner.submission.submission import Submission
 
 _SITES_WITH_A_GRADEBOOK = "canvas", "moodle", "brightspace"
 
+FirstSeen = Callable[[Mapping[str, str]], Mapping[str, str]]
+"""Gives the value that each key had in the first run that gave it."""
+
 
 class Gradebook:
-    """Call `match`, and after the run `filled`. Bad input raises InputError."""
+    """Call `match`, and after the run `fill` and `content`. Bad input raises InputError."""
 
     def __init__(self, path: Path, column: str | None) -> None:
         if not path.is_file():
@@ -35,6 +38,7 @@ class Gradebook:
         self.doubts: list[str] = []
         """What the teacher must look at."""
         self._rows: dict[Submission, list[int]] = {}
+        self._values: dict[int, str] = {}
 
     def match(self, submissions: Sequence[Submission], download_site: str) -> list[Submission]:
         """Finds their rows. Gives an empty submission for each student who has none."""
@@ -68,24 +72,37 @@ class Gradebook:
             if student.is_real and student.row not in owners and student.row not in unsure
         }
         if missing and self.doubts:
-            self.doubts.append("So those who seem to have handed in nothing get no mark, not 0.")
+            self.doubts.append("nobody gets 0 for missing work, since that work may be theirs.")
         else:
             self._rows |= missing
         return list(missing)
 
-    def filled(self, marks: Iterable[tuple[Submission, float]]) -> bytes:
-        values = {}
-        for submission, mark in marks:
-            for row in self._rows.get(submission, ()):
-                now = cell(self._sheet.rows[row], self.column.position)
-                # Such as EX for a student who is excused, or the mark of an earlier download.
-                if now and not (submission.parts and NUMBER.fullmatch(now)):
-                    self.doubts.append(f"{submission.who} keeps {quoted(now)}, which was there.")
-                else:
-                    values[row] = f"{mark:.2f}".replace(".", self._decimal_mark())
-        text = self._sheet.filled(
-            self.column.position, values, self._layout.heading_row, self._separator()
-        )
+    def fill(self, marks: Mapping[Submission, float], first_seen: FirstSeen) -> set[Submission]:
+        """Gives those whose marks are written. A teacher's own entry stays, and is named."""
+        cells = {
+            (submission, row): cell(self._sheet.rows[row], self.column.position)
+            for submission in marks
+            for row in self._rows.get(submission, ())
+        }
+        ids = {student.row: student.id or student.name for student in self._layout.students}
+        keys = [repr((self.column.title, ids[row], marks[each])) for each, row in cells]
+        earlier = first_seen(dict(zip(keys, cells.values(), strict=True)))
+        for ((submission, row), now), key in zip(cells.items(), keys, strict=True):
+            mark = f"{marks[submission]:.2f}".replace(".", self._decimal_mark())
+            is_a_number = NUMBER.fullmatch(now)
+            # Such as EX for excused, a mark for other work, or a penalty since the last run.
+            is_the_teachers = not (submission.parts and is_a_number) or now != earlier[key]
+            if now and not (is_a_number and _number(now) == marks[submission]):
+                what = "keeps {}, in place of {}" if is_the_teachers else "had {}, and now has {}"
+                self.doubts.append(f"{submission.who} {what.format(quoted(now), mark)}.")
+                if is_the_teachers:
+                    continue
+            self._values[row] = mark
+        return {submission for submission, row in cells if row in self._values}
+
+    def content(self) -> bytes:
+        column, top = self.column.position, self._layout.heading_row
+        text = self._sheet.filled(column, self._values, top, self._separator())
         return self._mark_of_encoding + text.encode()
 
     def _separator(self) -> str:
@@ -108,26 +125,23 @@ def _read(content: bytes, path: Path) -> tuple[Sheet, Layout]:
                 return sheet, layout
     raise InputError(
         f"{path} is not a CSV export of Canvas's or Brightspace's gradebook, or a grading "
-        "worksheet of Moodle for an assignment with points: give the file as the site wrote it"
+        "worksheet of Moodle for an assignment with points: give the CSV file as the site wrote it"
     )
 
 
 def _column_of(layout: Layout, wanted: str | None, path: Path) -> Column:
-    columns = [each for each in layout.columns if _number(each.maximum)]
-    if not columns:
-        raise InputError(
-            f"{path} has no column with a maximum of points: give the assignment its points on "
-            "the site, and export it again, with all its rows"
-        )
-    words = (wanted or "").strip().casefold()
-    chosen = [each for each in columns if words in each.title.casefold()]
-    # "Bot" is the whole of the title "Bot (5531)", and a part of "Bot report (5532)".
-    whole = re.compile(rf"{re.escape(words)}( \(\d+\))?")
-    chosen = [each for each in chosen if whole.fullmatch(each.title.casefold())] or chosen
-    if len(chosen) != 1:
+    # A title in Canvas ends in a number, which need not be given.
+    title = re.compile(rf"(?i){re.escape(wanted.strip())}( \(\d+\))?" if wanted else "(?s).*")
+    chosen = [each for each in layout.columns if title.fullmatch(each.title)]
+    if len(chosen) != 1 and layout.columns:
         cause = "it is not clear which to fill in" if chosen else f"none is {quoted(wanted or '')}"
-        titles = some_of([quoted(each.title) for each in chosen or columns], 30)
+        titles = some_of([quoted(each.title) for each in chosen or layout.columns], 30)
         raise InputError(f"{path} has the columns {titles}, and {cause}: give --column with one")
+    if not (chosen and _number(chosen[0].maximum)):
+        raise InputError(
+            f"{path} has no maximum of points for the assignment: set that on the site, "
+            "and export it again, with all its rows"
+        )
     return chosen[0]
 
 

@@ -21,6 +21,8 @@ class Student(NamedTuple):
     other_ids: Sequence[str]
     """Such as a login or an email address, and in Moodle the group."""
     is_real: bool = True
+    anonymous: str = ""
+    """What Moodle calls them in anonymous marking."""
 
 
 class Column(NamedTuple):
@@ -98,8 +100,9 @@ def _moodle(rows: Rows) -> Layout | None:
         return None
     at_name = 0 if headings[1].casefold() == "status" else 1  # Anonymous marking has no names.
     students = [
-        Student(number, row[at_name], re.sub(r"\D", "", row[0]), row[at_name + 1 : at - 1])
+        Student(number, row[at_name], id, row[at_name + 1 : at - 1], anonymous=row[0])
         for number, row in below
+        if (id := re.sub(r"\D", "", row[0]))
     ]
     return Layout(
         "moodle", top, students, [Column(headings[at - 1], at - 1, cell(below[0][1], at))]

@@ -9,6 +9,7 @@ from collections import Counter
 from pathlib import Path
 
 from hanamikoji_runner.marking.sites.site import Reading, Site
+from hanamikoji_runner.program import ARCHIVE_ENDING
 from hanamikoji_runner.submission.submission import Submission
 
 _FILE = r"_(?:\d+_|(?=(?:text|link)\.html$))(?P<file>.*[^.].*)"
@@ -16,7 +17,8 @@ _NAMED = re.compile(rf"(?P<who>.*?)_(?P<late>LATE_|late_)?(?P<id>\d+){_FILE}")
 _ANONYMOUS = re.compile(rf"(?P<late>LATE_)?(?P<who>anon)_(?P<id>[A-Za-z0-9]{{5}}){_FILE}")
 # What Canvas adds to a name that the student has used before.
 _REPEAT = re.compile(r"(?<=.)-([1-7]|[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12})(?=(\.\w+){0,2}$)")
-_LARGEST_SOURCE_BYTES = 1_000_000
+# Two copies of one of these would be two bots, or would be compiled twice.
+_SOURCE_ENDING = re.compile(r"(?i)\.(py|toml|c|cc|cpp|go|java)$")
 
 
 def _named(entry: Path) -> re.Match[str] | None:
@@ -34,7 +36,7 @@ def _read(entries: list[Path]) -> Reading:
         submission.parts[entry] = named["file"]
         submission.is_late |= bool(named["late"])
     for submission in found.values():
-        submission.parts = _as_first_named(submission.parts)
+        _restore_names(submission)
     names, ids = ({key[part] for key in found} for part in (0, 1))
     doubt = ""
     if len(entries) > 1 and len(names) == 1:
@@ -44,21 +46,15 @@ def _read(entries: list[Path]) -> Reading:
     return Reading(list(found.values()), doubt=doubt)
 
 
-def _as_first_named(parts: dict[Path, str]) -> dict[Path, str]:
-    """A number is the student's own if it tells two files apart, or if a file of theirs uses it."""
-    plain = {path: _REPEAT.sub("", name, count=1) for path, name in parts.items()}
+def _restore_names(submission: Submission) -> None:
+    """The number may be Canvas's or the student's own, so a file of data gets both names."""
+    plain = {path: _REPEAT.sub("", name, count=1) for path, name in submission.parts.items()}
     uses = Counter(plain.values())
-
-    def is_used(name: str) -> bool:
-        files = (each for each in parts if each.is_file() and not each.is_symlink())
-        sources = (each for each in files if each.stat().st_size < _LARGEST_SOURCE_BYTES)
-        word = name.encode(errors="replace")
-        return any(word in each.read_bytes() for each in sources if parts[each] != name)
-
-    return {
-        path: name if plain[path] == name or uses[plain[path]] > 1 or is_used(name) else plain[path]
-        for path, name in parts.items()
-    }
+    for path, name in plain.items():
+        if uses[name] == 1 and name != submission.parts[path]:
+            if not (_SOURCE_ENDING.search(name) or ARCHIVE_ENDING.search(name)):
+                submission.second_names[path] = submission.parts[path]
+            submission.parts[path] = name
 
 
 CANVAS = Site("canvas", "Canvas's download", _named, _read)
