@@ -1,6 +1,7 @@
 """Reading text files however an editor, a shell or a spreadsheet has saved them."""
 
 import tomllib
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -16,10 +17,10 @@ _ENCODINGS = (
 )
 
 
-def encoding_of(content: bytes) -> str:
+def encoding_of(content: bytes, among: Sequence[str] = _ENCODINGS) -> str:
     import chardet  # Slow to load, and most commands read no file.
 
-    found = chardet.detect(content, max_bytes=MAX_FILE_BYTES, include_encodings=_ENCODINGS)
+    found = chardet.detect(content, max_bytes=MAX_FILE_BYTES, include_encodings=among)
     # This may be only the start of a stream, and what follows ASCII is UTF-8.
     return "utf-8" if found["encoding"] in (None, "ascii") else str(found["encoding"])
 

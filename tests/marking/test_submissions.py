@@ -172,10 +172,15 @@ def test_what_is_nobodys_is_named(tmp_path):
     assert (list(found), passed_over) == (["ada"], [".hidden", "README.md", "grades.csv"])
 
 
-def test_names_are_read_from_a_zip_that_does_not_say_it_is_utf8_or_has_backslashes(tmp_path):
-    packed = zipped({"XXXXXXXXX/bot.py": BOT, "bo\\bot.py": BOT})
-    (tmp_path / "class.zip").write_bytes(packed.replace(b"XXXXXXXXX", "李小龙".encode()))
-    assert set(found_in(tmp_path / "class.zip", tmp_path)[0]) == {"李小龙", "bo"}
+@pytest.mark.parametrize(
+    ("name", "encoding"),
+    [("李小龙", "utf-8"), ("Zoë", "utf-8"), ("José Müller", "cp437"), ("Иван Петров", "cp866")],
+)
+def test_names_are_read_from_a_zip_that_does_not_say_its_encoding(name, encoding, tmp_path):
+    stand_in = "X" * len(name.encode(encoding))
+    packed = zipped({f"{stand_in}/bot.py": BOT, "bo\\bot.py": BOT})
+    (tmp_path / "class.zip").write_bytes(packed.replace(stand_in.encode(), name.encode(encoding)))
+    assert set(found_in(tmp_path / "class.zip", tmp_path)[0]) == {name, "bo"}
 
 
 def test_links_and_pipes_are_never_followed(tmp_path):

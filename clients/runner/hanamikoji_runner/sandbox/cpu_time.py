@@ -3,7 +3,6 @@
 import os
 import sys
 import time
-from contextlib import suppress
 from typing import NamedTuple
 
 from hanamikoji_runner.sandbox.procfs import Family, stat_fields
@@ -59,9 +58,10 @@ def wants_a_core(family: Family) -> bool:
 def _own_seconds(pid: int) -> float:
     """Of all its threads, to the nanosecond. 0 if it has ended."""
     assert sys.platform == "linux"
-    with suppress(OSError):
+    try:
         return time.clock_gettime(~pid << 3 | 2)  # The id that clock_getcpuclockid(3) would give.
-    return 0.0
+    except OSError:
+        return 0.0
 
 
 def _ticks_in_a_second() -> int:

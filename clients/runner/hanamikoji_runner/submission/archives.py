@@ -9,10 +9,11 @@ import zipfile
 import zlib
 from codecs import BOM_UTF8
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
+from hanamikoji.textfiles import encoding_of
 from hanamikoji_runner.errors import RunnerError
 from hanamikoji_runner.program import ARCHIVE_ENDING
 from hanamikoji_runner.submission.clutter import MARKS_OF_A_TOOL, holds_work, is_clutter
@@ -20,6 +21,8 @@ from hanamikoji_runner.submission.clutter import MARKS_OF_A_TOOL, holds_work, is
 # Even to pass over a member of a tar file, it must be unpacked. So there is a limit on that too.
 _TIMES_THE_ALLOWANCE_READ = 5
 _UTF8_FLAG = 0x800
+# Without that flag, macOS and Linux write names in UTF-8, and Windows in a code page of MS-DOS.
+_ENCODINGS_OF_NAMES = "utf-8", "cp437", "cp850", "cp866", "cp932", "cp949", "gb18030"
 # zipfile lets each decompressor's own error through, and has RuntimeError for a password.
 _DAMAGE = (
     zipfile.BadZipFile,
@@ -103,8 +106,7 @@ def unpack(archive: Path, target: Path, allowance: Allowance) -> None:
 def _unpack_zip(archive: Path, target: Path, allowance: Allowance) -> None:
     with zipfile.ZipFile(archive) as opened:
         members = opened.infolist()
-        for each in members:
-            each.filename = _name_of(each)
+        _decode_names(members)
         names = _wanted([each.filename for each in members], archive, allowance)
         wanted = [each for each in members if each.filename in names]
         # zipfile stops reading a member at the size that it claims.
@@ -164,11 +166,14 @@ def write_zip(folder: Path, target: Path) -> None:
             archive.writestr(member, b"" if path.is_dir() else path.read_bytes())
 
 
-def _name_of(member: zipfile.ZipInfo) -> str:
-    name = member.filename.replace("\\", "/")
-    with suppress(UnicodeError):  # macOS and Linux write UTF-8 without saying so.
-        return name if member.flag_bits & _UTF8_FLAG else name.encode("cp437").decode()
-    return name
+def _decode_names(members: Sequence[zipfile.ZipInfo]) -> None:
+    unsure = [m for m in members if not (m.flag_bits & _UTF8_FLAG or m.orig_filename.isascii())]
+    names = [each.orig_filename.encode("cp437") for each in unsure]  # As zipfile has read them.
+    encoding = encoding_of(b"\n".join(names), _ENCODINGS_OF_NAMES) if names else ""
+    for each, name in zip(unsure, names, strict=True):
+        each.filename = name.decode(encoding, "replace")
+    for each in members:
+        each.filename = each.filename.replace("\\", "/")
 
 
 def _wanted(names: Sequence[str], archive: Path, allowance: Allowance) -> set[str]:
