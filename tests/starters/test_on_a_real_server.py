@@ -5,6 +5,7 @@ import pytest
 import trustme
 
 from hanamikoji_cli.commands.new import STARTERS
+from tests.starters.conftest import BUILD_PATIENCE_S
 
 GAMES = 10
 ALL_GAMES = GAMES * len(list(combinations(STARTERS, 2)))
@@ -55,7 +56,17 @@ def forfeits(records):
 
 @pytest.mark.parametrize("language", STARTERS)
 def test_a_new_starter_passes_check_as_a_folder(language, project, run):
-    run("hanamikoji", "check", ".", cwd=project(language)).succeed()
+    printed = run("hanamikoji", "check", ".", cwd=project(language)).succeed(BUILD_PATIENCE_S)
+    # The others need libraries, which are not shared here.
+    outcome = "passed  " if language in ("cpp", "python") else "untested"
+    assert f"{outcome}  plays as a submission" in printed
+
+
+def test_a_starter_with_its_libraries_shared_plays_in_the_sandbox(project, run):
+    folder = project("go")  # Building it fills the cache.
+    cache = run("go", "env", "GOMODCACHE").succeed().strip()
+    checked = run("hanamikoji", "check", ".", "--share", cache, cwd=folder)
+    assert "passed    plays as a submission" in checked.succeed(BUILD_PATIENCE_S)
 
 
 def test_a_starter_passes_check_as_a_command(project, run):

@@ -14,10 +14,10 @@ from typing import Annotated
 from cyclopts import Parameter, Token
 
 from hanamikoji.game.state import DEFAULT_MAX_ROUNDS
-from hanamikoji.phrases import counted, some_of
 from hanamikoji.tournaments.formats import FORMATS
 from hanamikoji.tournaments.pairing import FormatSettings
 from hanamikoji_cli.commands.options import Duration, Flag, JsonFlag, at_most_one
+from hanamikoji_cli.commands.run_class import SiteName, filled_gradebook, read_class, warn_of_slips
 from hanamikoji_cli.commands.running_bots import (
     BotArgument,
     Concurrency,
@@ -29,7 +29,6 @@ from hanamikoji_cli.commands.running_bots import (
     running_bots,
 )
 from hanamikoji_cli.commands.submissions import Memory, Share, check_shared, private_files
-from hanamikoji_cli.documents.values import Document
 from hanamikoji_cli.errors import UsageError
 from hanamikoji_cli.inputs.tournament_options import format_named
 from hanamikoji_cli.pages.report import check_folder
@@ -37,51 +36,29 @@ from hanamikoji_cli.pages.run_report import write_report
 from hanamikoji_cli.terminal.feedback import feedback_text
 from hanamikoji_cli.terminal.marks import marks_csv, print_marks
 from hanamikoji_cli.terminal.output import note, print_json, progress, stderr
-from hanamikoji_cli.text import figure
 from hanamikoji_runner.engine import Conditions
 from hanamikoji_runner.errors import InputError, RunnerError
 from hanamikoji_runner.marking import reuse_keys
 from hanamikoji_runner.marking.builds import Builds
-from hanamikoji_runner.marking.download import SITES, read_download
 from hanamikoji_runner.marking.entries import Entry, give_aliases, named_entries
 from hanamikoji_runner.marking.gradebook.gradebook import Gradebook
-from hanamikoji_runner.marking.out_folder import OutFolder, out_folder
+from hanamikoji_runner.marking.out_folder import out_folder
 from hanamikoji_runner.marking.run import Progress, Run
 from hanamikoji_runner.marking.settings import TOURNAMENT, RunSettings
-from hanamikoji_runner.marking.sites.site import Site
 from hanamikoji_runner.players.player import LOAD_SECONDS
 from hanamikoji_runner.processes.cores import cores
 from hanamikoji_runner.program import Kind, Program, parse_program
 from hanamikoji_runner.sandbox.procfs import can_measure
-from hanamikoji_runner.submission.submission import Submission
 from hanamikoji_runner.submission.terms import Terms
 
 _SECONDS_BETWEEN_LINES = 30
-_SHORTEST_SAFE_SEED = 12
 _KEEP = "With --out DIR, a run keeps its records and feedback, and can go on if it is stopped."
-
-
-def _site(_: object, tokens: Sequence[Token]) -> Site:
-    if site := SITES.get(tokens[0].value.strip().lower()):
-        return site
-    raise ValueError(f"choose from {', '.join(SITES)}")
 
 
 def _format(_: object, tokens: Sequence[Token]) -> str:
     return format_named(tokens[0].value)
 
 
-SiteName = Annotated[
-    Site | None,
-    Parameter(
-        name="--from",
-        converter=_site,
-        metavar="SITE",
-        n_tokens=1,
-        accepts_keys=False,
-        help=f"How the submissions are laid out: {', '.join(SITES)}. Default: the one that fits.",
-    ),
-]
 Format = Annotated[
     str | None,
     Parameter(
@@ -185,8 +162,8 @@ def run(
             if submissions or any(bot.kind is Kind.ARCHIVE for _, bot in baselines):
                 terms = Terms(None, memory) if unconfined else _sandbox(share, private, memory)
             if submissions:
-                handed_in = _read_class(submissions, site, book, folder)
-                _warn_of_slips([text for text, _ in own], seed)
+                handed_in = read_class(submissions, site, book, folder)
+                warn_of_slips([text for text, _ in own], seed)
             entries = named_entries(baselines, own, handed_in)
             _check_field(entries, format)
             settings = RunSettings(
@@ -211,7 +188,7 @@ def run(
                 (each["name"], feedback_text(each, len(document["standings"]), clock, limits))
                 for each in marks.feedback(document)
             )
-            filled = _filled(book, entries, document, folder) if book else None
+            filled = filled_gradebook(book, entries, document, folder) if book else None
             folder.write_results(marks_csv(document), feedback, filled)
             if out:
                 write_report(folder.report, folder.games, marks, document, settings)
@@ -267,44 +244,6 @@ def _sandbox(share: Share, private: list[Path], memory: Memory) -> Terms:
     except RunnerError as error:
         risk = "if you trust every submission with all your files, add --unconfined"
         raise RunnerError(f"{error}; or, {risk}") from None
-
-
-def _read_class(
-    source: Path, site: Site | None, book: Gradebook | None, folder: OutFolder
-) -> list[Submission]:
-    """With an empty one for each student of the gradebook who has handed in nothing."""
-    site, handed_in, passed_over, earlier = read_download(
-        source, site, folder.scratch / "class", folder.path
-    )
-    note(f"Read as {site.title} (--from {site.name}): {counted(len(handed_in), 'submission')}.")
-    if passed_over:
-        note(f"Not taken for submissions: {', '.join(passed_over)}.")
-    if earlier:
-        note(f"Earlier attempts, which do not count: {some_of(earlier)}.")
-    if not book:
-        return handed_in
-    note(f"The marks go in the column {book.column.title}, out of {figure(book.maximum)}.")
-    return handed_in + book.match(handed_in, site.name)
-
-
-def _filled(
-    book: Gradebook, entries: Sequence[Entry], document: Document, folder: OutFolder
-) -> bytes:
-    """One who has handed in nothing has no mark at all, unless the gradebook gets their 0."""
-    by_name = {row["name"]: row for row in document["standings"]}
-    rows = {each.student: by_name[each.name] for each in entries if each.student}
-    written = book.fill({each: row["mark"] for each, row in rows.items()}, folder.store.first_seen)
-    for submission, row in rows.items():
-        if not (submission.parts or submission in written):
-            row["mark"] = None
-    return book.content()
-
-
-def _warn_of_slips(bots: list[str], seed: str | None) -> None:
-    if bots:
-        note(f"Ranked with the class: {some_of(bots)}. Baselines go in one list: --against A,B.")
-    if seed and len(seed) < _SHORTEST_SAFE_SEED:
-        note("A bot could guess so short a seed, and know the cards. For marks, leave it out.")
 
 
 def _check_field(entries: Sequence[Entry], format: str) -> None:

@@ -71,7 +71,7 @@ def _brightspace(rows: Rows) -> Layout | None:
         return None
     students = []
     for number, row in list(enumerate(rows))[top + 1 :]:
-        if any(row):
+        if any(row[1:]):
             cells = dict(zip(_lower(rows[top]), row, strict=False))
             name = f"{cells.get('first name', '')} {cells.get('last name', '')}".strip()
             ids = [cells[key].removeprefix("#") for key in _BRIGHTSPACE_KEYS if cells.get(key)]
