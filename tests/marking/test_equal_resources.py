@@ -138,8 +138,10 @@ _FITS = {
     "for _ in range(4): in_a_child(fill)",
     "shares by name": "from multiprocessing.shared_memory import SharedMemory\n"
     "table = SharedMemory(create=True, size=90_000_000); table.buf[::4096] = bytes(21_973)",
-    "starts programs": "import subprocess; table = bytearray(b'x') * 110_000_000\n"
-    "for _ in range(300): subprocess.run('true')",
+    # As any process does for a moment when it starts a program.
+    "lends its memory": "import ctypes; table = bytearray(b'x') * 110_000_000\n"
+    "libc, stack = ctypes.CDLL(None), ctypes.create_string_buffer(65_536)\n"
+    "assert libc.clone(libc.pause, ctypes.byref(stack, 32_768), 0x100 | signal.SIGCHLD, 0) > 0",
 }
 _TOO_MUCH = {
     "children": "def fill(): table = bytearray(b'x') * 70_000_000; time.sleep(99)\n"
