@@ -119,9 +119,6 @@ def run(
         The most rounds that one game may have.
     seed
         Any text. The same seed gives the same deals again. Default: a random one.
-    memory
-        The most that one bot may use, such as 500MB. Default: 1GB for a submission, and no limit
-        for a BOT.
     unconfined
         Run submissions with no sandbox. They can then do all that you can.
     concurrency

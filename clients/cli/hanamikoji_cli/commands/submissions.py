@@ -29,7 +29,8 @@ Memory = Annotated[
     Parameter(
         converter=_memory,
         metavar="SIZE",
-        help="The most that a submission may use, such as 500MB. Default: 1GB.",
+        help="The most that a submission may use, such as 500MB. Default: 1GB. "
+        "If you give it to `run`, it also holds for your own BOTs.",
     ),
 ]
 Share = Annotated[
