@@ -76,11 +76,12 @@ def _run(
             raise Fault(f"{shown} did not end within {LONGEST_BUILD_SECONDS // 60} minutes")
 
     process.start(command, **{"stdout": subprocess.PIPE} if sandbox else {})
-    with process.awaited():
-        if sandbox:
-            _receive(process, sandbox.archive, check_time)
-        while not has_exited(process.popen, within=_SECONDS_BETWEEN_LOOKS):
-            check_time()
+    if process.watch:
+        process.watch.begin_waiting()
+    if sandbox:
+        _receive(process, sandbox.archive, check_time)
+    while not has_exited(process.popen, within=_SECONDS_BETWEEN_LOOKS):
+        check_time()
     process.check_limits()
     if process.popen.returncode:
         needs_shell = step[0] != "sh" and not _SHELL_CHARACTERS.isdisjoint("".join(step))

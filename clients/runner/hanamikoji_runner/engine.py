@@ -120,7 +120,8 @@ class _Engine:
             is_last = number == batch.numbers[-1]
             stopped = []
             for player, own in zip(seats, conduct, strict=True):
-                own.files_read = () if batch.keeps_players else player.file_use.read
+                if not batch.keeps_players:
+                    own.files_read = player.file_use.read
                 is_late = own.fault and own.fault.termination in OUT_OF_TIME
                 timeouts[player] = timeouts[player] + 1 if is_late else 0
                 if own.is_absent or timeouts[player] == MOST_TIMEOUTS_IN_A_ROW:
@@ -128,9 +129,8 @@ class _Engine:
                 if (is_last and not batch.keeps_players) or needs_restart(own.fault):
                     own.output = player.stop(at_once=needs_restart(own.fault))
                     stopped.append(player.file_use)
-            for player, own in zip(seats, conduct, strict=True):
-                if needs_restart(own.fault):
-                    player.check_machine()
+                    if needs_restart(own.fault):
+                        player.check_machine()
             is_known = all(use.is_all_known() for use in stopped)
             files_read = {file for use in stopped for file in use.read} if is_known else None
             is_unseen = any(use.has_unseen_inputs() for use in stopped)

@@ -1,6 +1,5 @@
 """What every kind of player does: it starts, takes notices, makes decisions and stops."""
 
-import math
 import os
 import time
 from abc import ABC, abstractmethod
@@ -20,7 +19,6 @@ from hanamikoji_runner.processes.pipes import LineReader
 from hanamikoji_runner.program import Program
 from hanamikoji_runner.program_files import version_as_loaded
 from hanamikoji_runner.sandbox.confinement import ConfinedProcess
-from hanamikoji_runner.sandbox.watch import Watch
 
 LOAD_SECONDS = 60.0
 """How long a bot may take to start, and to handle a notice, unless --load-time says otherwise."""
@@ -69,12 +67,9 @@ class Player(ABC):
         self._load_seconds = load_seconds
         self._has_keyboard = has_keyboard
         self._last_look = 0.0
+        self._is_on_cpu_time = program.confinement.is_on_cpu_time
         self._cpu_seconds_charged: float | None = None
         """None until its process has started up."""
-
-    @property
-    def _cpu_watch(self) -> Watch | None:
-        return self._process.watch if self.program.confinement.is_on_cpu_time else None
 
     def start(self) -> None:
         program = self.program
@@ -96,14 +91,12 @@ class Player(ABC):
 
     def choose(self, decision: Decision) -> Answer:
         try:
-            owed = self._charge_cpu()  # For what it has done since its last answer.
-            decision, asked = _with_less_time(decision, owed), time.perf_counter()
-            patience = decision.move_time_left + decision.bank_left + SECONDS_PAST_CLOCK
-            line, seconds = self._ask(decision, patience)
-            if time.perf_counter() - asked > _SECONDS_WORTH_A_MEASURE:
-                self._process.check_limits()
-            if self._cpu_watch:
-                seconds = owed + self._charge_cpu()
+            if self._is_on_cpu_time:
+                line, seconds = self._ask_on_cpu_time(decision)
+            else:
+                line, seconds = self._ask(decision, _patience_for(decision))
+                if seconds > _SECONDS_WORTH_A_MEASURE:
+                    self._process.check_limits()
             return Answer(read_answer(line, decision.legal_actions), seconds)
         except Fault as fault:
             if (position := describe(decision)) not in fault.details:
@@ -132,28 +125,31 @@ class Player(ABC):
     def _ask(self, decision: Decision, patience: float) -> tuple[str, float]:
         """Sends the decision. Gives the line that answers it, and the seconds that this took."""
 
+    def _ask_on_cpu_time(self, decision: Decision) -> tuple[str, float]:
+        owed = self._charge_cpu()  # For what it has done since its last answer.
+        decision, asked = _with_less_time(decision, owed), time.perf_counter()
+        line, _ = self._ask(decision, _patience_for(decision))
+        if time.perf_counter() - asked > _SECONDS_WORTH_A_MEASURE:
+            self._process.check_limits()  # This also finds its new processes.
+        return line, owed + self._charge_cpu()
+
     def _end_start_up(self) -> None:
         """The CPU time that it has used so far is not charged."""
-        if watch := self._cpu_watch:
+        if watch := self._process.watch:
             watch.look()
             self._cpu_seconds_charged = watch.cpu_seconds()
 
     def _charge_cpu(self) -> float:
         """The seconds that are not charged yet."""
-        watch, before = self._cpu_watch, self._cpu_seconds_charged
+        watch, before = self._process.watch, self._cpu_seconds_charged
         if watch is None or before is None:
             return 0.0
         self._cpu_seconds_charged = watch.cpu_seconds()
         return self._cpu_seconds_charged - before
 
-    def _seconds_since_last_look(self) -> float:
-        watch, before = self._cpu_watch, self._last_look
-        self._last_look = watch.seconds_waited if watch else time.perf_counter()
-        return min(self._last_look - before, math.inf if watch else _MOST_SECONDS_FOR_A_LOOK)
-
     def _send(self, message: bytes) -> None:
         assert self._process.popen.stdin
-        self._seconds_since_last_look()  # The system may run the bot before `write` returns.
+        self._last_look = time.perf_counter()  # The system may run the bot before `write` returns.
         try:
             os.write(self._process.popen.stdin.fileno(), message)
         except BlockingIOError:
@@ -171,20 +167,28 @@ class Player(ABC):
     ) -> tuple[str | None, float]:
         """The line and the seconds that it took. None after the limit, or once `unless` holds."""
         waited, has_ended = 0.0, False
-        with self._process.awaited():
-            while True:
-                try:
-                    line = self._answers.read(look_every)
-                except EOFError:
-                    line, has_ended = None, True
-                waited += self._seconds_since_last_look()
-                self._children.check_not_stopping()
-                if line is None and has_ended:
-                    raise self._fault_of_end()
-                if line is not None or waited >= limit or unless():
-                    return line, waited
-                # A child of its own may keep the pipe open. Look once more, for its last line.
-                has_ended = self._process.popen.poll() is not None
+        watch = self._process.watch if self._is_on_cpu_time else None
+        began = watch.begin_waiting() if watch else 0.0
+        while True:
+            try:
+                line = self._answers.read(look_every)
+            except EOFError:
+                line, has_ended = None, True
+            if watch:
+                waited = watch.seconds_waited - began
+            else:
+                now = time.perf_counter()
+                waited += min(now - self._last_look, _MOST_SECONDS_FOR_A_LOOK)
+                self._last_look = now
+            self._children.check_not_stopping()
+            if line is None and has_ended:
+                raise self._fault_of_end()
+            if line is not None or waited >= limit or unless():
+                if watch:
+                    watch.end_waiting()
+                return line, waited
+            # A child of its own may keep the pipe open. Look once more, for its last line.
+            has_ended = self._process.popen.poll() is not None
 
     def _fault_of_end(self) -> Fault:
         self._process.check_limits()
@@ -201,6 +205,10 @@ class Player(ABC):
 
     def _slow_start(self) -> str:
         return f"did not start within {self._load_seconds:g}s: if it needs longer, give --load-time"
+
+
+def _patience_for(decision: Decision) -> float:
+    return decision.move_time_left + decision.bank_left + SECONDS_PAST_CLOCK
 
 
 def _with_less_time(decision: Decision, seconds: float) -> Decision:

@@ -4,7 +4,7 @@ import os
 import select
 import signal
 from collections.abc import Mapping, Sequence
-from contextlib import AbstractContextManager, ExitStack, nullcontext
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -110,9 +110,6 @@ class ConfinedProcess:
             self.watch.look()
             if self.watch.excess:
                 raise self.watch.excess
-
-    def awaited(self) -> AbstractContextManager[None]:
-        return self.watch.awaited() if self.watch else nullcontext()
 
     def read(self, most: int) -> bytes | None:
         """From its standard output. None if nothing has come for a while, and empty at the end."""

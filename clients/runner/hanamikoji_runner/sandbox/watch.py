@@ -4,8 +4,7 @@ import os
 import signal
 import sys
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from threading import Event, Lock, Thread
 
 from hanamikoji.game.termination import Termination
@@ -56,16 +55,16 @@ class Watch:
         with self._lock:
             self._look()
 
-    @contextmanager
-    def awaited(self) -> Iterator[None]:
-        """At other times, a sandbox that keeps computing is paused: its opponent needs the core."""
+    def begin_waiting(self) -> float:
+        """For an answer, or for the end of a build. Gives `seconds_waited`."""
         with self._lock:
             self._is_awaited = self._was_awaited = True
             self._pause(False)
-        try:
-            yield
-        finally:
-            self._is_awaited = False
+            return self.seconds_waited
+
+    def end_waiting(self) -> None:
+        """A sandbox that now keeps computing is paused, since its opponent needs the core."""
+        self._is_awaited = False
 
     def signal_command(self, number: int) -> None:
         _signal([pid for pid in self._family if pid == self._command], number)
