@@ -42,6 +42,7 @@ def quoted(text: str) -> str:
 
 REASON_METADATA_KEY = "reason"
 ERASED_REASON = "erased"
+SUPERSEDED_REASON = "superseded"
 # These two pass within seconds, so a client should try again.
 NO_DIRECTOR_REASON = "no-director"
 TOO_FAST_REASON = "too-fast"

@@ -44,7 +44,9 @@ class Bot:
         self.id = bot_id
         self.token_hash = token_hash
         self.habits = habits
+        self._world = world
         self.version = "v0"
+        self.heartbeat = False
         self.capacity = 1
         self.ladder = False
         self.tournaments = []
@@ -55,9 +57,17 @@ class Bot:
         self.ended_tournaments = set()
         self._heard_of = set()
         self._slips = set()
-        self._world = world
         self._rng = world.rng
         self._later = world.outside.call_later
+
+    @property
+    def version(self):
+        return self._version
+
+    @version.setter
+    def version(self, label):
+        """As by starting the program again."""
+        self._version, self.started_at = label, self._world.wall_ns() // 10**6
 
     def connect(self, machine=None):
         if self.habits.turns_up and self.connection is None:
@@ -102,6 +112,8 @@ class Bot:
                 self._world.witness.dealt_in(self)
             elif kind in ("game_over", "game_aborted"):
                 self.games.discard(getattr(event, kind).game_id)
+            elif kind == "heartbeat":
+                connection.heartbeat()
             elif kind == "tournament_over":
                 self.ended_tournaments.add(event.tournament_over.tournament)
 

@@ -97,7 +97,7 @@ class Connection:
             self.end(Code.UNAVAILABLE)
         else:
             machine.connections[self] = None
-            self._to_server(self._greet, bot.version)
+            self._to_server(self._greet, bot.version, bot.started_at)
 
     def reply(self, reply):
         def read():
@@ -110,6 +110,13 @@ class Connection:
 
     def resign(self, game_id):
         self._to_server(lambda: self._stream and self._node.host.resign(self._stream, game_id))
+
+    def heartbeat(self):
+        self._to_server(lambda: self._stream and self._node.host.heartbeat(self._stream))
+
+    @property
+    def is_open_on_the_server(self):
+        return self._stream is not None and self._process.alive
 
     def leave(self):
         self._to_server(lambda: self._stream and self._node.host.leave(self._stream, False))
@@ -124,7 +131,7 @@ class Connection:
     def _to_server(self, action, *args):
         self._process.call_later(_WIRE_SECONDS, action, *args)
 
-    def _greet(self, version):
+    def _greet(self, version, started_at):
         node, bot = self._node, self._bot
         try:
             if node.draining:
@@ -138,6 +145,7 @@ class Connection:
         stream.ended.add_done_callback(self._dismissed)
         stream_id, wanted = next(node.host.stream_ids), list(bot.tournaments)
         hello = Joined(stream_id, bot.id, bot.token_hash, version, bot.capacity, wanted, bot.ladder)
+        hello.heartbeat, hello.started_at = bot.heartbeat, started_at
         node.host.connect(stream, hello)
 
     async def _write(self, stream):

@@ -20,12 +20,12 @@ def _a_machine(world):
 async def drop_a_bot(world):
     rng = world.rng
     bot = rng.choice(world.bots)
-    if rng.random() < 0.4:
+    if is_new_version := rng.random() < 0.4:
         bot.version = f"v{rng.randrange(3)}"
     world.note(f"{bot.name} drops")
     if not bot.habits.punctual:
         bot.drop(a_while(world), unnoticed_for=rng.choice([0, 3]) * bot.welcomed)
-    elif bot.welcomed and rng.random() < 0.3:
+    elif bot.welcomed and not is_new_version and rng.random() < 0.3:
         bot.drop(0.05, bot.connection.machine, unnoticed_for=3)
     else:
         bot.drop(rng.uniform(0, 0.1))

@@ -70,7 +70,7 @@ class PushyBot(Bot):
             self.drop(away=0.001, unnoticed_for=self._rng.choice([0, 0.05]))
 
     def _doomed_hellos(self, _decision):
-        twin = SimpleNamespace(**vars(self), stream_ended=lambda *_: None)
+        twin = SimpleNamespace(**vars(self), version=self.version, stream_ended=lambda *_: None)
         twin.tournaments = [*map(str.upper, self.tournaments), "unknown"]
         for _ in range(self._rng.choice([1, 1, STREAMS_PER_BOT - 1])):
             if self._may_connect():

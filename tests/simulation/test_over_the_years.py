@@ -52,7 +52,8 @@ def test_a_weekly_cup_keeps_its_local_time_when_the_clocks_change(nodes):
         await world.until(lambda: world.state_of("cup") == "finished", "the first cup")
         assert await start_time_of(world, "cup-2") == "2030-04-05T16:00:00Z"
 
-        await go_to(world, "2030-04-20T00:00Z")  # Nobody has entered, and three Fridays have gone.
+        await world.call("WithdrawFromTournament", tournament="cup", bot=bots[0].name)
+        await go_to(world, "2030-04-20T00:00Z")  # One bot is left, and three Fridays have gone.
         assert world.state_of("cup-2") == "cancelled"
         assert await start_time_of(world, "cup-3") == "2030-04-26T16:00:00Z"
         await world.call("DeleteTournament", tournament="cup-3")

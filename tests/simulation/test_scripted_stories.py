@@ -39,7 +39,6 @@ def test_a_bot_is_not_charged_while_its_new_stream_waits_behind_a_dead_one():
     async def story(world):
         bot, _ = await start_a_game(world, move_time_ms=400, bank_ms=0)
         world.storage.slow_until = world.loop.time() + 0.7
-        bot.version = "v1"
         bot.drop(away=0.01, unnoticed_for=10)
 
     tell(story)

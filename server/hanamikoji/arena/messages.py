@@ -41,8 +41,11 @@ class Joined(_Message):
     capacity: int
     tournaments: list[str]
     ladder: bool
+    heartbeat: bool = False
+    started_at: int = 0
+    """When the bot's program was started, in milliseconds since 1970."""
     carried_over: bool = False
-    """The stream was admitted before, by an earlier director or before its host was lost."""
+    """The stream has had a welcome already, and has entered its tournaments."""
     outlived: str = ""
     """In answer to Confirm: the rival stream, which had got in while this one was still open."""
 
@@ -53,6 +56,17 @@ class Leaving(_Message):
     stream_id: int
     bot_id: int
     resign: bool
+
+
+class Silence(_Message):
+    """How many games the bot has lost on time since it last answered. It follows the Joined."""
+
+    stream_id: int
+    bot_id: int
+    losses: int
+
+
+MOST_SILENT_LOSSES = 2
 
 
 class Left(_Message):
@@ -93,6 +107,13 @@ class Admit(_Message):
     event: bytes
 
 
+class StandBy(_Message):
+    """Welcomes a stream, but leaves the bot's seats with the version that is finishing them."""
+
+    stream_id: int
+    event: bytes
+
+
 class Confirm(_Message):
     """Asks for the stream's Joined again, if it is still open now that its rival has got in."""
 
@@ -104,6 +125,7 @@ class Dismiss(_Message):
     stream_id: int
     code: Code
     message: str
+    reason: str = ""
 
 
 class Notify(_Message):
@@ -232,10 +254,10 @@ class CallEnded(_Message):
     """What it has cost, so that the caller can be made to pay."""
 
 
-ToDirector = Greeting | Goodbye | Joined | Leaving | Left | Finished | Watch
+ToDirector = Greeting | Goodbye | Joined | Leaving | Silence | Left | Finished | Watch
 ToSeat = OpenSeat | Tell | Ask | Resume | Recall | CloseSeat
 ToTable = Replied | TimeUp | Resigned | Recalled
-ToStream = Admit | Confirm | Dismiss | Notify
+ToStream = Admit | StandBy | Confirm | Dismiss | Notify
 ToHost = ToStream | Deal | Announced | Reseat | Abort | HostLost | ToSeat | ToTable
 ToCaller = CallEnded | Changed
 Message = ToDirector | ToHost | Expelled | Call | ToCaller

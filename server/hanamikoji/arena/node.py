@@ -43,7 +43,7 @@ class Node:
         self.id = secrets.token_hex(4)
         self.resources = resources
         self._guard = Guard(self._start_again)
-        self.host = Host(resources.clock, self._send, self._guard)
+        self.host = Host(resources.clock, self._send, self._guard, resources.settings.keepalive)
         self.director: Director | None = None
         self.draining = False
         self._transport = transport

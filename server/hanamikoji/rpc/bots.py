@@ -14,6 +14,7 @@ from hanamikoji.rpc.routes import Access, Routes
 from hanamikoji.rpc.watching import StreamingCall
 from hanamikoji.store import bots
 from hanamikoji.v1 import bots_pb2 as pb
+from hanamikoji.v1.records_pb2 import Game
 from hanamikoji.wire.times import timestamp
 
 routes = Routes(pb.DESCRIPTOR.services_by_name["BotService"])
@@ -32,7 +33,8 @@ async def get_bot(
     director: Director, request: pb.GetBotRequest, caller: Caller
 ) -> pb.GetBotResponse:
     profile = await director.profile(caller, request.name, MAX_PAGE_SIZE)
-    bot, versions, (totals, by_version, opponents), history, live_tournaments = profile
+    bot, versions, (totals, by_version, opponents), history, live_tournaments, *_ = profile
+    has_left = profile.last_seen_at and not profile.online
     return pb.GetBotResponse(
         bot=_bot_message(bot, caller),
         versions=[
@@ -69,6 +71,25 @@ async def get_bot(
             )
             async for time, season, version, rating in in_slices(history)
         ],
+        online=profile.online,
+        last_seen_time=timestamp(profile.last_seen_at) if has_left else None,
+        ladder_paused=profile.ladder_paused,
+        recent_placings=[pb.Placing(**placing._asdict()) for placing in profile.placings],
+        recent_forfeits=[_forfeit_message(record, bot.name) for record in profile.forfeits],
+        lag_allowance_ms=profile.lag_allowance_ms,
+    )
+
+
+def _forfeit_message(record: bytes, name: str) -> pb.Forfeit:
+    game = Game.FromString(record)
+    seat = int(game.players[1].name == name)
+    return pb.Forfeit(
+        game_id=game.id,
+        end_time=game.end_time,
+        termination=game.termination,
+        opponent=game.players[1 - seat].name,
+        version=game.players[seat].version,
+        tournament=game.tournament,
     )
 
 
@@ -101,7 +122,8 @@ async def watch_erasures(
     call: StreamingCall, request: pb.WatchErasuresRequest
 ) -> AsyncIterator[bytes]:
     # The two responses have the same fields, and so the same encoding.
-    async with aclosing(call.changes(ERASURES, "GetErasures", pb.GetErasuresRequest())) as counts:
+    changes = call.changes(ERASURES, "GetErasures", pb.GetErasuresRequest(), request.heartbeat)
+    async with aclosing(changes) as counts:
         async for count in counts:
             yield count
 

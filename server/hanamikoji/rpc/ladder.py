@@ -55,7 +55,9 @@ async def watch_ladder(call: StreamingCall, request: pb.WatchLadderRequest) -> A
     question = pb.GetLadderRequest(
         all_versions=request.all_versions, all_bots=request.all_bots, page_size=size
     )
-    async with aclosing(call.changes(LADDER, "GetLadder", question, cut)) as messages:
+    async with aclosing(
+        call.changes(LADDER, "GetLadder", question, request.heartbeat, cut)
+    ) as messages:
         async for message in messages:
             yield message
 

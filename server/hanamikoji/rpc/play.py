@@ -152,6 +152,7 @@ class _Connection:
                 (kind == "reply" and host.reply(stream, event.reply))
                 or (kind == "resign" and host.resign(stream, event.resign.game_id))
                 or (kind == "leave" and host.leave(stream, event.leave.resign))
+                or (kind == "heartbeat" and host.heartbeat(stream))
             ):
                 self._useful_events += 1
             elif (useless := useless + 1) >= _USELESS_PER_BATCH:
@@ -213,5 +214,7 @@ class _Connection:
             capacity=hello.max_concurrent_games or 1,
             tournaments=[name[: 2 * MAX_NAME] for name in dict.fromkeys(hello.tournaments)],
             ladder=hello.ladder,
+            heartbeat=hello.heartbeat,
+            started_at=self._clock.wall() - max(hello.running_ms, 0),
         )
         self._host.connect(self._stream, joined)

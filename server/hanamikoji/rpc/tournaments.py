@@ -140,7 +140,8 @@ async def watch(call: StreamingCall, request: pb.WatchTournamentRequest) -> Asyn
     name = (await call.in_turn(find_name)).decode()
     # Under its own name, so that watchers share the work however they spell it.
     question = pb.GetTournamentRequest(tournament=name)
-    async with aclosing(call.changes(name_key(name), "GetTournament", question)) as answers:
+    changes = call.changes(name_key(name), "GetTournament", question, request.heartbeat)
+    async with aclosing(changes) as answers:
         async for answer in answers:
             yield answer  # The two responses have the same fields.
             if pb.GetTournamentResponse.FromString(answer).tournament.state in _ENDED:

@@ -9,10 +9,12 @@ from typing import Any
 
 from google.protobuf.message import Message
 
+from hanamikoji.arena.host.heartbeat import heartbeat_message
 from hanamikoji.arena.messages import Caller
 from hanamikoji.arena.node import Node
 from hanamikoji.errors import Code, RefusalError
 from hanamikoji.rpc.turns import Turns, Work
+from hanamikoji.v1.ladder_pb2 import WatchLadderResponse
 
 _SECONDS_BETWEEN_ANSWERS = 0.25
 # Nobody is told when time alone changes an answer, as by hiding a bot that has become inactive.
@@ -104,7 +106,12 @@ class StreamingCall:
     _watches: Watches
 
     async def changes(
-        self, topic: str, method: str, request: Message, convert: Callable[[bytes], bytes] = bytes
+        self,
+        topic: str,
+        method: str,
+        request: Message,
+        with_heartbeat: bool,
+        convert: Callable[[bytes], bytes] = bytes,
     ) -> AsyncGenerator[bytes]:
         """Yields the converted answer now, and each time that it differs. A slow reader skips."""
         seen, sent = 0, None
@@ -114,9 +121,20 @@ class StreamingCall:
             seen = watch.answers
             return convert(watch.latest)
 
+        loop, interval_ms = asyncio.get_running_loop(), self.node.resources.settings.keepalive
+        # Every watch has its heartbeat under the same field number.
+        beat = WatchLadderResponse(heartbeat=heartbeat_message(interval_ms)).SerializeToString()
+        beat_at = loop.time() if with_heartbeat else None
         with self._watches.joined(topic, method, request, self.caller) as watch:
             while True:
-                await watch.wait_for_more_than(seen)
+                if beat_at is not None and loop.time() >= beat_at:
+                    yield beat
+                    beat_at = loop.time() + interval_ms / 1000
+                try:
+                    async with asyncio.timeout_at(beat_at):
+                        await watch.wait_for_more_than(seen)
+                except TimeoutError:
+                    continue
                 if (message := await self.in_turn(latest)) != sent:
                     sent = message
                     yield message

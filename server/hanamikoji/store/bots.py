@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from sqlalchemy import Connection, select, update
+from sqlalchemy import Connection, bindparam, select, update
 
 from hanamikoji.store.statements import insert_row
 from hanamikoji.store.tables import bots, invitations, versions
@@ -61,6 +61,15 @@ def save(connection: Connection, bot: Bot) -> Bot:
 
 def save_last_played(connection: Connection, bot_ids: list[int], time: int) -> None:
     connection.execute(update(bots).where(bots.c.id.in_(bot_ids)).values(last_played_at=time))
+
+
+def save_last_seen(connection: Connection, times_by_id: dict[int, int]) -> None:
+    rows = [{"bot": id, "last_seen_at": time} for id, time in times_by_id.items()]
+    connection.execute(update(bots).where(bots.c.id == bindparam("bot")), rows)
+
+
+def last_seen(connection: Connection, bot_id: int) -> int:
+    return connection.scalar(select(bots.c.last_seen_at).filter_by(id=bot_id)) or 0
 
 
 def add_version(connection: Connection, bot: Bot, now: int) -> Version:

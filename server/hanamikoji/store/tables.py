@@ -19,8 +19,10 @@ from sqlalchemy import (
     MetaData,
     Table,
     Text,
+    TextClause,
     UniqueConstraint,
     false,
+    text,
 )
 
 # A migration on SQLite can alter only constraints that have names.
@@ -106,7 +108,7 @@ bots = Table(
     _required("version", Text),
     _required("banned", Boolean),
     _required("created_at", BigInteger),
-    *_counts("no_shows", "last_played_at"),
+    *_counts("no_shows", "last_played_at", "last_seen_at"),
     *_flags("retired", "accepts_challenges", "erased"),
     _required("former_names", Text, server_default=""),
 )
@@ -156,6 +158,7 @@ entrants = Table(
     _required("seed", Integer),
     _required("withdrawn", Boolean),
     UniqueConstraint("tournament_id", "bot_id"),
+    Index(None, "bot_id", "tournament_id"),
 )
 
 # The versions that have played in a tournament, or that it has frozen, in that order.
@@ -180,6 +183,13 @@ pairings = Table(
     _required("playoff", Integer),
     *_counts("first_wins", "second_wins", "draws", "double_losses", "voided"),
 )
+
+
+def forfeited_by(seat: int) -> TextClause:
+    """As text, since a database uses a partial index only for a query with the same condition."""
+    is_forfeit = "termination NOT IN ('normal', 'round_limit')"
+    return text(f"{is_forfeit} AND coalesce(winner, 2) <> {seat} AND NOT voided")
+
 
 games = Table(
     "games",
@@ -210,6 +220,15 @@ games = Table(
     Index(None, "tournament_id", "sequence"),
     Index(None, "bot_0", "sequence"),
     Index(None, "bot_1", "sequence"),
+    *(
+        Index(
+            f"ix_games_forfeited_by_{seat}",
+            *(f"bot_{seat}", "sequence"),
+            sqlite_where=forfeited_by(seat),
+            postgresql_where=forfeited_by(seat),
+        )
+        for seat in (0, 1)
+    ),
 )
 
 # Each void or award. `games.rulings` says which games it holds for.

@@ -135,6 +135,13 @@ def page(connection: Connection, before: int | None, size: int) -> list[tuple[in
     return [(row.id, _tournament(row)) for row in connection.execute(query)]
 
 
+def finished_by(connection: Connection, bot_id: int, most: int) -> list[str]:
+    """The names of the last that this bot entered, without challenges."""
+    query = select(tournaments.c.name).filter_by(state=State.FINISHED, challenged_by=None)
+    query = query.join(entrants).where(entrants.c.bot_id == bot_id)
+    return list(connection.scalars(query.order_by(entrants.c.tournament_id.desc()).limit(most)))
+
+
 def created_after(connection: Connection, tournament_id: int) -> list[Tournament]:
     """Without challenges."""
     query = select(tournaments).filter_by(challenged_by=None)

@@ -20,7 +20,9 @@ from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
 from google.protobuf import timestamp_pb2 as _timestamp_pb2
 from google.protobuf.internal import containers as _containers
+from hanamikoji.v1 import game_pb2 as _game_pb2
 from hanamikoji.v1 import ladder_pb2 as _ladder_pb2
+from hanamikoji.v1 import play_pb2 as _play_pb2
 import builtins as _builtins
 import sys
 import typing as _typing
@@ -190,16 +192,28 @@ class GetBotResponse(_message.Message):
     WALKOVER_LOSSES_FIELD_NUMBER: _builtins.int
     HISTORY_FIELD_NUMBER: _builtins.int
     LIVE_TOURNAMENTS_FIELD_NUMBER: _builtins.int
+    ONLINE_FIELD_NUMBER: _builtins.int
+    LAST_SEEN_TIME_FIELD_NUMBER: _builtins.int
+    LADDER_PAUSED_FIELD_NUMBER: _builtins.int
+    RECENT_PLACINGS_FIELD_NUMBER: _builtins.int
+    RECENT_FORFEITS_FIELD_NUMBER: _builtins.int
+    LAG_ALLOWANCE_MS_FIELD_NUMBER: _builtins.int
     moves: _builtins.int
     """How many moves it has made."""
     time_used_ms: _builtins.int
-    """The time charged for them, in milliseconds."""
+    """The time charged for them, in milliseconds. The lag allowance is taken off each."""
     walkover_wins: _builtins.int
     """Walkovers won: games in which its opponent was a no-show, or was disqualified. They belong to
     no version.
     """
     walkover_losses: _builtins.int
     """Walkovers lost."""
+    online: _builtins.bool
+    """Whether it is connected."""
+    ladder_paused: _builtins.bool
+    """Whether it is online, but gets no ladder games: see LadderPaused."""
+    lag_allowance_ms: _builtins.int
+    """What the server takes off the time of each move for the network, in milliseconds."""
     @_builtins.property
     def bot(self) -> Global___Bot:
         """The bot."""
@@ -228,6 +242,20 @@ class GetBotResponse(_message.Message):
     def live_tournaments(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Up to 1,000 tournaments and challenges that it has entered and that have not ended."""
 
+    @_builtins.property
+    def last_seen_time(self) -> _timestamp_pb2.Timestamp:
+        """When it was last connected; after a restart of the server, to within a minute. Absent while it
+        is online, or if it never was.
+        """
+
+    @_builtins.property
+    def recent_placings(self) -> _containers.RepeatedCompositeFieldContainer[Global___Placing]:
+        """Its places in the last five finished tournaments that it entered, newest first."""
+
+    @_builtins.property
+    def recent_forfeits(self) -> _containers.RepeatedCompositeFieldContainer[Global___Forfeit]:
+        """The last ten games that it lost by forfeit, newest first, without void or pruned ones."""
+
     def __init__(
         self,
         *,
@@ -241,14 +269,94 @@ class GetBotResponse(_message.Message):
         walkover_losses: _builtins.int = ...,
         history: _abc.Iterable[Global___PastRating] | None = ...,
         live_tournaments: _abc.Iterable[_builtins.str] | None = ...,
+        online: _builtins.bool = ...,
+        last_seen_time: _timestamp_pb2.Timestamp | None = ...,
+        ladder_paused: _builtins.bool = ...,
+        recent_placings: _abc.Iterable[Global___Placing] | None = ...,
+        recent_forfeits: _abc.Iterable[Global___Forfeit] | None = ...,
+        lag_allowance_ms: _builtins.int = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["bot", b"bot", "forfeits", b"forfeits"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["bot", b"bot", "forfeits", b"forfeits", "last_seen_time", b"last_seen_time"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["bot", b"bot", "forfeits", b"forfeits", "history", b"history", "live_tournaments", b"live_tournaments", "moves", b"moves", "opponents", b"opponents", "time_used_ms", b"time_used_ms", "versions", b"versions", "walkover_losses", b"walkover_losses", "walkover_wins", b"walkover_wins"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["bot", b"bot", "forfeits", b"forfeits", "history", b"history", "ladder_paused", b"ladder_paused", "lag_allowance_ms", b"lag_allowance_ms", "last_seen_time", b"last_seen_time", "live_tournaments", b"live_tournaments", "moves", b"moves", "online", b"online", "opponents", b"opponents", "recent_forfeits", b"recent_forfeits", "recent_placings", b"recent_placings", "time_used_ms", b"time_used_ms", "versions", b"versions", "walkover_losses", b"walkover_losses", "walkover_wins", b"walkover_wins"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___GetBotResponse: _TypeAlias = GetBotResponse  # noqa: Y015
+
+@_typing.final
+class Placing(_message.Message):
+    """Where a bot finished in a tournament."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TOURNAMENT_FIELD_NUMBER: _builtins.int
+    RANK_FIELD_NUMBER: _builtins.int
+    ENTRANTS_FIELD_NUMBER: _builtins.int
+    tournament: _builtins.str
+    """The tournament's name."""
+    rank: _builtins.int
+    """As in its standings, from 1."""
+    entrants: _builtins.int
+    """How many bots had entered."""
+    def __init__(
+        self,
+        *,
+        tournament: _builtins.str = ...,
+        rank: _builtins.int = ...,
+        entrants: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["entrants", b"entrants", "rank", b"rank", "tournament", b"tournament"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Placing: _TypeAlias = Placing  # noqa: Y015
+
+@_typing.final
+class Forfeit(_message.Message):
+    """A game that a bot lost by forfeit."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    GAME_ID_FIELD_NUMBER: _builtins.int
+    END_TIME_FIELD_NUMBER: _builtins.int
+    TERMINATION_FIELD_NUMBER: _builtins.int
+    OPPONENT_FIELD_NUMBER: _builtins.int
+    VERSION_FIELD_NUMBER: _builtins.int
+    TOURNAMENT_FIELD_NUMBER: _builtins.int
+    game_id: _builtins.str
+    """The game."""
+    termination: _game_pb2.Termination.ValueType
+    """How."""
+    opponent: _builtins.str
+    """The opponent's name."""
+    version: _builtins.str
+    """The bot's version label. Empty for a no-show."""
+    tournament: _builtins.str
+    """The tournament's name. Empty for a ladder game."""
+    @_builtins.property
+    def end_time(self) -> _timestamp_pb2.Timestamp:
+        """When it ended."""
+
+    def __init__(
+        self,
+        *,
+        game_id: _builtins.str = ...,
+        end_time: _timestamp_pb2.Timestamp | None = ...,
+        termination: _game_pb2.Termination.ValueType = ...,
+        opponent: _builtins.str = ...,
+        version: _builtins.str = ...,
+        tournament: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["end_time", b"end_time"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["end_time", b"end_time", "game_id", b"game_id", "opponent", b"opponent", "termination", b"termination", "tournament", b"tournament", "version", b"version"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Forfeit: _TypeAlias = Forfeit  # noqa: Y015
 
 @_typing.final
 class PastRating(_message.Message):
@@ -570,12 +678,17 @@ class WatchErasuresRequest(_message.Message):
 
     DESCRIPTOR: _descriptor.Descriptor
 
+    HEARTBEAT_FIELD_NUMBER: _builtins.int
+    heartbeat: _builtins.bool
+    """Whether to get a heartbeat while nothing changes."""
     def __init__(
         self,
+        *,
+        heartbeat: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["heartbeat", b"heartbeat"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -588,16 +701,22 @@ class WatchErasuresResponse(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     ERASED_FIELD_NUMBER: _builtins.int
+    HEARTBEAT_FIELD_NUMBER: _builtins.int
     erased: _builtins.int
     """How many bots have been erased."""
+    @_builtins.property
+    def heartbeat(self) -> _play_pb2.Heartbeat:
+        """Only if it was asked for. A response that has it has nothing else."""
+
     def __init__(
         self,
         *,
         erased: _builtins.int = ...,
+        heartbeat: _play_pb2.Heartbeat | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["heartbeat", b"heartbeat"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["erased", b"erased"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["erased", b"erased", "heartbeat", b"heartbeat"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -13,9 +13,10 @@ _sym_db = _symbol_database.Default()
 
 
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
+from hanamikoji.v1 import play_pb2 as hanamikoji_dot_v1_dot_play__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1ahanamikoji/v1/ladder.proto\x12\rhanamikoji.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\x81\x01\n\x06Rating\x12\x0b\n\x03\x65lo\x18\x01 \x01(\x01\x12\x0b\n\x03low\x18\x02 \x01(\x01\x12\x0c\n\x04high\x18\x03 \x01(\x01\x12\x0c\n\x04wins\x18\x04 \x01(\x05\x12\x0e\n\x06losses\x18\x05 \x01(\x05\x12\r\n\x05\x64raws\x18\x06 \x01(\x05\x12\x13\n\x0bprovisional\x18\x07 \x01(\x08\x12\r\n\x05group\x18\x08 \x01(\x05\"p\n\x0bLadderEntry\x12\x0c\n\x04rank\x18\x01 \x01(\x05\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x0f\n\x07version\x18\x03 \x01(\t\x12%\n\x06rating\x18\x04 \x01(\x0b\x32\x15.hanamikoji.v1.Rating\x12\r\n\x05label\x18\x05 \x01(\t\"q\n\x10GetLadderRequest\x12\x14\n\x0c\x61ll_versions\x18\x01 \x01(\x08\x12\x11\n\tpage_size\x18\x02 \x01(\x05\x12\x12\n\npage_token\x18\x03 \x01(\t\x12\x0e\n\x06season\x18\x04 \x01(\t\x12\x10\n\x08\x61ll_bots\x18\x05 \x01(\x08\"Y\n\x11GetLadderResponse\x12+\n\x07\x65ntries\x18\x01 \x03(\x0b\x32\x1a.hanamikoji.v1.LadderEntry\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"K\n\x12WatchLadderRequest\x12\x14\n\x0c\x61ll_versions\x18\x01 \x01(\x08\x12\r\n\x05limit\x18\x02 \x01(\x05\x12\x10\n\x08\x61ll_bots\x18\x03 \x01(\x08\"B\n\x13WatchLadderResponse\x12+\n\x07\x65ntries\x18\x01 \x03(\x0b\x32\x1a.hanamikoji.v1.LadderEntry\"F\n\x06Season\x12\x0c\n\x04name\x18\x01 \x01(\t\x12.\n\nstart_time\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\";\n\x12ListSeasonsRequest\x12\x11\n\tpage_size\x18\x01 \x01(\x05\x12\x12\n\npage_token\x18\x02 \x01(\t\"V\n\x13ListSeasonsResponse\x12&\n\x07seasons\x18\x01 \x03(\x0b\x32\x15.hanamikoji.v1.Season\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t2\x8d\x02\n\rLadderService\x12N\n\tGetLadder\x12\x1f.hanamikoji.v1.GetLadderRequest\x1a .hanamikoji.v1.GetLadderResponse\x12V\n\x0bWatchLadder\x12!.hanamikoji.v1.WatchLadderRequest\x1a\".hanamikoji.v1.WatchLadderResponse0\x01\x12T\n\x0bListSeasons\x12!.hanamikoji.v1.ListSeasonsRequest\x1a\".hanamikoji.v1.ListSeasonsResponseB:\n\rhanamikoji.v1B\x0bLadderProtoP\x01Z\x1ahanamikoji/v1;hanamikojiv1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1ahanamikoji/v1/ladder.proto\x12\rhanamikoji.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x18hanamikoji/v1/play.proto\"\x81\x01\n\x06Rating\x12\x0b\n\x03\x65lo\x18\x01 \x01(\x01\x12\x0b\n\x03low\x18\x02 \x01(\x01\x12\x0c\n\x04high\x18\x03 \x01(\x01\x12\x0c\n\x04wins\x18\x04 \x01(\x05\x12\x0e\n\x06losses\x18\x05 \x01(\x05\x12\r\n\x05\x64raws\x18\x06 \x01(\x05\x12\x13\n\x0bprovisional\x18\x07 \x01(\x08\x12\r\n\x05group\x18\x08 \x01(\x05\"p\n\x0bLadderEntry\x12\x0c\n\x04rank\x18\x01 \x01(\x05\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x0f\n\x07version\x18\x03 \x01(\t\x12%\n\x06rating\x18\x04 \x01(\x0b\x32\x15.hanamikoji.v1.Rating\x12\r\n\x05label\x18\x05 \x01(\t\"q\n\x10GetLadderRequest\x12\x14\n\x0c\x61ll_versions\x18\x01 \x01(\x08\x12\x11\n\tpage_size\x18\x02 \x01(\x05\x12\x12\n\npage_token\x18\x03 \x01(\t\x12\x0e\n\x06season\x18\x04 \x01(\t\x12\x10\n\x08\x61ll_bots\x18\x05 \x01(\x08\"Y\n\x11GetLadderResponse\x12+\n\x07\x65ntries\x18\x01 \x03(\x0b\x32\x1a.hanamikoji.v1.LadderEntry\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"^\n\x12WatchLadderRequest\x12\x14\n\x0c\x61ll_versions\x18\x01 \x01(\x08\x12\r\n\x05limit\x18\x02 \x01(\x05\x12\x10\n\x08\x61ll_bots\x18\x03 \x01(\x08\x12\x11\n\theartbeat\x18\x0f \x01(\x08\"o\n\x13WatchLadderResponse\x12+\n\x07\x65ntries\x18\x01 \x03(\x0b\x32\x1a.hanamikoji.v1.LadderEntry\x12+\n\theartbeat\x18\x0f \x01(\x0b\x32\x18.hanamikoji.v1.Heartbeat\"F\n\x06Season\x12\x0c\n\x04name\x18\x01 \x01(\t\x12.\n\nstart_time\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\";\n\x12ListSeasonsRequest\x12\x11\n\tpage_size\x18\x01 \x01(\x05\x12\x12\n\npage_token\x18\x02 \x01(\t\"V\n\x13ListSeasonsResponse\x12&\n\x07seasons\x18\x01 \x03(\x0b\x32\x15.hanamikoji.v1.Season\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t2\x8d\x02\n\rLadderService\x12N\n\tGetLadder\x12\x1f.hanamikoji.v1.GetLadderRequest\x1a .hanamikoji.v1.GetLadderResponse\x12V\n\x0bWatchLadder\x12!.hanamikoji.v1.WatchLadderRequest\x1a\".hanamikoji.v1.WatchLadderResponse0\x01\x12T\n\x0bListSeasons\x12!.hanamikoji.v1.ListSeasonsRequest\x1a\".hanamikoji.v1.ListSeasonsResponseB:\n\rhanamikoji.v1B\x0bLadderProtoP\x01Z\x1ahanamikoji/v1;hanamikojiv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -23,24 +24,24 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'hanamikoji.v1.ladder_pb2', 
 if _descriptor._USE_C_DESCRIPTORS == False:
   _globals['DESCRIPTOR']._options = None
   _globals['DESCRIPTOR']._serialized_options = b'\n\rhanamikoji.v1B\013LadderProtoP\001Z\032hanamikoji/v1;hanamikojiv1'
-  _globals['_RATING']._serialized_start=79
-  _globals['_RATING']._serialized_end=208
-  _globals['_LADDERENTRY']._serialized_start=210
-  _globals['_LADDERENTRY']._serialized_end=322
-  _globals['_GETLADDERREQUEST']._serialized_start=324
-  _globals['_GETLADDERREQUEST']._serialized_end=437
-  _globals['_GETLADDERRESPONSE']._serialized_start=439
-  _globals['_GETLADDERRESPONSE']._serialized_end=528
-  _globals['_WATCHLADDERREQUEST']._serialized_start=530
-  _globals['_WATCHLADDERREQUEST']._serialized_end=605
-  _globals['_WATCHLADDERRESPONSE']._serialized_start=607
-  _globals['_WATCHLADDERRESPONSE']._serialized_end=673
-  _globals['_SEASON']._serialized_start=675
-  _globals['_SEASON']._serialized_end=745
-  _globals['_LISTSEASONSREQUEST']._serialized_start=747
-  _globals['_LISTSEASONSREQUEST']._serialized_end=806
-  _globals['_LISTSEASONSRESPONSE']._serialized_start=808
-  _globals['_LISTSEASONSRESPONSE']._serialized_end=894
-  _globals['_LADDERSERVICE']._serialized_start=897
-  _globals['_LADDERSERVICE']._serialized_end=1166
+  _globals['_RATING']._serialized_start=105
+  _globals['_RATING']._serialized_end=234
+  _globals['_LADDERENTRY']._serialized_start=236
+  _globals['_LADDERENTRY']._serialized_end=348
+  _globals['_GETLADDERREQUEST']._serialized_start=350
+  _globals['_GETLADDERREQUEST']._serialized_end=463
+  _globals['_GETLADDERRESPONSE']._serialized_start=465
+  _globals['_GETLADDERRESPONSE']._serialized_end=554
+  _globals['_WATCHLADDERREQUEST']._serialized_start=556
+  _globals['_WATCHLADDERREQUEST']._serialized_end=650
+  _globals['_WATCHLADDERRESPONSE']._serialized_start=652
+  _globals['_WATCHLADDERRESPONSE']._serialized_end=763
+  _globals['_SEASON']._serialized_start=765
+  _globals['_SEASON']._serialized_end=835
+  _globals['_LISTSEASONSREQUEST']._serialized_start=837
+  _globals['_LISTSEASONSREQUEST']._serialized_end=896
+  _globals['_LISTSEASONSRESPONSE']._serialized_start=898
+  _globals['_LISTSEASONSRESPONSE']._serialized_end=984
+  _globals['_LADDERSERVICE']._serialized_start=987
+  _globals['_LADDERSERVICE']._serialized_end=1256
 # @@protoc_insertion_point(module_scope)

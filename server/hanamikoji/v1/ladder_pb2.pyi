@@ -8,6 +8,7 @@ from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
 from google.protobuf import timestamp_pb2 as _timestamp_pb2
 from google.protobuf.internal import containers as _containers
+from hanamikoji.v1 import play_pb2 as _play_pb2
 import builtins as _builtins
 import sys
 import typing as _typing
@@ -192,22 +193,26 @@ class WatchLadderRequest(_message.Message):
     ALL_VERSIONS_FIELD_NUMBER: _builtins.int
     LIMIT_FIELD_NUMBER: _builtins.int
     ALL_BOTS_FIELD_NUMBER: _builtins.int
+    HEARTBEAT_FIELD_NUMBER: _builtins.int
     all_versions: _builtins.bool
     """As in GetLadderRequest."""
     limit: _builtins.int
     """How many lines to send, at most 1,000. 0 means 100."""
     all_bots: _builtins.bool
     """As in GetLadderRequest."""
+    heartbeat: _builtins.bool
+    """Whether to get a heartbeat while nothing changes."""
     def __init__(
         self,
         *,
         all_versions: _builtins.bool = ...,
         limit: _builtins.int = ...,
         all_bots: _builtins.bool = ...,
+        heartbeat: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["all_bots", b"all_bots", "all_versions", b"all_versions", "limit", b"limit"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["all_bots", b"all_bots", "all_versions", b"all_versions", "heartbeat", b"heartbeat", "limit", b"limit"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -220,18 +225,24 @@ class WatchLadderResponse(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     ENTRIES_FIELD_NUMBER: _builtins.int
+    HEARTBEAT_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def entries(self) -> _containers.RepeatedCompositeFieldContainer[Global___LadderEntry]:
         """The top of the ladder, whole."""
+
+    @_builtins.property
+    def heartbeat(self) -> _play_pb2.Heartbeat:
+        """Only if it was asked for. A response that has it has nothing else."""
 
     def __init__(
         self,
         *,
         entries: _abc.Iterable[Global___LadderEntry] | None = ...,
+        heartbeat: _play_pb2.Heartbeat | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["heartbeat", b"heartbeat"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["entries", b"entries"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["entries", b"entries", "heartbeat", b"heartbeat"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

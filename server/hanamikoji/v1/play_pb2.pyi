@@ -140,6 +140,7 @@ class BotEvent(_message.Message):
     REPLY_FIELD_NUMBER: _builtins.int
     RESIGN_FIELD_NUMBER: _builtins.int
     LEAVE_FIELD_NUMBER: _builtins.int
+    HEARTBEAT_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def hello(self) -> Global___Hello:
         """The first event on every stream, and only the first. Send it within 20 seconds."""
@@ -156,6 +157,10 @@ class BotEvent(_message.Message):
     def leave(self) -> Global___Leave:
         """Asks for no more games."""
 
+    @_builtins.property
+    def heartbeat(self) -> Global___Heartbeat:
+        """The answer to the server's Heartbeat."""
+
     def __init__(
         self,
         *,
@@ -163,12 +168,13 @@ class BotEvent(_message.Message):
         reply: Global___Reply | None = ...,
         resign: Global___Resign | None = ...,
         leave: Global___Leave | None = ...,
+        heartbeat: Global___Heartbeat | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["event", b"event", "hello", b"hello", "leave", b"leave", "reply", b"reply", "resign", b"resign"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["event", b"event", "heartbeat", b"heartbeat", "hello", b"hello", "leave", b"leave", "reply", b"reply", "resign", b"resign"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["event", b"event", "hello", b"hello", "leave", b"leave", "reply", b"reply", "resign", b"resign"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["event", b"event", "heartbeat", b"heartbeat", "hello", b"hello", "leave", b"leave", "reply", b"reply", "resign", b"resign"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_event: _TypeAlias = _typing.Literal["hello", "reply", "resign", "leave"]  # noqa: Y015
+    _WhichOneofReturnType_event: _TypeAlias = _typing.Literal["hello", "reply", "resign", "leave", "heartbeat"]  # noqa: Y015
     _WhichOneofArgType_event: _TypeAlias = _typing.Literal["event", b"event"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_event) -> _WhichOneofReturnType_event | None: ...
 
@@ -189,13 +195,15 @@ class ServerEvent(_message.Message):
     REPLY_REJECTED_FIELD_NUMBER: _builtins.int
     TOURNAMENT_OVER_FIELD_NUMBER: _builtins.int
     LADDER_PACED_FIELD_NUMBER: _builtins.int
+    LADDER_PAUSED_FIELD_NUMBER: _builtins.int
+    HEARTBEAT_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def welcome(self) -> Global___Welcome:
         """The answer to the Hello. A Reply or a Resign sent before it comes is stale."""
 
     @_builtins.property
     def decision(self) -> Global___Decision:
-        """It is your move. The only event that needs an answer."""
+        """It is your move. The only event that needs an answer, unless you ask for heartbeats."""
 
     @_builtins.property
     def game_started(self) -> Global___GameStarted:
@@ -225,6 +233,14 @@ class ServerEvent(_message.Message):
     def ladder_paced(self) -> Global___LadderPaced:
         """Your ladder games now come at the arena's pace."""
 
+    @_builtins.property
+    def ladder_paused(self) -> Global___LadderPaused:
+        """You get no ladder games until you answer again."""
+
+    @_builtins.property
+    def heartbeat(self) -> Global___Heartbeat:
+        """Only if your Hello asked for it. Answer it at once, even while you think."""
+
     def __init__(
         self,
         *,
@@ -237,12 +253,14 @@ class ServerEvent(_message.Message):
         reply_rejected: Global___ReplyRejected | None = ...,
         tournament_over: Global___TournamentOver | None = ...,
         ladder_paced: Global___LadderPaced | None = ...,
+        ladder_paused: Global___LadderPaused | None = ...,
+        heartbeat: Global___Heartbeat | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["decision", b"decision", "event", b"event", "game_aborted", b"game_aborted", "game_over", b"game_over", "game_started", b"game_started", "ladder_paced", b"ladder_paced", "reply_rejected", b"reply_rejected", "round_scored", b"round_scored", "tournament_over", b"tournament_over", "welcome", b"welcome"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["decision", b"decision", "event", b"event", "game_aborted", b"game_aborted", "game_over", b"game_over", "game_started", b"game_started", "heartbeat", b"heartbeat", "ladder_paced", b"ladder_paced", "ladder_paused", b"ladder_paused", "reply_rejected", b"reply_rejected", "round_scored", b"round_scored", "tournament_over", b"tournament_over", "welcome", b"welcome"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["decision", b"decision", "event", b"event", "game_aborted", b"game_aborted", "game_over", b"game_over", "game_started", b"game_started", "ladder_paced", b"ladder_paced", "reply_rejected", b"reply_rejected", "round_scored", b"round_scored", "tournament_over", b"tournament_over", "welcome", b"welcome"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["decision", b"decision", "event", b"event", "game_aborted", b"game_aborted", "game_over", b"game_over", "game_started", b"game_started", "heartbeat", b"heartbeat", "ladder_paced", b"ladder_paced", "ladder_paused", b"ladder_paused", "reply_rejected", b"reply_rejected", "round_scored", b"round_scored", "tournament_over", b"tournament_over", "welcome", b"welcome"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_event: _TypeAlias = _typing.Literal["welcome", "decision", "game_started", "round_scored", "game_over", "game_aborted", "reply_rejected", "tournament_over", "ladder_paced"]  # noqa: Y015
+    _WhichOneofReturnType_event: _TypeAlias = _typing.Literal["welcome", "decision", "game_started", "round_scored", "game_over", "game_aborted", "reply_rejected", "tournament_over", "ladder_paced", "ladder_paused", "heartbeat"]  # noqa: Y015
     _WhichOneofArgType_event: _TypeAlias = _typing.Literal["event", b"event"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_event) -> _WhichOneofReturnType_event | None: ...
 
@@ -258,6 +276,8 @@ class Hello(_message.Message):
     MAX_CONCURRENT_GAMES_FIELD_NUMBER: _builtins.int
     TOURNAMENTS_FIELD_NUMBER: _builtins.int
     LADDER_FIELD_NUMBER: _builtins.int
+    HEARTBEAT_FIELD_NUMBER: _builtins.int
+    RUNNING_MS_FIELD_NUMBER: _builtins.int
     version: _builtins.str
     """A label for this version of the bot, up to 40 characters. Each version has its own rating.
     Empty means "default".
@@ -268,6 +288,13 @@ class Hello(_message.Message):
     """
     ladder: _builtins.bool
     """Whether the bot wants rated ladder games when no tournament game is due."""
+    heartbeat: _builtins.bool
+    """Whether the bot wants Heartbeats, and answers each one."""
+    running_ms: _builtins.int
+    """How long ago this program was started, in milliseconds, with any time for which the machine
+    slept. Of two versions of a bot, the one that was started last plays. So an old version that
+    reconnects does not push a new one out.
+    """
     @_builtins.property
     def tournaments(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Names of tournaments to enter, up to 100. Entering again is harmless, even after the start."""
@@ -279,18 +306,49 @@ class Hello(_message.Message):
         max_concurrent_games: _builtins.int = ...,
         tournaments: _abc.Iterable[_builtins.str] | None = ...,
         ladder: _builtins.bool = ...,
+        heartbeat: _builtins.bool = ...,
+        running_ms: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["ladder", b"ladder", "max_concurrent_games", b"max_concurrent_games", "tournaments", b"tournaments", "version", b"version"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["heartbeat", b"heartbeat", "ladder", b"ladder", "max_concurrent_games", b"max_concurrent_games", "running_ms", b"running_ms", "tournaments", b"tournaments", "version", b"version"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Hello: _TypeAlias = Hello  # noqa: Y015
 
 @_typing.final
+class Heartbeat(_message.Message):
+    """Shows that the other end of a stream is alive. HTTP/2 pings cannot, since a proxy answers them
+    itself. The server sends the first at once (on a Play stream, after the Welcome), and more while
+    the stream is quiet. It ends a Play stream with UNAVAILABLE if the bot stops answering them.
+    """
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TIMEOUT_MS_FIELD_NUMBER: _builtins.int
+    timeout_ms: _builtins.int
+    """Set by the server: if no message of any kind comes for this many milliseconds, the stream is
+    dead. Cancel it, and open a new one.
+    """
+    def __init__(
+        self,
+        *,
+        timeout_ms: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["timeout_ms", b"timeout_ms"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Heartbeat: _TypeAlias = Heartbeat  # noqa: Y015
+
+@_typing.final
 class Welcome(_message.Message):
-    """Answers a Hello. It may come again on the same stream, after the server has had a fault."""
+    """Answers a Hello. It may come again on the same stream: after the server has had a fault, or
+    when another version of the bot has finished its games, or has left them to this one.
+    """
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -714,3 +772,28 @@ class LadderPaced(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___LadderPaced: _TypeAlias = LadderPaced  # noqa: Y015
+
+@_typing.final
+class LadderPaused(_message.Message):
+    """Tells that the bot has lost two games in a row on time, and has said nothing meanwhile. It gets
+    no more ladder games until it sends a Reply or a Resign, however late, or connects again. An
+    answer to a Heartbeat is not enough. It still gets the games of its tournaments.
+    """
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    MESSAGE_FIELD_NUMBER: _builtins.int
+    message: _builtins.str
+    """The same, for a person to read."""
+    def __init__(
+        self,
+        *,
+        message: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["message", b"message"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___LadderPaused: _TypeAlias = LadderPaused  # noqa: Y015

@@ -29,12 +29,14 @@ class PlayServiceServicer(object):
     def Play(self, request_iterator, context):
         """One stream carries all of a bot's games. Give it no deadline, and keep it open in both
         directions while you play: once you close your side, the server ends it with OK. To notice a
-        dead server, turn on your library's keepalive.
+        dead server, ask for a Heartbeat.
 
         If it ends with UNAVAILABLE, or the connection breaks, open a new one and say Hello again:
         your clocks keep running, and your open decisions are sent again. After RESOURCE_EXHAUSTED
         (a limit, which the message names) or INTERNAL, wait before you do. Do not reconnect after:
-        ABORTED              a newer stream of the same bot replaced this one;
+        ABORTED              another stream of the same bot has taken this one's place. With the
+        trailing metadata "reason: superseded", that is another version, and
+        this one has finished its games: exit as after a success;
         UNAUTHENTICATED      the token is missing, wrong or replaced;
         PERMISSION_DENIED    the bot is banned, a tournament is for other bots, or the token is
         the admin's;

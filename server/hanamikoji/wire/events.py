@@ -17,6 +17,8 @@ Notice = (
     | play_pb2.ReplyRejected
     | play_pb2.TournamentOver
     | play_pb2.LadderPaced
+    | play_pb2.LadderPaused
+    | play_pb2.Heartbeat
 )
 
 _EVENTS = play_pb2.PlayResponse.EVENTS_FIELD_NUMBER

@@ -212,6 +212,7 @@ type BotEvent struct {
 	//	*BotEvent_Reply
 	//	*BotEvent_Resign
 	//	*BotEvent_Leave
+	//	*BotEvent_Heartbeat
 	Event         isBotEvent_Event `protobuf_oneof:"event"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -290,6 +291,15 @@ func (x *BotEvent) GetLeave() *Leave {
 	return nil
 }
 
+func (x *BotEvent) GetHeartbeat() *Heartbeat {
+	if x != nil {
+		if x, ok := x.Event.(*BotEvent_Heartbeat); ok {
+			return x.Heartbeat
+		}
+	}
+	return nil
+}
+
 type isBotEvent_Event interface {
 	isBotEvent_Event()
 }
@@ -314,6 +324,11 @@ type BotEvent_Leave struct {
 	Leave *Leave `protobuf:"bytes,4,opt,name=leave,proto3,oneof"`
 }
 
+type BotEvent_Heartbeat struct {
+	// The answer to the server's Heartbeat.
+	Heartbeat *Heartbeat `protobuf:"bytes,5,opt,name=heartbeat,proto3,oneof"`
+}
+
 func (*BotEvent_Hello) isBotEvent_Event() {}
 
 func (*BotEvent_Reply) isBotEvent_Event() {}
@@ -321,6 +336,8 @@ func (*BotEvent_Reply) isBotEvent_Event() {}
 func (*BotEvent_Resign) isBotEvent_Event() {}
 
 func (*BotEvent_Leave) isBotEvent_Event() {}
+
+func (*BotEvent_Heartbeat) isBotEvent_Event() {}
 
 // One thing that the server says.
 type ServerEvent struct {
@@ -338,6 +355,8 @@ type ServerEvent struct {
 	//	*ServerEvent_ReplyRejected
 	//	*ServerEvent_TournamentOver
 	//	*ServerEvent_LadderPaced
+	//	*ServerEvent_LadderPaused
+	//	*ServerEvent_Heartbeat
 	Event         isServerEvent_Event `protobuf_oneof:"event"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -461,6 +480,24 @@ func (x *ServerEvent) GetLadderPaced() *LadderPaced {
 	return nil
 }
 
+func (x *ServerEvent) GetLadderPaused() *LadderPaused {
+	if x != nil {
+		if x, ok := x.Event.(*ServerEvent_LadderPaused); ok {
+			return x.LadderPaused
+		}
+	}
+	return nil
+}
+
+func (x *ServerEvent) GetHeartbeat() *Heartbeat {
+	if x != nil {
+		if x, ok := x.Event.(*ServerEvent_Heartbeat); ok {
+			return x.Heartbeat
+		}
+	}
+	return nil
+}
+
 type isServerEvent_Event interface {
 	isServerEvent_Event()
 }
@@ -471,7 +508,7 @@ type ServerEvent_Welcome struct {
 }
 
 type ServerEvent_Decision struct {
-	// It is your move. The only event that needs an answer.
+	// It is your move. The only event that needs an answer, unless you ask for heartbeats.
 	Decision *Decision `protobuf:"bytes,2,opt,name=decision,proto3,oneof"`
 }
 
@@ -510,6 +547,16 @@ type ServerEvent_LadderPaced struct {
 	LadderPaced *LadderPaced `protobuf:"bytes,9,opt,name=ladder_paced,json=ladderPaced,proto3,oneof"`
 }
 
+type ServerEvent_LadderPaused struct {
+	// You get no ladder games until you answer again.
+	LadderPaused *LadderPaused `protobuf:"bytes,10,opt,name=ladder_paused,json=ladderPaused,proto3,oneof"`
+}
+
+type ServerEvent_Heartbeat struct {
+	// Only if your Hello asked for it. Answer it at once, even while you think.
+	Heartbeat *Heartbeat `protobuf:"bytes,11,opt,name=heartbeat,proto3,oneof"`
+}
+
 func (*ServerEvent_Welcome) isServerEvent_Event() {}
 
 func (*ServerEvent_Decision) isServerEvent_Event() {}
@@ -528,6 +575,10 @@ func (*ServerEvent_TournamentOver) isServerEvent_Event() {}
 
 func (*ServerEvent_LadderPaced) isServerEvent_Event() {}
 
+func (*ServerEvent_LadderPaused) isServerEvent_Event() {}
+
+func (*ServerEvent_Heartbeat) isServerEvent_Event() {}
+
 // Says who is playing, and what. A bot also gets the games of tournaments that it entered earlier.
 type Hello struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -540,7 +591,13 @@ type Hello struct {
 	// Names of tournaments to enter, up to 100. Entering again is harmless, even after the start.
 	Tournaments []string `protobuf:"bytes,3,rep,name=tournaments,proto3" json:"tournaments,omitempty"`
 	// Whether the bot wants rated ladder games when no tournament game is due.
-	Ladder        bool `protobuf:"varint,4,opt,name=ladder,proto3" json:"ladder,omitempty"`
+	Ladder bool `protobuf:"varint,4,opt,name=ladder,proto3" json:"ladder,omitempty"`
+	// Whether the bot wants Heartbeats, and answers each one.
+	Heartbeat bool `protobuf:"varint,5,opt,name=heartbeat,proto3" json:"heartbeat,omitempty"`
+	// How long ago this program was started, in milliseconds, with any time for which the machine
+	// slept. Of two versions of a bot, the one that was started last plays. So an old version that
+	// reconnects does not push a new one out.
+	RunningMs     int64 `protobuf:"varint,6,opt,name=running_ms,json=runningMs,proto3" json:"running_ms,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -603,7 +660,71 @@ func (x *Hello) GetLadder() bool {
 	return false
 }
 
-// Answers a Hello. It may come again on the same stream, after the server has had a fault.
+func (x *Hello) GetHeartbeat() bool {
+	if x != nil {
+		return x.Heartbeat
+	}
+	return false
+}
+
+func (x *Hello) GetRunningMs() int64 {
+	if x != nil {
+		return x.RunningMs
+	}
+	return 0
+}
+
+// Shows that the other end of a stream is alive. HTTP/2 pings cannot, since a proxy answers them
+// itself. The server sends the first at once (on a Play stream, after the Welcome), and more while
+// the stream is quiet. It ends a Play stream with UNAVAILABLE if the bot stops answering them.
+type Heartbeat struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Set by the server: if no message of any kind comes for this many milliseconds, the stream is
+	// dead. Cancel it, and open a new one.
+	TimeoutMs     int32 `protobuf:"varint,1,opt,name=timeout_ms,json=timeoutMs,proto3" json:"timeout_ms,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Heartbeat) Reset() {
+	*x = Heartbeat{}
+	mi := &file_hanamikoji_v1_play_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Heartbeat) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Heartbeat) ProtoMessage() {}
+
+func (x *Heartbeat) ProtoReflect() protoreflect.Message {
+	mi := &file_hanamikoji_v1_play_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Heartbeat.ProtoReflect.Descriptor instead.
+func (*Heartbeat) Descriptor() ([]byte, []int) {
+	return file_hanamikoji_v1_play_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *Heartbeat) GetTimeoutMs() int32 {
+	if x != nil {
+		return x.TimeoutMs
+	}
+	return 0
+}
+
+// Answers a Hello. It may come again on the same stream: after the server has had a fault, or
+// when another version of the bot has finished its games, or has left them to this one.
 type Welcome struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The name of the bot that the token belongs to.
@@ -623,7 +744,7 @@ type Welcome struct {
 
 func (x *Welcome) Reset() {
 	*x = Welcome{}
-	mi := &file_hanamikoji_v1_play_proto_msgTypes[5]
+	mi := &file_hanamikoji_v1_play_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -635,7 +756,7 @@ func (x *Welcome) String() string {
 func (*Welcome) ProtoMessage() {}
 
 func (x *Welcome) ProtoReflect() protoreflect.Message {
-	mi := &file_hanamikoji_v1_play_proto_msgTypes[5]
+	mi := &file_hanamikoji_v1_play_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -648,7 +769,7 @@ func (x *Welcome) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Welcome.ProtoReflect.Descriptor instead.
 func (*Welcome) Descriptor() ([]byte, []int) {
-	return file_hanamikoji_v1_play_proto_rawDescGZIP(), []int{5}
+	return file_hanamikoji_v1_play_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Welcome) GetName() string {
@@ -711,7 +832,7 @@ type Decision struct {
 
 func (x *Decision) Reset() {
 	*x = Decision{}
-	mi := &file_hanamikoji_v1_play_proto_msgTypes[6]
+	mi := &file_hanamikoji_v1_play_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -723,7 +844,7 @@ func (x *Decision) String() string {
 func (*Decision) ProtoMessage() {}
 
 func (x *Decision) ProtoReflect() protoreflect.Message {
-	mi := &file_hanamikoji_v1_play_proto_msgTypes[6]
+	mi := &file_hanamikoji_v1_play_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -736,7 +857,7 @@ func (x *Decision) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Decision.ProtoReflect.Descriptor instead.
 func (*Decision) Descriptor() ([]byte, []int) {
-	return file_hanamikoji_v1_play_proto_rawDescGZIP(), []int{6}
+	return file_hanamikoji_v1_play_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Decision) GetGameId() string {
@@ -808,7 +929,7 @@ type Reply struct {
 
 func (x *Reply) Reset() {
 	*x = Reply{}
-	mi := &file_hanamikoji_v1_play_proto_msgTypes[7]
+	mi := &file_hanamikoji_v1_play_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -820,7 +941,7 @@ func (x *Reply) String() string {
 func (*Reply) ProtoMessage() {}
 
 func (x *Reply) ProtoReflect() protoreflect.Message {
-	mi := &file_hanamikoji_v1_play_proto_msgTypes[7]
+	mi := &file_hanamikoji_v1_play_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -833,7 +954,7 @@ func (x *Reply) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Reply.ProtoReflect.Descriptor instead.
 func (*Reply) Descriptor() ([]byte, []int) {
-	return file_hanamikoji_v1_play_proto_rawDescGZIP(), []int{7}
+	return file_hanamikoji_v1_play_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Reply) GetGameId() string {
@@ -904,7 +1025,7 @@ type Resign struct {
 
 func (x *Resign) Reset() {
 	*x = Resign{}
-	mi := &file_hanamikoji_v1_play_proto_msgTypes[8]
+	mi := &file_hanamikoji_v1_play_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -916,7 +1037,7 @@ func (x *Resign) String() string {
 func (*Resign) ProtoMessage() {}
 
 func (x *Resign) ProtoReflect() protoreflect.Message {
-	mi := &file_hanamikoji_v1_play_proto_msgTypes[8]
+	mi := &file_hanamikoji_v1_play_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -929,7 +1050,7 @@ func (x *Resign) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Resign.ProtoReflect.Descriptor instead.
 func (*Resign) Descriptor() ([]byte, []int) {
-	return file_hanamikoji_v1_play_proto_rawDescGZIP(), []int{8}
+	return file_hanamikoji_v1_play_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Resign) GetGameId() string {
@@ -952,7 +1073,7 @@ type Leave struct {
 
 func (x *Leave) Reset() {
 	*x = Leave{}
-	mi := &file_hanamikoji_v1_play_proto_msgTypes[9]
+	mi := &file_hanamikoji_v1_play_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -964,7 +1085,7 @@ func (x *Leave) String() string {
 func (*Leave) ProtoMessage() {}
 
 func (x *Leave) ProtoReflect() protoreflect.Message {
-	mi := &file_hanamikoji_v1_play_proto_msgTypes[9]
+	mi := &file_hanamikoji_v1_play_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -977,7 +1098,7 @@ func (x *Leave) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Leave.ProtoReflect.Descriptor instead.
 func (*Leave) Descriptor() ([]byte, []int) {
-	return file_hanamikoji_v1_play_proto_rawDescGZIP(), []int{9}
+	return file_hanamikoji_v1_play_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Leave) GetResign() bool {
@@ -1012,7 +1133,7 @@ type GameStarted struct {
 
 func (x *GameStarted) Reset() {
 	*x = GameStarted{}
-	mi := &file_hanamikoji_v1_play_proto_msgTypes[10]
+	mi := &file_hanamikoji_v1_play_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1024,7 +1145,7 @@ func (x *GameStarted) String() string {
 func (*GameStarted) ProtoMessage() {}
 
 func (x *GameStarted) ProtoReflect() protoreflect.Message {
-	mi := &file_hanamikoji_v1_play_proto_msgTypes[10]
+	mi := &file_hanamikoji_v1_play_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1037,7 +1158,7 @@ func (x *GameStarted) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GameStarted.ProtoReflect.Descriptor instead.
 func (*GameStarted) Descriptor() ([]byte, []int) {
-	return file_hanamikoji_v1_play_proto_rawDescGZIP(), []int{10}
+	return file_hanamikoji_v1_play_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *GameStarted) GetGameId() string {
@@ -1115,7 +1236,7 @@ type RoundScored struct {
 
 func (x *RoundScored) Reset() {
 	*x = RoundScored{}
-	mi := &file_hanamikoji_v1_play_proto_msgTypes[11]
+	mi := &file_hanamikoji_v1_play_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1127,7 +1248,7 @@ func (x *RoundScored) String() string {
 func (*RoundScored) ProtoMessage() {}
 
 func (x *RoundScored) ProtoReflect() protoreflect.Message {
-	mi := &file_hanamikoji_v1_play_proto_msgTypes[11]
+	mi := &file_hanamikoji_v1_play_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1140,7 +1261,7 @@ func (x *RoundScored) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RoundScored.ProtoReflect.Descriptor instead.
 func (*RoundScored) Descriptor() ([]byte, []int) {
-	return file_hanamikoji_v1_play_proto_rawDescGZIP(), []int{11}
+	return file_hanamikoji_v1_play_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *RoundScored) GetGameId() string {
@@ -1195,7 +1316,7 @@ type GameOver struct {
 
 func (x *GameOver) Reset() {
 	*x = GameOver{}
-	mi := &file_hanamikoji_v1_play_proto_msgTypes[12]
+	mi := &file_hanamikoji_v1_play_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1207,7 +1328,7 @@ func (x *GameOver) String() string {
 func (*GameOver) ProtoMessage() {}
 
 func (x *GameOver) ProtoReflect() protoreflect.Message {
-	mi := &file_hanamikoji_v1_play_proto_msgTypes[12]
+	mi := &file_hanamikoji_v1_play_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1220,7 +1341,7 @@ func (x *GameOver) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GameOver.ProtoReflect.Descriptor instead.
 func (*GameOver) Descriptor() ([]byte, []int) {
-	return file_hanamikoji_v1_play_proto_rawDescGZIP(), []int{12}
+	return file_hanamikoji_v1_play_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *GameOver) GetGameId() string {
@@ -1265,7 +1386,7 @@ type GameAborted struct {
 
 func (x *GameAborted) Reset() {
 	*x = GameAborted{}
-	mi := &file_hanamikoji_v1_play_proto_msgTypes[13]
+	mi := &file_hanamikoji_v1_play_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1277,7 +1398,7 @@ func (x *GameAborted) String() string {
 func (*GameAborted) ProtoMessage() {}
 
 func (x *GameAborted) ProtoReflect() protoreflect.Message {
-	mi := &file_hanamikoji_v1_play_proto_msgTypes[13]
+	mi := &file_hanamikoji_v1_play_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1290,7 +1411,7 @@ func (x *GameAborted) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GameAborted.ProtoReflect.Descriptor instead.
 func (*GameAborted) Descriptor() ([]byte, []int) {
-	return file_hanamikoji_v1_play_proto_rawDescGZIP(), []int{13}
+	return file_hanamikoji_v1_play_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *GameAborted) GetGameId() string {
@@ -1326,7 +1447,7 @@ type ReplyRejected struct {
 
 func (x *ReplyRejected) Reset() {
 	*x = ReplyRejected{}
-	mi := &file_hanamikoji_v1_play_proto_msgTypes[14]
+	mi := &file_hanamikoji_v1_play_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1338,7 +1459,7 @@ func (x *ReplyRejected) String() string {
 func (*ReplyRejected) ProtoMessage() {}
 
 func (x *ReplyRejected) ProtoReflect() protoreflect.Message {
-	mi := &file_hanamikoji_v1_play_proto_msgTypes[14]
+	mi := &file_hanamikoji_v1_play_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1351,7 +1472,7 @@ func (x *ReplyRejected) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReplyRejected.ProtoReflect.Descriptor instead.
 func (*ReplyRejected) Descriptor() ([]byte, []int) {
-	return file_hanamikoji_v1_play_proto_rawDescGZIP(), []int{14}
+	return file_hanamikoji_v1_play_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *ReplyRejected) GetGameId() string {
@@ -1402,7 +1523,7 @@ type TournamentOver struct {
 
 func (x *TournamentOver) Reset() {
 	*x = TournamentOver{}
-	mi := &file_hanamikoji_v1_play_proto_msgTypes[15]
+	mi := &file_hanamikoji_v1_play_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1414,7 +1535,7 @@ func (x *TournamentOver) String() string {
 func (*TournamentOver) ProtoMessage() {}
 
 func (x *TournamentOver) ProtoReflect() protoreflect.Message {
-	mi := &file_hanamikoji_v1_play_proto_msgTypes[15]
+	mi := &file_hanamikoji_v1_play_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1427,7 +1548,7 @@ func (x *TournamentOver) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TournamentOver.ProtoReflect.Descriptor instead.
 func (*TournamentOver) Descriptor() ([]byte, []int) {
-	return file_hanamikoji_v1_play_proto_rawDescGZIP(), []int{15}
+	return file_hanamikoji_v1_play_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *TournamentOver) GetTournament() string {
@@ -1456,7 +1577,7 @@ type LadderPaced struct {
 
 func (x *LadderPaced) Reset() {
 	*x = LadderPaced{}
-	mi := &file_hanamikoji_v1_play_proto_msgTypes[16]
+	mi := &file_hanamikoji_v1_play_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1468,7 +1589,7 @@ func (x *LadderPaced) String() string {
 func (*LadderPaced) ProtoMessage() {}
 
 func (x *LadderPaced) ProtoReflect() protoreflect.Message {
-	mi := &file_hanamikoji_v1_play_proto_msgTypes[16]
+	mi := &file_hanamikoji_v1_play_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1481,7 +1602,7 @@ func (x *LadderPaced) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LadderPaced.ProtoReflect.Descriptor instead.
 func (*LadderPaced) Descriptor() ([]byte, []int) {
-	return file_hanamikoji_v1_play_proto_rawDescGZIP(), []int{16}
+	return file_hanamikoji_v1_play_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *LadderPaced) GetGamesPerMinute() float64 {
@@ -1489,6 +1610,54 @@ func (x *LadderPaced) GetGamesPerMinute() float64 {
 		return x.GamesPerMinute
 	}
 	return 0
+}
+
+// Tells that the bot has lost two games in a row on time, and has said nothing meanwhile. It gets
+// no more ladder games until it sends a Reply or a Resign, however late, or connects again. An
+// answer to a Heartbeat is not enough. It still gets the games of its tournaments.
+type LadderPaused struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The same, for a person to read.
+	Message       string `protobuf:"bytes,1,opt,name=message,proto3" json:"message,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *LadderPaused) Reset() {
+	*x = LadderPaused{}
+	mi := &file_hanamikoji_v1_play_proto_msgTypes[18]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *LadderPaused) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*LadderPaused) ProtoMessage() {}
+
+func (x *LadderPaused) ProtoReflect() protoreflect.Message {
+	mi := &file_hanamikoji_v1_play_proto_msgTypes[18]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use LadderPaused.ProtoReflect.Descriptor instead.
+func (*LadderPaused) Descriptor() ([]byte, []int) {
+	return file_hanamikoji_v1_play_proto_rawDescGZIP(), []int{18}
+}
+
+func (x *LadderPaused) GetMessage() string {
+	if x != nil {
+		return x.Message
+	}
+	return ""
 }
 
 var File_hanamikoji_v1_play_proto protoreflect.FileDescriptor
@@ -1499,13 +1668,14 @@ const file_hanamikoji_v1_play_proto_rawDesc = "" +
 	"\vPlayRequest\x12/\n" +
 	"\x06events\x18\x01 \x03(\v2\x17.hanamikoji.v1.BotEventR\x06events\"B\n" +
 	"\fPlayResponse\x122\n" +
-	"\x06events\x18\x01 \x03(\v2\x1a.hanamikoji.v1.ServerEventR\x06events\"\xce\x01\n" +
+	"\x06events\x18\x01 \x03(\v2\x1a.hanamikoji.v1.ServerEventR\x06events\"\x88\x02\n" +
 	"\bBotEvent\x12,\n" +
 	"\x05hello\x18\x01 \x01(\v2\x14.hanamikoji.v1.HelloH\x00R\x05hello\x12,\n" +
 	"\x05reply\x18\x02 \x01(\v2\x14.hanamikoji.v1.ReplyH\x00R\x05reply\x12/\n" +
 	"\x06resign\x18\x03 \x01(\v2\x15.hanamikoji.v1.ResignH\x00R\x06resign\x12,\n" +
-	"\x05leave\x18\x04 \x01(\v2\x14.hanamikoji.v1.LeaveH\x00R\x05leaveB\a\n" +
-	"\x05event\"\xce\x04\n" +
+	"\x05leave\x18\x04 \x01(\v2\x14.hanamikoji.v1.LeaveH\x00R\x05leave\x128\n" +
+	"\theartbeat\x18\x05 \x01(\v2\x18.hanamikoji.v1.HeartbeatH\x00R\theartbeatB\a\n" +
+	"\x05event\"\xcc\x05\n" +
 	"\vServerEvent\x122\n" +
 	"\awelcome\x18\x01 \x01(\v2\x16.hanamikoji.v1.WelcomeH\x00R\awelcome\x125\n" +
 	"\bdecision\x18\x02 \x01(\v2\x17.hanamikoji.v1.DecisionH\x00R\bdecision\x12?\n" +
@@ -1515,13 +1685,22 @@ const file_hanamikoji_v1_play_proto_rawDesc = "" +
 	"\fgame_aborted\x18\x06 \x01(\v2\x1a.hanamikoji.v1.GameAbortedH\x00R\vgameAborted\x12E\n" +
 	"\x0ereply_rejected\x18\a \x01(\v2\x1c.hanamikoji.v1.ReplyRejectedH\x00R\rreplyRejected\x12H\n" +
 	"\x0ftournament_over\x18\b \x01(\v2\x1d.hanamikoji.v1.TournamentOverH\x00R\x0etournamentOver\x12?\n" +
-	"\fladder_paced\x18\t \x01(\v2\x1a.hanamikoji.v1.LadderPacedH\x00R\vladderPacedB\a\n" +
-	"\x05event\"\x8d\x01\n" +
+	"\fladder_paced\x18\t \x01(\v2\x1a.hanamikoji.v1.LadderPacedH\x00R\vladderPaced\x12B\n" +
+	"\rladder_paused\x18\n" +
+	" \x01(\v2\x1b.hanamikoji.v1.LadderPausedH\x00R\fladderPaused\x128\n" +
+	"\theartbeat\x18\v \x01(\v2\x18.hanamikoji.v1.HeartbeatH\x00R\theartbeatB\a\n" +
+	"\x05event\"\xca\x01\n" +
 	"\x05Hello\x12\x18\n" +
 	"\aversion\x18\x01 \x01(\tR\aversion\x120\n" +
 	"\x14max_concurrent_games\x18\x02 \x01(\x05R\x12maxConcurrentGames\x12 \n" +
 	"\vtournaments\x18\x03 \x03(\tR\vtournaments\x12\x16\n" +
-	"\x06ladder\x18\x04 \x01(\bR\x06ladder\"\xe9\x01\n" +
+	"\x06ladder\x18\x04 \x01(\bR\x06ladder\x12\x1c\n" +
+	"\theartbeat\x18\x05 \x01(\bR\theartbeat\x12\x1d\n" +
+	"\n" +
+	"running_ms\x18\x06 \x01(\x03R\trunningMs\"*\n" +
+	"\tHeartbeat\x12\x1d\n" +
+	"\n" +
+	"timeout_ms\x18\x01 \x01(\x05R\ttimeoutMs\"\xe9\x01\n" +
 	"\aWelcome\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
 	"\aversion\x18\x02 \x01(\tR\aversion\x129\n" +
@@ -1590,7 +1769,9 @@ const file_hanamikoji_v1_play_proto_rawDesc = "" +
 	"tournament\x12\x1c\n" +
 	"\tcancelled\x18\x02 \x01(\bR\tcancelled\"7\n" +
 	"\vLadderPaced\x12(\n" +
-	"\x10games_per_minute\x18\x01 \x01(\x01R\x0egamesPerMinute*\xd7\x02\n" +
+	"\x10games_per_minute\x18\x01 \x01(\x01R\x0egamesPerMinute\"(\n" +
+	"\fLadderPaused\x12\x18\n" +
+	"\amessage\x18\x01 \x01(\tR\amessage*\xd7\x02\n" +
 	"\x0fRejectionReason\x12 \n" +
 	"\x1cREJECTION_REASON_UNSPECIFIED\x10\x00\x12\x1a\n" +
 	"\x16REJECTION_REASON_STALE\x10\x01\x12\x1a\n" +
@@ -1618,7 +1799,7 @@ func file_hanamikoji_v1_play_proto_rawDescGZIP() []byte {
 }
 
 var file_hanamikoji_v1_play_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_hanamikoji_v1_play_proto_msgTypes = make([]protoimpl.MessageInfo, 17)
+var file_hanamikoji_v1_play_proto_msgTypes = make([]protoimpl.MessageInfo, 19)
 var file_hanamikoji_v1_play_proto_goTypes = []any{
 	(RejectionReason)(0),   // 0: hanamikoji.v1.RejectionReason
 	(*PlayRequest)(nil),    // 1: hanamikoji.v1.PlayRequest
@@ -1626,61 +1807,66 @@ var file_hanamikoji_v1_play_proto_goTypes = []any{
 	(*BotEvent)(nil),       // 3: hanamikoji.v1.BotEvent
 	(*ServerEvent)(nil),    // 4: hanamikoji.v1.ServerEvent
 	(*Hello)(nil),          // 5: hanamikoji.v1.Hello
-	(*Welcome)(nil),        // 6: hanamikoji.v1.Welcome
-	(*Decision)(nil),       // 7: hanamikoji.v1.Decision
-	(*Reply)(nil),          // 8: hanamikoji.v1.Reply
-	(*Resign)(nil),         // 9: hanamikoji.v1.Resign
-	(*Leave)(nil),          // 10: hanamikoji.v1.Leave
-	(*GameStarted)(nil),    // 11: hanamikoji.v1.GameStarted
-	(*RoundScored)(nil),    // 12: hanamikoji.v1.RoundScored
-	(*GameOver)(nil),       // 13: hanamikoji.v1.GameOver
-	(*GameAborted)(nil),    // 14: hanamikoji.v1.GameAborted
-	(*ReplyRejected)(nil),  // 15: hanamikoji.v1.ReplyRejected
-	(*TournamentOver)(nil), // 16: hanamikoji.v1.TournamentOver
-	(*LadderPaced)(nil),    // 17: hanamikoji.v1.LadderPaced
-	(*View)(nil),           // 18: hanamikoji.v1.View
-	(*Action)(nil),         // 19: hanamikoji.v1.Action
-	(*TimeControl)(nil),    // 20: hanamikoji.v1.TimeControl
-	(Geisha)(0),            // 21: hanamikoji.v1.Geisha
-	(*GeishaView)(nil),     // 22: hanamikoji.v1.GeishaView
-	(Side)(0),              // 23: hanamikoji.v1.Side
-	(Termination)(0),       // 24: hanamikoji.v1.Termination
+	(*Heartbeat)(nil),      // 6: hanamikoji.v1.Heartbeat
+	(*Welcome)(nil),        // 7: hanamikoji.v1.Welcome
+	(*Decision)(nil),       // 8: hanamikoji.v1.Decision
+	(*Reply)(nil),          // 9: hanamikoji.v1.Reply
+	(*Resign)(nil),         // 10: hanamikoji.v1.Resign
+	(*Leave)(nil),          // 11: hanamikoji.v1.Leave
+	(*GameStarted)(nil),    // 12: hanamikoji.v1.GameStarted
+	(*RoundScored)(nil),    // 13: hanamikoji.v1.RoundScored
+	(*GameOver)(nil),       // 14: hanamikoji.v1.GameOver
+	(*GameAborted)(nil),    // 15: hanamikoji.v1.GameAborted
+	(*ReplyRejected)(nil),  // 16: hanamikoji.v1.ReplyRejected
+	(*TournamentOver)(nil), // 17: hanamikoji.v1.TournamentOver
+	(*LadderPaced)(nil),    // 18: hanamikoji.v1.LadderPaced
+	(*LadderPaused)(nil),   // 19: hanamikoji.v1.LadderPaused
+	(*View)(nil),           // 20: hanamikoji.v1.View
+	(*Action)(nil),         // 21: hanamikoji.v1.Action
+	(*TimeControl)(nil),    // 22: hanamikoji.v1.TimeControl
+	(Geisha)(0),            // 23: hanamikoji.v1.Geisha
+	(*GeishaView)(nil),     // 24: hanamikoji.v1.GeishaView
+	(Side)(0),              // 25: hanamikoji.v1.Side
+	(Termination)(0),       // 26: hanamikoji.v1.Termination
 }
 var file_hanamikoji_v1_play_proto_depIdxs = []int32{
 	3,  // 0: hanamikoji.v1.PlayRequest.events:type_name -> hanamikoji.v1.BotEvent
 	4,  // 1: hanamikoji.v1.PlayResponse.events:type_name -> hanamikoji.v1.ServerEvent
 	5,  // 2: hanamikoji.v1.BotEvent.hello:type_name -> hanamikoji.v1.Hello
-	8,  // 3: hanamikoji.v1.BotEvent.reply:type_name -> hanamikoji.v1.Reply
-	9,  // 4: hanamikoji.v1.BotEvent.resign:type_name -> hanamikoji.v1.Resign
-	10, // 5: hanamikoji.v1.BotEvent.leave:type_name -> hanamikoji.v1.Leave
-	6,  // 6: hanamikoji.v1.ServerEvent.welcome:type_name -> hanamikoji.v1.Welcome
-	7,  // 7: hanamikoji.v1.ServerEvent.decision:type_name -> hanamikoji.v1.Decision
-	11, // 8: hanamikoji.v1.ServerEvent.game_started:type_name -> hanamikoji.v1.GameStarted
-	12, // 9: hanamikoji.v1.ServerEvent.round_scored:type_name -> hanamikoji.v1.RoundScored
-	13, // 10: hanamikoji.v1.ServerEvent.game_over:type_name -> hanamikoji.v1.GameOver
-	14, // 11: hanamikoji.v1.ServerEvent.game_aborted:type_name -> hanamikoji.v1.GameAborted
-	15, // 12: hanamikoji.v1.ServerEvent.reply_rejected:type_name -> hanamikoji.v1.ReplyRejected
-	16, // 13: hanamikoji.v1.ServerEvent.tournament_over:type_name -> hanamikoji.v1.TournamentOver
-	17, // 14: hanamikoji.v1.ServerEvent.ladder_paced:type_name -> hanamikoji.v1.LadderPaced
-	11, // 15: hanamikoji.v1.Welcome.live_games:type_name -> hanamikoji.v1.GameStarted
-	16, // 16: hanamikoji.v1.Welcome.ended_tournaments:type_name -> hanamikoji.v1.TournamentOver
-	18, // 17: hanamikoji.v1.Decision.view:type_name -> hanamikoji.v1.View
-	19, // 18: hanamikoji.v1.Decision.legal_actions:type_name -> hanamikoji.v1.Action
-	19, // 19: hanamikoji.v1.Reply.action:type_name -> hanamikoji.v1.Action
-	20, // 20: hanamikoji.v1.GameStarted.time_control:type_name -> hanamikoji.v1.TimeControl
-	21, // 21: hanamikoji.v1.RoundScored.my_secret:type_name -> hanamikoji.v1.Geisha
-	21, // 22: hanamikoji.v1.RoundScored.opponent_secret:type_name -> hanamikoji.v1.Geisha
-	22, // 23: hanamikoji.v1.RoundScored.geishas:type_name -> hanamikoji.v1.GeishaView
-	23, // 24: hanamikoji.v1.GameOver.winner:type_name -> hanamikoji.v1.Side
-	24, // 25: hanamikoji.v1.GameOver.termination:type_name -> hanamikoji.v1.Termination
-	0,  // 26: hanamikoji.v1.ReplyRejected.reason:type_name -> hanamikoji.v1.RejectionReason
-	1,  // 27: hanamikoji.v1.PlayService.Play:input_type -> hanamikoji.v1.PlayRequest
-	2,  // 28: hanamikoji.v1.PlayService.Play:output_type -> hanamikoji.v1.PlayResponse
-	28, // [28:29] is the sub-list for method output_type
-	27, // [27:28] is the sub-list for method input_type
-	27, // [27:27] is the sub-list for extension type_name
-	27, // [27:27] is the sub-list for extension extendee
-	0,  // [0:27] is the sub-list for field type_name
+	9,  // 3: hanamikoji.v1.BotEvent.reply:type_name -> hanamikoji.v1.Reply
+	10, // 4: hanamikoji.v1.BotEvent.resign:type_name -> hanamikoji.v1.Resign
+	11, // 5: hanamikoji.v1.BotEvent.leave:type_name -> hanamikoji.v1.Leave
+	6,  // 6: hanamikoji.v1.BotEvent.heartbeat:type_name -> hanamikoji.v1.Heartbeat
+	7,  // 7: hanamikoji.v1.ServerEvent.welcome:type_name -> hanamikoji.v1.Welcome
+	8,  // 8: hanamikoji.v1.ServerEvent.decision:type_name -> hanamikoji.v1.Decision
+	12, // 9: hanamikoji.v1.ServerEvent.game_started:type_name -> hanamikoji.v1.GameStarted
+	13, // 10: hanamikoji.v1.ServerEvent.round_scored:type_name -> hanamikoji.v1.RoundScored
+	14, // 11: hanamikoji.v1.ServerEvent.game_over:type_name -> hanamikoji.v1.GameOver
+	15, // 12: hanamikoji.v1.ServerEvent.game_aborted:type_name -> hanamikoji.v1.GameAborted
+	16, // 13: hanamikoji.v1.ServerEvent.reply_rejected:type_name -> hanamikoji.v1.ReplyRejected
+	17, // 14: hanamikoji.v1.ServerEvent.tournament_over:type_name -> hanamikoji.v1.TournamentOver
+	18, // 15: hanamikoji.v1.ServerEvent.ladder_paced:type_name -> hanamikoji.v1.LadderPaced
+	19, // 16: hanamikoji.v1.ServerEvent.ladder_paused:type_name -> hanamikoji.v1.LadderPaused
+	6,  // 17: hanamikoji.v1.ServerEvent.heartbeat:type_name -> hanamikoji.v1.Heartbeat
+	12, // 18: hanamikoji.v1.Welcome.live_games:type_name -> hanamikoji.v1.GameStarted
+	17, // 19: hanamikoji.v1.Welcome.ended_tournaments:type_name -> hanamikoji.v1.TournamentOver
+	20, // 20: hanamikoji.v1.Decision.view:type_name -> hanamikoji.v1.View
+	21, // 21: hanamikoji.v1.Decision.legal_actions:type_name -> hanamikoji.v1.Action
+	21, // 22: hanamikoji.v1.Reply.action:type_name -> hanamikoji.v1.Action
+	22, // 23: hanamikoji.v1.GameStarted.time_control:type_name -> hanamikoji.v1.TimeControl
+	23, // 24: hanamikoji.v1.RoundScored.my_secret:type_name -> hanamikoji.v1.Geisha
+	23, // 25: hanamikoji.v1.RoundScored.opponent_secret:type_name -> hanamikoji.v1.Geisha
+	24, // 26: hanamikoji.v1.RoundScored.geishas:type_name -> hanamikoji.v1.GeishaView
+	25, // 27: hanamikoji.v1.GameOver.winner:type_name -> hanamikoji.v1.Side
+	26, // 28: hanamikoji.v1.GameOver.termination:type_name -> hanamikoji.v1.Termination
+	0,  // 29: hanamikoji.v1.ReplyRejected.reason:type_name -> hanamikoji.v1.RejectionReason
+	1,  // 30: hanamikoji.v1.PlayService.Play:input_type -> hanamikoji.v1.PlayRequest
+	2,  // 31: hanamikoji.v1.PlayService.Play:output_type -> hanamikoji.v1.PlayResponse
+	31, // [31:32] is the sub-list for method output_type
+	30, // [30:31] is the sub-list for method input_type
+	30, // [30:30] is the sub-list for extension type_name
+	30, // [30:30] is the sub-list for extension extendee
+	0,  // [0:30] is the sub-list for field type_name
 }
 
 func init() { file_hanamikoji_v1_play_proto_init() }
@@ -1694,6 +1880,7 @@ func file_hanamikoji_v1_play_proto_init() {
 		(*BotEvent_Reply)(nil),
 		(*BotEvent_Resign)(nil),
 		(*BotEvent_Leave)(nil),
+		(*BotEvent_Heartbeat)(nil),
 	}
 	file_hanamikoji_v1_play_proto_msgTypes[3].OneofWrappers = []any{
 		(*ServerEvent_Welcome)(nil),
@@ -1705,8 +1892,10 @@ func file_hanamikoji_v1_play_proto_init() {
 		(*ServerEvent_ReplyRejected)(nil),
 		(*ServerEvent_TournamentOver)(nil),
 		(*ServerEvent_LadderPaced)(nil),
+		(*ServerEvent_LadderPaused)(nil),
+		(*ServerEvent_Heartbeat)(nil),
 	}
-	file_hanamikoji_v1_play_proto_msgTypes[7].OneofWrappers = []any{
+	file_hanamikoji_v1_play_proto_msgTypes[8].OneofWrappers = []any{
 		(*Reply_ActionIndex)(nil),
 		(*Reply_Action)(nil),
 	}
@@ -1716,7 +1905,7 @@ func file_hanamikoji_v1_play_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_hanamikoji_v1_play_proto_rawDesc), len(file_hanamikoji_v1_play_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   17,
+			NumMessages:   19,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -4,7 +4,7 @@ import asyncio
 from dataclasses import dataclass, field
 
 from hanamikoji.arena import messages
-from hanamikoji.arena.director.bots.connections import Connections, replaced
+from hanamikoji.arena.director.bots.connections import Connections, is_stream, pushed_out
 from hanamikoji.arena.director.bots.live_bot import BotConnection, LiveBot
 from hanamikoji.arena.director.bots.registry import Registry
 from hanamikoji.arena.director.games.dealer import Dealer
@@ -27,7 +27,11 @@ _Named = dict[LiveTournament, str]
 @dataclass
 class Admission:
     """A Hello may bring a new version or enter a tournament, and the welcome waits until that is
-    stored. But a bot whose clock may be running does not wait for its version to be stored."""
+    stored. But a bot whose clock may be running does not wait for its version to be stored.
+
+    Of two versions of a bot, the one that was started last plays. It stands by until the other has
+    finished its games or has gone, and is then admitted as a stream that is carried over.
+    """
 
     _send: messages.Send
     _writer: Writer
@@ -40,13 +44,18 @@ class Admission:
     """By host and stream id, the hello of each stream that has neither closed nor got in."""
     _leaving: dict[tuple[str, int], messages.Leaving] = field(default_factory=dict)
     """The same for each open stream's Leave, which may come before the stream has got in."""
+    _silent_losses: dict[tuple[str, int], int] = field(default_factory=dict)
+    """The same for its last Silence."""
 
     async def decide(self, host: str, hello: Joined) -> None:
         """For a hello that has been put into `waiting`."""
         try:
             await self._admit(self._bots.by_id[hello.bot_id], host, hello)
         except RefusalError as refusal:
-            self._send(host, messages.Dismiss(hello.stream_id, refusal.code, refusal.message))
+            self._send(
+                host,
+                messages.Dismiss(hello.stream_id, refusal.code, refusal.message, refusal.reason),
+            )
         except StoreError:
             self._send(host, messages.Dismiss(hello.stream_id, Code.UNAVAILABLE, STORE_AWAY))
         if self._is_waiting(host, hello):
@@ -56,13 +65,23 @@ class Admission:
         self._leaving[host, leaving.stream_id] = leaving
         self._begin_leaving(self._bots.by_id[leaving.bot_id])
 
+    def stream_silent(self, host: str, silence: messages.Silence) -> None:
+        self._silent_losses[host, silence.stream_id] = silence.losses
+        if is_stream(
+            current := self._bots.by_id[silence.bot_id].connection, host, silence.stream_id
+        ):
+            assert current
+            current.silent_losses = silence.losses
+
     def stream_closed(self, host: str, stream_id: int) -> None:
         self.waiting.pop((host, stream_id), None)
         self._leaving.pop((host, stream_id), None)
+        self._silent_losses.pop((host, stream_id), None)
 
     def host_lost(self, host: str) -> None:
-        self.waiting = {key: hello for key, hello in self.waiting.items() if key[0] != host}
-        self._leaving = {key: asked for key, asked in self._leaving.items() if key[0] != host}
+        for key in [*self.waiting, *self._leaving, *self._silent_losses]:
+            if key[0] == host:
+                self.stream_closed(*key)
 
     async def _admit(self, bot: LiveBot, host: str, hello: Joined) -> None:
         # A tournament may have been deleted since a stream that is carried over first got in.
@@ -70,20 +89,29 @@ class Admission:
         named = {found: name for name in hello.tournaments if (found := await find(name))}
         if not self._may_get_in(bot, host, hello):
             return
-        self._list_writes(trial := Transaction(), bot, hello, named)
+        self._list_entries(trial := Transaction(), bot, hello, named)
+        self._bots.use_version(trial, bot, hello.version)
         is_stored = not trial.writes
         may_be_playing = bot.connection or self._dealer.games_of(bot).in_play
         if _to_enter(hello, named) or not (is_stored or may_be_playing):
             async with self._writer.transaction() as transaction:
                 if not self._may_get_in(bot, host, hello):
                     return
-                self._list_writes(transaction, bot, hello, named)
+                self._list_entries(transaction, bot, hello, named)
+                # The ladder shows the stored version, and one that stands by may never play.
+                if is_stored := not self._must_stand_by(bot, hello):
+                    self._bots.use_version(transaction, bot, hello.version)
             if not self._may_get_in(bot, host, hello):
                 return
-            is_stored = True
         del self.waiting[host, hello.stream_id]
         welcome = self._welcome(bot, hello, named)
+        if self._must_stand_by(bot, hello):
+            welcome.ClearField("live_games")
+            self._connections.stand_by(bot, host, hello, welcome)
+            self._begin_leaving(bot)
+            return
         connection = self._connections.admit(bot, host, hello, welcome, is_stored=is_stored)
+        connection.silent_losses = self._silent_losses.get((host, hello.stream_id), 0)
         self._begin_leaving(bot)
         self._dealer.bot_connected(bot, host)
         if not is_stored:
@@ -112,23 +140,33 @@ class Admission:
             raise RefusalError(Code.UNAUTHENTICATED, TOKEN_REPLACED)
         if bot.stored.banned:
             raise RefusalError(Code.PERMISSION_DENIED, BANNED)
-        if (current := bot.connection) is None:
+        if bot.connection is None:
             return True
         if hello.carried_over:
             # Either stream may be dead. If this one is alive, its bot will connect again.
             raise RefusalError(Code.UNAVAILABLE, "the arena has been reorganised: connect again")
+        rivals = [each for each in (bot.connection, bot.successor) if each]
+        current = next((each for each in rivals if each.hello.version == hello.version), None)
+        if current is None:
+            if (latest := rivals[-1].hello).started_at > hello.started_at:
+                raise pushed_out(bot, hello, latest)
+            return True
         # An old hello must not replace the live stream, since a bot that is replaced stops for
         # good. One host numbers its streams. Hellos from two hosts can arrive in either order, so
         # there we ask the host if its stream is still open.
         if current.host == host:
             if current.hello.stream_id > hello.stream_id:
-                raise RefusalError(Code.ABORTED, replaced(bot))
+                raise pushed_out(bot, hello, current.hello)
         elif (rival := f"{current.host}/{current.hello.stream_id}") != hello.outlived:
             self._send(host, messages.Confirm(hello.stream_id, rival))
             return False
         return True
 
-    def _list_writes(
+    def _must_stand_by(self, bot: LiveBot, hello: Joined) -> bool:
+        is_other = bot.connection is not None and bot.connection.hello.version != hello.version
+        return is_other and bool(self._dealer.games_of(bot).in_play)
+
+    def _list_entries(
         self, transaction: Transaction, bot: LiveBot, hello: Joined, named: _Named
     ) -> None:
         """Raises RefusalError if the hello asks for something that it cannot have."""
@@ -136,7 +174,6 @@ class Admission:
             self._runner.change(transaction, tournament, lifecycle.enter(tournament, bot))
         if not hello.carried_over:
             self._check_frozen_versions(bot, hello, named)
-        self._bots.use_version(transaction, bot, hello.version)
 
     def _check_frozen_versions(self, bot: LiveBot, hello: Joined, named: _Named) -> None:
         """A bot may be another version for as long as it has nothing to do in that tournament."""
@@ -163,7 +200,11 @@ class Admission:
         )
 
     def _begin_leaving(self, bot: LiveBot) -> None:
-        """If the bot's present stream has asked to."""
+        """For each of the bot's streams that has asked to."""
+        if (next_up := bot.successor) and (next_up.host, next_up.hello.stream_id) in self._leaving:
+            bot.successor = None
+            self._send(next_up.host, messages.Dismiss(next_up.hello.stream_id, Code.OK, ""))
+            self._dealer.deal_to(bot)
         if (current := bot.connection) and (
             asked := self._leaving.get((current.host, current.hello.stream_id))
         ):

@@ -8,11 +8,13 @@ from functools import partial
 from typing import NamedTuple
 
 import structlog
+from msgspec.structs import replace
 from sqlalchemy import Connection
 
 from hanamikoji.arena import messages
 from hanamikoji.arena.director.admission import Admission
 from hanamikoji.arena.director.bots.connections import Connections
+from hanamikoji.arena.director.bots.last_seen import LastSeen
 from hanamikoji.arena.director.bots.live_bot import LiveBot
 from hanamikoji.arena.director.bots.registry import Registry
 from hanamikoji.arena.director.commands.admins import AdminCommands
@@ -27,7 +29,7 @@ from hanamikoji.arena.director.ladder.ladder import Ladder, LadderRow
 from hanamikoji.arena.director.ladder.matchmaker import Matchmaker
 from hanamikoji.arena.director.timekeeper import Timekeeper
 from hanamikoji.arena.director.tournament_runner import TournamentRunner
-from hanamikoji.arena.director.tournaments.index import StandingsRow, TournamentIndex
+from hanamikoji.arena.director.tournaments.index import Placing, StandingsRow, TournamentIndex
 from hanamikoji.arena.director.watchers import Watchers
 from hanamikoji.arena.director.writer import Writer
 from hanamikoji.arena.guard import Guard
@@ -35,13 +37,16 @@ from hanamikoji.arena.messages import Caller
 from hanamikoji.arena.resources import NodeResources
 from hanamikoji.ratings.rating import Rating
 from hanamikoji.ratings.tallies import Tallies
-from hanamikoji.store import bots, seasons, tournaments
+from hanamikoji.store import bots, forfeits, seasons, tournaments
 from hanamikoji.store.bots import Bot, Version
 from hanamikoji.store.seasons import PastRating, Season
 from hanamikoji.store.totals import Totals, totals_of
 from hanamikoji.store.tournaments import StoredTournament, Tournament
 
 __all__ = ["Appeal", "Director", "Redone", "StoredArena"]
+
+_RECENT_PLACINGS = 5
+_RECENT_FORFEITS = 10
 
 log = structlog.get_logger()
 
@@ -70,6 +75,13 @@ class Profile(NamedTuple):
     totals: Totals
     history: list[PastRating]
     live_tournaments: list[str]
+    online: bool
+    ladder_paused: bool
+    last_seen_at: int
+    placings: list[Placing]
+    forfeits: list[bytes]
+    """Each is an encoded Game."""
+    lag_allowance_ms: int
 
 
 class Status(NamedTuple):
@@ -109,7 +121,10 @@ class Director:
         ladder_changed = partial(watchers.tell, messages.LADDER)
         self._writer = writer = Writer(resources, epoch, step_down, news.set)
         self._bots = registry = Registry(resources, stored.bots, stored.versions, ladder_changed)
-        self._connections = connections = Connections(clock, send, self._connection_changed)
+        self._connections = connections = Connections(
+            clock, send, self._connection_changed, self._admit_successor
+        )
+        self._last_seen = last_seen = LastSeen(resources, writer, connections)
         self._tournaments = index = TournamentIndex(
             resources, stored.tournaments, registry.by_id, registry.versions, watchers
         )
@@ -139,7 +154,12 @@ class Director:
         for tournament in index.live.values():
             dealer.update_due(tournament.live_pairings)
         outages.record()  # There was no director until now.
-        for work in (recorder.run, timekeeper.run, matchmaker.keep_ratings_fresh):
+        for work in (
+            recorder.run,
+            timekeeper.run,
+            matchmaker.keep_ratings_fresh,
+            last_seen.keep_saving,
+        ):
             guard.spawn(work)
         guard.spawn(ladder.keep_past_ratings, writer)
 
@@ -156,8 +176,9 @@ class Director:
                 case messages.Finished():
                     self._game_finished(message)
                 case messages.Joined():
-                    self._admission.waiting[host, message.stream_id] = message
-                    self._guard.spawn(self._admission.decide, host, message)
+                    self._stream_opened(host, message)
+                case messages.Silence():
+                    self._admission.stream_silent(host, message)
                 case messages.Leaving():
                     self._admission.stream_leaving(host, message)
                 case messages.Left():
@@ -210,9 +231,24 @@ class Director:
         newest = list(reversed(bot.versions.values()))[:most]
         versions = [(version, ratings.get(version.id)) for version in newest]
         entered = [each.stored.name for each in self._tournaments.entered_by(bot)[:most]]
-        return Profile(bot.stored, versions, totals, history, entered)
+        return Profile(
+            *(bot.stored, versions, totals, history, entered),
+            last_seen_at=await self._last_seen.of(bot),
+            placings=await self._tournaments.recent_placings(bot, _RECENT_PLACINGS),
+            forfeits=await read(forfeits.latest_of, bot.stored.id, _RECENT_FORFEITS),
+            online=bot.connection is not None,
+            ladder_paused=bot.connection is not None and bot.connection.is_ladder_paused,
+            lag_allowance_ms=self._resources.settings.lag_allowance,
+        )
 
     # Messages from the hosts, and what follows from them.
+
+    def _stream_opened(self, host: str, hello: messages.Joined) -> None:
+        self._admission.waiting[host, hello.stream_id] = hello
+        self._guard.spawn(self._admission.decide, host, hello)
+
+    def _admit_successor(self, host: str, hello: messages.Joined) -> None:
+        self._stream_opened(host, replace(hello, carried_over=True))
 
     def _stream_closed(self, host: str, left: messages.Left) -> None:
         self._admission.stream_closed(host, left.stream_id)
@@ -220,6 +256,7 @@ class Director:
         if self._connections.stream_closed(bot, host, left.stream_id):
             games = len(self._dealer.games_of(bot).in_play)
             log.info("bot disconnected", bot=bot.stored.name, games=games)
+        self._dealer.deal_to(bot)  # The stream may have been its successor.
 
     def _game_finished(self, finished: messages.Finished) -> None:
         game = self._dealer.in_play.get(finished.game_id)
@@ -244,10 +281,12 @@ class Director:
         for other in sorted(self._hosts):
             self._send(other, messages.HostLost(host))
         self._admission.host_lost(host)
-        self._connections.host_lost(host)
+        without_successors = self._connections.host_lost(host)
         lost = [g for g in self._dealer.in_play.values() if host in g.hosts and not g.finished]
         self._dealer.abort(lost, "a node of the arena was lost")
+        self._dealer.deal_to(*without_successors)
 
     def _connection_changed(self, bot: LiveBot) -> None:
         self._news.set()
+        self._last_seen.note(bot)
         self._tournaments.bot_changed(bot)

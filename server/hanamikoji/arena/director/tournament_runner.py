@@ -56,8 +56,12 @@ class TournamentRunner:
         transaction.write(tournaments.save, change, then=partial(self._apply, tournament))
         closes = tournament.stored.state is OPEN and change.tournament.state is not OPEN
         if closes and tournament.settings.HasField("repeat"):
-            now = self._resources.clock.wall()
-            transaction.write(series.open_next, change.tournament, now, then=self._index.add)
+            last, entered, now = (
+                change.tournament,
+                list(tournament.entrants),
+                self._resources.clock.wall(),
+            )
+            transaction.write(series.open_next, last, entered, now, then=self._index.add)
 
     def delete(self, transaction: Transaction, tournament: LiveTournament) -> None:
         def deleted(_: None) -> None:

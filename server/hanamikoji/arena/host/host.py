@@ -9,18 +9,27 @@ from hanamikoji.arena import messages
 from hanamikoji.arena.fair_clock import FairClock
 from hanamikoji.arena.guard import Guard
 from hanamikoji.arena.host import relay
+from hanamikoji.arena.host.heartbeat import Heartbeat
 from hanamikoji.arena.host.pending_seat_messages import PendingSeatMessages
 from hanamikoji.arena.host.replies import stale_event
 from hanamikoji.arena.host.seat import HostedBot, LocalSeat, Seat, TableSide, Timer
 from hanamikoji.arena.host.stream import Stream
 from hanamikoji.arena.host.table import Table
 from hanamikoji.v1 import play_pb2
+from hanamikoji.wire.events import notice_event
+
+_LADDER_PAUSED = play_pb2.LadderPaused(
+    message=f"this bot has lost {messages.MOST_SILENT_LOSSES} games in a row without answering, so "
+    "it gets no ladder games until it answers or connects again"
+)
 
 
 class Host:
     """The part of a node that holds bots' streams, times their replies and referees games."""
 
-    def __init__(self, clock: FairClock, send: messages.Send, guard: Guard) -> None:
+    def __init__(
+        self, clock: FairClock, send: messages.Send, guard: Guard, heartbeat_ms: int
+    ) -> None:
         self.address = ""
         self.director = ""
         self.streams: dict[int, Stream] = {}
@@ -29,6 +38,8 @@ class Host:
         self._timer = Timer(clock)
         self._send = send
         self._guard = guard
+        self._heartbeat_ms = heartbeat_ms
+        self._heartbeats: dict[Stream, Heartbeat] = {}
         self._bots: dict[int, HostedBot] = {}
         self._relayed_seats: dict[tuple[str, int], LocalSeat] = {}
         self._pending = PendingSeatMessages()
@@ -56,12 +67,15 @@ class Host:
 
     def disconnect(self, stream: Stream) -> None:
         del self.streams[stream.hello.stream_id]
+        if heartbeat := self._heartbeats.pop(stream, None):
+            heartbeat.stop()
         with self._guard:
             self._detach(stream)
             self._send(self.director, messages.Left(stream.hello.stream_id, stream.hello.bot_id))
 
     def reply(self, stream: Stream, reply: play_pb2.Reply) -> bool:
         """Says whether the reply was awaited."""
+        self._heard_from(stream)
         seat = self._seat_of(stream, reply.game_id)
         if seat is None:
             stream.send(stale_event(reply.game_id, reply.decision_id))
@@ -74,6 +88,7 @@ class Host:
 
     def resign(self, stream: Stream, game_id: str) -> bool:
         """Says whether the bot had such a game."""
+        self._heard_from(stream)
         seat = self._seat_of(stream, game_id)
         if seat is None:
             stream.send(stale_event(game_id, 0))
@@ -91,6 +106,10 @@ class Host:
             self._send(self.director, stream.leaving)
         return True
 
+    def heartbeat(self, stream: Stream) -> bool:
+        """Says whether this answer was awaited. It is no sign that the bot can still play."""
+        return stream in self._heartbeats and self._heartbeats[stream].take_answer()
+
     # What the node calls, inside the guard.
 
     def check_clocks(self) -> None:
@@ -98,10 +117,13 @@ class Host:
         if now <= timer.due_at:
             return
         self._bots = {bot_id: bot for bot_id, bot in self._bots.items() if not bot.is_gone}
-        seats = [seat for bot in self._bots.values() for seat in bot.seats.values()]
-        timer.due_at = min((seat.safe_until for seat in seats), default=inf)
-        for seat in [seat for seat in seats if seat.safe_until < now]:
-            seat.check_time()
+        seats = [(bot, seat) for bot in self._bots.values() for seat in bot.seats.values()]
+        timer.due_at = min((seat.safe_until for _, seat in seats), default=inf)
+        for bot, seat in [(bot, seat) for bot, seat in seats if seat.safe_until < now]:
+            if seat.check_time() and (stream := bot.stream):
+                self._set_silent_losses(stream, stream.silent_losses + 1)
+                if stream.silent_losses == messages.MOST_SILENT_LOSSES and stream.hello.ladder:
+                    stream.send(notice_event(_LADDER_PAUSED))
 
     def drop_games(self) -> None:
         self.tables.clear()
@@ -117,6 +139,8 @@ class Host:
                 self._send(self.director, replace(stream.hello, carried_over=stream.admitted))
                 if stream.leaving:
                     self._send(self.director, stream.leaving)
+                if stream.silent_losses:
+                    self._set_silent_losses(stream, stream.silent_losses)
 
     def receive(self, sender: str, message: messages.ToHost) -> None:
         match message:
@@ -133,13 +157,17 @@ class Host:
             case messages.Admit():
                 if (stream := self.streams.get(message.stream_id)) and not stream.ended.done():
                     self._admit(stream, message.event)
+            case messages.StandBy():
+                if (stream := self.streams.get(message.stream_id)) and not stream.ended.done():
+                    self._detach(stream)
+                    self._welcome(stream, message.event)
             case messages.Confirm():
                 if (stream := self.streams.get(message.stream_id)) and not stream.ended.done():
                     self._send(self.director, replace(stream.hello, outlived=message.rival))
             case messages.Dismiss():
                 if stream := self.streams.get(message.stream_id):
                     self._detach(stream)
-                    stream.end(message.code, message.message)
+                    stream.end(message.code, message.message, message.reason)
             case messages.Reseat():
                 if table := self.tables.get(message.game_id):
                     table.move_seat(message.seat, message.host)
@@ -198,10 +226,25 @@ class Host:
         bot = self._bot(stream.hello.bot_id)
         waiting_since = bot.arriving.pop(stream, self._timer.clock.now())
         bot.stream, bot.token_hash = stream, stream.hello.token_hash
-        stream.admitted = True
-        stream.send(welcome)
+        self._welcome(stream, welcome)
         for seat in bot.seats.values():
             seat.repeat_decision(waiting_since)
+
+    def _welcome(self, stream: Stream, welcome: bytes) -> None:
+        stream.admitted = True
+        stream.send(welcome)
+        if stream.hello.heartbeat and stream not in self._heartbeats:
+            self._heartbeats[stream] = Heartbeat(stream, self._heartbeat_ms)
+
+    def _heard_from(self, stream: Stream) -> None:
+        stream.has_heard = True
+        if stream.silent_losses:
+            with self._guard:
+                self._set_silent_losses(stream, 0)
+
+    def _set_silent_losses(self, stream: Stream, losses: int) -> None:
+        stream.silent_losses, hello = losses, stream.hello
+        self._send(self.director, messages.Silence(hello.stream_id, hello.bot_id, losses))
 
     def _detach(self, stream: Stream) -> None:
         bot = self._bot(stream.hello.bot_id)

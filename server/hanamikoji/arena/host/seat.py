@@ -161,15 +161,17 @@ class LocalSeat:
     def resign(self) -> None:
         self.table.resigned(self._seat)
 
-    def check_time(self) -> None:
+    def check_time(self) -> bool:
+        """Says whether the bot has now lost on time."""
         credit_to_come = self._credit_ms if self._bot.arriving else 0
         if self._timer.clock.now() <= self.safe_until + credit_to_come:
-            return
+            return False
         # Wait for a second check, so that a reply that has already arrived is read first.
-        if self._overdue:
+        if has_lost := self._overdue:
             connected = self._bot.stream is not None
             self.table.time_up(self._seat, self._decision_id, self._stop(), connected)
         self._overdue = True
+        return has_lost
 
     def _credit_wait(self, since: int) -> int:
         """Returns how much of the time from then until now is not to be charged."""

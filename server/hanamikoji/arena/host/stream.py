@@ -18,6 +18,10 @@ class Stream:
     def __init__(self) -> None:
         self.admitted = False
         self.leaving: Leaving | None = None
+        self.silent_losses = 0
+        """Games that the bot has lost on time since it last answered."""
+        self.has_sent = self.has_heard = False
+        """Since its `Heartbeat` last looked."""
         self.ended: asyncio.Future[RefusalError] = asyncio.get_running_loop().create_future()
         """Says why the server has ended the stream."""
         self._outbox: list[bytes] = []
@@ -52,4 +56,5 @@ class Stream:
         frame = b"".join(self._outbox[:EVENTS_PER_FRAME])
         del self._outbox[:EVENTS_PER_FRAME]
         self._outbox_bytes -= len(frame)
+        self.has_sent = True
         return frame

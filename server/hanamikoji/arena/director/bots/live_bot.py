@@ -1,9 +1,9 @@
 """A registered bot, in the director's memory."""
 
 from dataclasses import dataclass, field
-from typing import Self
+from typing import NamedTuple, Self
 
-from hanamikoji.arena.messages import Joined
+from hanamikoji.arena.messages import MOST_SILENT_LOSSES, Joined
 from hanamikoji.store.bots import Bot, Version
 
 
@@ -18,6 +18,19 @@ class BotConnection:
     leaving: bool = False
     """The bot has asked for no new games."""
     told_of_ladder_pace: bool = False
+    silent_losses: int = 0
+    """Games that the bot has lost on time since it last answered."""
+
+    @property
+    def is_ladder_paused(self) -> bool:
+        return self.hello.ladder and self.silent_losses >= MOST_SILENT_LOSSES
+
+
+class Successor(NamedTuple):
+    """The stream of a new version, which waits for the connected one to finish its games."""
+
+    host: str
+    hello: Joined
 
 
 @dataclass(slots=True, eq=False)
@@ -25,6 +38,8 @@ class LiveBot:
     stored: Bot
     versions: dict[str, Version] = field(default_factory=dict)
     connection: BotConnection | None = None
+    successor: Successor | None = None
+    """Only while it has a connection."""
     disconnected_at: int = 0
     past_absences_ms: int = 0
 

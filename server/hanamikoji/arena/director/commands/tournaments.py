@@ -119,7 +119,9 @@ class TournamentCommands:
             if caller.is_admin:
                 place = f" from {tournament.stored.name}"
                 transaction.audit(caller, "tournament withdraw", bot.stored, place)
-            self._runner.change(transaction, tournament, lifecycle.withdraw(tournament, bot))
+            entered = [t for t in self._index.series_of(tournament) if bot.stored.id in t.entrants]
+            for each in entered or [tournament]:
+                self._runner.change(transaction, each, lifecycle.withdraw(each, bot))
         return tournament.stored
 
     async def start(self, caller: Caller, name: str) -> Tournament:

@@ -8,7 +8,7 @@ from itertools import count
 from typing import Self
 
 from hanamikoji.arena import messages
-from hanamikoji.arena.director.bots.connections import Connections
+from hanamikoji.arena.director.bots.connections import Connections, pushed_out
 from hanamikoji.arena.director.bots.live_bot import LiveBot
 from hanamikoji.arena.director.games.live_game import GameSettings, LiveGame
 from hanamikoji.arena.director.tournaments.frozen_versions import may_play
@@ -39,7 +39,14 @@ class BotGames:
             and len(self.in_play) < connection.hello.capacity
             and connection.is_stored
             and not (connection.draining or connection.leaving or self.bot.stored.retired)
+            and not self.bot.successor
         )
+
+    @property
+    def may_be_silent(self) -> bool:
+        """It has lost on time without a word since, and one more game might be one too many."""
+        losses = self.bot.connection.silent_losses if self.bot.connection else 0
+        return losses > 0 and losses + len(self.in_play) >= messages.MOST_SILENT_LOSSES
 
     @property
     def is_awaited(self) -> bool:
@@ -55,7 +62,7 @@ class BotGames:
     @property
     def is_free_for_the_ladder(self) -> bool:
         """A challenge holds back only its last place, since a house bot may always have one."""
-        if not self.is_free or self.is_awaited:
+        if not self.is_free or self.may_be_silent or self.is_awaited:
             return False
         assert self.bot.connection
         if len(self.in_play) + 1 < self.bot.connection.hello.capacity:
@@ -211,6 +218,9 @@ class Dealer:
             return
         if bot.connection.leaving:
             self._connections.dismiss(bot, Code.OK, "")
+        elif bot.successor:
+            why = pushed_out(bot, bot.connection.hello, bot.successor.hello)
+            self._connections.dismiss(bot, why.code, why.message, why.reason)
         elif bot.stored.retired:
             self._connections.dismiss(bot, Code.FAILED_PRECONDITION, RETIRED)
         elif bot.connection.draining:

@@ -63,9 +63,10 @@ class Matchmaker:
                 for other in self._sample(available, _MOST_CANDIDATES)
                 if other is not caller
                 and other.is_free
+                and not other.may_be_silent
                 and not other.bot.shares_owner_with(caller.bot)
             ]
-            if others and caller.is_free and self._dealer.has_room:
+            if others and caller.is_free and not caller.may_be_silent and self._dealer.has_room:
                 self._allowance(caller).take(now)
                 ratings = [self._rating(other) for other in others]
                 opponent = others[choose_opponent(self._rating(caller), ratings, self._rng)]

@@ -11,7 +11,8 @@ def to_freeze(tournament: LiveTournament) -> list[Version]:
     if not (tournament.settings.freeze_versions and tournament.stored.state is State.RUNNING):
         return []
     bots = (entrant.bot for entrant in tournament.entrants.values() if not entrant.version_ids)
-    return [bot.connected_version for bot in bots if bot.connection and bot.connection.is_stored]
+    staying = (bot for bot in bots if not bot.successor)
+    return [bot.connected_version for bot in staying if bot.connection and bot.connection.is_stored]
 
 
 def may_play(tournament: LiveTournament, entrant: LiveEntrant) -> bool:

@@ -36,6 +36,12 @@ class StandingsRow(NamedTuple):
     versions: list[str]
 
 
+class Placing(NamedTuple):
+    tournament: str
+    rank: int
+    entrants: int
+
+
 class TournamentIndex:
     """All tournaments by name. Live ones are in memory.
 
@@ -110,6 +116,11 @@ class TournamentIndex:
         """The live ones."""
         return [each for each in self.live.values() if bot.stored.id in each.entrants]
 
+    def series_of(self, tournament: LiveTournament) -> list[LiveTournament]:
+        """The live ones of its series, if it is in one."""
+        series = tournament.settings.repeat.series
+        return [t for t in self.live.values() if series and t.settings.repeat.series == series]
+
     def bot_changed(self, bot: LiveBot) -> None:
         for tournament in self.entered_by(bot):
             self._watchers.tell(tournament.stored.name_key)
@@ -127,6 +138,24 @@ class TournamentIndex:
         return tournament
 
     async def standings(self, tournament: LiveTournament) -> tuple[Tournament, list[StandingsRow]]:
+        stored, ranked = await self._cached_ranks(tournament)
+        rows = []
+        for row in ranked:
+            bot, entrant = self._bots[row[0].bot], tournament.entrants.get(row[0].bot)
+            ids = entrant.version_ids[:_MOST_VERSIONS_SHOWN] if entrant else []
+            labels = [self._versions[id].label for id in ids]
+            rows.append(StandingsRow(*row, bot.stored, bool(bot.connection), labels))
+        return stored, rows
+
+    async def recent_placings(self, bot: LiveBot, most: int) -> list[Placing]:
+        id, placings = bot.stored.id, []
+        for name in await self._resources.database.read(tournaments.finished_by, id, most):
+            stored, ranked = await self._cached_ranks(await self.named(name))
+            rank = next(standing.rank for standing, *_ in ranked if standing.bot == id)
+            placings.append(Placing(name, rank, stored.entrants))
+        return placings
+
+    async def _cached_ranks(self, tournament: LiveTournament) -> _Ranked:
         if tournament not in self._standings:
             self._standings[tournament] = ThrottledCache(
                 partial(self._rank, tournament),
@@ -135,14 +164,7 @@ class TournamentIndex:
                 partial(self._watchers.tell, tournament.stored.name_key),
                 _LONGEST_REST_MS,
             )
-        stored, ranked = await self._standings[tournament].get()
-        rows = []
-        for row in ranked:
-            bot, entrant = self._bots[row[0].bot], tournament.entrants.get(row[0].bot)
-            ids = entrant.version_ids[:_MOST_VERSIONS_SHOWN] if entrant else []
-            labels = [self._versions[id].label for id in ids]
-            rows.append(StandingsRow(*row, bot.stored, bool(bot.connection), labels))
-        return stored, rows
+        return await self._standings[tournament].get()
 
     async def _rank(self, tournament: LiveTournament) -> _Ranked:
         stored, entrants = tournament.stored, tournament.stored_entrants

@@ -134,8 +134,9 @@ def change_state(tournament: LiveTournament, transition: Transition) -> Change |
 def is_due_to_start(tournament: LiveTournament, wall_ms: int) -> bool:
     settings, stored = tournament.settings, tournament.stored
     full = settings.HasField("players") and stored.entrants >= settings.players
-    timed = _time_has_come(tournament, wall_ms)
-    return stored.state is State.OPEN and (full or timed) and not _missing_to_start(tournament)
+    # The next of a series is as full as the last, and would start at once.
+    is_due = _time_has_come(tournament, wall_ms) or (full and not settings.HasField("repeat"))
+    return stored.state is State.OPEN and is_due and not _missing_to_start(tournament)
 
 
 def is_due_to_cancel(tournament: LiveTournament, wall_ms: int) -> bool:

@@ -1,5 +1,6 @@
 """Tournaments that repeat. Only the next of a series exists, and it opens the one after it."""
 
+from collections.abc import Sequence
 from datetime import UTC, datetime, time
 
 from sqlalchemy import Connection
@@ -7,6 +8,7 @@ from sqlalchemy import Connection
 from hanamikoji.names import MAX_NAME, name_key
 from hanamikoji.store import tournaments
 from hanamikoji.store.tournaments import StoredTournament, Tournament
+from hanamikoji.tournaments.pairing import Entrant
 from hanamikoji.tournaments.repeats import next_start
 from hanamikoji.tournaments.states import State
 from hanamikoji.v1.tournaments_pb2 import Repeat, TournamentSettings
@@ -23,8 +25,10 @@ def join_series(settings: TournamentSettings, name: str, before: Repeat, now: in
             _set_dates(settings, now)
 
 
-def open_next(connection: Connection, last: Tournament, now: int) -> StoredTournament:
-    """Dates that have passed meanwhile, as while the server was down, are left out."""
+def open_next(
+    connection: Connection, last: Tournament, bot_ids: Sequence[int], now: int
+) -> StoredTournament:
+    """With the entrants of the last. Dates that passed while the server was down are left out."""
     settings = TournamentSettings.FromString(last.settings)
     _set_dates(settings, max(now, settings.repeat.next_start_time.ToMilliseconds()))
     name = last.name
@@ -33,9 +37,8 @@ def open_next(connection: Connection, last: Tournament, now: int) -> StoredTourn
         suffix = f"-{settings.repeat.number}"
         name = settings.repeat.series[: MAX_NAME - len(suffix)] + suffix
     encoded = settings.SerializeToString()
-    return tournaments.add(
-        connection, Tournament(0, name, name_key(name), "", encoded, State.OPEN, now)
-    )
+    following = Tournament(0, name, name_key(name), "", encoded, State.OPEN, now)
+    return tournaments.add(connection, following, [Entrant(id, seed=0) for id in bot_ids])
 
 
 def _set_dates(settings: TournamentSettings, not_before_ms: int) -> None:

@@ -35,6 +35,7 @@ def upgrade() -> None:
     )
     _add_rulings()
     _add_mentions()
+    _add_recent_history()
     _ask_to_purge_erased_text()
 
 
@@ -111,6 +112,20 @@ def _readings(action: str, subject: str) -> Iterator[list[_Span]]:
         for cut in cuts if action == "rename" else reversed(cuts):
             second = [] if action.startswith("tournament") else [(cut + len(separator), end)]
             yield [(0, cut), *second]
+
+
+def _add_recent_history() -> None:
+    """When each bot was last seen, and indexes of its entries and its forfeits."""
+    column = sa.Column("last_seen_at", sa.BigInteger(), nullable=False, server_default="0")
+    op.add_column("bots", column)
+    op.execute("UPDATE bots SET last_seen_at = last_played_at")
+    op.create_index("ix_entrants_bot_id_tournament_id", "entrants", ["bot_id", "tournament_id"])
+    for seat in (0, 1):
+        op.execute(
+            f"CREATE INDEX ix_games_forfeited_by_{seat} ON games (bot_{seat}, sequence) WHERE "
+            f"termination NOT IN ('normal', 'round_limit') AND coalesce(winner, 2) <> {seat} "
+            "AND NOT voided"
+        )
 
 
 def _ask_to_purge_erased_text() -> None:

@@ -1,0 +1,52 @@
+"""Notices that the other end of a stream has gone, even behind a proxy that answers pings."""
+
+import asyncio
+
+from hanamikoji.arena.host.stream import Stream
+from hanamikoji.errors import Code
+from hanamikoji.v1 import play_pb2
+from hanamikoji.wire.events import notice_event
+
+_MOST_UNANSWERED = 2
+
+
+def heartbeat_message(interval_ms: int) -> play_pb2.Heartbeat:
+    """A sound stream is never quiet for more than two intervals."""
+    return play_pb2.Heartbeat(timeout_ms=3 * interval_ms)
+
+
+class Heartbeat:
+    """Beats after each interval in which its stream has not carried something both ways."""
+
+    __slots__ = ("_event", "_is_awaited", "_missed", "_seconds", "_stream", "_timer")
+
+    def __init__(self, stream: Stream, interval_ms: int) -> None:
+        self._stream = stream
+        self._seconds = interval_ms / 1000
+        self._event = notice_event(heartbeat_message(interval_ms))
+        self._missed = 0
+        self._is_awaited = False
+        stream.has_heard = False
+        self._tick()
+
+    def take_answer(self) -> bool:
+        """Says whether one was awaited."""
+        was_awaited, self._is_awaited = self._is_awaited, False
+        self._stream.has_heard = True
+        return was_awaited
+
+    def stop(self) -> None:
+        self._timer.cancel()
+
+    def _tick(self) -> None:
+        stream = self._stream
+        self._missed = 0 if stream.has_heard else self._missed + 1
+        if self._missed > _MOST_UNANSWERED:
+            stream.end(Code.UNAVAILABLE, "the bot has not answered its heartbeats: connect again")
+            return
+        is_quiet = not (stream.has_sent and stream.has_heard)
+        stream.has_sent = stream.has_heard = False
+        if is_quiet:
+            self._is_awaited = True
+            stream.send(self._event)
+        self._timer = asyncio.get_running_loop().call_later(self._seconds, self._tick)
