@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from hanamikoji.game.view import view_of
 from hanamikoji_client import Decision
 from hanamikoji_client.errors import Fault
-from hanamikoji_runner.online import player_pool
+from hanamikoji_runner.online import Faults, player_pool
 from hanamikoji_runner.players.answers import read_answer
 from hanamikoji_runner.players.exec_json import decision_line
 from hanamikoji_runner.processes.children import Children
@@ -128,7 +128,7 @@ def test_players_of_a_program_think_at_the_same_time(tmp_path):
     """
     decisions = [offline_decision(game, bank_left=60) for game in "abc"]
     bots = parse_program(program(tmp_path, source))
-    with player_pool(bots, 3, 60) as bot, ThreadPoolExecutor(3) as threads:
+    with player_pool(bots, 3, 60, Faults()) as bot, ThreadPoolExecutor(3) as threads:
         answers = threads.map(bot.choose, decisions)
         assert list(answers) == [LEGAL[0]] * 3
 

@@ -107,7 +107,7 @@ def test_a_decision_sent_again_during_thought_is_not_thought_about_twice():
 
 def test_a_decision_whose_game_ended_while_it_waited_is_not_thought_about():
     talk = Conversation().hear(started(), decision(), game_over())
-    assert talk.sent == []
+    assert [event.resign.game_id for event in talk.sent] == ["g"], "as a sign of life"
     assert "choose" not in talk.bot.diary
 
 

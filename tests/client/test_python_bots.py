@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from hanamikoji.game.view import view_of
 from hanamikoji_client import GameOver, GameStarted, Resign, Side
 from hanamikoji_client.errors import Fault
-from hanamikoji_runner.online import player_pool
+from hanamikoji_runner.online import Faults, player_pool
 from hanamikoji_runner.players.python import _encode
 from hanamikoji_runner.players.python_decisions import SentDecision, plain_actions, view_reader
 from hanamikoji_runner.program import parse_program
@@ -235,7 +235,7 @@ WITNESS = """
 
 @pytest.fixture
 def pool(tmp_path):
-    with player_pool(parse_program(str(written(tmp_path, WITNESS))), 2, 60) as bot:
+    with player_pool(parse_program(str(written(tmp_path, WITNESS))), 2, 60, Faults()) as bot:
         yield bot
 
 
@@ -262,13 +262,12 @@ def test_a_game_too_many_gets_a_new_player(pool, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("game", "error", "words"),
-    [
-        ("resigns", Resign, None),
-        ("raises", Fault, "raised KeyError"),
-        ("dies", Fault, "code 7"),
-    ],
+    ("game", "words"), [("resigns", None), ("raises", "raised KeyError"), ("dies", "code 7")]
 )
-def test_a_player_passes_on_a_resignation_a_traceback_and_its_own_death(pool, game, error, words):
-    with pytest.raises(error, match=words):
+def test_a_players_fault_resigns_its_game_and_leaves_the_server(pool, caplog, game, words):
+    leaves = []
+    pool.leave = lambda: leaves.append(game)
+    with pytest.raises(Resign):
         start_and_choose(pool, game)
+    assert (leaves, pool.has_failed) == (([game], True) if words else ([], False))
+    assert words in caplog.text if words else not caplog.text

@@ -3,13 +3,13 @@
 import signal
 import subprocess
 import sys
-from contextlib import contextmanager
 
 import pytest
 
 from hanamikoji.embedded import ThrowawayServer
 from hanamikoji_runner.house_online import house_bots
 from tests.client.conftest import Organiser
+from tests.client.cups import cup, endings, read_until
 from tests.client.programs import FIRST_ACTION, HANAMIKOJI, as_program, hanamikoji, started, written
 from tests.processes import kill_tree, wait_for
 
@@ -29,22 +29,6 @@ WAITING = """
     if __name__ == "__main__":
         play(choose)
 """
-
-
-@contextmanager
-def cup(organiser, flags):
-    organiser(f"tournament create cup --players 2 {flags}")
-    with house_bots(organiser.address, {"random": organiser.token("random")}):
-        organiser("tournament enter cup --name random")
-        yield
-
-
-def endings(organiser):
-    return [game["termination"] for game in organiser("game list")["games"]]
-
-
-def read_until(process, words):
-    assert any(words in line for line in process.stderr)
 
 
 @pytest.mark.parametrize(("presses", "ending"), [(1, "normal"), (2, "resigned")])
@@ -88,31 +72,6 @@ def test_ctrl_c_with_no_game_ends_play_though_the_server_has_gone(server_process
         assert process.wait(60) == 130
 
 
-def test_a_bot_that_never_answers_ends_play_and_shows_where_it_is_stuck(organiser, tmp_path):
-    bot = written(tmp_path, "def choose(decision):\n    while True: pass")
-    with cup(organiser, "--games 1 --move-time 200ms --bank 0s"):
-        done = hanamikoji("play", bot, "--tournament", "cup")
-    assert done.returncode == 1
-    assert 'bot.py", line 2, in choose' in done.stderr
-    assert done.stderr.splitlines()[-1].startswith("error: the bot hangs")
-
-
-def test_a_bot_that_hangs_once_loses_that_game_and_plays_on(organiser, tmp_path):
-    source = """
-        import pathlib, time
-
-        def choose(decision):
-            if len(decision.view.moves) > 4 and not pathlib.Path("hung").exists():
-                pathlib.Path("hung").touch()
-                time.sleep(600)
-            return decision.legal_actions[0]
-    """
-    with cup(organiser, "--games 3 --move-time 1s --bank 7s"):
-        done = hanamikoji("play", written(tmp_path, source), "--tournament", "cup")
-    assert (done.returncode, "time.sleep(600)" in done.stderr) == (0, True)
-    assert sorted(endings(organiser)) == ["normal", "normal", "timeout"]
-
-
 @pytest.mark.parametrize("games", [3, 12])
 def test_a_bot_that_waits_thinks_about_as_many_decisions_as_it_is_told(organiser, tmp_path, games):
     source = f"""
@@ -131,13 +90,17 @@ def test_a_bot_that_waits_thinks_about_as_many_decisions_as_it_is_told(organiser
     assert (done.returncode, organiser.forfeits("bot")) == (0, 0)
 
 
-def test_a_bot_that_another_bot_py_replaces_is_told_of_the_name_flag(organiser, tmp_path):
-    mine, other = (written(tmp_path, FIRST_ACTION, f"{folder}/bot.py") for folder in "ab")
+@pytest.mark.parametrize(("difference", "code"), [("", 1), ("# Another version.", 0)])
+def test_a_bot_that_another_bot_py_replaces_is_told_of_the_name_flag(
+    organiser, tmp_path, difference, code
+):
+    mine = written(tmp_path, FIRST_ACTION, "a/bot.py")
+    other = written(tmp_path, FIRST_ACTION + difference, "b/bot.py")
     with started("play", mine) as first:
         read_until(first, "Connected")
         with started("play", other):
             _, err = first.communicate(timeout=60)
-    assert (first.returncode, "--name NAME" in err) == (1, True)
+    assert (first.returncode, "--name NAME" in err) == (code, True)
 
 
 def test_play_says_when_the_ladders_pace_is_why_it_waits(monkeypatch, capsys):

@@ -31,7 +31,7 @@ PROFILE = (
     + under("opponents", "name wins losses draws")
     + under("forfeits", "timeout illegal_action resigned abandoned no_show")
     + under("walkovers", "wins losses")
-    + "moves time_used_ms live_tournaments "
+    + "moves time_used_ms live_tournaments lag_allowance_ms online ladder_paused last_seen_time "
 )
 
 # In an order in which each command succeeds.

@@ -141,7 +141,9 @@ def test_a_wrong_fingerprint_or_none_is_refused_and_no_token_is_sent(arena, monk
             f"tls://{tap}": "#FINGERPRINT",
             tap: "#FINGERPRINT",
         }.items():
-            assert cause in refusal(run("play", "grpc:true", "--server", address), 1)
+            assert cause in refusal(
+                run("play", f"grpc:{sys.executable} {BARE_BOT}", "--server", address), 1
+            )
             with pytest.raises(ArenaError, match=cause):
                 play(greedy.choose, server=address)
     assert heard and not any(b"my-token" in sent for sent in heard)

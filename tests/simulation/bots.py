@@ -91,6 +91,9 @@ class Bot:
                 assert code is Code.UNAVAILABLE, f"{self.name} was sent away for good, with {code}"
             self._come_back(self._rng.uniform(0.02, 0.08), self._next_after(connection))
 
+    def note_sent(self, connection, event):
+        pass
+
     def receive(self, connection, events):
         if connection is not self.connection:
             return

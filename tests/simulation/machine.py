@@ -87,6 +87,8 @@ class Connection:
     def __init__(self, world, machine, bot):
         self.machine = machine
         self.version = bot.version
+        self.silent_forfeits = 0
+        """On the ladder, since the server last read a reply."""
         self._world = world
         self._bot = bot
         self._process = machine.process
@@ -102,6 +104,7 @@ class Connection:
     def reply(self, reply):
         def read():
             if self._stream:
+                self.silent_forfeits = 0
                 if self._node.host._seat_of(self._stream, reply.game_id):
                     self._world.stopwatch.reply_read(self._bot, reply)
                 self._node.host.reply(self._stream, reply)
@@ -152,6 +155,8 @@ class Connection:
         while True:
             events = play_pb2.PlayResponse.FromString(await stream.next_frame()).events
             self._world.witness.sent(self._bot, events)
+            for event in events:
+                self._bot.note_sent(self, event)
             self._world.outside.call_later(_WIRE_SECONDS, self._bot.receive, self, events)
 
     def _dismissed(self, ended):

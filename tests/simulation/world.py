@@ -28,7 +28,6 @@ from tests.simulation.virtual_loop import VirtualLoop
 LEASE_SECONDS = 3
 TIMES = {"move_time_ms": 500, "bank_ms": 1500, "no_show_ms": 1500}
 _LADDER = {"games_per_minute": 0, "burst": 1, "move_time": "500ms", "bank": "1500ms"}
-_PATIENCE_SECONDS = 300
 
 
 class World:
@@ -51,11 +50,11 @@ class World:
         self._awaited = None
         self.set_date("2030-01-01T00:00Z")
 
-    def run(self, story):
+    def run(self, story, patience_seconds=300):
         """Tells the story, lets the arena come to rest, and checks every invariant."""
 
         async def whole():
-            self.outside.call_later(_PATIENCE_SECONDS, self._give_up)
+            self.outside.call_later(patience_seconds, self._give_up)
             for machine in self.machines:
                 machine.boot()
             await self.until(lambda: all(m.node for m in self.machines), "the nodes to start")

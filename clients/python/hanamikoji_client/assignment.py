@@ -65,7 +65,7 @@ class Assignment(NamedTuple):
         inherited = {name: value for name, value in os.environ.items() if name not in settings}
         return inherited | {name: value for name, value in settings.items() if value}
 
-    def link(self, *, patient: bool = False) -> Link:
+    def link(self, *, patient: bool = False, started_at: float | None = None) -> Link:
         """A patient link waits for a server that has never answered, however long that takes."""
         from hanamikoji.v1 import play_pb2
         from hanamikoji_client.stream.link import Link, Timing
@@ -81,9 +81,10 @@ class Assignment(NamedTuple):
             max_concurrent_games=self.concurrency,
             tournaments=self.tournaments,
             ladder=not self.tournament,
+            heartbeat=True,
         )
         dial = partial(GrpcStream, token=self.token, tls_ca=self.tls_ca)
-        return Link(addresses(self.server), dial, hello, Timing(patient=patient))
+        return Link(addresses(self.server), dial, hello, Timing(patient=patient), started_at)
 
 
 def _given(argument: object, variable: str) -> str:

@@ -20,6 +20,8 @@ def play(
 ) -> None:
     """Plays a tournament to its end, or, without one, ladder games until interrupted.
 
+    It also returns when another version of the bot has taken over.
+
     Each setting defaults to its environment variable: HANAMIKOJI_SERVER, HANAMIKOJI_TOKEN,
     HANAMIKOJI_TOURNAMENT, HANAMIKOJI_BOT_VERSION, HANAMIKOJI_CONCURRENCY and HANAMIKOJI_TLS_CA.
     With a concurrency above 1, the bot may be called from that many threads at once.

@@ -1,114 +1,159 @@
 """Putting a program on a server, which then holds the clock."""
 
 import logging
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from queue import Empty, SimpleQueue
 
 from hanamikoji.game.actions import Action
 from hanamikoji.game.termination import Termination
-from hanamikoji_client.assignment import Assignment
 from hanamikoji_client.bot import Bot, Resign
 from hanamikoji_client.decision import Decision
 from hanamikoji_client.errors import Fault
-from hanamikoji_client.notices import GameOver, GameStarted, RoundScored
+from hanamikoji_client.notices import GameOver, GameStarted, Notice, RoundScored
 from hanamikoji_runner.players.by_kind import PLAYERS
-from hanamikoji_runner.players.player import Player
+from hanamikoji_runner.players.player import Deal, Player
 from hanamikoji_runner.processes.children import Children
 from hanamikoji_runner.processes.cores import cores
-from hanamikoji_runner.processes.process_groups import Process
 from hanamikoji_runner.program import Program
-from hanamikoji_runner.sandbox.confinement import ConfinedProcess
 
 log = logging.getLogger("hanamikoji_runner")
 
 MOST_PLAYERS = max(64, cores())
 # A new game can be announced a moment before the player that it is meant for hears of its last.
 _SECONDS_FOR_A_PLAYER_TO_COME_FREE = 0.2
+# The server deals the next game as soon as a clock runs out, so we must ask it not to before that.
+_SHARE_OF_THE_CLOCK_BEFORE_LEAVING = 0.97
+_PLAYED_OUT = (Termination.NORMAL, Termination.ROUND_LIMIT)
+
+
+class Faults:
+    """A bot's faults, over all its starts. Each is shown as it happens."""
+
+    def __init__(self) -> None:
+        self.in_a_row: list[Fault] = []
+        """Since it last played a game to its end."""
+
+    def add(self, fault: Fault) -> None:
+        self.in_a_row.append(fault)
+        line = f"Fault at {time.strftime('%Y-%m-%d %H:%M:%S')}: {fault}"
+        log.warning("%s", f"{fault.details}\n{line}".lstrip("\n"))
 
 
 class PlayerPool(Bot):
-    """Players as one `Bot` of the SDK. Each game in play has a player, and a thread, of its own."""
+    """Players as one `Bot` of the SDK. Each game in play has a player, and a thread, of its own.
+
+    A player's fault loses its game. The pool then leaves the server, so that the bot can be started
+    again while no clock runs.
+    """
 
     version: str
+    leave: Callable[[], None]
+    """Asks the server for no more games. Set it before play begins."""
 
-    def __init__(self, children: Children, program: Program, load_seconds: float) -> None:
+    def __init__(
+        self, children: Children, program: Program, load_seconds: float, faults: Faults
+    ) -> None:
+        self.has_failed = False
+        self.has_left = False
+        """After a fault, or because a player seemed about to hang."""
         self._children = children
         self._program = program
         self._load_seconds = load_seconds
+        self._faults = faults
         self._free: SimpleQueue[Player] = SimpleQueue()
         self._player_of: dict[str, Player | None] = {}
         """None for a game whose player has failed."""
-        self._have_answered: set[Player] = set()
+        self._deals: dict[str, Deal] = {}
 
-    def add_player(self, has_keyboard: bool = False) -> None:
+    def add_player(self, has_keyboard: bool = False) -> str:
+        """Gives its version."""
         program = self._program
         player = PLAYERS[program.kind](self._children, program, self._load_seconds, has_keyboard)
-        self._start(player)
-        self.version = player.version
+        player.start()
+        player.wait_until_ready()
+        self._free.put(player)
+        return player.version
+
+    def on_deal(self, game_id: str, seed_hash: bytes, seed: bytes | None) -> None:
+        self._deals[game_id] = Deal(seed_hash, seed)
 
     def on_game_started(self, notice: GameStarted) -> None:
-        self._tell(notice)
+        self._tell(notice, self._deals.get(notice.game_id))
 
     def choose(self, decision: Decision) -> Action:
-        with self._player_for(decision.game_id) as player:
-            if player and (action := player.choose(decision).action):
-                self._have_answered.add(player)
-                return action
-        raise Resign
+        def leave_if_late() -> None:
+            if time.perf_counter() > late_at:
+                self._leave()
+
+        clock = decision.move_time_left + decision.bank_left
+        late_at = time.perf_counter() + clock * _SHARE_OF_THE_CLOCK_BEFORE_LEAVING
+        action = None
+        if player := self._player_for(decision.game_id):
+            with self._forfeiting(decision.game_id):
+                player.while_waiting = leave_if_late
+                action = player.choose(decision).action
+                player.while_waiting = None
+        if action is None:
+            raise Resign
+        return action
 
     def on_round_scored(self, notice: RoundScored) -> None:
         self._tell(notice)
 
     def on_game_over(self, notice: GameOver) -> None:
-        self._tell(notice)
+        self._tell(notice, self._deals.pop(notice.game_id, None))
         if player := self._player_of.pop(notice.game_id):
             self._free.put(player)
+            if notice.termination in _PLAYED_OUT:
+                self._faults.in_a_row.clear()
 
-    def _tell(self, notice: GameStarted | RoundScored | GameOver) -> None:
-        with self._player_for(notice.game_id) as player:
-            if player:
+    def _tell(self, notice: Notice, deal: Deal | None = None) -> None:
+        if player := self._player_for(notice.game_id):
+            with self._forfeiting(notice.game_id):
+                if deal:
+                    player.tell(deal)
                 player.tell(notice)
 
-    @contextmanager
-    def _player_for(self, game_id: str) -> Iterator[Player | None]:
+    def _player_for(self, game_id: str) -> Player | None:
         while game_id not in self._player_of:
             try:
                 free = self._free.get(timeout=_SECONDS_FOR_A_PLAYER_TO_COME_FREE)
                 self._player_of[game_id] = free
-            except Empty:  # The server has more games for us than we have asked for this time.
-                self.add_player()
-        player = self._player_of[game_id]
-        try:
-            yield player
-        except Fault as fault:
-            # One long thought should cost one game, but a bot that never answers would lose all.
-            if fault.termination is not Termination.HANG or player not in self._have_answered:
-                raise
-            log.warning("%s\nRestarting, because %s.", fault.details, fault)
-            self._player_of[game_id] = None
-            self._have_answered.remove(player)
-            player.stop(at_once=True)
-            self._start(player)
+            except Empty:  # The server has more games for us than we have players.
+                with self._forfeiting(game_id):
+                    self.add_player()
+        return self._player_of[game_id]
 
-    def _start(self, player: Player) -> None:
-        player.start()
-        player.wait_until_ready()
-        self._free.put(player)
+    @contextmanager
+    def _forfeiting(self, game_id: str) -> Iterator[None]:
+        try:
+            yield
+        except Fault as fault:
+            if self._program.is_human:  # That is a person who has stopped playing.
+                raise
+            self.has_failed = True
+            self._leave()
+            self._faults.add(fault)
+            if player := self._player_of.get(game_id):
+                player.stop(at_once=True)
+            self._player_of[game_id] = None
+
+    def _leave(self) -> None:
+        if not self.has_left:
+            self.has_left = True
+            self.leave()
 
 
 @contextmanager
-def player_pool(program: Program, count: int, load_seconds: float) -> Iterator[PlayerPool]:
+def player_pool(
+    program: Program, count: int, load_seconds: float, faults: Faults
+) -> Iterator[PlayerPool]:
     """Its players have all started. No more start at once than there are cores. Raises Fault."""
     # On the way out, the children stop first, and so let the threads end.
     with ThreadPoolExecutor(cores()) as threads, Children() as children:
-        pool = PlayerPool(children, program, load_seconds)
-        list(threads.map(pool.add_player, [count == 1] * count))
+        pool = PlayerPool(children, program, load_seconds, faults)
+        pool.version, *_ = threads.map(pool.add_player, [count == 1] * count)
         yield pool
-
-
-def start_connecting(children: Children, program: Program, assignment: Assignment) -> Process:
-    """For a `grpc:` bot, which makes its own connection to a real server."""
-    process = ConfinedProcess(children, program.confinement, program.folder)
-    return process.start(program.command, env=assignment.environment())

@@ -56,6 +56,7 @@ class Leaving(_Message):
     stream_id: int
     bot_id: int
     resign: bool
+    restart: bool
 
 
 class Silence(_Message):

@@ -151,7 +151,7 @@ class _Connection:
             elif (
                 (kind == "reply" and host.reply(stream, event.reply))
                 or (kind == "resign" and host.resign(stream, event.resign.game_id))
-                or (kind == "leave" and host.leave(stream, event.leave.resign))
+                or (kind == "leave" and host.leave(stream, event.leave.resign, event.leave.restart))
                 or (kind == "heartbeat" and host.heartbeat(stream))
             ):
                 self._useful_events += 1

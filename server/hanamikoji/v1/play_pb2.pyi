@@ -516,16 +516,22 @@ class Leave(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     RESIGN_FIELD_NUMBER: _builtins.int
+    RESTART_FIELD_NUMBER: _builtins.int
     resign: _builtins.bool
     """Also gives up every game in play, so that the stream ends at once. Each counts as a loss."""
+    restart: _builtins.bool
+    """The bot will be back as soon as it has been started again. If it has finished a game on this
+    stream, it is then no no-show for a minute, however short a tournament's grace is.
+    """
     def __init__(
         self,
         *,
         resign: _builtins.bool = ...,
+        restart: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["resign", b"resign"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["resign", b"resign", "restart", b"restart"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

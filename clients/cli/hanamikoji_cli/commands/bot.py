@@ -17,7 +17,7 @@ def list_bots(*, json: JsonFlag = False, server: ServerOption = None) -> None:
 
 
 def show(name: BotName, /, *, json: JsonFlag = False, server: ServerOption = None) -> None:
-    """Show a bot's results by version and by opponent, its past ratings, forfeits and time."""
+    """Show whether a bot is online, its recent placings and forfeits, and its results."""
     with Remote(server) as remote:
         profile = profile_document(remote.bots.GetBot(pb.GetBotRequest(name=name)))
     print_result(json, profile, lambda: profile_page(profile))

@@ -53,7 +53,9 @@ def ladder(
         if watch:
             _watch(
                 remote,
-                WatchLadderRequest(all_versions=all_versions, all_bots=all_bots, limit=PAGE_SIZE),
+                WatchLadderRequest(
+                    all_versions=all_versions, all_bots=all_bots, limit=PAGE_SIZE, heartbeat=True
+                ),
             )
             return
         request = GetLadderRequest(all_versions=all_versions, all_bots=all_bots, season=season)

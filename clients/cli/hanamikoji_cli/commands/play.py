@@ -1,16 +1,12 @@
 """`hanamikoji play`."""
 
 import logging
-import time
-from collections import Counter
-from contextlib import suppress
+from contextlib import AbstractContextManager, ExitStack
+from functools import partial
 from typing import Annotated
 
 from cyclopts import Parameter
 
-from hanamikoji.game.view import Side
-from hanamikoji.phrases import counted
-from hanamikoji.v1 import tournaments_pb2
 from hanamikoji_cli.commands.options import ServerOption
 from hanamikoji_cli.commands.running_bots import (
     BotArgument,
@@ -18,29 +14,21 @@ from hanamikoji_cli.commands.running_bots import (
     LoadTime,
     running_bots,
 )
-from hanamikoji_cli.documents.tournaments import is_over, tournament_document
+from hanamikoji_cli.commands.tally import Tally
 from hanamikoji_cli.errors import Failure, UsageError
-from hanamikoji_cli.remote.calls import Remote, Unreachable, server_addresses
+from hanamikoji_cli.remote.calls import server_addresses
 from hanamikoji_cli.remote.tokens import token_for
 from hanamikoji_cli.terminal.output import note, say
 from hanamikoji_client.assignment import Assignment
-from hanamikoji_client.errors import ReplacedError
-from hanamikoji_client.notices import GameOver
+from hanamikoji_client.errors import Fault, ReplacedError
 from hanamikoji_client.stream.player import play_on
+from hanamikoji_client.stream.session import Listeners
 from hanamikoji_runner.build import built
-from hanamikoji_runner.online import MOST_PLAYERS, player_pool, start_connecting
+from hanamikoji_runner.online import MOST_PLAYERS, Faults, PlayerPool, player_pool
 from hanamikoji_runner.players.player import LOAD_SECONDS
-from hanamikoji_runner.processes.children import (
-    Children,
-    fault_of_exit,
-    has_exited,
-    interrupt,
-)
-from hanamikoji_runner.processes.process_groups import Process
-from hanamikoji_runner.program import Kind, Program, parse_program
+from hanamikoji_runner.program import parse_program
 
-_POLL_SECONDS = 1.0
-_SECONDS_BETWEEN_NOTES = 5.0
+_MOST_FAULTS_IN_A_ROW = 3
 
 
 def play(
@@ -57,8 +45,8 @@ def play(
 ) -> None:
     """Connect a bot to a server, registering it on first use.
 
-    It reconnects by itself, and carries on after a restart of the server. Ctrl-C finishes the
-    games in play, and a second Ctrl-C resigns them.
+    It reconnects by itself, and starts the bot again after a crash or a hang. It exits when a new
+    version takes over. Ctrl-C finishes the games in play, and a second Ctrl-C resigns them.
 
     Parameters
     ----------
@@ -79,108 +67,87 @@ def play(
         given = Assignment.from_environment(server, None, tournament, bot_version, concurrency)
         if program.is_human and given.concurrency > 1:
             raise UsageError("human plays one game at a time: leave out --concurrency")
-        program = built(program._replace(name=name or program.name))
-        if program.kind is Kind.GRPC:
-            given = given._replace(version=given.version or program.version)
-            _let_it_connect(program, _with_token(given, program.name, invite))
-        else:
-            _connect_for_it(program, given, invite, load_time)
-
-
-def _connect_for_it(
-    program: Program, given: Assignment, invite: str | None, load_seconds: float
-) -> None:
-    if given.concurrency > MOST_PLAYERS:
-        note(f"Playing {MOST_PLAYERS} games at once, since each needs a process.")
-        given = given._replace(concurrency=MOST_PLAYERS)
-    # Started first, so that a bot that cannot run does not use up a name or an invitation.
-    with player_pool(program, given.concurrency, load_seconds) as players:
-        given = given._replace(version=given.version or players.version)
-        # If we have had to look the token up, the server has answered, so keep waiting for it.
-        link = _with_token(given, program.name, invite).link(patient=not given.token)
-        tally = _Tally()
+        if given.concurrency > MOST_PLAYERS:
+            note(f"Playing {MOST_PLAYERS} games at once, since each needs a process.")
+            given = given._replace(concurrency=MOST_PLAYERS)
+        playing = _Playing(bot, name or program.name, given, invite, load_time)
         try:
-            play_on(link, players, given.tournaments, given.concurrency, tally.add)
+            playing.run()
         except ReplacedError as error:
-            fix = "a token of its own" if given.token else "a name of its own with --name NAME"
-            raise Failure(f"{error}: to run two bots at once, give each {fix}") from None
+            raise Failure(f"{error}: to run two bots at once, {_how_to_run_two(given)}") from None
         except BaseException as error:
-            if tally.games or isinstance(error, KeyboardInterrupt):
-                note(f"Stopped after {tally}")
+            if isinstance(error, Exception | KeyboardInterrupt):  # SIGTERM does not wait.
+                playing.tally.ask_the_server()
+            if playing.tally.games or (
+                playing.has_connected and isinstance(error, KeyboardInterrupt)
+            ):
+                note(f"Stopped after {playing.tally}")
             raise
-    say(f"Played {tally}")
+        playing.tally.ask_the_server()
+        say(f"Played {playing.tally}")
 
 
-def _with_token(assignment: Assignment, name: str, invite: str | None) -> Assignment:
-    return assignment._replace(token=assignment.token or token_for(assignment.server, name, invite))
+def _how_to_run_two(given: Assignment) -> str:
+    return "give each a " + (
+        "token of its own" if given.token else "name of its own with --name NAME"
+    )
 
 
-class _Tally:
-    """The results so far. They are told after each game, but at most every few seconds."""
-
-    def __init__(self) -> None:
-        self._winners: Counter[Side | None] = Counter()
-        self._next_note = 0.0
+class _Playing:
+    def __init__(
+        self, bot: str, name: str, given: Assignment, invite: str | None, load_seconds: float
+    ) -> None:
+        self.tally = Tally()
+        self._bot = bot
+        self._name = name
+        self._given = given
+        self._invite = invite
+        self._load_seconds = load_seconds
+        self._token = given.token
+        self._faults = Faults()
+        self._started_at: float | None = None
 
     @property
-    def games(self) -> int:
-        return self._winners.total()
+    def has_connected(self) -> bool:
+        return self._started_at is not None
 
-    def add(self, result: GameOver) -> None:
-        self._winners[result.winner] += 1
-        if time.monotonic() > self._next_note:
-            self._next_note = time.monotonic() + _SECONDS_BETWEEN_NOTES
-            note(f"So far {self}")
+    def run(self) -> None:
+        while len(self._faults.in_a_row) < _MOST_FAULTS_IN_A_ROW:
+            with ExitStack() as stack:
+                try:
+                    players = stack.enter_context(self._start_the_bot())
+                except Fault as fault:
+                    if not self.has_connected:
+                        raise
+                    self._faults.add(fault)
+                    continue
+                while not players.has_failed:
+                    if self._play(players):
+                        return
+        last = self._faults.in_a_row[-1]
+        raise Failure(f"stopping after {len(self._faults.in_a_row)} faults in a row: {last}")
 
-    def __str__(self) -> str:
-        won, lost, drawn = (self._winners[side] for side in Side)
-        return f"{counted(won + lost + drawn, 'game')}: won {won:,}, lost {lost:,}, drew {drawn:,}."
+    def _start_the_bot(self) -> AbstractContextManager[PlayerPool]:
+        """From its files as they are now: if they have changed, it is a new version."""
+        if self.has_connected:
+            note("Starting the bot again.")
+        program = built(parse_program(self._bot)._replace(name=self._name))
+        return player_pool(program, self._given.concurrency, self._load_seconds, self._faults)
 
-
-def _let_it_connect(program: Program, assignment: Assignment) -> None:
-    """Enters the tournament for the program and stops it at the end, in case it does neither."""
-    from hanamikoji_runner.tls_tunnel import tunnelled  # Slow to import.
-
-    with Remote(assignment.server, assignment.token, patient=True) as remote:
-        remote.connect()
-        if name := assignment.tournament:
-            request = tournaments_pb2.EnterTournamentRequest(tournament=name)
-            remote.tournaments.EnterTournament(request)
-        with tunnelled(assignment) as local, Children() as children:
-            process = start_connecting(children, program, local)
-            try:
-                _follow(process, remote, name)
-            except KeyboardInterrupt:
-                _let_it_leave(process)
-                raise
-
-
-def _follow(process: Process, remote: Remote, tournament: str) -> None:
-    while True:
-        has_ended = has_exited(process, within=_POLL_SECONDS)
-        if tournament and _has_ended(remote, tournament):
-            has_exited(process, within=_POLL_SECONDS)
-            note(f"Tournament {tournament} is over.")
-            return
-        if has_ended and (tournament or process.returncode):
-            raise fault_of_exit(process)
-        if has_ended:
-            return
-
-
-def _let_it_leave(process: Process) -> None:
-    """Passes on Ctrl-C. A starter finishes its games after the first, and resigns at the second."""
-    try:
-        interrupt(process)
-        while not has_exited(process, within=_POLL_SECONDS):
-            pass
-    except KeyboardInterrupt:
-        interrupt(process)
-        has_exited(process, within=2 * _POLL_SECONDS)
-
-
-def _has_ended(remote: Remote, tournament: str) -> bool:
-    with suppress(Unreachable):  # The program reconnects by itself.
-        request = tournaments_pb2.GetTournamentRequest(tournament=tournament)
-        return is_over(tournament_document(remote.tournaments.GetTournament(request).tournament))
-    return False
+    def _play(self, players: PlayerPool) -> bool:
+        """Until the players leave. Says whether all is over."""
+        given = self._given
+        # Only now, so that a bot that cannot run does not use up a name or an invitation.
+        self._token = self._token or token_for(given.server, self._name, self._invite)
+        assignment = given._replace(token=self._token, version=given.version or players.version)
+        self.tally.begin(assignment)
+        # Keep waiting for a server that has answered before, as it has if we looked the token up.
+        patient = self.has_connected or not given.token
+        link = assignment.link(patient=patient, started_at=self._started_at)
+        self._started_at = link.started_at
+        players.leave, players.has_left = partial(link.leave, restart=True), False
+        listeners = Listeners(self.tally.on_welcome, players.on_deal, self.tally.on_result)
+        play_on(link, players, given.tournaments, given.concurrency, listeners)
+        if link.is_superseded:
+            note(f"If that is another bot, {_how_to_run_two(given)}.")
+        return link.is_superseded or not players.has_left

@@ -1,6 +1,7 @@
 """Registered bots."""
 
 from hanamikoji.v1.bots_pb2 import Bot, GetBotResponse
+from hanamikoji.wire.actions import TERMINATIONS_BY_NUMBER
 from hanamikoji_cli.documents.ladder import rating_document
 from hanamikoji_cli.documents.values import Document, utc_time
 
@@ -47,4 +48,25 @@ def profile_document(profile: GetBotResponse) -> Document:
         "live_tournaments": list(profile.live_tournaments),
         "moves": profile.moves,
         "time_used_ms": profile.time_used_ms,
+        "lag_allowance_ms": profile.lag_allowance_ms,
+        "online": profile.online,
+        "ladder_paused": profile.ladder_paused,
+        "last_seen_time": utc_time(profile.last_seen_time)
+        if profile.HasField("last_seen_time")
+        else None,
+        "recent_placings": [
+            {"tournament": each.tournament, "rank": each.rank, "entrants": each.entrants}
+            for each in profile.recent_placings
+        ],
+        "recent_forfeits": [
+            {
+                "id": each.game_id,
+                "end_time": utc_time(each.end_time),
+                "termination": TERMINATIONS_BY_NUMBER[each.termination].value,
+                "opponent": each.opponent,
+                "version": each.version or None,
+                "tournament": each.tournament or None,
+            }
+            for each in profile.recent_forfeits
+        ],
     }

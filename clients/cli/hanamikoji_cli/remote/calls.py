@@ -34,6 +34,7 @@ from hanamikoji_client.channels import open_channel, reason_of
 from hanamikoji_client.connection import Address, addresses, bearer
 from hanamikoji_client.errors import ArenaError
 from hanamikoji_client.unreachable import CHANGING_DIRECTOR, WAIT_SECONDS, unreachable, waiting_line
+from hanamikoji_client.watchdog import Watchdog
 
 CONNECT_SECONDS = 1.2
 # Hundreds of bots that start together make a machine slow. A closed port still fails at once.
@@ -143,7 +144,9 @@ class Remote:
         def attempt() -> Iterator[Any]:
             call = self.connect().unary_stream(method, **codec)
             try:
-                yield from call(request, metadata=self._metadata)
+                responses = call(request, metadata=self._metadata)
+                has_heartbeat = getattr(request, "heartbeat", False)
+                yield from _while_it_beats(responses) if has_heartbeat else responses
             except grpc.RpcError as error:
                 raise self._failure(error) from None
 
@@ -199,6 +202,21 @@ class Remote:
         if code == grpc.StatusCode.UNIMPLEMENTED:
             details = f"{node} is not a Hanamikoji server, or is too old for this command"
         return Refused(code, details, reason)
+
+
+def _while_it_beats(responses: Any) -> Iterator[Any]:
+    """Without the heartbeats. A stream that falls silent is cancelled, and so seems cut off."""
+    watchdog, timeout = Watchdog(responses.cancel, CALL_SECONDS), None
+    try:
+        for response in responses:
+            if response.HasField("heartbeat"):
+                timeout = response.heartbeat.timeout_ms / 1000
+            else:
+                watchdog.set_timeout(None)  # The reader may be slow, as with a full pipe.
+                yield response
+            watchdog.set_timeout(timeout)
+    finally:
+        watchdog.stop()
 
 
 def _patiently(attempt: Callable[[], T]) -> T:

@@ -21,7 +21,7 @@ def on_each_erasure(server: str | None, forget: Callable[[], None]) -> Iterator[
         known = 0
         while not stopping.is_set():
             with suppress(Failure, ArenaError):
-                for count in remote.bots.WatchErasures(WatchErasuresRequest()):
+                for count in remote.bots.WatchErasures(WatchErasuresRequest(heartbeat=True)):
                     if count.erased != known:
                         known = count.erased
                         forget()

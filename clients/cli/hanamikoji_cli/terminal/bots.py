@@ -30,7 +30,35 @@ def profile_page(bot: Document) -> RenderableType:
     if bot["live_tournaments"]:
         title.append(safe(f", entered in {some_of(bot['live_tournaments'])}"))
     history = [_history(bot["history"]), ""] if len(bot["history"]) > 1 else []
-    return Group(title, "", _versions(bot), "", _opponents(bot), "", *history, _conduct(bot))
+    parts = [_versions(bot), "", _opponents(bot), "", *history, _conduct(bot)]
+    return Group(title, *_presence(bot), "", *_recent_events(bot), *parts)
+
+
+def _presence(bot: Document) -> list[str]:
+    if bot["ladder_paused"]:
+        return ["Online, but not answering. It gets no ladder games until it answers: restart it."]
+    if bot["online"]:
+        return ["Online."]
+    seen = bot["last_seen_time"]
+    return [f"Offline. Last seen {local_time(seen)}."] if seen else []
+
+
+def _recent_events(bot: Document) -> list[RenderableType]:
+    placings = Grid("Recent tournament", ">Place")
+    for each in bot["recent_placings"]:
+        placings.add_row(each["tournament"], f"{each['rank']:,} of {each['entrants']:,}")
+    forfeits = Grid("Recent forfeit", ">Ended", "Cause", "Opponent", "In", "Version")
+    for each in bot["recent_forfeits"]:
+        forfeits.add_row(
+            each["id"],
+            local_time(each["end_time"]),
+            each["termination"].replace("_", " "),
+            each["opponent"],
+            each["tournament"] or "ladder",
+            each["version"] or "",
+        )
+    tables = {"recent_placings": placings, "recent_forfeits": forfeits}
+    return [part for key, table in tables.items() if bot[key] for part in (table, "")]
 
 
 def _versions(bot: Document) -> RenderableType:
@@ -67,6 +95,8 @@ def _conduct(bot: Document) -> str:
     time = f"{bot['time_used_ms'] / 1000:,.1f}s for {counted(bot['moves'], 'move')}"
     if bot["moves"]:
         time += f", {bot['time_used_ms'] / bot['moves']:,.1f}ms a move"
+    if lag_ms := bot["lag_allowance_ms"]:
+        time += f", after the lag allowance of {lag_ms:,}ms is taken off each move"
     lines = [f"Forfeits: {forfeit_causes(bot)}", f"Time used: {time}"]
     if any(bot["walkovers"].values()):
         walkovers = "won {wins:,}, lost {losses:,}".format_map(bot["walkovers"])

@@ -1066,7 +1066,10 @@ func (x *Resign) GetGameId() string {
 type Leave struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Also gives up every game in play, so that the stream ends at once. Each counts as a loss.
-	Resign        bool `protobuf:"varint,1,opt,name=resign,proto3" json:"resign,omitempty"`
+	Resign bool `protobuf:"varint,1,opt,name=resign,proto3" json:"resign,omitempty"`
+	// The bot will be back as soon as it has been started again. If it has finished a game on this
+	// stream, it is then no no-show for a minute, however short a tournament's grace is.
+	Restart       bool `protobuf:"varint,2,opt,name=restart,proto3" json:"restart,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1104,6 +1107,13 @@ func (*Leave) Descriptor() ([]byte, []int) {
 func (x *Leave) GetResign() bool {
 	if x != nil {
 		return x.Resign
+	}
+	return false
+}
+
+func (x *Leave) GetRestart() bool {
+	if x != nil {
+		return x.Restart
 	}
 	return false
 }
@@ -1727,9 +1737,10 @@ const file_hanamikoji_v1_play_proto_rawDesc = "" +
 	"\x06action\x18\x04 \x01(\v2\x15.hanamikoji.v1.ActionH\x00R\x06actionB\b\n" +
 	"\x06choice\"!\n" +
 	"\x06Resign\x12\x17\n" +
-	"\agame_id\x18\x01 \x01(\tR\x06gameId\"\x1f\n" +
+	"\agame_id\x18\x01 \x01(\tR\x06gameId\"9\n" +
 	"\x05Leave\x12\x16\n" +
-	"\x06resign\x18\x01 \x01(\bR\x06resign\"\x9c\x02\n" +
+	"\x06resign\x18\x01 \x01(\bR\x06resign\x12\x18\n" +
+	"\arestart\x18\x02 \x01(\bR\arestart\"\x9c\x02\n" +
 	"\vGameStarted\x12\x17\n" +
 	"\agame_id\x18\x01 \x01(\tR\x06gameId\x12\x1e\n" +
 	"\n" +

@@ -11,10 +11,10 @@ _FIRST_TURN_PILE_SIZES = {7: STARTER_HAND, 6: OTHER_HAND}
 class DealCheck:
     """Notes the cards that one seat gets, to compare them with the seed at the end."""
 
-    __slots__ = ("_promised_hash", "_turns")
+    __slots__ = ("_turns", "promised_hash")
 
     def __init__(self, promised_hash: bytes) -> None:
-        self._promised_hash = promised_hash
+        self.promised_hash = promised_hash
         # The round, the size of the draw pile, the card drawn, and the hand of a first turn.
         self._turns: list[tuple[int, int, int, list[int] | None]] = []
 
@@ -26,7 +26,7 @@ class DealCheck:
 
     def fault(self, seed: bytes) -> str | None:
         """What is wrong with the revealed seed, if anything."""
-        if seed_hash(seed) != self._promised_hash:
+        if seed_hash(seed) != self.promised_hash:
             return "the revealed seed does not match the hash that was sent at the start"
         dealt_round = None
         for round_number, left, drawn, hand in self._turns:

@@ -5,14 +5,14 @@ import random
 import time
 from collections.abc import Callable, Iterator
 from itertools import count
-from threading import Event, Timer
+from threading import Event
 from typing import NamedTuple
 
-from hanamikoji.errors import NO_DIRECTOR_REASON
+from hanamikoji.errors import NO_DIRECTOR_REASON, SUPERSEDED_REASON
 from hanamikoji.v1 import play_pb2
 from hanamikoji_client.connection import Address
 from hanamikoji_client.errors import ArenaError, ReplacedError
-from hanamikoji_client.stream.messages import hello_bytes, leave_bytes
+from hanamikoji_client.stream.messages import heartbeat_bytes, hello_bytes, leave_bytes
 from hanamikoji_client.stream.outbox import Outbox
 from hanamikoji_client.stream.transport import Dial, Stream, StreamEnded
 from hanamikoji_client.unreachable import (
@@ -23,6 +23,7 @@ from hanamikoji_client.unreachable import (
     unreachable,
     waiting_line,
 )
+from hanamikoji_client.watchdog import Watchdog
 
 log = logging.getLogger("hanamikoji_client")
 
@@ -56,14 +57,24 @@ class Timing(NamedTuple):
 
 class Link:
     def __init__(
-        self, nodes: list[Address], dial: Dial, hello: play_pb2.Hello, timing: Timing
+        self,
+        nodes: list[Address],
+        dial: Dial,
+        hello: play_pb2.Hello,
+        timing: Timing,
+        started_at: float | None = None,
     ) -> None:
+        """`started_at` is the `time.time()` of an earlier link of the same program."""
+        self.started_at = started_at or time.time()
+        self.is_superseded = False
+        """Whether it has ended because another version of the bot has taken over."""
         self._nodes = nodes
         self._dial = dial
         self._hello = hello
         self._timing = timing
         self._outbox = Outbox()
         self._stream: Stream | None = None
+        self._watchdog: Watchdog | None = None
         self._closed = Event()
         self._leave = b""
         self._welcome_deadline = timing.welcome
@@ -76,9 +87,15 @@ class Link:
     def flush(self) -> None:
         self._outbox.flush()
 
-    def leave(self, *, resign: bool = False) -> None:
+    def answer_heartbeat(self, heartbeat: play_pb2.Heartbeat) -> None:
+        assert self._watchdog
+        self._watchdog.set_timeout(heartbeat.timeout_ms / 1000 or None)
+        self.send(heartbeat_bytes())
+        self.flush()
+
+    def leave(self, *, resign: bool = False, restart: bool = False) -> None:
         """Asks for no more games, on this stream and on any later one."""
-        self._leave = leave_bytes(resign)
+        self._leave = leave_bytes(resign, restart)
         self.send(self._leave)
         self.flush()
 
@@ -88,7 +105,7 @@ class Link:
             self._stream.cancel()
 
     def run(self, on_frame: Callable[[play_pb2.PlayResponse], None]) -> None:
-        """Returns once closed, or once it has left. Raises ArenaError if retrying is of no use."""
+        """Until it is closed or superseded, or has left. Raises ArenaError if no retry can help."""
         give_up_at = time.monotonic() + self._timing.first_connection
         backoff = self._pauses()
         has_answered = awaits_director = False
@@ -100,6 +117,10 @@ class Link:
             welcomes = self._welcomes
             ended = self._read_one_stream(node, on_frame)
             if self._closed.is_set() or (self._leave and ended.code == "OK"):
+                return
+            if ended.reason == SUPERSEDED_REASON:
+                log.warning("Stopping, since %s.", ended.details)
+                self.is_superseded = True
                 return
             if ended.code in FATAL_CODES:
                 error = ReplacedError if ended.code == "ABORTED" else ArenaError
@@ -155,6 +176,8 @@ class Link:
         self, node: Address, on_frame: Callable[[play_pb2.PlayResponse], None]
     ) -> StreamEnded:
         outbox = Outbox(self._timing.linger)
+        # By the date, since the monotonic clock stands still while a laptop sleeps.
+        self._hello.running_ms = round((time.time() - self.started_at) * 1000)
         outbox.put(hello_bytes(self._hello))
         self._outbox = outbox
         if self._leave:
@@ -165,23 +188,26 @@ class Link:
         except StreamEnded as ended:
             outbox.close()
             return ended
-        deadline = Timer(self._welcome_deadline, self._give_up_on, [stream])
-        deadline.daemon = True
-        deadline.start()
+        self._watchdog = watchdog = Watchdog(stream.cancel, self._welcome_deadline)
         if self._closed.is_set():
             stream.cancel()
         try:
             frames = stream.frames()
             first = next(frames)
-            deadline.cancel()
+            watchdog.set_timeout(None)  # Until a heartbeat gives one.
             self._note_welcome(node, first)
             on_frame(first)
             while True:
                 on_frame(next(frames))
+                watchdog.feed()
         except StreamEnded as ended:
+            if watchdog.has_given_up:
+                # Wait longer next time: the node may be overloaded, and new streams add to that.
+                longer = 1.25 * self._welcome_deadline
+                self._welcome_deadline = min(longer, 4 * self._timing.welcome)
             return ended
         finally:
-            deadline.cancel()
+            watchdog.stop()
             stream.cancel()
             outbox.close()
 
@@ -195,11 +221,6 @@ class Link:
                 event.welcome.name,
                 event.welcome.version,
             )
-
-    def _give_up_on(self, stream: Stream) -> None:
-        # Wait longer next time: the node may be overloaded, and new streams would add to that.
-        self._welcome_deadline = min(1.25 * self._welcome_deadline, 4 * self._timing.welcome)
-        stream.cancel()
 
 
 def _lasting_fault(node: Address, details: str) -> str | None:

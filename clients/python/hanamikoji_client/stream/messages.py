@@ -88,13 +88,18 @@ def hello_bytes(hello: play_pb2.Hello) -> bytes:
     return play_pb2.PlayRequest(events=[play_pb2.BotEvent(hello=hello)]).SerializeToString()
 
 
+def heartbeat_bytes() -> bytes:
+    event = play_pb2.BotEvent(heartbeat=play_pb2.Heartbeat())
+    return play_pb2.PlayRequest(events=[event]).SerializeToString()
+
+
 def resign_bytes(game_id: str) -> bytes:
     event = play_pb2.BotEvent(resign=play_pb2.Resign(game_id=game_id))
     return play_pb2.PlayRequest(events=[event]).SerializeToString()
 
 
-def leave_bytes(resign: bool) -> bytes:
-    event = play_pb2.BotEvent(leave=play_pb2.Leave(resign=resign))
+def leave_bytes(resign: bool, restart: bool) -> bytes:
+    event = play_pb2.BotEvent(leave=play_pb2.Leave(resign=resign, restart=restart))
     return play_pb2.PlayRequest(events=[event]).SerializeToString()
 
 

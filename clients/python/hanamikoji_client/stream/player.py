@@ -9,9 +9,8 @@ from threading import Event, Thread, current_thread, main_thread
 
 from hanamikoji.v1 import play_pb2
 from hanamikoji_client.bot import Bot
-from hanamikoji_client.notices import GameOver
 from hanamikoji_client.stream.link import Link
-from hanamikoji_client.stream.session import Session
+from hanamikoji_client.stream.session import Listeners, Session
 from hanamikoji_client.stream.workload import Workload
 
 log = logging.getLogger("hanamikoji_client")
@@ -24,13 +23,13 @@ def play_on(
     bot: Bot,
     tournaments: list[str],
     threads: int,
-    on_result: Callable[[GameOver], None] | None = None,
+    listeners: Listeners | None = None,
 ) -> None:
     """Calls the bot on this thread until its tournaments are over. Raises ArenaError.
 
     Ctrl-C finishes the games in play, and a second resigns them. Both end in KeyboardInterrupt.
     """
-    session = Session(bot, tournaments, link.send, on_result)
+    session = Session(bot, tournaments, link.send, link.answer_heartbeat, listeners)
     workload = Workload(threads, on_idle=link.flush)
     link_has_ended = Event()
 

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Callable, Iterable
 from functools import partial
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from hanamikoji.game.state import DEFAULT_MAX_ROUNDS
 from hanamikoji.game.view import Side
@@ -19,6 +19,19 @@ from hanamikoji_client.stream.workload import Task
 log = logging.getLogger("hanamikoji_client")
 
 Notice = TypeVar("Notice")
+
+
+def _ignore(*_: object) -> None:
+    pass
+
+
+class Listeners(NamedTuple):
+    """For what a `Bot` is not told. Each is called at once, on the thread that reads the stream."""
+
+    on_welcome: Callable[[play_pb2.Welcome], None] = _ignore
+    on_deal: Callable[[str, bytes, bytes | None], None] = _ignore
+    """A game's id, the hash of its seed and, at its end, the seed."""
+    on_result: Callable[[GameOver], None] = _ignore
 
 
 class _Game:
@@ -42,11 +55,13 @@ class Session:
         bot: Bot,
         tournaments: Iterable[str],
         send: Callable[[bytes], None],
-        on_result: Callable[[GameOver], None] | None = None,
+        on_heartbeat: Callable[[play_pb2.Heartbeat], None] = _ignore,
+        listeners: Listeners | None = None,
     ) -> None:
         self._bot = bot
         self._send = send
-        self._on_result = on_result
+        self._on_heartbeat = on_heartbeat
+        self._listeners = listeners or Listeners()
         self._wants_start = listens_to(bot, "on_game_started")
         self._wants_score = listens_to(bot, "on_round_scored")
         self._wants_end = listens_to(bot, "on_game_over")
@@ -81,6 +96,10 @@ class Session:
                     self._reply_again(event.reply_rejected)
                 case "tournament_over":
                     self._end_tournament(event.tournament_over)
+                case "heartbeat":
+                    self._on_heartbeat(event.heartbeat)
+                case "ladder_paused":
+                    log.warning("The arena says: %s.", event.ladder_paused.message)
                 case "ladder_paced":
                     log.warning(
                         "Waiting for the ladder's pace: after a version's first games, "
@@ -97,6 +116,7 @@ class Session:
             self._start(started)
         for ended in welcome.ended_tournaments:
             self._end_tournament(ended)
+        self._listeners.on_welcome(welcome)
 
     def _end_tournament(self, ended: play_pb2.TournamentOver) -> None:
         self._unfinished.discard(folded(ended.tournament))
@@ -107,6 +127,7 @@ class Session:
     def _start(self, started: play_pb2.GameStarted) -> None:
         if started.game_id not in self.games:
             self.games[started.game_id] = _Game(started)
+            self._listeners.on_deal(started.game_id, started.seed_hash, None)
             if self._wants_start:
                 notice = messages.read_game_started(started)
                 self._notify(notice.game_id, self._bot.on_game_started, notice)
@@ -130,6 +151,8 @@ class Session:
 
     def _answer(self, game: _Game, decision_id: int, decision: messages.ReceivedDecision) -> None:
         if game.over:
+            # This changes nothing, but shows a server that has paused us that the bot is free.
+            self._send(messages.resign_bytes(decision.game_id))
             return
         try:
             action = checked_choice(self._bot, decision)
@@ -158,6 +181,7 @@ class Session:
             return
         if fault := game.deal.fault(over.seed):
             log.error("Game %s was not dealt fairly: %s. Tell the organiser.", over.game_id, fault)
+        self._listeners.on_deal(over.game_id, game.deal.promised_hash, over.seed)
         notice = messages.read_game_over(over)
         if notice.winner is Side.OPPONENT and notice.termination in ("timeout", "abandoned"):
             log.warning("Game %s was lost on time.", over.game_id)
@@ -167,8 +191,7 @@ class Session:
         game = self.games.pop(notice.game_id, None)
         if game is not None:
             game.over = True
-            if self._on_result is not None:
-                self._on_result(notice)
+            self._listeners.on_result(notice)
             if self._wants_end:
                 self._notify(notice.game_id, self._bot.on_game_over, notice)
 

@@ -129,7 +129,7 @@ class _GrpcBot(Bot):
 
     def on_game_over(self, notice: GameOver) -> None:
         if self._seed is None or notice.winner is None:
-            why = "the record has no seed, which a GameOver would need"
+            why = "the seed or the result is not known, which a GameOver would need"
             self._service.announce(play_pb2.GameAborted(game_id=notice.game_id, message=why))
             return
         over = play_pb2.GameOver(

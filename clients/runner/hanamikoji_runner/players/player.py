@@ -63,6 +63,8 @@ class Player(ABC):
         self.is_running = False
         self.slowest_seconds = 0.0
         self.file_use = FileUse(program)
+        self.while_waiting: Callable[[], None] | None = None
+        """Called every few milliseconds while its answer is awaited."""
         self._children = children
         self._load_seconds = load_seconds
         self._has_keyboard = has_keyboard
@@ -187,6 +189,8 @@ class Player(ABC):
                 if watch:
                     watch.end_waiting()
                 return line, waited
+            if self.while_waiting:
+                self.while_waiting()
             # A child of its own may keep the pipe open. Look once more, for its last line.
             has_ended = self._process.popen.poll() is not None
 

@@ -134,15 +134,6 @@ def fault_of_exit(program: Process) -> Fault:
     return Fault(f"the program crashed: it {exit_in_words(program.returncode)}")
 
 
-def interrupt(process: Process) -> None:
-    """As Ctrl-C would, if the process had been started from the terminal."""
-    with suppress(OSError):
-        if sys.platform == "win32":
-            process.send_signal(signal.CTRL_BREAK_EVENT)
-        else:
-            os.killpg(process.pid, signal.SIGINT)
-
-
 def close_input(process: Process) -> None:
     if process.stdin:
         with suppress(OSError):

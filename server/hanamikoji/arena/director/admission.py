@@ -67,10 +67,8 @@ class Admission:
 
     def stream_silent(self, host: str, silence: messages.Silence) -> None:
         self._silent_losses[host, silence.stream_id] = silence.losses
-        if is_stream(
-            current := self._bots.by_id[silence.bot_id].connection, host, silence.stream_id
-        ):
-            assert current
+        current = self._bots.by_id[silence.bot_id].connection
+        if current and is_stream(current, host, silence.stream_id):
             current.silent_losses = silence.losses
 
     def stream_closed(self, host: str, stream_id: int) -> None:
@@ -208,7 +206,7 @@ class Admission:
         if (current := bot.connection) and (
             asked := self._leaving.get((current.host, current.hello.stream_id))
         ):
-            self._dealer.bot_leaving(bot, resign=asked.resign)
+            self._dealer.bot_leaving(bot, asked)
 
 
 def _to_enter(hello: Joined, named: _Named) -> list[LiveTournament]:

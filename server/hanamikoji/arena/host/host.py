@@ -97,11 +97,13 @@ class Host:
             seat.resign()
         return True
 
-    def leave(self, stream: Stream, resign: bool) -> bool:
+    def leave(self, stream: Stream, resign: bool, restart: bool = False) -> bool:
         """Says whether this asks for more than the bot has asked already."""
         if stream.leaving and (stream.leaving.resign or not resign):
             return False
-        stream.leaving = messages.Leaving(stream.hello.stream_id, stream.hello.bot_id, resign)
+        stream.leaving = messages.Leaving(
+            stream.hello.stream_id, stream.hello.bot_id, resign, restart
+        )
         with self._guard:
             self._send(self.director, stream.leaving)
         return True

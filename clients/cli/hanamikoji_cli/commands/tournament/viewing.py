@@ -92,7 +92,7 @@ def watch(name: TournamentName, /, *, json: JsonFlag = False, server: ServerOpti
 
 def follow(name: str, json: bool, server: str | None) -> Document:
     """Returns the tournament as it has ended."""
-    request = pb.WatchTournamentRequest(tournament=name)
+    request = pb.WatchTournamentRequest(tournament=name, heartbeat=True)
     with Remote(server) as remote, Screen() as screen:
         updates = resumed(lambda: remote.tournaments.WatchTournament(request), on_break=screen.warn)
         for tournament in map(with_standings, updates):

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple, Self
 
-from hanamikoji.arena.messages import MOST_SILENT_LOSSES, Joined
+from hanamikoji.arena.messages import MOST_SILENT_LOSSES, Joined, Leaving
 from hanamikoji.store.bots import Bot, Version
 
 
@@ -15,8 +15,9 @@ class BotConnection:
     """Its host is about to stop, so the bot gets no new games there."""
     is_stored: bool
     """The version in its Hello is in the database. Until then the bot gets no new game."""
-    leaving: bool = False
+    leaving: Leaving | None = None
     """The bot has asked for no new games."""
+    has_played: bool = False
     told_of_ladder_pace: bool = False
     silent_losses: int = 0
     """Games that the bot has lost on time since it last answered."""
@@ -42,6 +43,8 @@ class LiveBot:
     """Only while it has a connection."""
     disconnected_at: int = 0
     past_absences_ms: int = 0
+    restarting_until: int = 0
+    """Before this time it is no no-show."""
 
     @property
     def connected_version(self) -> Version:

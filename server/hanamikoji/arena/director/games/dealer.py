@@ -18,6 +18,7 @@ from hanamikoji.errors import RETIRED, Code
 from hanamikoji.referee.time_control import TimeLeft
 from hanamikoji.v1 import play_pb2
 
+_MS_FOR_A_RESTART = 60_000
 _BOTS_PER_SLICE = 8
 _SECONDS_BETWEEN_SLICES = 0.005
 
@@ -205,10 +206,10 @@ class Dealer:
         self.deal_to(bot)
         self.dismiss_if_done(bot)
 
-    def bot_leaving(self, bot: LiveBot, *, resign: bool) -> None:
+    def bot_leaving(self, bot: LiveBot, asked: messages.Leaving) -> None:
         assert bot.connection
-        bot.connection.leaving = True
-        for game in list(self.games_of(bot).in_play.values()) if resign else ():
+        bot.connection.leaving = asked
+        for game in list(self.games_of(bot).in_play.values()) if asked.resign else ():
             self._send(game.table_host, messages.Resigned(game.id, game.players.index(bot)))
         self.dismiss_if_done(bot)
 
@@ -216,11 +217,14 @@ class Dealer:
         """Ends the stream of a bot that has no game in play, and is to get no more."""
         if not bot.connection or self.games_of(bot).in_play:
             return
-        if bot.connection.leaving:
-            self._connections.dismiss(bot, Code.OK, "")
-        elif bot.successor:
+        if bot.successor:
             why = pushed_out(bot, bot.connection.hello, bot.successor.hello)
             self._connections.dismiss(bot, why.code, why.message, why.reason)
+        elif bot.connection.leaving:
+            # Only after a game, or a bot could hold a round open by restarting for ever.
+            if bot.connection.leaving.restart and bot.connection.has_played:
+                bot.restarting_until = self._resources.clock.now() + _MS_FOR_A_RESTART
+            self._connections.dismiss(bot, Code.OK, "")
         elif bot.stored.retired:
             self._connections.dismiss(bot, Code.FAILED_PRECONDITION, RETIRED)
         elif bot.connection.draining:
@@ -234,6 +238,8 @@ class Dealer:
             game.pairing.time_spent_ms += self._resources.clock.now() - game.dealt_at
         for player in game.players:
             del self.games_of(player).in_play[game.id]
+            if player.connection:
+                player.connection.has_played = True
             self.dismiss_if_done(player)
 
     def abort(self, games: list[LiveGame], why: str) -> None:

@@ -23,7 +23,8 @@ def grace_left(tournament: LiveTournament, now: int) -> dict[LiveEntrant, int]:
             if entrant.away_before_grace_ms is None:
                 entrant.away_before_grace_ms = away_ms
             unused_ms = tournament.settings.no_show_ms - (away_ms - entrant.away_before_grace_ms)
-            left[entrant] = max(unused_ms, tournament.no_shows_from - now)
+            not_before = max(tournament.no_shows_from, entrant.bot.restarting_until)
+            left[entrant] = max(unused_ms, not_before - now)
         elif entrant.bot.connection and not entrant.pairings:
             entrant.away_before_grace_ms = None
     return left
