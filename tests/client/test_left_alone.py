@@ -148,13 +148,15 @@ def test_the_old_version_finishes_its_game_and_exits_with_0(organiser, tmp_path,
 
 def test_the_game_of_a_version_that_has_gone_is_finished_for_it(organiser, tmp_path):
     flags = "--name", "ada", "--tournament", "cup", "--bot-version"
-    with cup(organiser, "--games 3 --bank 5m"):
-        with started("play", written(tmp_path, WAITING), *flags, "v1") as old:
-            wait_for((tmp_path / "thinking").exists)
-            with started("play", "greedy", *flags, "v2") as new:
-                read_until(new, "Connected")
-                kill_tree(old)
-                assert new.communicate(timeout=60)[0].startswith("Played 2 games")
+    with (
+        cup(organiser, "--games 3 --bank 5m"),
+        started("play", written(tmp_path, WAITING), *flags, "v1") as old,
+    ):
+        wait_for((tmp_path / "thinking").exists)
+        with started("play", "greedy", *flags, "v2") as new:
+            read_until(new, "Connected")
+            kill_tree(old)
+            assert new.communicate(timeout=60)[0].startswith("Played 2 games")
     assert (versions_played(organiser), endings(organiser)) == (["v1", "v2", "v2"], ["normal"] * 3)
 
 

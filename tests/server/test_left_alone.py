@@ -151,7 +151,7 @@ def test_a_restart_lengthens_the_grace_only_after_a_game(admin):
 
 
 def entrants_of(admin, name):
-    return sorted(row.bot for row in admin.tournament("Get", name).standings)
+    return sorted(row.name for row in admin.tournament("Get", name).standings)
 
 
 def test_an_entry_to_a_series_stands_until_it_is_withdrawn(admin):
@@ -159,7 +159,7 @@ def test_an_entry_to_a_series_stands_until_it_is_withdrawn(admin):
     admin.entrants("ada", "bob", "cy")
     wait_for(lambda: len(entrants_of(admin, "cup")) == 3)
     admin.tournament("Start")
-    places = {row.bot: row.rank for row in admin.finished().standings}
+    places = {row.name: row.rank for row in admin.finished().standings}
     assert entrants_of(admin, "cup-2") == ["ada", "bob", "cy"]
     assert (
         admin.tournament("Get", "cup-2").tournament.state == tournaments_pb2.TOURNAMENT_STATE_OPEN

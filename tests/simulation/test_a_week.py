@@ -19,9 +19,9 @@ _CUPS = ["cup", *(f"cup-{number}" for number in range(2, 8))]
 
 
 class Author:
-    def __init__(self, world, registered, dealt):
+    def __init__(self, world, registered):
         self.programs = []
-        self._world, self._registered, self._dealt = world, registered, dealt
+        self._world, self._registered, self._dealt = world, registered, {}
         self._versions = (f"v{number}" for number in count(1))
         self._start(next(self._versions))
 
@@ -63,13 +63,13 @@ class Author:
 
 
 def a_week(seed):
-    authors, dealt = [], {}
+    authors = []
 
     async def story(world):
         rng, bots = world.rng, [await world.add_bot() for _ in range(4)]
         settings = {"format": rng.choice(list(FORMAT_NAMES)), "games_per_pairing": 2}
         await world.add_tournament("cup", bots, repeat=_DAILY, **settings)
-        authors.extend(Author(world, bot, dealt) for bot in bots)
+        authors.extend(Author(world, bot) for bot in bots)
         for day, cup in enumerate(_CUPS, 1):
             world.set_date(f"2030-01-0{day}T17:59:52Z")
             server_trouble = [mishaps.restart(world)] if rng.random() < 0.15 else []

@@ -8,7 +8,7 @@ _CARELESS = Habits(punctual=False, longest_thought=0.1)
 
 
 class Program(Bot):
-    """One start of one version. `dealt` is shared, and has the program that got each game."""
+    """One start of one version. `dealt` is its author's, and has the program that got each game."""
 
     def __init__(self, world, registered, version, dealt):
         super().__init__(world, registered.name, registered.id, registered.token_hash, _CARELESS)

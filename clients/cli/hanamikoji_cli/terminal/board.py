@@ -52,6 +52,8 @@ def _heading(game: Record) -> Iterator[Text]:
     if game.time_control:
         move_time, bank = map(format_duration, game.time_control)
         yield Text(f"Clock: {move_time} a move, and a bank of {bank}")
+    if any(played.time_used_ms for played in game.rounds):
+        yield Text("Times are as charged: a server takes its lag allowance off first.", "dim")
     if game.rounds:
         yield Text("Under each geisha are the cards won, as seat 0:seat 1.", "dim")
 
