@@ -35,6 +35,7 @@ ROWS = {
     row.__name__: row
     for row in [
         cost.busy,
+        cost.connections,
         cost.single,
         authoring.match,
         authoring.overhead,
@@ -42,6 +43,7 @@ ROWS = {
         marking.round_robin,
         marking.busy_marking,
         delay.crowd,
+        delay.multitude,
         cost.flight,
         cost.entrants,
         cost.stored,
@@ -63,7 +65,14 @@ ROWS = {
 }
 
 # These compare with the release by themselves.
-_NOT_AT_THE_RELEASE = {"match", "round_robin", "marking", "busy_marking"}
+_NOT_AT_THE_RELEASE = {
+    "connections",
+    "multitude",
+    "match",
+    "round_robin",
+    "marking",
+    "busy_marking",
+}
 
 # Not the system's temporary directory, which may be in memory, where a sync costs nothing.
 SCRATCH = Path(__file__).parents[2] / "build"

@@ -7,7 +7,7 @@ from tests.benchmarks.companion import Companion
 from tests.benchmarks.load_bots import LoadBots
 from tests.benchmarks.meters import cpu_seconds
 from tests.peers import Client
-from tests.processes import ServerProcess, wait_for
+from tests.processes import HANAMIKOJI, ServerProcess, wait_for
 
 SWISS = tournaments_pb2.TOURNAMENT_FORMAT_SWISS
 # The most that a pairing may have: no measurement outlasts it.
@@ -30,13 +30,13 @@ class Arena(ExitStack):
         request = tournaments_pb2.CreateTournamentRequest(name=name, settings=settings)
         self.admin.tournaments.CreateTournament(request)
 
-    def enter(self, name, count, games_each=1, think=None, **settings):
+    def enter(self, name, count, games_each=1, think=None, source="127.0.0.1", **settings):
         """Creates a tournament, and gives its new entrants, spread evenly over the nodes."""
         self.create(name, **settings)
         tokens = [self.admin.register(f"{name}-{number}") for number in range(count)]
         addresses = [server.address for server in self.servers]
         bots = self.enter_context(Companion(LoadBots))
-        bots.call("connect", addresses, tokens, name, games_each, think)
+        bots.call("connect", addresses, tokens, name, games_each, think, source)
         return bots
 
     def play(self, count, games_each=1, think=None, **settings):
@@ -48,9 +48,9 @@ class Arena(ExitStack):
 
 
 @contextmanager
-def single_server(folder):
+def single_server(folder, command=HANAMIKOJI):
     """`hanamikoji serve` as it comes: SQLite, synced at every commit, and no settings."""
-    with ServerProcess(folder) as server, Arena(server.start()) as arena:
+    with ServerProcess(folder, command=command) as server, Arena(server.start()) as arena:
         yield arena
 
 

@@ -8,7 +8,7 @@ import resource
 import signal
 
 _PATIENCE_SECONDS = 300
-_MOST_FILES = 8192
+_MOST_FILES = 12_000
 
 
 class Companion:

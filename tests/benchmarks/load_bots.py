@@ -3,7 +3,7 @@
 Each has its own connection and plays uniformly random moves. The two bots of a game are always in
 one process, so one clock sees both ends of a move.
 
-The *added delay* of a move runs from just before a bot hands its reply to gRPC until the next
+The *added delay* of a move runs from just before a bot writes its reply until the next
 decision of that game has been read, by whichever bot it is for. With a perfect server it would be
 zero. It includes loopback and any wait in this process, so it is an upper bound on the server's
 share. A game's last move has no next decision: the time until both bots have read its result,
@@ -15,15 +15,18 @@ import random
 import time
 from array import array
 from dataclasses import dataclass, field
+from functools import partial
+from itertools import starmap
 
-import grpc
-
-from hanamikoji.v1 import game_pb2, play_pb2, play_pb2_grpc
+from hanamikoji.v1 import game_pb2, play_pb2
+from hanamikoji_client.stream.transport import PLAY_METHOD
+from tests.benchmarks.bare_stream import BareStream
 
 # Without its own pool, each channel would share one connection with all the others.
 CHANNEL_OPTIONS = [("grpc.enable_http_proxy", 0), ("grpc.use_local_subchannel_pool", 1)]
 
 _CONNECTING_AT_ONCE = 50
+_HEARTBEAT = play_pb2.PlayRequest(events=[{"heartbeat": {}}]).SerializeToString()
 _FORFEITS = (
     game_pb2.TERMINATION_TIMEOUT,
     game_pb2.TERMINATION_ABANDONED,
@@ -55,6 +58,14 @@ def percentile(delays, percent):
     return sorted(delays)[min(len(delays) * percent // 100, len(delays) - 1)]
 
 
+class _Bot:
+    def __init__(self, think):
+        self.think = think
+        self.welcomed = asyncio.get_running_loop().create_future()
+        self.stream = None
+        self.last, self.thought = play_pb2.Decision(), 0
+
+
 class LoadBots:
     """Lives in a Companion."""
 
@@ -64,33 +75,34 @@ class LoadBots:
         self._replied_at = {}
         self._told_to_one = set()
         self._random = random.Random(1).random
-        self._may_reply = asyncio.Event()
-        self._may_reply.set()
-        self._bots = []
+        self._held = None
+        self._failure = None
 
-    async def connect(self, addresses, tokens, tournament, games_each, think):
+    async def connect(self, addresses, tokens, tournament, games_each, think, source):
         """`think` is the least and most seconds for a decision, or None to answer at once."""
-        assert games_each == 1 or not think, "a bot that thinks does not read meanwhile"
-        hello = {"tournaments": [tournament], "max_concurrent_games": games_each}
-        door = asyncio.Semaphore(_CONNECTING_AT_ONCE)
+        assert games_each == 1 or not think, "a bot thinks about one decision at a time"
+        hello = {"tournaments": [tournament], "max_concurrent_games": games_each, "heartbeat": True}
+        door, loop = asyncio.Semaphore(_CONNECTING_AT_ONCE), asyncio.get_running_loop()
 
-        async def join(address, token):
+        async def join(place, token):
+            host, port = addresses[place % len(addresses)].split(":")
+            bot = _Bot(think)
+            stream = BareStream(
+                PLAY_METHOD, token, partial(self._read, bot), partial(self._fail, bot)
+            )
+            bot.stream = stream
             async with door:
-                channel = grpc.aio.insecure_channel(address, CHANNEL_OPTIONS)
-                stub = play_pb2_grpc.PlayServiceStub(channel)
-                call = stub.Play(metadata=[("authorization", f"Bearer {token}")])
-                await call.write(play_pb2.PlayRequest(events=[{"hello": hello}]))
-                assert (await call.read()).events[0].HasField("welcome")
-            self._bots.append(asyncio.create_task(self._play(channel, call, think)))
+                await loop.create_connection(
+                    lambda: stream, host, int(port), local_addr=(source, 0)
+                )
+                stream.send(play_pb2.PlayRequest(events=[{"hello": hello}]).SerializeToString())
+                await bot.welcomed
+            assert not self._failure, self._failure
 
-        await asyncio.gather(
-            *(join(addresses[place % len(addresses)], token) for place, token in enumerate(tokens))
-        )
+        await asyncio.gather(*starmap(join, enumerate(tokens)))
 
     async def tally(self):
-        for bot in self._bots:
-            if bot.done():
-                bot.result()
+        assert not self._failure, self._failure
         return self._tally
 
     async def take_delays(self):
@@ -99,36 +111,21 @@ class LoadBots:
         return delays
 
     async def hold_replies(self):
-        self._may_reply.clear()
+        self._held = self._held or []
 
     async def release_replies(self):
-        self._may_reply.set()
+        held, self._held = self._held, None
+        for bot, request in held:
+            self._reply(bot, request)
 
-    async def _play(self, channel, call, think):
-        last, thought = play_pb2.Decision(), 0
-        async with channel:
-            while (frame := await call.read()) is not grpc.aio.EOF:
-                request = self._answer(frame, read_at := time.perf_counter())
-                if not request.events:
-                    continue
-                if think:
-                    decision = frame.events[-1].decision
-                    if decision.game_id == last.game_id:
-                        self._delays.thought += thought
-                        self._delays.charged += (last.bank_left_ms - decision.bank_left_ms) / 1000
-                    await asyncio.sleep(think[0] + self._random() * (think[1] - think[0]))
-                    last, thought = decision, time.perf_counter() - read_at
-                await self._may_reply.wait()
-                now = time.perf_counter()
-                for event in request.events:
-                    self._replied_at[event.reply.game_id] = now
-                self._tally.decisions += len(request.events)
-                await call.write(request)
-        raise AssertionError("the server ended a bot's stream")
+    def _fail(self, bot, why):
+        self._failure = self._failure or why
+        if not bot.welcomed.done():
+            bot.welcomed.set_result(None)
 
-    def _answer(self, frame, now):
-        request = play_pb2.PlayRequest()
-        for event in frame.events:
+    def _read(self, bot, message):
+        now, request = time.perf_counter(), play_pb2.PlayRequest()
+        for event in play_pb2.PlayResponse.FromString(message).events:
             match event.WhichOneof("event"):
                 case "decision":
                     decision, reply = event.decision, request.events.add().reply
@@ -141,9 +138,35 @@ class LoadBots:
                     self._tally.seats_dealt += 1
                 case "game_over":
                     self._count_result(event.game_over, now)
+                case "heartbeat":
+                    bot.stream.send(_HEARTBEAT)
+                case "welcome" if not bot.welcomed.done():
+                    bot.welcomed.set_result(None)
                 case "game_aborted":
-                    raise AssertionError(f"a game was aborted: {event.game_aborted.message}")
-        return request
+                    self._fail(bot, f"a game was aborted: {event.game_aborted.message}")
+        if request.events and bot.think:
+            if decision.game_id == bot.last.game_id:
+                self._delays.thought += bot.thought
+                self._delays.charged += (bot.last.bank_left_ms - decision.bank_left_ms) / 1000
+            least, most = bot.think
+            seconds, bot.last = least + self._random() * (most - least), decision
+            asyncio.get_running_loop().call_later(seconds, self._end_thought, bot, request, now)
+        elif request.events:
+            self._reply(bot, request)
+
+    def _end_thought(self, bot, request, began):
+        bot.thought = time.perf_counter() - began
+        self._reply(bot, request)
+
+    def _reply(self, bot, request):
+        if self._held is not None:
+            self._held.append((bot, request))
+            return
+        now = time.perf_counter()
+        for event in request.events:
+            self._replied_at[event.reply.game_id] = now
+        self._tally.decisions += len(request.events)
+        bot.stream.send(request.SerializeToString())
 
     def _count_result(self, over, now):
         if over.game_id in self._told_to_one:

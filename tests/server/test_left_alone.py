@@ -157,8 +157,6 @@ def entrants_of(admin, name):
 def test_an_entry_to_a_series_stands_until_it_is_withdrawn(admin):
     admin.create(players=3, games_per_pairing=1, repeat=FRIDAYS)
     admin.entrants("ada", "bob", "cy")
-    wait_for(lambda: len(entrants_of(admin, "cup")) == 3)
-    admin.tournament("Start")
     places = {row.name: row.rank for row in admin.finished().standings}
     assert entrants_of(admin, "cup-2") == ["ada", "bob", "cy"]
     assert (
@@ -172,3 +170,4 @@ def test_an_entry_to_a_series_stands_until_it_is_withdrawn(admin):
     admin.tournaments.WithdrawFromTournament(withdrawal)
     admin.tournament("Cancel", "cup-2")
     assert entrants_of(admin, "cup-3") == ["ada", "bob"]
+    assert admin.tournament("Enter", bot="cy").tournament.name == "cup-3"

@@ -116,7 +116,7 @@ class TournamentSettings(_message.Message):
     """Games in each pairing, up to 100,000. Seats alternate. Default 10."""
     players: _builtins.int
     """The tournament starts by itself when this many bots have entered, and takes no more. From 2
-    to 4,096; in a round robin, to 500. A full tournament of a series waits for its start time.
+    to 4,096; in a round robin, to 500. In a series, all but the first wait for their start times.
     """
     swiss_rounds: _builtins.int
     """Rounds of a Swiss, up to 1,000. By default it follows from the number of entrants."""

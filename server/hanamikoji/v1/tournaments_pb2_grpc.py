@@ -159,7 +159,8 @@ class TournamentServiceServicer(object):
         """Enters a bot. Needs that bot's token or the admin's. A Hello does the same. PERMISSION_DENIED
         if the bot is not among allowed_bots; FAILED_PRECONDITION if the tournament is full, or
         if the bot has withdrawn from it after the start. A Hello of such a bot is let in, but does not
-        enter it again.
+        enter it again. For an ended tournament of a series, the bot enters the open one. An entry
+        passes on to each later tournament of its series, until the bot is withdrawn.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

@@ -65,7 +65,8 @@ class TournamentServiceStub:
     """Enters a bot. Needs that bot's token or the admin's. A Hello does the same. PERMISSION_DENIED
     if the bot is not among allowed_bots; FAILED_PRECONDITION if the tournament is full, or
     if the bot has withdrawn from it after the start. A Hello of such a bot is let in, but does not
-    enter it again.
+    enter it again. For an ended tournament of a series, the bot enters the open one. An entry
+    passes on to each later tournament of its series, until the bot is withdrawn.
     """
     WithdrawFromTournament: _grpc.UnaryUnaryMultiCallable[_tournaments_pb2.WithdrawFromTournamentRequest, _tournaments_pb2.WithdrawFromTournamentResponse]
     """Withdraws a bot. Needs that bot's token or the admin's. After the start it keeps its results,
@@ -121,7 +122,8 @@ class TournamentServiceAsyncStub(TournamentServiceStub):
     """Enters a bot. Needs that bot's token or the admin's. A Hello does the same. PERMISSION_DENIED
     if the bot is not among allowed_bots; FAILED_PRECONDITION if the tournament is full, or
     if the bot has withdrawn from it after the start. A Hello of such a bot is let in, but does not
-    enter it again.
+    enter it again. For an ended tournament of a series, the bot enters the open one. An entry
+    passes on to each later tournament of its series, until the bot is withdrawn.
     """
     WithdrawFromTournament: _aio.UnaryUnaryMultiCallable[_tournaments_pb2.WithdrawFromTournamentRequest, _tournaments_pb2.WithdrawFromTournamentResponse]  # type: ignore[assignment]
     """Withdraws a bot. Needs that bot's token or the admin's. After the start it keeps its results,
@@ -228,7 +230,8 @@ class TournamentServiceServicer(metaclass=_abc_1.ABCMeta):
         """Enters a bot. Needs that bot's token or the admin's. A Hello does the same. PERMISSION_DENIED
         if the bot is not among allowed_bots; FAILED_PRECONDITION if the tournament is full, or
         if the bot has withdrawn from it after the start. A Hello of such a bot is let in, but does not
-        enter it again.
+        enter it again. For an ended tournament of a series, the bot enters the open one. An entry
+        passes on to each later tournament of its series, until the bot is withdrawn.
         """
 
     @_abc_1.abstractmethod

@@ -1,12 +1,13 @@
 """What a decision costs one server, and how that changes with scale."""
 
+import statistics
 import time
 
 from tests.benchmarks.arena import SWISS, per_decision, single_server
 from tests.benchmarks.baseline import round_trip_cpu
 from tests.benchmarks.figures import Figure, compared, megabytes, us
 from tests.benchmarks.meters import cpu_seconds, resident_bytes
-from tests.processes import wait_for
+from tests.processes import HANAMIKOJI, wait_for
 
 WITHIN_AT_TEN_TIMES = 1.5
 # What counts as no growth: allocators and caches move a little by themselves.
@@ -22,6 +23,21 @@ def busy(bench):
     yield from _beside(baseline, _costs(bench, 16, 32), "16 bots, 32 games each", at_most=1)
     alone = _costs(bench, 512, 1, format=SWISS)  # Too many for a round robin.
     yield from _beside(baseline, alone, "512 bots, 1 game each", at_most=1)
+
+
+def connections(bench):
+    """Server CPU per decision among 512 bots with one game each, by turns with release 1.1"""
+    commands = {"today": HANAMIKOJI} | ({"release": bench.release.command} if bench.release else {})
+    costs = {name: [] for name in commands}
+    for _ in range(bench.size(5, quick=1)):
+        for name, command in commands.items():
+            costs[name].append(_costs(bench, 512, 1, command=command, format=SWISS)["server"])
+    today = statistics.median(costs["today"])
+    if bench.release:
+        yield Figure("at release 1.1", us(release := statistics.median(costs["release"])))
+        yield compared("today", today, release, us, at_most=0.75)
+    else:
+        yield Figure("today", us(today))
 
 
 def single(bench):
@@ -76,8 +92,8 @@ def memory(bench):
     yield compared(f"after {10 * games:,} games", late, early, megabytes, CONSTANT_MEMORY)
 
 
-def _costs(bench, count, games_each, folder=None, **settings):
-    with single_server(folder or bench.folder()) as arena:
+def _costs(bench, count, games_each, folder=None, command=HANAMIKOJI, **settings):
+    with single_server(folder or bench.folder(), command) as arena:
         bots = arena.play(count, games_each, **settings)
         return per_decision(bench, arena, bots, lambda: {"server": cpu_seconds(arena.pid)})
 

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 from tests.benchmarks.arena import SWISS, single_server
 from tests.benchmarks.figures import Figure, megabytes, ms, no_forfeits, under, us
-from tests.benchmarks.load_bots import percentile
+from tests.benchmarks.load_bots import Tally, percentile
 from tests.benchmarks.meters import Watch, cpu_seconds
 from tests.processes import wait_for
 
@@ -40,6 +40,33 @@ def crowd(bench):
     yield Figure("added delay, longest", ms(max(delays.added)))
     yield Figure("result delay, p99", ms(percentile(delays.result, 99)))
     yield under("server memory, peak", watch.peak_bytes, MOST_MEMORY, megabytes)
+
+
+def multitude(bench):
+    """10,000 bots that think for 10 s a move, with 11 s on the clock, through one game each"""
+    count, seconds = bench.size(2500, quick=100), bench.size(10, quick=1)
+    clock = {"move_time_ms": 1000 * (seconds + 1), "bank_ms": 0, "max_rounds": 1}
+    settings = {"format": SWISS, "swiss_rounds": 1, "games_per_pairing": 1, **clock}
+    # Four fields, each from its own address, to keep within the default limits.
+    names = {f"field{number}": f"127.0.0.{number}" for number in range(1, 5)}
+    with single_server(bench.folder()) as arena, Watch(arena.pid) as watch:
+        fields = [
+            arena.enter(name, count, think=(seconds, seconds), source=source, **settings)
+            for name, source in names.items()
+        ]
+        began, before = time.monotonic(), cpu_seconds(arena.pid)
+        for name in names:
+            arena.admin.tournament("Start", name)
+        while (games := sum(bots.call("tally").games for bots in fields)) < len(names) * count // 2:
+            assert time.monotonic() - began < 30 * seconds + 60, f"only {games:,} games have ended"
+            time.sleep(1)
+        share = (cpu_seconds(arena.pid) - before) / (time.monotonic() - began)
+        forfeits = sum(bots.call("tally").forfeits for bots in fields)
+        added = [delay for bots in fields for delay in bots.call("take_delays").added]
+    yield Figure(f"{len(names) * count:,} bots; the server's share of a core", f"{share:.0%}")
+    yield no_forfeits(Tally(games=games, forfeits=forfeits))
+    yield Figure("added delay, p99", ms(percentile(added, 99)))
+    yield under("server memory, peak", watch.peak_bytes, 1e9, megabytes)
 
 
 def pairing(bench):

@@ -7,6 +7,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
+from hanamikoji.phrases import some_of
 from hanamikoji_cli.commands.options import ServerOption
 from hanamikoji_cli.commands.running_bots import (
     BotArgument,
@@ -85,6 +86,10 @@ def play(
             raise
         playing.tally.ask_the_server()
         say(f"Played {playing.tally}")
+        if (entered := playing.tally.live_tournaments) and not playing.is_superseded:
+            note(
+                f"It is still entered in {some_of(entered)}. Without --tournament, play stays for all of its tournaments."
+            )
 
 
 def _how_to_run_two(given: Assignment) -> str:
@@ -98,6 +103,7 @@ class _Playing:
         self, bot: str, name: str, given: Assignment, invite: str | None, load_seconds: float
     ) -> None:
         self.tally = Tally()
+        self.is_superseded = False
         self._bot = bot
         self._name = name
         self._given = given
@@ -149,5 +155,6 @@ class _Playing:
         listeners = Listeners(self.tally.on_welcome, players.on_deal, self.tally.on_result)
         play_on(link, players, given.tournaments, given.concurrency, listeners)
         if link.is_superseded:
+            self.is_superseded = True
             note(f"If that is another bot, {_how_to_run_two(given)}.")
         return link.is_superseded or not players.has_left

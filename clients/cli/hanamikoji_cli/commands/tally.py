@@ -29,6 +29,8 @@ class Tally:
     """
 
     def __init__(self) -> None:
+        self.live_tournaments: list[str] = []
+        """Those that the bot was entered in, when the server was last asked."""
         self._winners = _Winners()
         self._assignment: Assignment | None = None
         self._at_the_start: dict[str, _Winners] = {}
@@ -76,6 +78,7 @@ class Tally:
         assert self._assignment
         with Remote(self._assignment.server, self._assignment.token) as remote:
             profile = remote.bots.GetBot(GetBotRequest(), timeout=_SECONDS_FOR_THE_SERVER)
+        self.live_tournaments = list(profile.live_tournaments)
         return {
             each.version: _Winners(
                 dict(zip(Side, (each.wins, each.losses, each.draws), strict=True))

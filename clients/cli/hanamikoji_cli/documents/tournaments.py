@@ -43,7 +43,15 @@ def _repeat_document(repeat: pb.Repeat) -> Document:
         "time": f"{repeat.hour:02}:{repeat.minute:02}",
         "time_zone": repeat.time_zone,
         "next_start_at": utc_time(repeat.next_start_time),
+        "number": repeat.number,
     }
+
+
+def starts_when_full(settings: Document) -> bool:
+    """A later tournament of a series opens with the entrants of the last, and keeps its date."""
+    return bool(settings["players"]) and (
+        not settings["repeat"] or settings["repeat"]["number"] == 1
+    )
 
 
 def standings_document(standings: Sequence[pb.Standing]) -> list[Document]:

@@ -8,7 +8,7 @@ from rich.text import Text
 
 from hanamikoji.phrases import counted, some_of
 from hanamikoji.tournaments.repeats import next_start
-from hanamikoji_cli.documents.tournaments import is_over, waited_for
+from hanamikoji_cli.documents.tournaments import is_over, starts_when_full, waited_for
 from hanamikoji_cli.documents.values import Document
 from hanamikoji_cli.documents.wording import conditions, entrant_status, repetition
 from hanamikoji_cli.terminal.grid import Grid
@@ -115,7 +115,7 @@ def standings_columns(rows: Sequence[Document]) -> tuple[dict[str, list[str]], s
 def _when_it_starts(tournament: Document) -> str:
     settings, name = tournament["settings"], tournament["name"]
     triggers = []
-    if settings["players"]:
+    if starts_when_full(settings):
         triggers.append(f"when {settings['players']:,} bots have entered")
     if settings["start_at"]:
         triggers.append(f"at {local_time(settings['start_at'])} (your time)")

@@ -7,7 +7,7 @@ from hanamikoji_cli.commands.options import JsonFlag, OwnBot, ServerOption, Tour
 from hanamikoji_cli.documents.tournaments import is_over, tournament_document
 from hanamikoji_cli.documents.values import Document
 from hanamikoji_cli.remote.tokens import admin_remote, remote_for_bot
-from hanamikoji_cli.terminal.output import confirm
+from hanamikoji_cli.terminal.output import confirm, say
 from hanamikoji_cli.terminal.tournaments import headline
 
 
@@ -22,7 +22,8 @@ def enter(
     """Enter a bot. `hanamikoji play BOT --tournament NAME` does this by itself."""
     request = pb.EnterTournamentRequest(tournament=tournament, bot=bot or "")
     with remote_for_bot(server, bot) as remote:
-        _confirm(remote.tournaments.EnterTournament(request).tournament, json)
+        entered = remote.tournaments.EnterTournament(request).tournament
+    _confirm(entered, json, "The entry stands for the later tournaments of its series too.")
 
 
 def withdraw(
@@ -36,7 +37,8 @@ def withdraw(
     """Withdraw a bot. After the start it keeps its results, and loses its scheduled games."""
     request = pb.WithdrawFromTournamentRequest(tournament=tournament, bot=bot or "")
     with remote_for_bot(server, bot) as remote:
-        _confirm(remote.tournaments.WithdrawFromTournament(request).tournament, json)
+        left = remote.tournaments.WithdrawFromTournament(request).tournament
+    _confirm(left, json, "The bot is withdrawn from the whole series.")
 
 
 def start(name: TournamentName, /, *, json: JsonFlag = False, server: ServerOption = None) -> None:
@@ -92,6 +94,8 @@ def _ask_to_cancel(tournament: Document) -> None:
         )
 
 
-def _confirm(changed: pb.Tournament, json: bool) -> None:
+def _confirm(changed: pb.Tournament, json: bool, if_it_repeats: str = "") -> None:
     tournament = tournament_document(changed)
     confirm(json, tournament, headline(tournament))
+    if if_it_repeats and tournament["settings"]["repeat"] and not json:
+        say(if_it_repeats)

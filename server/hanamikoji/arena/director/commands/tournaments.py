@@ -106,6 +106,9 @@ class TournamentCommands:
         bot = self._bots.acted_for(bot_name, caller)
         tournament = await self._index.named(name)
         async with self._writer.transaction() as transaction:
+            if tournament.stored.state.has_ended:
+                series = self._index.series_of(tournament)
+                tournament = next((t for t in series if t.stored.state is State.OPEN), tournament)
             if caller.is_admin:
                 place = f" in {tournament.stored.name}"
                 transaction.audit(caller, "tournament enter", bot.stored, place)

@@ -134,8 +134,8 @@ def change_state(tournament: LiveTournament, transition: Transition) -> Change |
 def is_due_to_start(tournament: LiveTournament, wall_ms: int) -> bool:
     settings, stored = tournament.settings, tournament.stored
     full = settings.HasField("players") and stored.entrants >= settings.players
-    # The next of a series is as full as the last, and would start at once.
-    is_due = _time_has_come(tournament, wall_ms) or (full and not settings.HasField("repeat"))
+    # A later one of a series opens as full as the last, and would start at once.
+    is_due = _time_has_come(tournament, wall_ms) or (full and settings.repeat.number <= 1)
     return stored.state is State.OPEN and is_due and not _missing_to_start(tournament)
 
 
