@@ -151,8 +151,10 @@ def test_an_erased_bot_leaves_no_trace_and_its_opponents_keep_their_results(
 
 def test_an_erasure_spares_other_names_and_says_where_they_stay(organiser, admin):
     token = admin.register("ada")
-    for name in ("ada-2", "adam", "erased-1"):
+    for name in ("ada-2", "adam", "bo"):
         admin.register(name)
+    organiser.do("admin", "rename", "bo", "erased-1")
+    for name in ("ada-2", "adam", "erased-1"):
         organiser.do("admin", "ban", name)
     organiser.do("tournament", "create", "Ada cup")
     assert organiser.json("admin", "erase", "ada", "--yes") == {
@@ -160,7 +162,7 @@ def test_an_erasure_spares_other_names_and_says_where_they_stay(organiser, admin
         "remaining": ["the name of the tournament 'Ada cup'", "the name of the bot 'ada-2'"],
     }
     log = [entry["details"] for entry in organiser.json("admin", "log")["log"]]
-    assert log == ["erased-2", "Ada cup", "erased-1", "adam", "ada-2"]
+    assert log == ["erased-2", "Ada cup", "erased-1", "adam", "ada-2", "bo to erased-1"]
     with refused("UNAUTHENTICATED"):
         admin.stream(token).next("welcome")
 

@@ -6,6 +6,7 @@ from typing import Any
 from hanamikoji.arena import tokens
 from hanamikoji.arena.director.bots.invitations import unused_invitation
 from hanamikoji.arena.director.bots.live_bot import LiveBot
+from hanamikoji.arena.director.bots.look_alikes import LookAlikes, is_reserved
 from hanamikoji.arena.director.writer import Transaction
 from hanamikoji.arena.messages import Caller
 from hanamikoji.arena.resources import NodeResources
@@ -31,6 +32,7 @@ class Registry:
         self.by_id: dict[int, LiveBot] = {}
         self.by_key: dict[str, LiveBot] = {}
         self.versions: dict[int, Version] = {}
+        self._look_alikes = LookAlikes()
         self._on_change = on_change
         self._resources = resources
         self._limits = resources.settings.limits
@@ -83,6 +85,8 @@ class Registry:
             self.change(transaction, taken, token_hash=tokens.hash_of(token))
             return token
         invitation = await unused_invitation(self._resources, code)
+        if not (invitation and invitation.label == bots.HOUSE_LABEL):
+            self._check_misleads_nobody(name)
         if len(self.by_id) >= self._limits.bots:
             raise RefusalError(
                 Code.RESOURCE_EXHAUSTED, f"this arena is at its limit of {self._limits.bots:,} bots"
@@ -141,8 +145,24 @@ class Registry:
         if (changed := bot.stored._replace(**fields)) != bot.stored:
             transaction.write(bots.save, changed, then=self._remember)
 
+    def _check_misleads_nobody(self, name: str) -> None:
+        if is_reserved(name):
+            raise RefusalError(
+                Code.INVALID_ARGUMENT, f"the name '{name}' is reserved: choose another"
+            )
+        if taken := self._look_alikes.of(name):
+            raise RefusalError(
+                Code.ALREADY_EXISTS,
+                f"the name '{name}' looks like '{taken}', which is taken: choose another",
+            )
+
     def _remember(self, stored: Bot) -> None:
-        bot = self.by_id.get(stored.id) or LiveBot(stored)
+        if (bot := self.by_id.get(stored.id)) is None:
+            bot = LiveBot(stored)
+            self._look_alikes.add(stored.name)
+        elif bot.stored.name != stored.name:
+            self._look_alikes.remove(bot.stored.name)
+            self._look_alikes.add(stored.name)
         self.by_key.pop(bot.stored.name_key, None)
         bot.stored = stored
         self.by_id[stored.id] = self.by_key[stored.name_key] = bot

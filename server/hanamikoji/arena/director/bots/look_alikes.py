@@ -1,0 +1,79 @@
+"""Names that a reader could take for another bot's, or for the organiser's."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from functools import cache
+
+from disarm import normalize_confusables
+
+from hanamikoji.names import folded
+
+_RESERVED_NAMES = (
+    *("admin", "administrator", "arena", "hanamikoji", "moderator", "official"),
+    *("organiser", "organizer", "referee", "root", "server", "staff", "system"),
+)
+_ERASED = re.compile(r"erased-\d+")
+# The library would make each the same as another letter of its own alphabet, so that a class could
+# not letter its teams in Cyrillic or Greek.
+_KEPT_APART = "БЛЩщΘΛγηθμπσ"
+
+# Whether letter case counts, and the text.
+_Key = tuple[bool, str]
+
+
+class LookAlikes:
+    """Names, each found by how it looks. Several may look alike: the organiser can allow that."""
+
+    def __init__(self, names: Iterable[str] = ()) -> None:
+        self._names: dict[_Key, list[str]] = {}
+        for name in names:
+            self.add(name)
+
+    def add(self, name: str) -> None:
+        for key in _keys(name):
+            self._names.setdefault(key, []).append(name)
+
+    def remove(self, name: str) -> None:
+        for key in _keys(name):
+            self._names[key].remove(name)
+            if not self._names[key]:
+                del self._names[key]
+
+    def of(self, name: str) -> str | None:
+        """One of the names that look like this one, if there is any."""
+        return next((self._names[key][0] for key in _keys(name) if key in self._names), None)
+
+
+def is_reserved(name: str) -> bool:
+    return bool(_RESERVED.of(name)) or any(_ERASED.fullmatch(text) for _, text in _keys(name))
+
+
+def _keys(name: str) -> list[_Key]:
+    """Names look alike if they share a key. None is stored, since the library's table may change.
+
+    Unicode's skeleton also makes 1 an l, 0 an O and m an rn. We do not, or a class could not have
+    both `bot1` and `botl`, or both Amie and Arnie.
+    """
+    as_written = _in_latin(name)
+    return [
+        # A capital and its small letter may look like different letters: Greek nu is N, or v.
+        (False, folded(as_written)),
+        (False, folded(_in_latin(folded(name)))),
+        # Only in this letter case: `boti` does not look like `botl`, nor `BotI` like `BotL`.
+        (True, as_written.replace("I", "l")),
+    ]
+
+
+def _in_latin(name: str) -> str:
+    """With each character that Unicode's confusables (UTS 39) liken to a Latin one replaced."""
+    letters = unicodedata.normalize("NFKD", name)  # Accents stand apart, and so they stay.
+    return unicodedata.normalize("NFKC", "".join(map(_latin_for, letters)))
+
+
+@cache
+def _latin_for(character: str) -> str:
+    return character if character in _KEPT_APART else normalize_confusables(character)
+
+
+_RESERVED = LookAlikes(form for name in _RESERVED_NAMES for form in (name, name.upper()))
