@@ -23,7 +23,7 @@ COMMANDS = {
     "RegisterBot": {"name": "newcomer"},
     "CreateInvitations": {"invitations": [{"label": "s1"}, {"label": "s2"}]},
     "ReplaceToken": {"bot": "bot3"},
-    "BanBot": {"bot": "bot3"},
+    "BanBot": {"bots": ["bot3", "bot4"]},
     "UnbanBot": {"bot": "bot5"},
     "VoidGames": {"bot": "bot1"},
     "UnvoidGames": {"bot": "bot1"},

@@ -50,7 +50,7 @@ async def replace_token(
 
 @routes.on_director("BanBot")
 async def ban(director: Director, request: pb.BanBotRequest, caller: Caller) -> pb.BanBotResponse:
-    await director.bots.ban(caller, request.bot, request.reason)
+    await director.bots.ban(caller, _bots_in(request), request.reason)
     return pb.BanBotResponse()
 
 
@@ -58,7 +58,7 @@ async def ban(director: Director, request: pb.BanBotRequest, caller: Caller) -> 
 async def unban(
     director: Director, request: pb.UnbanBotRequest, caller: Caller
 ) -> pb.UnbanBotResponse:
-    await director.bots.unban(caller, request.bot)
+    await director.bots.unban(caller, _bots_in(request))
     return pb.UnbanBotResponse()
 
 
@@ -175,6 +175,10 @@ async def backup(call: StreamingCall, request: pb.BackupRequest) -> AsyncIterato
     chunks = backup_of(data)
     while chunk := await asyncio.to_thread(next, chunks, b""):
         yield pb.BackupResponse(chunk=chunk).SerializeToString()
+
+
+def _bots_in(request: pb.BanBotRequest | pb.UnbanBotRequest) -> list[str]:
+    return [request.bot, *request.bots] if request.bot else list(request.bots)
 
 
 def _redo_response(redone: Redone) -> pb.RedoGamesResponse:

@@ -213,19 +213,25 @@ class BanBotRequest(_message.Message):
 
     BOT_FIELD_NUMBER: _builtins.int
     REASON_FIELD_NUMBER: _builtins.int
+    BOTS_FIELD_NUMBER: _builtins.int
     bot: _builtins.str
     """The bot's name."""
     reason: _builtins.str
     """Up to 200 characters, for the audit log."""
+    @_builtins.property
+    def bots(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The names of several bots, in place of `bot` or besides it. Up to 1,000 in all."""
+
     def __init__(
         self,
         *,
         bot: _builtins.str = ...,
         reason: _builtins.str = ...,
+        bots: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["bot", b"bot", "reason", b"reason"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["bot", b"bot", "bots", b"bots", "reason", b"reason"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -255,16 +261,22 @@ class UnbanBotRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     BOT_FIELD_NUMBER: _builtins.int
+    BOTS_FIELD_NUMBER: _builtins.int
     bot: _builtins.str
     """The bot's name."""
+    @_builtins.property
+    def bots(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The names of several bots, in place of `bot` or besides it. Up to 1,000 in all."""
+
     def __init__(
         self,
         *,
         bot: _builtins.str = ...,
+        bots: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["bot", b"bot"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["bot", b"bot", "bots", b"bots"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -298,7 +310,7 @@ class RenameBotRequest(_message.Message):
     bot: _builtins.str
     """The bot's name."""
     new_name: _builtins.str
-    """Follows the rule of RegisterBotRequest.name."""
+    """Follows the rule of RegisterBotRequest.name, but may be reserved or look like a taken name."""
     def __init__(
         self,
         *,

@@ -136,14 +136,14 @@ class AdminServiceServicer(object):
 
     def BanBot(self, request, context):
         """Ends a bot's stream, withdraws it from its tournaments, takes it off the ladder, and refuses
-        its token. Its results stand unless they are made void.
+        its token. Its results stand unless they are made void. Of several bots, it bans all or none.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def UnbanBot(self, request, context):
-        """Lifts a ban. The bot stays withdrawn from its tournaments.
+        """Lifts a ban. The bot stays withdrawn from its tournaments. Of several, it lifts all or none.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

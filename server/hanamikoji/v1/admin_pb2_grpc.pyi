@@ -43,10 +43,10 @@ class AdminServiceStub:
     """Gives a bot a new token. The old one stops working, and its stream is ended."""
     BanBot: _grpc.UnaryUnaryMultiCallable[_admin_pb2.BanBotRequest, _admin_pb2.BanBotResponse]
     """Ends a bot's stream, withdraws it from its tournaments, takes it off the ladder, and refuses
-    its token. Its results stand unless they are made void.
+    its token. Its results stand unless they are made void. Of several bots, it bans all or none.
     """
     UnbanBot: _grpc.UnaryUnaryMultiCallable[_admin_pb2.UnbanBotRequest, _admin_pb2.UnbanBotResponse]
-    """Lifts a ban. The bot stays withdrawn from its tournaments."""
+    """Lifts a ban. The bot stays withdrawn from its tournaments. Of several, it lifts all or none."""
     RenameBot: _grpc.UnaryUnaryMultiCallable[_admin_pb2.RenameBotRequest, _admin_pb2.RenameBotResponse]
     """Gives a bot another name, also in its past games and in the settings of tournaments. It keeps
     its token. ALREADY_EXISTS if the name is taken. It may be repeated.
@@ -105,10 +105,10 @@ class AdminServiceAsyncStub(AdminServiceStub):
     """Gives a bot a new token. The old one stops working, and its stream is ended."""
     BanBot: _aio.UnaryUnaryMultiCallable[_admin_pb2.BanBotRequest, _admin_pb2.BanBotResponse]  # type: ignore[assignment]
     """Ends a bot's stream, withdraws it from its tournaments, takes it off the ladder, and refuses
-    its token. Its results stand unless they are made void.
+    its token. Its results stand unless they are made void. Of several bots, it bans all or none.
     """
     UnbanBot: _aio.UnaryUnaryMultiCallable[_admin_pb2.UnbanBotRequest, _admin_pb2.UnbanBotResponse]  # type: ignore[assignment]
-    """Lifts a ban. The bot stays withdrawn from its tournaments."""
+    """Lifts a ban. The bot stays withdrawn from its tournaments. Of several, it lifts all or none."""
     RenameBot: _aio.UnaryUnaryMultiCallable[_admin_pb2.RenameBotRequest, _admin_pb2.RenameBotResponse]  # type: ignore[assignment]
     """Gives a bot another name, also in its past games and in the settings of tournaments. It keeps
     its token. ALREADY_EXISTS if the name is taken. It may be repeated.
@@ -188,7 +188,7 @@ class AdminServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_admin_pb2.BanBotResponse, _abc.Awaitable[_admin_pb2.BanBotResponse]]:
         """Ends a bot's stream, withdraws it from its tournaments, takes it off the ladder, and refuses
-        its token. Its results stand unless they are made void.
+        its token. Its results stand unless they are made void. Of several bots, it bans all or none.
         """
 
     @_abc_1.abstractmethod
@@ -197,7 +197,7 @@ class AdminServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _admin_pb2.UnbanBotRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_admin_pb2.UnbanBotResponse, _abc.Awaitable[_admin_pb2.UnbanBotResponse]]:
-        """Lifts a ban. The bot stays withdrawn from its tournaments."""
+        """Lifts a ban. The bot stays withdrawn from its tournaments. Of several, it lifts all or none."""
 
     @_abc_1.abstractmethod
     def RenameBot(

@@ -72,9 +72,17 @@ class TournamentRunner:
         change = lifecycle.change_state(tournament, Transition.DELETE)
         transaction.write(tournaments.remove, tournament.stored.id, then=deleted)
 
-    def withdraw_from_all(self, transaction: Transaction, bot: LiveBot) -> None:
-        for each in self._index.entered_by(bot):
-            self.change(transaction, each, lifecycle.withdraw(each, bot))
+    def withdraw_from_all(self, transaction: Transaction, *bots: LiveBot) -> None:
+        left: dict[LiveTournament, int] = {}
+        for bot in bots:
+            for each in self._index.entered_by(bot):
+                change = lifecycle.withdraw(each, bot)
+                if change and change.removed is not None:
+                    # Until the commit, the tournament still counts the bots before this one.
+                    left[each] = left.get(each, each.stored.entrants) - 1
+                    after = change.tournament._replace(entrants=left[each])
+                    change = change._replace(tournament=after)
+                self.change(transaction, each, change)
 
     def count(self, counts: Counts) -> None:
         """Takes in results that have been stored or corrected."""

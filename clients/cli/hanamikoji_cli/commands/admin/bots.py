@@ -1,5 +1,10 @@
 """`hanamikoji admin replace-token`, `ban`, `unban`, `rename` and `erase`."""
 
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from hanamikoji.phrases import some_of
 from hanamikoji.v1 import admin_pb2 as pb
 from hanamikoji.v1.bots_pb2 import GetBotRequest
 from hanamikoji_cli.commands.options import BotName, Flag, JsonFlag, Reason, ServerOption
@@ -7,6 +12,8 @@ from hanamikoji_cli.errors import UsageError
 from hanamikoji_cli.remote.calls import LONG_CALL_SECONDS
 from hanamikoji_cli.remote.tokens import admin_remote, update_saved_token
 from hanamikoji_cli.terminal.output import confirm, note
+
+OtherBots = Annotated[str, Parameter(help="The names of more bots.")]
 
 
 def replace_token(name: BotName, /, *, json: JsonFlag = False, server: ServerOption = None) -> None:
@@ -20,25 +27,46 @@ def replace_token(name: BotName, /, *, json: JsonFlag = False, server: ServerOpt
 
 
 def ban(
-    name: BotName, /, *, reason: Reason = "", json: JsonFlag = False, server: ServerOption = None
+    name: BotName,
+    /,
+    *others: OtherBots,
+    reason: Reason = "",
+    json: JsonFlag = False,
+    server: ServerOption = None,
 ) -> None:
-    """Disconnect a bot, withdraw it from everything, and refuse its token."""
+    """Disconnect bots, withdraw them from everything, and refuse their tokens.
+
+    If one of the names is wrong, no bot is banned.
+    """
+    names = [name, *others]
+    # An older server would ignore `bots`, so it must not get a first name that it can act on.
+    request = pb.BanBotRequest(bots=names) if others else pb.BanBotRequest(bot=name)
+    request.reason = reason
     with admin_remote(server) as remote:
-        remote.admin.BanBot(pb.BanBotRequest(bot=name, reason=reason))
+        remote.admin.BanBot(request)
     confirm(
         json,
-        {"name": name, "banned": True},
-        f"Banned {name}. Its results stand unless you void them.",
+        {"name": None if others else name, "names": names, "banned": True},
+        f"Banned {some_of(names)}. {'Their' if others else 'Its'} results stand unless you void "
+        "them.",
     )
 
 
-def unban(name: BotName, /, *, json: JsonFlag = False, server: ServerOption = None) -> None:
-    """Lift a ban."""
+def unban(
+    name: BotName, /, *others: OtherBots, json: JsonFlag = False, server: ServerOption = None
+) -> None:
+    """Lift bans. If one of the names is wrong, none is lifted."""
+    names = [name, *others]
+    request = pb.UnbanBotRequest(bots=names) if others else pb.UnbanBotRequest(bot=name)
     with admin_remote(server) as remote:
-        remote.admin.UnbanBot(pb.UnbanBotRequest(bot=name))
-    confirm(json, {"name": name, "banned": False}, f"{name} may play again.")
+        remote.admin.UnbanBot(request)
+    confirm(
+        json,
+        {"name": None if others else name, "names": names, "banned": False},
+        f"{some_of(names)} may play again.",
+    )
     if not json:
-        note("It stays withdrawn from its tournaments, unless 'admin redo' brings it back.")
+        note("A bot stays withdrawn from its tournaments, unless 'admin redo' brings it back.")
 
 
 def rename(old: str, new: str, /, *, json: JsonFlag = False, server: ServerOption = None) -> None:

@@ -23,9 +23,11 @@ from hanamikoji.arena.resources import NodeResources
 from hanamikoji.errors import BANNED, ERASED, TOKEN_REPLACED, Code, RefusalError
 from hanamikoji.names import check_name, name_key
 from hanamikoji.store import erasure, purging, renaming
+from hanamikoji.store.audit import Words
 from hanamikoji.store.bots import Bot
 from hanamikoji.store.database import StoreError
 
+_MOST_BOTS_AT_ONCE = 1000
 # Each goes into the audit log, which an author must not be able to flood.
 _UPDATES_PER_HOUR = 20
 # What the audit log calls setting each flag to false, and to true.
@@ -73,19 +75,22 @@ class BotCommands:
         self._connections.dismiss(bot, Code.UNAUTHENTICATED, TOKEN_REPLACED)
         return token
 
-    async def ban(self, caller: Caller, name: str, reason: str) -> None:
+    async def ban(self, caller: Caller, names: Sequence[str], reason: str) -> None:
         async with self._writer.transaction() as transaction:
-            bot = self._bots.named(name)
-            transaction.audit(caller, "ban", bot.stored, reason=reason)
-            self._bots.change(transaction, bot, banned=True)
-            self._runner.withdraw_from_all(transaction, bot)
-        self._connections.dismiss(bot, Code.PERMISSION_DENIED, BANNED)
+            bots = self._all_named(names)
+            transaction.audit(caller, "ban", *_listed(bots), reason=reason)
+            for bot in bots:
+                self._bots.change(transaction, bot, banned=True)
+            self._runner.withdraw_from_all(transaction, *bots)
+        for bot in bots:
+            self._connections.dismiss(bot, Code.PERMISSION_DENIED, BANNED)
 
-    async def unban(self, caller: Caller, name: str) -> None:
+    async def unban(self, caller: Caller, names: Sequence[str]) -> None:
         async with self._writer.transaction() as transaction:
-            bot = self._bots.named(name)
-            transaction.audit(caller, "unban", bot.stored)
-            self._bots.change(transaction, bot, banned=False)
+            bots = self._all_named(names)
+            transaction.audit(caller, "unban", *_listed(bots))
+            for bot in bots:
+                self._bots.change(transaction, bot, banned=False)
 
     async def update(self, caller: Caller, name: str, **flags: bool) -> Bot:
         """The flags are `retired` and `accepts_challenges`, or one of them."""
@@ -155,6 +160,14 @@ class BotCommands:
             return [f"the database's unused space, until the server is started again ({error})"]
         return []
 
+    def _all_named(self, names: Sequence[str]) -> list[LiveBot]:
+        """Each bot once, however often it is named."""
+        if not 1 <= len(names) <= _MOST_BOTS_AT_ONCE:
+            raise RefusalError(
+                Code.INVALID_ARGUMENT, f"name 1 to {_MOST_BOTS_AT_ONCE:,} bots at a time"
+            )
+        return list(dict.fromkeys(map(self._bots.named, names)))
+
     def _was_just_renamed(self, bot: LiveBot, old_name: str) -> bool:
         """So that a caller who lost the answer can repeat the command."""
         last_name, key = bot.stored.former_names.splitlines()[-1:], name_key(old_name)
@@ -167,6 +180,13 @@ class BotCommands:
         transaction.write(renaming.in_settings, own_keys, name, then=changed)
         transaction.write(renaming.in_records, bot.stored.id, name)
         self._bots.change(transaction, bot, name=name, name_key=name_key(name), **fields)
+
+
+def _listed(bots: list[LiveBot]) -> Words:
+    words: Words = []
+    for bot in bots:
+        words += [", ", bot.stored]
+    return words[1:]
 
 
 def _not_erased(bot: LiveBot) -> LiveBot:
