@@ -37,6 +37,12 @@ def unknown_name(what: str, name: str) -> RefusalError:
     )
 
 
+def unknown_version(bot: str, label: str) -> RefusalError:
+    return RefusalError(
+        Code.NOT_FOUND, f"'{bot}' has no version {quoted(label)}: 'hanamikoji bot show' lists them"
+    )
+
+
 def check_name(name: str) -> None:
     if not _is_name(name):
         raise RefusalError(

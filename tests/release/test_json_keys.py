@@ -77,6 +77,7 @@ KEYS = {
     "bot retire cy": BOT,
     "bot unretire cy": BOT,
     "admin rename cy di": "name",
+    "admin rename-version ada v1 first": "name version",
     "admin erase di --yes": "name remaining",
     "admin grant eve": "name token",
     "admin admins": under("admins", "name create_time"),

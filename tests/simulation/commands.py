@@ -104,6 +104,15 @@ async def rename(world):
     await attempt(world, "RenameBot", bot=_a_bot(world), new_name=_new_name(world))
 
 
+async def rename_version(world):
+    query = "SELECT bots.id, name, v.label FROM versions v JOIN bots ON bots.id = bot_id"
+    await asyncio.sleep(a_while(world))
+    if versions := world.storage.rows(query):
+        bot_id, name, label = world.rng.choice(versions)
+        world.witness.relabelled.add(bot_id)
+        await attempt(world, "RenameVersion", bot=name, version=label, new_version=_new_name(world))
+
+
 async def retire(world):
     await _once_started(world)
     bot = world.rng.choice(world.bots)
@@ -118,7 +127,7 @@ async def erase(world):
     await _once_started(world)
     bot = world.rng.choice(world.bots)
     bot.may_be_sent_away = True
-    world.witness.erased.add(bot.id)
+    world.witness.relabelled.add(bot.id)
     while not _names(world, f"bots WHERE id = {bot.id} AND erased"):
         await attempt(world, "EraseBot", bot=_name_of(world, bot))
     bot.habits = replace(bot.habits, turns_up=False)
@@ -179,6 +188,7 @@ WEIGHTS = {
     start_season: 1,
     prune: 0.5,
     rename: 1,
+    rename_version: 1,
     retire: 0.5,
     erase: 0.5,
     challenge: 1,

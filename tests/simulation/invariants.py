@@ -16,7 +16,7 @@ class Witness:
         self.history = []
         self.results_told = set()
         self.called_off = set()
-        self.erased = set()
+        self.relabelled = set()
         self.opponent_versions = {}
         self._world = world
 
@@ -119,7 +119,7 @@ def _check_records(witness, games):
             assert record[key] == game[key]
         for seat, version in enumerate(record["versions"]):
             told = witness.opponent_versions.get((game["id"], seat), version)
-            assert told == version or game[f"bot_{seat}"] in witness.erased
+            assert told == version or game[f"bot_{seat}"] in witness.relabelled
 
 
 def _check_names(rows):

@@ -30,6 +30,7 @@ COMMANDS = {
     "RedoGames": {"bot": "bot1", "tournament": "finished"},
     "PruneGames": {"before": {"seconds": 2**32}},
     "RenameBot": {"bot": "bot1", "new_name": "ada"},
+    "RenameVersion": {"bot": "bot1", "version": "v0", "new_version": "first"},
     "EraseBot": {"bot": "bot3"},
     "UpdateBot": {"bot": "bot3", "retired": True},
     "StartSeason": {"name": "second"},

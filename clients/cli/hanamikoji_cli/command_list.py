@@ -50,6 +50,7 @@ COMMANDS = {
     "admin ban": ("admin.bots:ban", "Shut bots out."),
     "admin unban": ("admin.bots:unban", "Lift bans."),
     "admin rename": ("admin.bots:rename", "Give a bot another name, everywhere."),
+    "admin rename-version": ("admin.bots:rename_version", "Replace a version's label, everywhere."),
     "admin erase": ("admin.bots:erase", "Remove what identifies a bot's author, for good."),
     "admin void": ("admin.appeals:void", "Strike games from the standings and the ladder."),
     "admin unvoid": ("admin.appeals:unvoid", "Make void games count again."),

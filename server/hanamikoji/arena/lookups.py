@@ -4,7 +4,7 @@ import re
 from typing import Literal
 
 from hanamikoji.errors import Code, RefusalError, quoted
-from hanamikoji.names import MAX_NAME, check_text, name_key, unknown_name
+from hanamikoji.names import MAX_NAME, check_text, name_key, unknown_name, unknown_version
 from hanamikoji.store import bots, games, tournaments
 from hanamikoji.store.database import Database
 from hanamikoji.store.games import Selection, StoredGame
@@ -68,8 +68,5 @@ async def _find_version(database: Database, bot: bots.Bot, label: str) -> int:
     check_text("the version", label, MAX_NAME)
     version = await database.read(bots.version_of, bot.id, label)
     if version is None:
-        raise RefusalError(
-            Code.NOT_FOUND,
-            f"'{bot.name}' has no version {quoted(label)}: 'hanamikoji bot show' lists them",
-        )
+        raise unknown_version(bot.name, label)
     return version.id

@@ -70,6 +70,14 @@ async def rename(
     return pb.RenameBotResponse()
 
 
+@routes.on_director("RenameVersion")
+async def rename_version(
+    director: Director, request: pb.RenameVersionRequest, caller: Caller
+) -> pb.RenameVersionResponse:
+    await director.bots.rename_version(caller, request.bot, request.version, request.new_version)
+    return pb.RenameVersionResponse()
+
+
 @routes.on_director("EraseBot")
 async def erase(
     director: Director, request: pb.EraseBotRequest, caller: Caller

@@ -1,6 +1,6 @@
 """Bots and their versions."""
 
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from sqlalchemy import Connection, bindparam, select, update
 
@@ -40,6 +40,17 @@ class Version(NamedTuple):
     bot_id: int
     label: str
     created_at: int
+    former_labels: str = ""
+    """Those that the organiser has replaced, one on each line. They are never shown."""
+
+    @property
+    def labels(self) -> list[str]:
+        """A Hello with any of these means this version."""
+        return [*self.former_labels.splitlines(), self.label]
+
+    def renamed(self, label: str) -> Self:
+        former = "".join(f"{each}\n" for each in self.labels if each != label)
+        return self._replace(label=label, former_labels=former)
 
 
 _BOTS = select(*(bots.c[name] for name in Bot._fields)).order_by(bots.c.id)
@@ -76,6 +87,11 @@ def add_version(connection: Connection, bot: Bot, now: int) -> Version:
     """Adds the version with the label `bot.version`."""
     values = {"bot_id": bot.id, "label": bot.version, "created_at": now}
     return Version(insert_row(connection, versions, values), bot.id, bot.version, now)
+
+
+def save_version(connection: Connection, version: Version) -> Version:
+    connection.execute(update(versions).filter_by(id=version.id), version._asdict())
+    return version
 
 
 def everyone(connection: Connection) -> tuple[list[Bot], list[Version]]:

@@ -34,8 +34,8 @@ def version_label(place: int) -> str:
 
 
 def relabel_versions(connection: Connection, own: list[Version]) -> list[Version]:
-    relabelled = [version._replace(label=version_label(n)) for n, version in enumerate(own)]
-    save = update(versions).where(versions.c.id == bindparam("of"))
+    relabelled = [v._replace(label=version_label(n), former_labels="") for n, v in enumerate(own)]
+    save = update(versions).where(versions.c.id == bindparam("of")).values(former_labels="")
     # Labels are unique, so they first get ones that no author can have chosen.
     for mark in ("\n", "") if own else ():
         connection.execute(save, [{"of": v.id, "label": mark + v.label} for v in relabelled])

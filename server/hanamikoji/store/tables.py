@@ -120,6 +120,7 @@ versions = Table(
     _required("bot_id", ForeignKey("bots.id")),
     _required("label", Text),
     _required("created_at", BigInteger),
+    _required("former_labels", Text, server_default=""),
     UniqueConstraint("bot_id", "label"),
 )
 

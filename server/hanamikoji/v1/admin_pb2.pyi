@@ -343,6 +343,53 @@ class RenameBotResponse(_message.Message):
 Global___RenameBotResponse: _TypeAlias = RenameBotResponse  # noqa: Y015
 
 @_typing.final
+class RenameVersionRequest(_message.Message):
+    """See AdminService.RenameVersion."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    BOT_FIELD_NUMBER: _builtins.int
+    VERSION_FIELD_NUMBER: _builtins.int
+    NEW_VERSION_FIELD_NUMBER: _builtins.int
+    bot: _builtins.str
+    """The bot's name."""
+    version: _builtins.str
+    """The version's label."""
+    new_version: _builtins.str
+    """1 to 40 printable characters."""
+    def __init__(
+        self,
+        *,
+        bot: _builtins.str = ...,
+        version: _builtins.str = ...,
+        new_version: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["bot", b"bot", "new_version", b"new_version", "version", b"version"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___RenameVersionRequest: _TypeAlias = RenameVersionRequest  # noqa: Y015
+
+@_typing.final
+class RenameVersionResponse(_message.Message):
+    """See AdminService.RenameVersion."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___RenameVersionResponse: _TypeAlias = RenameVersionResponse  # noqa: Y015
+
+@_typing.final
 class EraseBotRequest(_message.Message):
     """See AdminService.EraseBot."""
 

@@ -46,6 +46,11 @@ class AdminServiceStub(object):
                 request_serializer=hanamikoji_dot_v1_dot_admin__pb2.RenameBotRequest.SerializeToString,
                 response_deserializer=hanamikoji_dot_v1_dot_admin__pb2.RenameBotResponse.FromString,
                 )
+        self.RenameVersion = channel.unary_unary(
+                '/hanamikoji.v1.AdminService/RenameVersion',
+                request_serializer=hanamikoji_dot_v1_dot_admin__pb2.RenameVersionRequest.SerializeToString,
+                response_deserializer=hanamikoji_dot_v1_dot_admin__pb2.RenameVersionResponse.FromString,
+                )
         self.EraseBot = channel.unary_unary(
                 '/hanamikoji.v1.AdminService/EraseBot',
                 request_serializer=hanamikoji_dot_v1_dot_admin__pb2.EraseBotRequest.SerializeToString,
@@ -152,6 +157,15 @@ class AdminServiceServicer(object):
     def RenameBot(self, request, context):
         """Gives a bot another name, also in its past games and in the settings of tournaments. It keeps
         its token. ALREADY_EXISTS if the name is taken. It may be repeated.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def RenameVersion(self, request, context):
+        """Gives a version another label, also in its past games and those in play. It keeps its rating.
+        A Hello with any label that it has had means this version. ALREADY_EXISTS if another version
+        of the bot has, or has had, the new label. It may be repeated.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -281,6 +295,11 @@ def add_AdminServiceServicer_to_server(servicer, server):
                     servicer.RenameBot,
                     request_deserializer=hanamikoji_dot_v1_dot_admin__pb2.RenameBotRequest.FromString,
                     response_serializer=hanamikoji_dot_v1_dot_admin__pb2.RenameBotResponse.SerializeToString,
+            ),
+            'RenameVersion': grpc.unary_unary_rpc_method_handler(
+                    servicer.RenameVersion,
+                    request_deserializer=hanamikoji_dot_v1_dot_admin__pb2.RenameVersionRequest.FromString,
+                    response_serializer=hanamikoji_dot_v1_dot_admin__pb2.RenameVersionResponse.SerializeToString,
             ),
             'EraseBot': grpc.unary_unary_rpc_method_handler(
                     servicer.EraseBot,
@@ -453,6 +472,23 @@ class AdminService(object):
         return grpc.experimental.unary_unary(request, target, '/hanamikoji.v1.AdminService/RenameBot',
             hanamikoji_dot_v1_dot_admin__pb2.RenameBotRequest.SerializeToString,
             hanamikoji_dot_v1_dot_admin__pb2.RenameBotResponse.FromString,
+            options, channel_credentials,
+            insecure, call_credentials, compression, wait_for_ready, timeout, metadata)
+
+    @staticmethod
+    def RenameVersion(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(request, target, '/hanamikoji.v1.AdminService/RenameVersion',
+            hanamikoji_dot_v1_dot_admin__pb2.RenameVersionRequest.SerializeToString,
+            hanamikoji_dot_v1_dot_admin__pb2.RenameVersionResponse.FromString,
             options, channel_credentials,
             insecure, call_credentials, compression, wait_for_ready, timeout, metadata)
 

@@ -51,6 +51,11 @@ class AdminServiceStub:
     """Gives a bot another name, also in its past games and in the settings of tournaments. It keeps
     its token. ALREADY_EXISTS if the name is taken. It may be repeated.
     """
+    RenameVersion: _grpc.UnaryUnaryMultiCallable[_admin_pb2.RenameVersionRequest, _admin_pb2.RenameVersionResponse]
+    """Gives a version another label, also in its past games and those in play. It keeps its rating.
+    A Hello with any label that it has had means this version. ALREADY_EXISTS if another version
+    of the bot has, or has had, the new label. It may be repeated.
+    """
     EraseBot: _grpc.UnaryUnaryMultiCallable[_admin_pb2.EraseBotRequest, _admin_pb2.EraseBotResponse]
     """Removes a bot's names, label, owner and version labels from the database, for good. Its games
     stay, under a made-up name. Those in play are aborted, and it is retired.
@@ -112,6 +117,11 @@ class AdminServiceAsyncStub(AdminServiceStub):
     RenameBot: _aio.UnaryUnaryMultiCallable[_admin_pb2.RenameBotRequest, _admin_pb2.RenameBotResponse]  # type: ignore[assignment]
     """Gives a bot another name, also in its past games and in the settings of tournaments. It keeps
     its token. ALREADY_EXISTS if the name is taken. It may be repeated.
+    """
+    RenameVersion: _aio.UnaryUnaryMultiCallable[_admin_pb2.RenameVersionRequest, _admin_pb2.RenameVersionResponse]  # type: ignore[assignment]
+    """Gives a version another label, also in its past games and those in play. It keeps its rating.
+    A Hello with any label that it has had means this version. ALREADY_EXISTS if another version
+    of the bot has, or has had, the new label. It may be repeated.
     """
     EraseBot: _aio.UnaryUnaryMultiCallable[_admin_pb2.EraseBotRequest, _admin_pb2.EraseBotResponse]  # type: ignore[assignment]
     """Removes a bot's names, label, owner and version labels from the database, for good. Its games
@@ -207,6 +217,17 @@ class AdminServiceServicer(metaclass=_abc_1.ABCMeta):
     ) -> _typing.Union[_admin_pb2.RenameBotResponse, _abc.Awaitable[_admin_pb2.RenameBotResponse]]:
         """Gives a bot another name, also in its past games and in the settings of tournaments. It keeps
         its token. ALREADY_EXISTS if the name is taken. It may be repeated.
+        """
+
+    @_abc_1.abstractmethod
+    def RenameVersion(
+        self,
+        request: _admin_pb2.RenameVersionRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_admin_pb2.RenameVersionResponse, _abc.Awaitable[_admin_pb2.RenameVersionResponse]]:
+        """Gives a version another label, also in its past games and those in play. It keeps its rating.
+        A Hello with any label that it has had means this version. ALREADY_EXISTS if another version
+        of the bot has, or has had, the new label. It may be repeated.
         """
 
     @_abc_1.abstractmethod

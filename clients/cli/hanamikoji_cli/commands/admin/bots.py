@@ -1,4 +1,4 @@
-"""`hanamikoji admin replace-token`, `ban`, `unban`, `rename` and `erase`."""
+"""`hanamikoji admin replace-token`, `ban`, `unban`, `rename`, `rename-version` and `erase`."""
 
 from typing import Annotated
 
@@ -84,6 +84,27 @@ def rename(old: str, new: str, /, *, json: JsonFlag = False, server: ServerOptio
             pb.RenameBotRequest(bot=old, new_name=new), timeout=LONG_CALL_SECONDS
         )
     confirm(json, {"name": new}, f"{old} is now {new}.")
+
+
+def rename_version(
+    name: BotName, old: str, new: str, /, *, json: JsonFlag = False, server: ServerOption = None
+) -> None:
+    """Give a version of a bot another label, also in its past games. It keeps its rating.
+
+    If the bot connects with the old label, it plays under the new one.
+
+    Parameters
+    ----------
+    old
+        The version's label, as `bot show` lists it.
+    new
+        Its new label. Choose one that the author will not give to a later version.
+    """
+    request = pb.RenameVersionRequest(bot=name, version=old, new_version=new)
+    with admin_remote(server) as remote:
+        remote.admin.RenameVersion(request, timeout=LONG_CALL_SECONDS)
+    label = new.strip()
+    confirm(json, {"name": name, "version": label}, f"That version of {name} is now {label}.")
 
 
 def erase(

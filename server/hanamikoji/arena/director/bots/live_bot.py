@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple, Self
 
+from hanamikoji.arena.director.bots.versions import Versions
 from hanamikoji.arena.messages import MOST_SILENT_LOSSES, Joined, Leaving
 from hanamikoji.store.bots import Bot, Version
 
@@ -37,7 +38,7 @@ class Successor(NamedTuple):
 @dataclass(slots=True, eq=False)
 class LiveBot:
     stored: Bot
-    versions: dict[str, Version] = field(default_factory=dict)
+    versions: Versions = field(default_factory=Versions)
     connection: BotConnection | None = None
     successor: Successor | None = None
     """Only while it has a connection."""

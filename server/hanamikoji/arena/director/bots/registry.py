@@ -10,10 +10,10 @@ from hanamikoji.arena.director.bots.look_alikes import LookAlikes, is_reserved
 from hanamikoji.arena.director.writer import Transaction
 from hanamikoji.arena.messages import Caller
 from hanamikoji.arena.resources import NodeResources
-from hanamikoji.errors import Code, RefusalError
-from hanamikoji.names import check_name, name_key, unknown_name
+from hanamikoji.errors import Code, RefusalError, quoted
+from hanamikoji.names import check_name, name_key, unknown_name, unknown_version
 from hanamikoji.settings import DAY_MS
-from hanamikoji.store import bots, erasure
+from hanamikoji.store import bots, erasure, renaming
 from hanamikoji.store.bots import Bot, Version
 
 _RETRY_WINDOW_MS = 600_000
@@ -107,7 +107,9 @@ class Registry:
         return token
 
     def use_version(self, transaction: Transaction, bot: LiveBot, label: str) -> None:
-        if label not in bot.versions:
+        if known := bot.versions.get(label):
+            label = known.label
+        else:
             now, allowed = self._resources.clock.wall(), self._limits.versions_per_day
             if sum(now - v.created_at < DAY_MS for v in bot.versions.values()) >= allowed:
                 raise RefusalError(
@@ -118,6 +120,28 @@ class Registry:
             labelled = bot.stored._replace(version=label)
             transaction.write(bots.add_version, labelled, now, then=self._remember_version)
         self.change(transaction, bot, version=label)
+
+    def rename_version(
+        self, transaction: Transaction, bot: LiveBot, label: str, new_label: str
+    ) -> None:
+        """Writes nothing if the version has the new label already."""
+
+        def remember(renamed: Version) -> None:
+            self._remember_version(renamed)
+            self._on_change()
+
+        if (version := bot.versions.get(label)) is None:
+            raise unknown_version(bot.stored.name, label)
+        if bot.versions.get(new_label) not in (None, version):
+            raise RefusalError(
+                Code.ALREADY_EXISTS,
+                f"{quoted(new_label)} means another version of '{bot.stored.name}': choose another",
+            )
+        if new_label != version.label:
+            transaction.write(bots.save_version, version.renamed(new_label), then=remember)
+            transaction.write(renaming.in_records, bot.stored.id, bot.stored.name)
+            if bot.stored.version == version.label:
+                self.change(transaction, bot, version=new_label)
 
     def note_play(self, transaction: Transaction, players: Iterable[LiveBot]) -> None:
         """One write for all of them, since their results wait for it."""
@@ -138,7 +162,7 @@ class Registry:
             for version in relabelled:
                 self._remember_version(version)
 
-        transaction.write(erasure.relabel_versions, list(bot.versions.values()), then=remember)
+        transaction.write(erasure.relabel_versions, bot.versions.values(), then=remember)
 
     def change(self, transaction: Transaction, bot: LiveBot, **fields: Any) -> None:
         """Writes nothing if the bot has these values already."""
@@ -169,7 +193,7 @@ class Registry:
         self._on_change()
 
     def _remember_version(self, version: Version) -> None:
-        self.by_id[version.bot_id].versions[version.label] = version
+        self.by_id[version.bot_id].versions.put(version)
         self.versions[version.id] = version
 
 

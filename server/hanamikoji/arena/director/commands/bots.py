@@ -21,7 +21,7 @@ from hanamikoji.arena.messages import ERASURES, Caller
 from hanamikoji.arena.rates import Rates
 from hanamikoji.arena.resources import NodeResources
 from hanamikoji.errors import BANNED, ERASED, TOKEN_REPLACED, Code, RefusalError
-from hanamikoji.names import check_name, name_key
+from hanamikoji.names import MAX_NAME, check_name, check_text, name_key
 from hanamikoji.store import erasure, purging, renaming
 from hanamikoji.store.audit import Words
 from hanamikoji.store.bots import Bot
@@ -127,6 +127,18 @@ class BotCommands:
                 self._rename(transaction, bot, new_name, former_names=former_names)
         self._tournaments.bot_changed(bot)
 
+    async def rename_version(self, caller: Caller, name: str, label: str, new_label: str) -> None:
+        new_label = new_label.strip()  # As a Hello's is.
+        check_text("the version", new_label, MAX_NAME)
+        if not new_label:
+            raise RefusalError(Code.INVALID_ARGUMENT, "a version needs a label: give the new one")
+        async with self._writer.transaction() as transaction:
+            bot = _not_erased(self._bots.named(name))
+            # The old label may be offensive. The new one is a reason, which erasing takes out.
+            transaction.audit(caller, "rename version", bot.stored, reason=f"now {new_label}")
+            self._bots.rename_version(transaction, bot, label.strip(), new_label)
+        self._tournaments.bot_changed(bot)
+
     async def erase(self, caller: Caller, name: str) -> tuple[str, list[str]]:
         """Returns its new name, and the places where its words remain as something else's."""
         remaining: list[str] = []
@@ -198,7 +210,7 @@ def _not_erased(bot: LiveBot) -> LiveBot:
 
 
 def _erased_fields(bot: LiveBot) -> dict[str, Any]:
-    labels = {label: erasure.version_label(place) for place, label in enumerate(bot.versions)}
+    labels = {v.label: erasure.version_label(n) for n, v in enumerate(bot.versions.values())}
     return {
         **dict.fromkeys(("label", "owner", "former_names", "request_hash"), ""),
         "version": labels.get(bot.stored.version, ""),

@@ -56,7 +56,7 @@ class LiveGame:
             tournament=self.settings.tournament,
             seat=seat,
             opponent=self.players[1 - seat].stored.name,
-            opponent_version=self.versions[1 - seat].label,
+            opponent_version=self._label(1 - seat),
             max_rounds=self.settings.max_rounds,
             seed_hash=seed_hash(self.seed),
         )
@@ -77,8 +77,8 @@ class LiveGame:
             forfeit_time_ms=finished.forfeit_time_ms,
             rated=rated,
         )
-        record.players.add(name=first.stored.name, version=self.versions[0].label)
-        record.players.add(name=second.stored.name, version=self.versions[1].label)
+        record.players.add(name=first.stored.name, version=self._label(0))
+        record.players.add(name=second.stored.name, version=self._label(1))
         return Result(
             id=self.id,
             tournament_id=self.pairing.tournament.stored.id if self.pairing else None,
@@ -97,6 +97,10 @@ class LiveGame:
             time_used_ms_1=finished.time_used_ms[1],
             record=_encoded(record, self.settings, wall_ms) + finished.rounds,
         )
+
+    def _label(self, seat: int) -> str:
+        """The organiser may have replaced it since the deal."""
+        return self.players[seat].versions.by_id[self.versions[seat].id].label
 
 
 def no_show_result(

@@ -36,6 +36,7 @@ def upgrade() -> None:
     _add_rulings()
     _add_mentions()
     _add_recent_history()
+    _add_former_labels()
     _ask_to_purge_erased_text()
 
 
@@ -126,6 +127,11 @@ def _add_recent_history() -> None:
             f"termination NOT IN ('normal', 'round_limit') AND coalesce(winner, 2) <> {seat} "
             "AND NOT voided"
         )
+
+
+def _add_former_labels() -> None:
+    column = sa.Column("former_labels", sa.Text(), nullable=False, server_default="")
+    op.add_column("versions", column)
 
 
 def _ask_to_purge_erased_text() -> None:
