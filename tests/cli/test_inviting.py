@@ -57,7 +57,7 @@ def invite(shared_server, tmp_path):
     def invite(content, *flags):
         path = tmp_path / "class"
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        return organiser.attempt("admin", "invite", path, "--json", *flags)
+        return organiser.attempt("admin", "invite", path, "--json", "--new-codes", *flags)
 
     return invite
 

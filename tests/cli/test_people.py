@@ -72,11 +72,12 @@ def test_an_erased_bot_leaves_no_trace_and_its_opponents_keep_their_results(
 ):
     url = request.getfixturevalue("postgres").new_database() if database == "postgres" else None
     secrets = [b"lovelace", b"countess", b"s1815x", b"byron", b"engine", b"augusta"]
-    (tmp_path / "class.csv").write_text("Label,Owner\ns1815x,Byron\n")
+    (tmp_path / "class.csv").write_text("Label,Owner\ns1815x,Byron\ns1815x,Byron\n")
     with ThrowawayServer(database=url) as server:
         organiser = Organiser(server)
-        for _ in range(2):  # The first code was lost.
-            (invitation,) = organiser.json("admin", "invite", tmp_path / "class.csv")["invitations"]
+        invitation, _unused = organiser.json(
+            "admin", "invite", tmp_path / "class.csv", "--column", "Label"
+        )["invitations"]
         organiser.do("register", "Lovelace", "--invite", invitation["code"])
         organiser.do(
             "tournament",

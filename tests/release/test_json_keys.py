@@ -58,8 +58,10 @@ KEYS = {
     "tournament start next": TOURNAMENT,
     "tournament pause next": TOURNAMENT,
     "tournament withdraw next --name cy": TOURNAMENT,
-    "admin invite 1": under("invitations", "label owner code"),
+    "admin invite 1": under("invitations", "label owner code columns") + "skipped",
+    "admin invite class.csv": under("invitations", "label owner code columns") + "skipped",
     "admin invitations": under("invitations", "label owner bot"),
+    "admin uninvite s1": "revoked",
     "admin replace-token cy": "name token",
     "admin ban cy": "name names banned",
     "admin unban cy": "name names banned",
@@ -116,8 +118,8 @@ LOCAL_KEYS = {
     + under("costliest", f"id line {JUDGEMENT}")
     + under("games", "id line players winner termination luck " + under("decisions", JUDGEMENT)),
 }
-# Their keys are the names of tie-breaks and of baselines.
-VARYING = ("tiebreaks", "against")
+# Their keys are the names of tie-breaks, of baselines and of a class list's columns.
+VARYING = ("tiebreaks", "against", "columns")
 
 
 def key_paths(value):
@@ -131,6 +133,7 @@ def key_paths(value):
 
 def test_each_command_prints_exactly_its_promised_keys(server, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    Path("class.csv").write_text("Name,ID\nAda,s1\n")
     organiser = Organiser(server)
     organiser.hold("cup", ["ada", "bo"], "--games", 2)
     organiser.await_ladder(2)

@@ -177,6 +177,13 @@ async def grant_and_revoke(world):
     await attempt(world, "RevokeAdmin", name=name)
 
 
+async def invite_and_revoke(world):
+    label = _new_name(world)
+    await world.call("CreateInvitations", invitations=[{"label": label}], request_id=label)
+    await attempt(world, "RevokeInvitations", labels_or_codes=[label])
+    assert not world.storage.rows("SELECT 1 FROM invitations WHERE label = ?", label)
+
+
 WEIGHTS = {
     withdraw: 1,
     pause: 1,
@@ -195,4 +202,5 @@ WEIGHTS = {
     hold_a_final: 0.5,
     hold_a_series: 0.5,
     grant_and_revoke: 0.2,
+    invite_and_revoke: 0.2,
 }

@@ -22,6 +22,7 @@ TOP_TWO = {"tournament": "finished", "top": 2}
 COMMANDS = {
     "RegisterBot": {"name": "newcomer"},
     "CreateInvitations": {"invitations": [{"label": "s1"}, {"label": "s2"}]},
+    "RevokeInvitations": {"labels_or_codes": ["s8", "s9"]},
     "ReplaceToken": {"bot": "bot3"},
     "BanBot": {"bots": ["bot3", "bot4"]},
     "UnbanBot": {"bot": "bot5"},
@@ -67,6 +68,7 @@ async def set_the_scene(world):
     await world.call("PauseTournament", tournament="paused")
     await world.call("BanBot", bot="bot5")
     await world.call("UpdateBot", bot="bot4", accepts_challenges=True)
+    await world.call("CreateInvitations", invitations=[{"label": "s8"}, {"label": "s9"}])
     await world.call("GrantAdmin", name="bo")
     await world.until(lambda: world.storage.rows("SELECT 1 FROM past_ratings"), "past ratings")
 

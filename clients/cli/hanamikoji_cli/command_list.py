@@ -42,6 +42,7 @@ COMMANDS = {
     "game show": ("game_show:show", "Draw a game move by move."),
     "game export": ("game:export", "Write game records as JSON Lines."),
     "admin invite": ("admin.invitations:invite", "Make invitation codes, as CSV."),
+    "admin uninvite": ("admin.invitations:uninvite", "Revoke unused invitations."),
     "admin invitations": (
         "admin.invitations:invitations",
         "List invitations and their bots, as CSV.",

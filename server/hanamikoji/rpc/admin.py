@@ -41,6 +41,14 @@ async def list_invitations(
     return pb.ListInvitationsResponse(invitations=shown, next_page_token=token)
 
 
+@routes.on_director("RevokeInvitations")
+async def revoke_invitations(
+    director: Director, request: pb.RevokeInvitationsRequest, caller: Caller
+) -> pb.RevokeInvitationsResponse:
+    revoked = await director.bots.uninvite(caller, list(request.labels_or_codes))
+    return pb.RevokeInvitationsResponse(revoked=revoked)
+
+
 @routes.on_director("ReplaceToken")
 async def replace_token(
     director: Director, request: pb.ReplaceTokenRequest, caller: Caller

@@ -1,10 +1,12 @@
 """Invitations. Only the hash of a code is kept."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from sqlalchemy import Connection, func, insert, select, update
+from sqlalchemy import Connection, bindparam, delete, func, insert, select, update
 
+from hanamikoji.names import folded
 from hanamikoji.store.tables import bots, invitations
 
 
@@ -44,6 +46,26 @@ def replace_codes(connection: Connection, ids: Sequence[int], code_hashes: Seque
     for invitation_id, code_hash in zip(ids, code_hashes, strict=True):
         chosen = update(invitations).where(invitations.c.id == invitation_id)
         connection.execute(chosen.values(code_hash=code_hash))
+
+
+def remove(connection: Connection, ids: Sequence[int]) -> None:
+    chosen = delete(invitations).where(invitations.c.id == bindparam("of"))
+    connection.execute(chosen, [{"of": id} for id in ids])
+
+
+def by_labels_or_codes(
+    connection: Connection, code_hashes: Mapping[str, str]
+) -> dict[str, list[Invitation]]:
+    """For each text, which comes with its hash as a code: those with that label, or that code."""
+    by_label, by_hash = defaultdict(list), {}
+    for *fields, code_hash in connection.execute(_INVITATIONS.add_columns(invitations.c.code_hash)):
+        invitation = Invitation(*fields)
+        by_label[folded(invitation.label)].append(invitation)
+        by_hash[code_hash] = [invitation]
+    return {
+        text: by_label[folded(text)] or by_hash.get(code_hash, [])
+        for text, code_hash in code_hashes.items()
+    }
 
 
 def by_code(connection: Connection, code_hash: str) -> Invitation | None:

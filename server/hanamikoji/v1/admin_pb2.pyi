@@ -162,6 +162,54 @@ class ListInvitationsResponse(_message.Message):
 Global___ListInvitationsResponse: _TypeAlias = ListInvitationsResponse  # noqa: Y015
 
 @_typing.final
+class RevokeInvitationsRequest(_message.Message):
+    """See AdminService.RevokeInvitations."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    LABELS_OR_CODES_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def labels_or_codes(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """1 to 1,000. A label, in any letter case, means every unused invitation that has it. An empty
+        one means those with no label.
+        """
+
+    def __init__(
+        self,
+        *,
+        labels_or_codes: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["labels_or_codes", b"labels_or_codes"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___RevokeInvitationsRequest: _TypeAlias = RevokeInvitationsRequest  # noqa: Y015
+
+@_typing.final
+class RevokeInvitationsResponse(_message.Message):
+    """See AdminService.RevokeInvitations."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    REVOKED_FIELD_NUMBER: _builtins.int
+    revoked: _builtins.int
+    """How many invitations this call deleted."""
+    def __init__(
+        self,
+        *,
+        revoked: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["revoked", b"revoked"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___RevokeInvitationsResponse: _TypeAlias = RevokeInvitationsResponse  # noqa: Y015
+
+@_typing.final
 class ReplaceTokenRequest(_message.Message):
     """See AdminService.ReplaceToken."""
 

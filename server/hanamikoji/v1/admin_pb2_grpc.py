@@ -26,6 +26,11 @@ class AdminServiceStub(object):
                 request_serializer=hanamikoji_dot_v1_dot_admin__pb2.ListInvitationsRequest.SerializeToString,
                 response_deserializer=hanamikoji_dot_v1_dot_admin__pb2.ListInvitationsResponse.FromString,
                 )
+        self.RevokeInvitations = channel.unary_unary(
+                '/hanamikoji.v1.AdminService/RevokeInvitations',
+                request_serializer=hanamikoji_dot_v1_dot_admin__pb2.RevokeInvitationsRequest.SerializeToString,
+                response_deserializer=hanamikoji_dot_v1_dot_admin__pb2.RevokeInvitationsResponse.FromString,
+                )
         self.ReplaceToken = channel.unary_unary(
                 '/hanamikoji.v1.AdminService/ReplaceToken',
                 request_serializer=hanamikoji_dot_v1_dot_admin__pb2.ReplaceTokenRequest.SerializeToString,
@@ -119,7 +124,7 @@ class AdminServiceServicer(object):
     """
 
     def CreateInvitations(self, request, context):
-        """Creates invitations, each good for registering one bot.
+        """Creates invitations, each good for registering one bot. A label may have several.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -127,6 +132,14 @@ class AdminServiceServicer(object):
 
     def ListInvitations(self, request, context):
         """Lists invitations, oldest first, without their codes.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def RevokeInvitations(self, request, context):
+        """Deletes unused invitations, so that their codes stop working. NOT_FOUND, with nothing changed,
+        if one of the labels or codes has no unused invitation.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -276,6 +289,11 @@ def add_AdminServiceServicer_to_server(servicer, server):
                     request_deserializer=hanamikoji_dot_v1_dot_admin__pb2.ListInvitationsRequest.FromString,
                     response_serializer=hanamikoji_dot_v1_dot_admin__pb2.ListInvitationsResponse.SerializeToString,
             ),
+            'RevokeInvitations': grpc.unary_unary_rpc_method_handler(
+                    servicer.RevokeInvitations,
+                    request_deserializer=hanamikoji_dot_v1_dot_admin__pb2.RevokeInvitationsRequest.FromString,
+                    response_serializer=hanamikoji_dot_v1_dot_admin__pb2.RevokeInvitationsResponse.SerializeToString,
+            ),
             'ReplaceToken': grpc.unary_unary_rpc_method_handler(
                     servicer.ReplaceToken,
                     request_deserializer=hanamikoji_dot_v1_dot_admin__pb2.ReplaceTokenRequest.FromString,
@@ -404,6 +422,23 @@ class AdminService(object):
         return grpc.experimental.unary_unary(request, target, '/hanamikoji.v1.AdminService/ListInvitations',
             hanamikoji_dot_v1_dot_admin__pb2.ListInvitationsRequest.SerializeToString,
             hanamikoji_dot_v1_dot_admin__pb2.ListInvitationsResponse.FromString,
+            options, channel_credentials,
+            insecure, call_credentials, compression, wait_for_ready, timeout, metadata)
+
+    @staticmethod
+    def RevokeInvitations(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(request, target, '/hanamikoji.v1.AdminService/RevokeInvitations',
+            hanamikoji_dot_v1_dot_admin__pb2.RevokeInvitationsRequest.SerializeToString,
+            hanamikoji_dot_v1_dot_admin__pb2.RevokeInvitationsResponse.FromString,
             options, channel_credentials,
             insecure, call_credentials, compression, wait_for_ready, timeout, metadata)
 

@@ -36,9 +36,13 @@ class AdminServiceStub:
     @_typing.overload
     def __new__(cls, channel: _aio.Channel) -> AdminServiceAsyncStub: ...
     CreateInvitations: _grpc.UnaryUnaryMultiCallable[_admin_pb2.CreateInvitationsRequest, _admin_pb2.CreateInvitationsResponse]
-    """Creates invitations, each good for registering one bot."""
+    """Creates invitations, each good for registering one bot. A label may have several."""
     ListInvitations: _grpc.UnaryUnaryMultiCallable[_admin_pb2.ListInvitationsRequest, _admin_pb2.ListInvitationsResponse]
     """Lists invitations, oldest first, without their codes."""
+    RevokeInvitations: _grpc.UnaryUnaryMultiCallable[_admin_pb2.RevokeInvitationsRequest, _admin_pb2.RevokeInvitationsResponse]
+    """Deletes unused invitations, so that their codes stop working. NOT_FOUND, with nothing changed,
+    if one of the labels or codes has no unused invitation.
+    """
     ReplaceToken: _grpc.UnaryUnaryMultiCallable[_admin_pb2.ReplaceTokenRequest, _admin_pb2.ReplaceTokenResponse]
     """Gives a bot a new token. The old one stops working, and its stream is ended."""
     BanBot: _grpc.UnaryUnaryMultiCallable[_admin_pb2.BanBotRequest, _admin_pb2.BanBotResponse]
@@ -103,9 +107,13 @@ class AdminServiceAsyncStub(AdminServiceStub):
 
     def __init__(self, channel: _aio.Channel) -> None: ...
     CreateInvitations: _aio.UnaryUnaryMultiCallable[_admin_pb2.CreateInvitationsRequest, _admin_pb2.CreateInvitationsResponse]  # type: ignore[assignment]
-    """Creates invitations, each good for registering one bot."""
+    """Creates invitations, each good for registering one bot. A label may have several."""
     ListInvitations: _aio.UnaryUnaryMultiCallable[_admin_pb2.ListInvitationsRequest, _admin_pb2.ListInvitationsResponse]  # type: ignore[assignment]
     """Lists invitations, oldest first, without their codes."""
+    RevokeInvitations: _aio.UnaryUnaryMultiCallable[_admin_pb2.RevokeInvitationsRequest, _admin_pb2.RevokeInvitationsResponse]  # type: ignore[assignment]
+    """Deletes unused invitations, so that their codes stop working. NOT_FOUND, with nothing changed,
+    if one of the labels or codes has no unused invitation.
+    """
     ReplaceToken: _aio.UnaryUnaryMultiCallable[_admin_pb2.ReplaceTokenRequest, _admin_pb2.ReplaceTokenResponse]  # type: ignore[assignment]
     """Gives a bot a new token. The old one stops working, and its stream is ended."""
     BanBot: _aio.UnaryUnaryMultiCallable[_admin_pb2.BanBotRequest, _admin_pb2.BanBotResponse]  # type: ignore[assignment]
@@ -173,7 +181,7 @@ class AdminServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _admin_pb2.CreateInvitationsRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_admin_pb2.CreateInvitationsResponse, _abc.Awaitable[_admin_pb2.CreateInvitationsResponse]]:
-        """Creates invitations, each good for registering one bot."""
+        """Creates invitations, each good for registering one bot. A label may have several."""
 
     @_abc_1.abstractmethod
     def ListInvitations(
@@ -182,6 +190,16 @@ class AdminServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_admin_pb2.ListInvitationsResponse, _abc.Awaitable[_admin_pb2.ListInvitationsResponse]]:
         """Lists invitations, oldest first, without their codes."""
+
+    @_abc_1.abstractmethod
+    def RevokeInvitations(
+        self,
+        request: _admin_pb2.RevokeInvitationsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_admin_pb2.RevokeInvitationsResponse, _abc.Awaitable[_admin_pb2.RevokeInvitationsResponse]]:
+        """Deletes unused invitations, so that their codes stop working. NOT_FOUND, with nothing changed,
+        if one of the labels or codes has no unused invitation.
+        """
 
     @_abc_1.abstractmethod
     def ReplaceToken(

@@ -10,7 +10,8 @@ from hanamikoji.errors import RefusalError, quoted
 from hanamikoji.names import check_text
 from hanamikoji.phrases import some_of
 from hanamikoji_cli.errors import Failure
-from hanamikoji_cli.inputs.spreadsheets import Row, read_rows
+from hanamikoji_cli.inputs.own_columns import own_columns
+from hanamikoji_cli.inputs.spreadsheets import Row, read_rows, unwrapped
 
 
 def _key(text: str) -> str:
@@ -53,6 +54,8 @@ class ClassList(NamedTuple):
     invitees: list[Invitee]
     remarks: list[str]
     """How the file was understood, for the organiser to check."""
+    columns: dict[str, list[str]]
+    """The list's own, by heading, with a cell for each invitee. The server never gets them."""
 
 
 def read_class_list(
@@ -91,8 +94,9 @@ def read_class_list(
     if skipped := [str(row) for row in rows if row.line not in kept and row is not header]:
         remarks.append(f"Skipped as not people: {some_of(skipped)}.")
     if uses > 1:
-        remarks.append(f"Some labels repeat, such as {quoted(label)}. Each row got an invitation.")
-    return ClassList(invitees, remarks)
+        remarks.append(f"Some labels repeat, such as {quoted(label)}. Each row is one person.")
+    printed = {field: [getattr(each, field) for each in invitees] for field in Invitee._fields}
+    return ClassList(invitees, remarks, own_columns(header, people, printed))
 
 
 def _headings_in(rows: list[Row], column: str | None) -> Row | None:
@@ -162,8 +166,7 @@ def _invitee(row: Row, header: Row | None, places: list[int], owner: int | None)
         raise ValueError(f"{row} has no label: fill it in, delete the line{other}")
     if header and _key(label) == _key(header.cell(places[0])):  # It may be everybody's role.
         raise ValueError(f"{header} may be headings or a person: {_WHICH_COLUMN}")
-    # Spreadsheets write ="007" to keep leading zeros.
-    invitee = Invitee(*(re.sub(r'^="(.+)"$', r"\1", text) for text in (label, row.cell(owner))))
+    invitee = Invitee(unwrapped(label), unwrapped(row.cell(owner)))
     for what, text in invitee._asdict().items():
         if _SPOILED.fullmatch(text):
             raise ValueError(f"{row} has a rounded number or a failed formula: make it plain text")

@@ -42,6 +42,11 @@ class Row(NamedTuple):
         return f"line {self.line} ({text if len(text) <= 100 else text[:100] + '...'})"
 
 
+def unwrapped(cell: str) -> str:
+    """Spreadsheets write ="007" to keep leading zeros."""
+    return re.sub(r'^="(.+)"$', r"\1", cell)
+
+
 def read_rows(path: Path, sheet: str | None, remarks: list[str]) -> list[Row]:
     """Those that are not blank. It adds a remark if it has had to guess."""
     with path.open("rb") as file:

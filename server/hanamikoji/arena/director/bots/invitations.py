@@ -1,4 +1,4 @@
-"""Making invitations, and finding the one that a new bot brings."""
+"""Making and revoking invitations, and finding the one that a new bot brings."""
 
 from collections.abc import Sequence
 
@@ -6,8 +6,9 @@ from hanamikoji.arena import tokens
 from hanamikoji.arena.director.writer import Transaction
 from hanamikoji.arena.messages import Caller
 from hanamikoji.arena.resources import NodeResources
-from hanamikoji.errors import Code, RefusalError
+from hanamikoji.errors import Code, RefusalError, quoted
 from hanamikoji.names import check_text
+from hanamikoji.phrases import counted
 from hanamikoji.store import invitations
 from hanamikoji.store.database import Database
 
@@ -43,6 +44,40 @@ async def make_invitations(
     return codes
 
 
+async def revoke_invitations(
+    transaction: Transaction, database: Database, caller: Caller, labels_or_codes: Sequence[str]
+) -> int:
+    """Returns how many it deletes."""
+    if not 1 <= len(labels_or_codes) <= MAX_INVITATIONS:
+        raise RefusalError(
+            Code.INVALID_ARGUMENT, f"give 1 to {MAX_INVITATIONS:,} labels or codes at a time"
+        )
+    for text in labels_or_codes:
+        check_text("the label", text)
+    hashes = {text: tokens.invitation_hash(text) for text in labels_or_codes}
+    ids: set[int] = set()
+    for text, found in (await database.read(invitations.by_labels_or_codes, hashes)).items():
+        if not (unused := [each.id for each in found if not each.bot]):
+            raise RefusalError(Code.NOT_FOUND, _why_none_is_unused(text, found))
+        ids.update(unused)
+    # Labels are private, and erasing could not find them in the log.
+    transaction.audit(caller, "uninvite", counted(len(ids), "invitation"))
+    transaction.write(invitations.remove, sorted(ids))
+    return len(ids)
+
+
+def _why_none_is_unused(text: str, found: list[invitations.Invitation]) -> str:
+    if found:
+        return (
+            f"the invitation {quoted(text)} has been used by '{found[0].bot}', so nothing was "
+            "revoked: to shut that bot out, use 'hanamikoji admin ban'"
+        )
+    return (
+        f"no invitation has the label or code {quoted(text)}, so nothing was revoked: "
+        "'hanamikoji admin invitations' lists the labels"
+    )
+
+
 async def unused_invitation(resources: NodeResources, code: str) -> invitations.Invitation | None:
     """None if there is no code, and the arena needs none."""
     if not code:
@@ -54,6 +89,6 @@ async def unused_invitation(resources: NodeResources, code: str) -> invitations.
         found = await resources.database.read_as_writer(invitations.by_code, code_hash)
         if found and not found.bot:
             return found
-        fate = "has been used" if found else "does not exist"
+        fate = "has been used" if found else "does not exist, or was revoked"
         problem = f"that invitation {fate}: ask the organiser"
     raise RefusalError(Code.PERMISSION_DENIED, problem)

@@ -9,7 +9,7 @@ import structlog
 
 from hanamikoji.arena import tokens
 from hanamikoji.arena.director.bots.connections import Connections
-from hanamikoji.arena.director.bots.invitations import make_invitations
+from hanamikoji.arena.director.bots.invitations import make_invitations, revoke_invitations
 from hanamikoji.arena.director.bots.live_bot import LiveBot
 from hanamikoji.arena.director.bots.registry import Registry, name_taken
 from hanamikoji.arena.director.games.dealer import Dealer
@@ -66,6 +66,11 @@ class BotCommands:
         database = self._resources.database
         async with self._writer.transaction() as transaction:
             return await make_invitations(transaction, database, caller, wanted, request_id)
+
+    async def uninvite(self, caller: Caller, labels_or_codes: Sequence[str]) -> int:
+        database = self._resources.database
+        async with self._writer.transaction() as transaction:
+            return await revoke_invitations(transaction, database, caller, labels_or_codes)
 
     async def replace_token(self, caller: Caller, name: str) -> str:
         async with self._writer.transaction() as transaction:
