@@ -148,7 +148,11 @@ def test_a_ban_shows_until_it_is_lifted(organiser):
     organiser.do("register", "ada")
     assert organiser.json("admin", "ban", "ada", "--reason", "[bold]rude")["banned"] is True
     assert "banned" in organiser.do("bot", "list")
-    assert organiser.json("admin", "unban", "ada") == {"name": "ada", "banned": False}
+    assert organiser.json("admin", "unban", "ada") == {
+        "name": "ada",
+        "names": ["ada"],
+        "banned": False,
+    }
     assert "banned" not in organiser.do("bot", "show", "ada")
     assert "[bold]rude" in organiser.do("admin", "log")
 

@@ -154,6 +154,8 @@ def test_a_command_is_all_or_nothing(method, monkeypatch):
     request = request_type(method)(**COMMANDS[method]).SerializeToString()
 
     async def attempt(world):
+        if method == "RenameVersion":
+            world.witness.relabelled.add(world.bots[0].id)
         await world.machines[0].node.call_director(method, request, Caller(is_admin=True))
 
     check_is_all_or_nothing(attempt)

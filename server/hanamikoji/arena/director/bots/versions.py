@@ -19,7 +19,7 @@ class Versions:
         return self.by_id[self._ids[label]]
 
     def get(self, label: str) -> Version | None:
-        return self[label] if label in self else None
+        return self[label] if label in self._ids else None
 
     def values(self) -> list[Version]:
         """Oldest first."""
