@@ -168,8 +168,8 @@ def _nobody_is_new(invitees: list[Invitee], new_codes: bool) -> Failure:
 
 
 def _tell_of_skipped(skipped: list[str], invited: list[Invitee], new_codes: bool) -> None:
-    reason = "have registered a bot" if new_codes else "have an invitation already"
-    note(f"Skipped {counted(len(skipped), 'row')} of people who {reason}: {some_of(skipped)}.")
+    reason = "already registered" if new_codes else "already invited"
+    note(f"Skipped {counted(len(skipped), 'row')} as {reason}: {some_of(skipped)}.")
     skipped_keys = set(map(folded, skipped))
     if shared := sorted({each.label for each in invited if folded(each.label) in skipped_keys}):
         note(f"Check who is new in {some_of(shared)}: of rows that match, the last rows got codes.")
