@@ -51,4 +51,7 @@ ERASED = "the organiser has erased this bot"
 BANNED = "this bot is banned: ask the organiser"
 RETIRED = "this bot is retired: bring it back with 'hanamikoji bot unretire NAME'"
 STORE_AWAY = "the server cannot use its database just now: try again, or tell the organiser"
-TOKEN_REPLACED = "this bot's token has been replaced: ask the organiser for the new one"
+TOKEN_REPLACED = (
+    "this bot's token has been replaced: ask the organiser for the new one, and save it with "
+    "'hanamikoji save-token NAME'"
+)

@@ -1,9 +1,11 @@
 """Scripts rely on these keys. A key may be added here and to docs/cli.md, and never taken away."""
 
+import io
 import json
 import re
 from pathlib import Path
 
+from hanamikoji_cli.remote.tokens import token_for
 from tests.cli.organiser import Organiser, run
 
 
@@ -38,6 +40,7 @@ PROFILE = (
 KEYS = {
     "ladder": under("ladder", "rank name version " + RATING),
     "register cy": "name token",
+    "save-token ada": "name",
     "bot list": under("bots", BOT),
     "bot show ada": PROFILE + under("versions.rating", RATING) + "history",
     "season start second": SEASON,
@@ -137,6 +140,8 @@ def test_each_command_prints_exactly_its_promised_keys(server, tmp_path, monkeyp
     organiser = Organiser(server)
     organiser.hold("cup", ["ada", "bo"], "--games", 2)
     organiser.await_ladder(2)
+    token = token_for(server.address, "ada").encode()
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(token)))
     printed = {command: key_paths(organiser.json(*command.split())) for command in KEYS}
     assert printed == {command: set(keys.split()) for command, keys in KEYS.items()}
 

@@ -13,6 +13,7 @@ COMMANDS = {
     "verify": ("verify:verify", "Check game records offline."),
     "serve": ("serve:serve", "Run the server."),
     "register": ("register:register", "Register a bot, and save and print its token."),
+    "save-token": ("save_token:save_token", "Save a token that the organiser gave you."),
     "play": ("play:play", "Connect a bot to a server."),
     "challenge": ("challenge:challenge", "Play unrated games against another bot on a server."),
     "ladder": ("ladder:ladder", "Show the ratings."),
@@ -79,7 +80,7 @@ GROUPS = {
 # How `hanamikoji --help` sorts the first words.
 WORDS_BY_USER = {
     "For a bot's author, with no server": ("new", "check", "match", "replay", "review", "train"),
-    "For a bot's author, on a server": ("register", "play", "challenge", "bot"),
+    "For a bot's author, on a server": ("register", "save-token", "play", "challenge", "bot"),
     "For an organiser or a teacher": ("serve", "tournament", "run", "season", "admin"),
     "For anyone": ("demo", "ladder", "game", "verify", "report", "web", "completion"),
 }

@@ -54,7 +54,8 @@ async def authorise(database: Database, identity: Identity, access: Access) -> C
             raise RefusalError(Code.UNAUTHENTICATED, ERASED, ERASED_REASON)
         raise RefusalError(
             Code.UNAUTHENTICATED,
-            "this server does not know that token: it is wrong, or was replaced or revoked",
+            "this server does not know that token: it is wrong, or was replaced or revoked. Save "
+            "a bot's new token with 'hanamikoji save-token NAME'",
         )
     if bot.banned:
         raise RefusalError(Code.PERMISSION_DENIED, BANNED)

@@ -55,8 +55,8 @@ def remote_for_bot(server: str | None, bot: str | None) -> Remote:
     token = given or admin_token(server) or _saved_under_present_name(server, bot)
     if not token:
         raise Failure(
-            f"there is no token here for '{bot}': set HANAMIKOJI_TOKEN to its token, "
-            "or HANAMIKOJI_ADMIN_TOKEN if you are the organiser"
+            f"there is no token here for '{bot}': run {save_command(bot)} or set "
+            "HANAMIKOJI_TOKEN, or set HANAMIKOJI_ADMIN_TOKEN if you are the organiser"
         )
     return Remote(server, token)
 
@@ -73,8 +73,8 @@ def token_for(server: str | None, name: str, invite: str | None = None) -> str:
             return token
     raise Failure(
         f"the name '{name}' is taken, and no token saved here is its own: choose another with "
-        "--name, or, if the bot is yours, set HANAMIKOJI_TOKEN to its token (the organiser can "
-        "replace a lost one)"
+        f"--name, or, if the bot is yours, give its token to {save_command(name)} or set "
+        "HANAMIKOJI_TOKEN (the organiser can replace a lost one)"
     )
 
 
@@ -103,6 +103,32 @@ def register_bot(remote: Remote, name: str, invite: str | None = None) -> str:
         name=name, invitation=(invite or "").strip(), request_id=str(uuid4())
     )
     return remote.bots.RegisterBot(request).token
+
+
+def save_command(name: str) -> str:
+    return f"'hanamikoji save-token {shell_word(name)}'"
+
+
+def check_and_save(server: str | None, name: str, token: str) -> str:
+    """Saves the token only if it is that bot's. Gives the name as the server spells it."""
+    try:
+        holder = _holder(server, token)
+    except Refused as refusal:
+        if refusal.code == grpc.StatusCode.NOT_FOUND:  # The caller is known, but is not a bot.
+            raise Failure("that is an admin's token: set it as HANAMIKOJI_ADMIN_TOKEN") from None
+        if refusal.code == grpc.StatusCode.UNAUTHENTICATED and refusal.reason != ERASED_REASON:
+            raise Failure(
+                "this server does not know that token, so it was not saved: check --server and "
+                "that you have copied all of it, or ask the organiser for a new one"
+            ) from None
+        raise
+    if folded(holder) != folded(name):
+        raise Failure(
+            f"that is the token of '{holder}', so it was not saved: if that bot is yours, run "
+            f"{save_command(holder)}"
+        )
+    token_files.save(server_addresses(server), bot_file(holder), token)
+    return holder
 
 
 def update_saved_token(server: str | None, name: str, token: str) -> None:

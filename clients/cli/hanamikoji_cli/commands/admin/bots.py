@@ -10,7 +10,7 @@ from hanamikoji.v1.bots_pb2 import GetBotRequest
 from hanamikoji_cli.commands.options import BotName, Flag, JsonFlag, Reason, ServerOption
 from hanamikoji_cli.errors import UsageError
 from hanamikoji_cli.remote.calls import LONG_CALL_SECONDS
-from hanamikoji_cli.remote.tokens import admin_remote, update_saved_token
+from hanamikoji_cli.remote.tokens import admin_remote, save_command, update_saved_token
 from hanamikoji_cli.terminal.output import confirm, note
 
 OtherBots = Annotated[str, Parameter(help="The names of more bots.")]
@@ -22,7 +22,7 @@ def replace_token(name: BotName, /, *, json: JsonFlag = False, server: ServerOpt
         token = remote.admin.ReplaceToken(pb.ReplaceTokenRequest(bot=name)).token
     confirm(json, {"name": name, "token": token}, token)
     if not json:
-        note(f"Give this to the author of {name}, to set as HANAMIKOJI_TOKEN.")
+        note(f"Give this to the author of {name}, who saves it with {save_command(name)}.")
     update_saved_token(server, name, token)
 
 

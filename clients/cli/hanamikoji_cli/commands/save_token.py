@@ -1,0 +1,49 @@
+"""`hanamikoji save-token`."""
+
+import getpass
+import os
+import re
+import sys
+
+from hanamikoji.names import MAX_NAME
+from hanamikoji.textfiles import decoded
+from hanamikoji_cli.commands.options import BotName, JsonFlag, ServerOption
+from hanamikoji_cli.errors import Failure, UsageError
+from hanamikoji_cli.remote.tokens import check_and_save
+from hanamikoji_cli.terminal.output import confirm, note
+from hanamikoji_cli.text import shell_word
+
+_MOST_BYTES = 1000
+
+
+def save_token(name: BotName, /, *, json: JsonFlag = False, server: ServerOption = None) -> None:
+    """Save a bot's token that the organiser gave you, so that `play --name` finds it.
+
+    It asks for the token, or reads it from standard input. The server checks it first.
+    """
+    if len(name) > MAX_NAME:
+        raise UsageError("give the bot's name here, and the token when the command asks for it")
+    token = _read_token(name)
+    name = check_and_save(server, name, token)
+    line = f"Saved the token. Give 'hanamikoji play' the flag --name {shell_word(name)}."
+    confirm(json, {"name": name}, line)
+    if os.environ.get("HANAMIKOJI_TOKEN", "").strip() not in ("", token):
+        note("HANAMIKOJI_TOKEN has another token, which comes before a saved one: unset it.")
+
+
+def _read_token(name: str) -> str:
+    """Not from the command line, which other users and the shell's history can see."""
+    try:
+        if sys.stdin and sys.stdin.isatty():
+            text = getpass.getpass(f"Paste the token of {name} (it is not shown), then Enter: ")
+        else:
+            text = decoded(sys.stdin.buffer.read(_MOST_BYTES)) if sys.stdin else ""
+    except EOFError:
+        text = ""
+    except UnicodeError:
+        text = "\N{REPLACEMENT CHARACTER}"
+    if not (token := text.strip().strip("\"'")):
+        raise Failure("no token was given: paste it when asked, or send it to standard input")
+    if not re.fullmatch(r"[!-~]+", token):
+        raise Failure("that is not a token: give its letters and digits, and nothing else")
+    return token
