@@ -34,6 +34,8 @@ PROFILE = (
     + under("forfeits", "timeout illegal_action resigned abandoned no_show")
     + under("walkovers", "wins losses")
     + "moves time_used_ms live_tournaments lag_allowance_ms online ladder_paused last_seen_time "
+    + under("recent_placings", "tournament rank entrants")
+    + "recent_forfeits "
 )
 
 # In an order in which each command succeeds.
@@ -74,7 +76,7 @@ KEYS = {
     "admin prune --before today --yes": "pruned",
     "tournament create weekly": TOURNAMENT,
     "tournament edit weekly --repeat friday,18:00,UTC": TOURNAMENT
-    + under("settings.repeat", "weekdays time time_zone next_start_at"),
+    + under("settings.repeat", "weekdays time time_zone next_start_at number"),
     "tournament delete weekly": "name",
     "bot accept-challenges bo": BOT,
     "challenge bo --name ada --no-wait": TOURNAMENT,

@@ -52,8 +52,9 @@ class BotServiceServicer(object):
     """
 
     def RegisterBot(self, request, context):
-        """Creates a bot and gives its token. ALREADY_EXISTS if the name is taken; PERMISSION_DENIED if
-        an invitation is needed, or is unknown or used.
+        """Creates a bot and gives its token. INVALID_ARGUMENT if the name is reserved, as "admin" is;
+        ALREADY_EXISTS if it is taken, or looks like a name that is; PERMISSION_DENIED if an
+        invitation is needed, or is unknown or used.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

@@ -46,8 +46,9 @@ class BotServiceStub:
     @_typing.overload
     def __new__(cls, channel: _aio.Channel) -> BotServiceAsyncStub: ...
     RegisterBot: _grpc.UnaryUnaryMultiCallable[_bots_pb2.RegisterBotRequest, _bots_pb2.RegisterBotResponse]
-    """Creates a bot and gives its token. ALREADY_EXISTS if the name is taken; PERMISSION_DENIED if
-    an invitation is needed, or is unknown or used.
+    """Creates a bot and gives its token. INVALID_ARGUMENT if the name is reserved, as "admin" is;
+    ALREADY_EXISTS if it is taken, or looks like a name that is; PERMISSION_DENIED if an
+    invitation is needed, or is unknown or used.
     """
     GetBot: _grpc.UnaryUnaryMultiCallable[_bots_pb2.GetBotRequest, _bots_pb2.GetBotResponse]
     """Gives a bot's versions and results."""
@@ -70,8 +71,9 @@ class BotServiceAsyncStub(BotServiceStub):
 
     def __init__(self, channel: _aio.Channel) -> None: ...
     RegisterBot: _aio.UnaryUnaryMultiCallable[_bots_pb2.RegisterBotRequest, _bots_pb2.RegisterBotResponse]  # type: ignore[assignment]
-    """Creates a bot and gives its token. ALREADY_EXISTS if the name is taken; PERMISSION_DENIED if
-    an invitation is needed, or is unknown or used.
+    """Creates a bot and gives its token. INVALID_ARGUMENT if the name is reserved, as "admin" is;
+    ALREADY_EXISTS if it is taken, or looks like a name that is; PERMISSION_DENIED if an
+    invitation is needed, or is unknown or used.
     """
     GetBot: _aio.UnaryUnaryMultiCallable[_bots_pb2.GetBotRequest, _bots_pb2.GetBotResponse]  # type: ignore[assignment]
     """Gives a bot's versions and results."""
@@ -97,8 +99,9 @@ class BotServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _bots_pb2.RegisterBotRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_bots_pb2.RegisterBotResponse, _abc.Awaitable[_bots_pb2.RegisterBotResponse]]:
-        """Creates a bot and gives its token. ALREADY_EXISTS if the name is taken; PERMISSION_DENIED if
-        an invitation is needed, or is unknown or used.
+        """Creates a bot and gives its token. INVALID_ARGUMENT if the name is reserved, as "admin" is;
+        ALREADY_EXISTS if it is taken, or looks like a name that is; PERMISSION_DENIED if an
+        invitation is needed, or is unknown or used.
         """
 
     @_abc_1.abstractmethod

@@ -87,9 +87,7 @@ def play(
         playing.tally.ask_the_server()
         say(f"Played {playing.tally}")
         if (entered := playing.tally.live_tournaments) and not playing.is_superseded:
-            note(
-                f"It is still entered in {some_of(entered)}. Without --tournament, play stays for all of its tournaments."
-            )
+            note(f"It is still entered in {some_of(entered)}: to play on, leave out --tournament.")
 
 
 def _how_to_run_two(given: Assignment) -> str:
