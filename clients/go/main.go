@@ -9,10 +9,12 @@ import (
 	"errors"
 	"fmt"
 	"log"
+	"math"
 	"math/rand/v2"
 	"os"
 	"os/signal"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -23,7 +25,6 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/credentials"
 	"google.golang.org/grpc/credentials/insecure"
-	"google.golang.org/grpc/keepalive"
 	"google.golang.org/grpc/metadata"
 	"google.golang.org/grpc/status"
 
@@ -34,13 +35,18 @@ const (
 	firstWait   = 100 * time.Millisecond
 	longestWait = 5 * time.Second
 	resignWait  = time.Second
-	interrupted = 130 // The usual exit code after Ctrl-C.
+	welcomeWait = 10 * time.Second
+	longestLag  = 1 << 16 // How many events may wait while choose is busy.
+	interrupted = 130     // The usual exit code after Ctrl-C.
 )
 
 var (
 	addressForm = regexp.MustCompile(`^(tls://)?([\w.-]+|\[[\da-fA-F:.]+\]):(\d+)$`)
 	tokenForm   = regexp.MustCompile(`^[!-~]+$`)
 )
+
+// Round(0) strips the monotonic clock, which stands still while the machine sleeps.
+var started = time.Now().Round(0)
 
 // What Ctrl-C shares with the goroutine that plays.
 var (
@@ -81,10 +87,11 @@ func main() {
 		os.Exit(2)
 	}
 	go leaveOnCtrlC()
-	if err := stayConnected(config); err != nil {
+	farewell, err := stayConnected(config)
+	if err != nil {
 		log.Fatal(status.Convert(err).Message())
 	}
-	log.Print("The tournament is over.")
+	log.Print(farewell)
 }
 
 // leaveOnCtrlC has a goroutine of its own, so that it works while choose is busy.
@@ -107,22 +114,22 @@ func leaveOnCtrlC() {
 	os.Exit(interrupted)
 }
 
-// stayConnected tries each server in turn, until the tournament is over or the bot is refused.
-func stayConnected(config settings) error {
+// stayConnected tries each server in turn, until the bot has finished or is refused.
+func stayConnected(config settings) (farewell string, err error) {
 	wait := firstWait
 	for attempt := 0; ; attempt++ {
 		server := config.servers[attempt%len(config.servers)]
-		err := play(server, config, func() { wait = firstWait })
+		farewell, err := play(server, config, func() { wait = firstWait })
 		connected.Store(nil)
 		if leaving.Load() {
 			os.Exit(interrupted)
 		}
 		switch status.Code(err) {
 		case codes.OK:
-			return nil
+			return farewell, nil
 		case codes.Aborted, codes.Unauthenticated, codes.PermissionDenied,
 			codes.NotFound, codes.FailedPrecondition, codes.InvalidArgument:
-			return err // play.proto says why connecting again cannot help.
+			return "", err // play.proto says why connecting again cannot help.
 		case codes.ResourceExhausted:
 			wait = longestWait
 		}
@@ -133,66 +140,96 @@ func stayConnected(config settings) error {
 	}
 }
 
-// play plays over one stream. It returns nil when the tournament is over.
-func play(server server, config settings, onWelcome func()) error {
+// play plays over one stream. No error means that the bot has finished, and the farewell says why.
+func play(server server, config settings, onWelcome func()) (farewell string, err error) {
 	connection, err := grpc.NewClient("passthrough:///"+server.address,
-		grpc.WithTransportCredentials(server.credentials),
-		grpc.WithKeepaliveParams(keepalive.ClientParameters{
-			Time:    10 * time.Second,
-			Timeout: 10 * time.Second,
-		}))
+		grpc.WithTransportCredentials(server.credentials))
 	if err != nil {
-		return err
+		return "", err
 	}
 	defer connection.Close()
 
 	ctx := metadata.AppendToOutgoingContext(context.Background(), "authorization", "Bearer "+config.token)
+	ctx, end := context.WithCancelCause(ctx)
+	watchdog := time.AfterFunc(welcomeWait, func() { end(errors.New("the server is silent")) })
+	defer watchdog.Stop()
 	stream, err := pb.NewPlayServiceClient(connection).Play(ctx)
 	if err != nil {
-		return err
+		return "", cmp.Or(context.Cause(ctx), err)
 	}
 	out := &outbox{stream: stream}
+	config.hello.RunningMs = time.Since(started).Milliseconds()
 	out.send(&pb.BotEvent{Event: &pb.BotEvent_Hello{Hello: config.hello}})
+	inbox := make(chan *pb.ServerEvent, longestLag)
+	go func() {
+		end(listen(out, inbox, watchdog))
+		close(inbox)
+	}()
 
 	// Each game's latest decision, since a rejection does not repeat it.
 	decisions := map[string]*pb.Decision{}
+	for event := range inbox {
+		switch event := event.Event.(type) {
+		case *pb.ServerEvent_Welcome:
+			if len(event.Welcome.EndedTournaments) > 0 {
+				return "The tournament is over.", nil
+			}
+			connected.Store(out)
+			log.Printf("Connected as %s.", event.Welcome.Name)
+			onWelcome()
+		case *pb.ServerEvent_Decision:
+			// Even if its game is over by now: a late reply lifts a LadderPaused.
+			if ctx.Err() == nil {
+				decisions[event.Decision.GameId] = event.Decision
+				out.send(answer(event.Decision))
+			}
+		case *pb.ServerEvent_ReplyRejected:
+			rejected := event.ReplyRejected
+			if decision, ok := decisions[rejected.GameId]; ok && rejected.AttemptsLeft > 0 {
+				log.Printf("Game %s: %s", rejected.GameId, rejected.Message)
+				out.send(answer(decision))
+			}
+		case *pb.ServerEvent_GameOver:
+			delete(decisions, event.GameOver.GameId)
+			report(event.GameOver)
+		case *pb.ServerEvent_GameAborted:
+			delete(decisions, event.GameAborted.GameId)
+		case *pb.ServerEvent_LadderPaced:
+			log.Printf("The arena now paces this version's ladder games: about %g a minute.",
+				event.LadderPaced.GamesPerMinute)
+		case *pb.ServerEvent_TournamentOver:
+			if strings.EqualFold(event.TournamentOver.Tournament, config.tournament) {
+				return "The tournament is over.", nil
+			}
+		}
+	}
+	err = context.Cause(ctx)
+	if status.Code(err) == codes.Aborted && slices.Contains(stream.Trailer()["reason"], "superseded") {
+		return status.Convert(err).Message(), nil
+	}
+	return "", err
+}
+
+// listen reads until the stream ends. It has a goroutine of its own, so that it works while choose
+// is busy.
+func listen(out *outbox, inbox chan<- *pb.ServerEvent, watchdog *time.Timer) error {
+	timeout := time.Duration(math.MaxInt64) // Not every server sends heartbeats.
 	for {
-		frame, err := stream.Recv()
+		frame, err := out.stream.Recv()
 		if err != nil {
 			return err
 		}
 		for _, event := range frame.Events {
-			switch event := event.Event.(type) {
-			case *pb.ServerEvent_Welcome:
-				if len(event.Welcome.EndedTournaments) > 0 {
-					return nil
-				}
-				connected.Store(out)
-				log.Printf("Connected as %s.", event.Welcome.Name)
-				onWelcome()
-			case *pb.ServerEvent_Decision:
-				decisions[event.Decision.GameId] = event.Decision
-				out.send(answer(event.Decision))
-			case *pb.ServerEvent_ReplyRejected:
-				rejected := event.ReplyRejected
-				if decision, ok := decisions[rejected.GameId]; ok && rejected.AttemptsLeft > 0 {
-					log.Printf("Game %s: %s", rejected.GameId, rejected.Message)
-					out.send(answer(decision))
-				}
-			case *pb.ServerEvent_GameOver:
-				delete(decisions, event.GameOver.GameId)
-				report(event.GameOver)
-			case *pb.ServerEvent_GameAborted:
-				delete(decisions, event.GameAborted.GameId)
-			case *pb.ServerEvent_LadderPaced:
-				log.Printf("The arena now paces this version's ladder games: about %g a minute.",
-					event.LadderPaced.GamesPerMinute)
-			case *pb.ServerEvent_TournamentOver:
-				if strings.EqualFold(event.TournamentOver.Tournament, config.tournament) {
-					return nil
-				}
+			if beat := event.GetHeartbeat(); beat != nil {
+				timeout = time.Duration(beat.TimeoutMs) * time.Millisecond
+				out.send(&pb.BotEvent{Event: &pb.BotEvent_Heartbeat{Heartbeat: &pb.Heartbeat{}}})
+			} else if paused := event.GetLadderPaused(); paused != nil {
+				log.Print(paused.Message)
+			} else {
+				inbox <- event
 			}
 		}
+		watchdog.Reset(timeout)
 	}
 }
 
@@ -229,6 +266,7 @@ func readSettings() (settings, error) {
 		Version:            env("HANAMIKOJI_BOT_VERSION"),
 		MaxConcurrentGames: int32(games),
 		Ladder:             config.tournament == "",
+		Heartbeat:          true,
 	}
 	if config.tournament != "" {
 		config.hello.Tournaments = []string{config.tournament}

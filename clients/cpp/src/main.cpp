@@ -37,7 +37,11 @@ namespace {
 constexpr std::chrono::milliseconds kFirstWait = 100ms;
 constexpr std::chrono::milliseconds kLongestWait = 5s;
 constexpr std::chrono::milliseconds kResignWait = 1s;
+constexpr std::chrono::milliseconds kWelcomeWait = 10s;
 constexpr int kInterrupted = 130;  // The usual exit code after Ctrl-C.
+
+// By the wall clock, since the steady one may stand still while the machine sleeps.
+const auto kStarted = std::chrono::system_clock::now();
 
 // play.proto says why connecting again cannot help after these.
 const std::set<grpc::StatusCode> kFatal = {
@@ -58,8 +62,7 @@ struct Settings {
   Hello hello;
 };
 
-// One Play call. gRPC answers the server's pings promptly only while a thread waits on it, so a
-// thread of its own keeps reading while choose is busy.
+// One Play call. A thread of its own keeps reading, and answers heartbeats, while choose is busy.
 class Stream {
  public:
   Stream(const Server& server, const std::string& token) {
@@ -68,8 +71,9 @@ class Stream {
     call_ = PlayService::NewStub(channel)->Play(&context_);
     reader_ = std::thread([this] {
       for (PlayResponse frame; call_->Read(&frame);) {
-        for (const ServerEvent& event : frame.events()) deliver(event);
+        for (const ServerEvent& event : frame.events()) hear(event);
       }
+      ended_ = true;
       deliver(std::nullopt);
     });
   }
@@ -85,7 +89,12 @@ class Stream {
   // Waits for the next event. Gives nothing when the stream has ended.
   std::optional<ServerEvent> receive() {
     std::unique_lock lock(inbox_mutex_);
-    delivered_.wait(lock, [this] { return !inbox_.empty(); });
+    auto has_mail = [this] { return !inbox_.empty(); };
+    if (deadline_ && !delivered_.wait_until(lock, *deadline_, has_mail)) {
+      silent_ = true;
+      cancel();
+    }
+    delivered_.wait(lock, has_mail);
     std::optional<ServerEvent> event = std::move(inbox_.front());
     inbox_.pop();
     return event;
@@ -93,17 +102,42 @@ class Stream {
 
   void cancel() { context_.TryCancel(); }
 
-  // Says why the stream has ended.
+  bool is_open() const { return !ended_; }
+
+  // Says why the stream has ended. OK means that a newer version has taken over.
   grpc::Status finish() {
     reader_.join();
     std::lock_guard lock(send_mutex_);
     finished_ = true;
-    return call_->Finish();
+    grpc::Status status = call_->Finish();
+    if (silent_) return {grpc::UNAVAILABLE, "the server is silent"};
+    if (status.ok()) return {grpc::UNAVAILABLE, "the server closed the stream"};
+    for (auto [key, value] : context_.GetServerTrailingMetadata()) {
+      if (status.error_code() == grpc::ABORTED && key == "reason" && value == "superseded") {
+        return {grpc::OK, status.error_message()};
+      }
+    }
+    return status;
   }
 
  private:
+  using Clock = std::chrono::steady_clock;
+
+  void hear(const ServerEvent& event) {
+    if (event.has_heartbeat()) {
+      timeout_ = event.heartbeat().timeout_ms() * 1ms;
+      BotEvent beat;
+      beat.mutable_heartbeat();
+      send(beat);
+    } else if (event.has_ladder_paused()) {
+      std::cerr << event.ladder_paused().message() + '\n';
+    }
+    deliver(event);
+  }
+
   void deliver(std::optional<ServerEvent> event) {
     std::lock_guard lock(inbox_mutex_);
+    deadline_ = timeout_ ? std::optional(Clock::now() + *timeout_) : std::nullopt;
     inbox_.push(std::move(event));
     delivered_.notify_one();
   }
@@ -111,6 +145,9 @@ class Stream {
   grpc::ClientContext context_;
   std::unique_ptr<grpc::ClientReaderWriter<PlayRequest, PlayResponse>> call_;
   std::thread reader_;
+  std::optional<Clock::duration> timeout_;  // Not every server sends heartbeats.
+  std::atomic<bool> ended_ = false;
+  bool silent_ = false;
 
   std::mutex send_mutex_;
   bool finished_ = false;
@@ -118,6 +155,7 @@ class Stream {
   std::mutex inbox_mutex_;
   std::condition_variable delivered_;
   std::queue<std::optional<ServerEvent>> inbox_;
+  std::optional<Clock::time_point> deadline_ = Clock::now() + kWelcomeWait;
 };
 
 // What Ctrl-C shares with the thread that plays.
@@ -196,11 +234,12 @@ bool ends_tournament(const ServerEvent& event, const std::string& tournament) {
   return event.welcome().ended_tournaments_size() > 0;
 }
 
-// Plays over one stream. OK means that the tournament is over.
+// Plays over one stream. OK means that the bot has finished, and its message says why.
 grpc::Status play(const Server& server, const Settings& settings, auto on_welcome) {
   auto stream = std::make_shared<Stream>(server, settings.token);
   BotEvent hello;
   *hello.mutable_hello() = settings.hello;
+  hello.mutable_hello()->set_running_ms((std::chrono::system_clock::now() - kStarted) / 1ms);
   stream->send(hello);
 
   // Each game's latest decision, since a rejection does not repeat it.
@@ -209,13 +248,14 @@ grpc::Status play(const Server& server, const Settings& settings, auto on_welcom
     if (ends_tournament(*event, settings.tournament)) {
       stream->cancel();
       stream->finish();
-      return grpc::Status::OK;
+      return {grpc::OK, "The tournament is over."};
     }
     if (event->has_welcome()) {
       set_connected(stream);
       std::cerr << "Connected as " << event->welcome().name() << ".\n";
       on_welcome();
-    } else if (event->has_decision()) {
+    } else if (event->has_decision() && stream->is_open()) {
+      // Even if its game is over by now: a late reply lifts a LadderPaused.
       decisions[event->decision().game_id()] = event->decision();
       stream->send(answer(event->decision()));
     } else if (event->has_reply_rejected()) {
@@ -234,11 +274,10 @@ grpc::Status play(const Server& server, const Settings& settings, auto on_welcom
                 << event->ladder_paced().games_per_minute() << " a minute.\n";
     }
   }
-  grpc::Status status = stream->finish();
-  return status.ok() ? grpc::Status(grpc::UNAVAILABLE, "the server closed the stream") : status;
+  return stream->finish();
 }
 
-// Tries each server in turn, until the tournament is over or the bot is refused.
+// Tries each server in turn, until the bot has finished or is refused.
 grpc::Status stay_connected(const Settings& settings) {
   std::random_device random;
   auto wait = kFirstWait;
@@ -300,9 +339,8 @@ Server parse_server(const std::string& text, const std::string& authority) {
   }
 
   grpc::ChannelArguments options;
-  options.SetInt(GRPC_ARG_KEEPALIVE_TIME_MS, 10'000);
-  options.SetInt(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, 10'000);
-  options.SetInt(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
+  // Despite its name, this is how long an attempt to connect may take.
+  options.SetInt(GRPC_ARG_MIN_RECONNECT_BACKOFF_MS, kWelcomeWait.count());
   // Otherwise each attempt would inherit the backoff of the one before.
   options.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
   // A proxy in the environment would capture loopback traffic too.
@@ -331,6 +369,7 @@ Settings read_settings() {
   settings.hello.set_version(env("HANAMIKOJI_BOT_VERSION"));
   settings.hello.set_max_concurrent_games(std::stoi(games));
   settings.hello.set_ladder(settings.tournament.empty());
+  settings.hello.set_heartbeat(true);
   if (!settings.tournament.empty()) settings.hello.add_tournaments(settings.tournament);
 
   const std::string authority = read_authority(env("HANAMIKOJI_TLS_CA"));
@@ -346,6 +385,5 @@ Settings read_settings() {
 int main() {
   watch_for_ctrl_c();
   grpc::Status status = stay_connected(read_settings());
-  if (!status.ok()) quit(1, status.error_message());
-  quit(0, "The tournament is over.");
+  quit(status.ok() ? 0 : 1, status.error_message());
 }

@@ -12,22 +12,23 @@ use std::error::Error;
 use std::process::{ExitCode, exit};
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use tokio::signal::ctrl_c;
 use tokio::sync::mpsc;
 use tokio_stream::wrappers::UnboundedReceiverStream;
 use tonic::metadata::AsciiMetadataValue;
 use tonic::transport::{Certificate, ClientTlsConfig, Endpoint};
-use tonic::{Code, Request, Status};
+use tonic::{Code, Request, Status, Streaming};
 
 use pb::play_service_client::PlayServiceClient;
-use pb::{BotEvent, Decision, GameOver, Hello, Leave, PlayRequest, Reply, Side};
-use pb::{bot_event, reply::Choice, server_event::Event};
+use pb::{BotEvent, Decision, GameOver, Heartbeat, Hello, Leave, PlayRequest, PlayResponse};
+use pb::{Reply, Side, bot_event, reply::Choice, server_event::Event};
 
 const FIRST_WAIT: Duration = Duration::from_millis(100);
 const LONGEST_WAIT: Duration = Duration::from_secs(5);
 const RESIGN_WAIT: Duration = Duration::from_secs(1);
+const WELCOME_WAIT: Duration = Duration::from_secs(10);
 /// The usual exit code after Ctrl-C.
 const INTERRUPTED: i32 = 130;
 
@@ -61,6 +62,8 @@ struct Settings {
     servers: Vec<(String, Endpoint)>,
     authorization: AsciiMetadataValue,
     hello: Hello,
+    /// By the wall clock, since an `Instant` may stand still while the machine sleeps.
+    started: SystemTime,
 }
 
 #[tokio::main]
@@ -80,7 +83,11 @@ async fn main() -> ExitCode {
         }
         Err(refusal) => {
             eprintln!("{}", refusal.message());
-            ExitCode::FAILURE
+            // It is no failure if a newer version has taken over.
+            match (refusal.code(), refusal.metadata().get("reason")) {
+                (Code::Aborted, Some(reason)) if reason == "superseded" => ExitCode::SUCCESS,
+                _ => ExitCode::FAILURE,
+            }
         }
     }
 }
@@ -133,62 +140,99 @@ async fn play(
 ) -> Result<(), Status> {
     let (sender, frames) = mpsc::unbounded_channel();
     let outbox = Outbox(sender);
-    outbox.send(bot_event::Event::Hello(settings.hello.clone()));
-
     let mut request = Request::new(UnboundedReceiverStream::new(frames));
     let metadata = request.metadata_mut();
     metadata.insert("authorization", settings.authorization.clone());
-    let channel = endpoint.connect().await;
-    let channel = channel.map_err(|error| Status::unavailable(root_cause(&error)))?;
-    let mut client = PlayServiceClient::new(channel);
-    let mut stream = client.play(request).await?.into_inner();
+    let stream = within(WELCOME_WAIT, async {
+        let channel = endpoint.connect().await;
+        let channel = channel.map_err(|error| Status::unavailable(root_cause(&error)))?;
+        outbox.send(bot_event::Event::Hello(Hello {
+            running_ms: settings.started.elapsed().unwrap_or_default().as_millis() as i64,
+            ..settings.hello.clone()
+        }));
+        PlayServiceClient::new(channel).play(request).await
+    });
+    let (events, mut inbox) = mpsc::unbounded_channel();
+    let listener = tokio::spawn(listen(stream.await?.into_inner(), outbox.clone(), events));
 
     // Each game's latest decision, since a rejection does not repeat it.
     let mut decisions = HashMap::new();
-    while let Some(frame) = stream.message().await? {
-        for event in frame.events.into_iter().filter_map(|event| event.event) {
-            match event {
-                Event::Welcome(welcome) => {
-                    if !welcome.ended_tournaments.is_empty() {
-                        return Ok(());
-                    }
-                    *CONNECTED.lock().unwrap() = Some(outbox.clone());
-                    eprintln!("Connected as {}.", welcome.name);
-                    on_welcome();
+    while let Some(event) = inbox.recv().await {
+        match event {
+            Event::Welcome(welcome) => {
+                if !welcome.ended_tournaments.is_empty() {
+                    return Ok(());
                 }
-                Event::Decision(decision) => {
-                    outbox.send(answer(&decision));
-                    decisions.insert(decision.game_id.clone(), decision);
-                }
-                Event::ReplyRejected(rejected) if rejected.attempts_left > 0 => {
-                    eprintln!("Game {}: {}", rejected.game_id, rejected.message);
-                    if let Some(decision) = decisions.get(&rejected.game_id) {
-                        outbox.send(answer(decision));
-                    }
-                }
-                Event::GameOver(over) => {
-                    decisions.remove(&over.game_id);
-                    report(&over);
-                }
-                Event::GameAborted(aborted) => {
-                    decisions.remove(&aborted.game_id);
-                }
-                Event::LadderPaced(paced) => eprintln!(
-                    "The arena now paces this version's ladder games: about {} a minute.",
-                    paced.games_per_minute
-                ),
-                Event::TournamentOver(over) => {
-                    let name = over.tournament.to_lowercase();
-                    let mut entered = settings.hello.tournaments.iter();
-                    if entered.any(|ours| ours.to_lowercase() == name) {
-                        return Ok(());
-                    }
-                }
-                _ => {}
+                *CONNECTED.lock().unwrap() = Some(outbox.clone());
+                eprintln!("Connected as {}.", welcome.name);
+                on_welcome();
             }
+            // Even if its game is over by now: a late reply lifts a LadderPaused.
+            Event::Decision(decision) if !inbox.is_closed() => {
+                outbox.send(answer(&decision));
+                decisions.insert(decision.game_id.clone(), decision);
+            }
+            Event::ReplyRejected(rejected) if rejected.attempts_left > 0 => {
+                eprintln!("Game {}: {}", rejected.game_id, rejected.message);
+                if let Some(decision) = decisions.get(&rejected.game_id) {
+                    outbox.send(answer(decision));
+                }
+            }
+            Event::GameOver(over) => {
+                decisions.remove(&over.game_id);
+                report(&over);
+            }
+            Event::GameAborted(aborted) => {
+                decisions.remove(&aborted.game_id);
+            }
+            Event::LadderPaced(paced) => eprintln!(
+                "The arena now paces this version's ladder games: about {} a minute.",
+                paced.games_per_minute
+            ),
+            Event::TournamentOver(over) => {
+                let name = over.tournament.to_lowercase();
+                let mut entered = settings.hello.tournaments.iter();
+                if entered.any(|ours| ours.to_lowercase() == name) {
+                    return Ok(());
+                }
+            }
+            _ => {}
         }
     }
+    listener.await.expect("listen does not panic")
+}
+
+/// Reads until the stream ends. Runs on another thread than `choose`, so that it works while that
+/// is busy.
+async fn listen(
+    mut stream: Streaming<PlayResponse>,
+    outbox: Outbox,
+    inbox: mpsc::UnboundedSender<Event>,
+) -> Result<(), Status> {
+    let mut timeout = Duration::MAX; // Not every server sends heartbeats.
+    let mut next = within(WELCOME_WAIT, stream.message()).await?;
+    while let Some(frame) = next {
+        for event in frame.events.into_iter().filter_map(|event| event.event) {
+            match event {
+                Event::Heartbeat(beat) => {
+                    timeout = Duration::from_millis(beat.timeout_ms as u64);
+                    outbox.send(bot_event::Event::Heartbeat(Heartbeat::default()));
+                }
+                Event::LadderPaused(paused) => eprintln!("{}", paused.message),
+                event => _ = inbox.send(event),
+            }
+        }
+        next = within(timeout, stream.message()).await?;
+    }
     Err(Status::unavailable("the server closed the stream"))
+}
+
+async fn within<T>(
+    limit: Duration,
+    step: impl Future<Output = Result<T, Status>>,
+) -> Result<T, Status> {
+    let outcome = tokio::time::timeout(limit, step).await;
+    outcome.map_err(|_| Status::unavailable("the server is silent"))?
 }
 
 fn answer(decision: &Decision) -> bot_event::Event {
@@ -224,6 +268,8 @@ fn read_settings() -> Result<Settings, String> {
         max_concurrent_games,
         ladder: tournament.is_none(),
         tournaments: tournament.into_iter().collect(),
+        heartbeat: true,
+        ..Hello::default()
     };
     let authority = env("HANAMIKOJI_TLS_CA").map(read_authority).transpose()?;
     let servers = env("HANAMIKOJI_SERVER")
@@ -236,6 +282,7 @@ fn read_settings() -> Result<Settings, String> {
         servers,
         authorization,
         hello,
+        started: SystemTime::now(),
     })
 }
 
@@ -259,9 +306,7 @@ fn endpoint(address: &str, authority: Option<Certificate>) -> Result<Endpoint, S
         .ok_or(format!(
             "Set HANAMIKOJI_SERVER to HOST:PORT or tls://HOST:PORT, not '{address}'."
         ))?
-        .connect_timeout(Duration::from_secs(5))
-        .http2_keep_alive_interval(Duration::from_secs(10))
-        .keep_alive_timeout(Duration::from_secs(10));
+        .connect_timeout(Duration::from_secs(5));
     if !secure {
         return Ok(endpoint);
     }

@@ -3,6 +3,7 @@
 import { X509Certificate } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { isIP } from "node:net";
+import { PassThrough } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import { checkServerIdentity } from "node:tls";
 import { fileURLToPath } from "node:url";
@@ -22,6 +23,7 @@ import type { ProtoGrpcType } from "./generated/play.js";
 const FIRST_WAIT_MS = 100;
 const LONGEST_WAIT_MS = 5_000;
 const RESIGN_WAIT_MS = 1_000;
+const WELCOME_WAIT_MS = 10_000;
 /** npm passes on a Ctrl-C that we get too, so signals this close together are one press. */
 const SAME_PRESS_MS = 250;
 /** The usual exit code after Ctrl-C. */
@@ -101,6 +103,8 @@ async function stayConnected(settings: Settings): Promise<void> {
     connected = undefined;
     if (leavingSince !== undefined) process.exit(INTERRUPTED);
     if (!failure) return;
+    const superseded = failure.metadata.get("reason").includes("superseded");
+    if (failure.code === grpc.status.ABORTED && superseded) quit(0, failure.details);
     if (FATAL.includes(failure.code)) quit(1, failure.details);
     if (failure.code === grpc.status.RESOURCE_EXHAUSTED) waitMs = LONGEST_WAIT_MS;
     console.error(`${server.address}: ${failure.details || "the stream ended"} (trying again)`);
@@ -121,15 +125,34 @@ async function play(
   metadata.set("authorization", `Bearer ${settings.token}`);
   const stream = client.play(metadata);
   const ended = new Promise<grpc.StatusObject>((resolve) => stream.on("status", resolve));
-  let streamError: Error | undefined;
-  stream.on("error", (error) => (streamError = error));
+  stream.on("error", () => {}); // The status says the same.
   const send: Send = (event) => stream.write({ events: [event] });
+
+  const giveUp = () => stream.call?.cancelWithStatus(grpc.status.CANCELLED, "the server is silent");
+  let watchdog: NodeJS.Timeout | undefined = setTimeout(giveUp, WELCOME_WAIT_MS);
+  let timeoutMs: number | undefined; // Not every server sends heartbeats.
+  // This hears each frame at once. The loop below waits for choose, so its frames queue up.
+  stream.on("data", (frame: PlayResponse) => {
+    for (const { heartbeat, ladderPaused } of frame.events) {
+      if (heartbeat) {
+        timeoutMs = heartbeat.timeoutMs;
+        send({ heartbeat: {} });
+      } else if (ladderPaused) {
+        console.error(ladderPaused.message);
+      }
+    }
+    clearTimeout(watchdog);
+    watchdog = timeoutMs ? setTimeout(giveUp, timeoutMs) : undefined;
+  });
+  const inbox = stream.pipe(new PassThrough({ objectMode: true, highWaterMark: 2 ** 30 }));
 
   // Each game's latest decision, since a rejection does not repeat it.
   const decisions = new Map<string, Decision>();
   try {
-    send({ hello: settings.hello });
-    for await (const frame of stream as AsyncIterable<PlayResponse>) {
+    // By the wall clock, since performance.now() may stand still while the machine sleeps.
+    const runningMs = Math.round(Date.now() - performance.timeOrigin);
+    send({ hello: { ...settings.hello, runningMs } });
+    for await (const frame of inbox as AsyncIterable<PlayResponse>) {
       for (const event of frame.events) {
         const { welcome, decision, replyRejected, gameOver, gameAborted } = event;
         const { ladderPaced, tournamentOver } = event;
@@ -138,7 +161,8 @@ async function play(
           connected = send;
           console.error(`Connected as ${welcome.name}.`);
           onWelcome();
-        } else if (decision) {
+        } else if (decision && !inbox.writableEnded) {
+          // Even if its game is over by now: a late reply lifts a LadderPaused.
           decisions.set(decision.gameId, decision);
           send(await answer(decision));
         } else if (replyRejected && replyRejected.attemptsLeft > 0) {
@@ -159,10 +183,8 @@ async function play(
       }
     }
     return await ended;
-  } catch (error) {
-    if (error !== streamError) throw error; // A bug, and not the end of the stream.
-    return await ended;
   } finally {
+    clearTimeout(watchdog);
     stream.cancel();
     client.close();
   }
@@ -194,6 +216,7 @@ function readSettings(): Settings {
     maxConcurrentGames: games,
     tournaments: tournament ? [tournament] : [],
     ladder: !tournament,
+    heartbeat: true,
   };
   const authority = readAuthority(env("HANAMIKOJI_TLS_CA"));
   const addresses = (env("HANAMIKOJI_SERVER") || "127.0.0.1:50051").split(",");
@@ -220,8 +243,6 @@ function parseServer(text: string, authority: Buffer | undefined): Server {
   }
   const address = `${host}:${port}`;
   const options: grpc.ChannelOptions = {
-    "grpc.keepalive_time_ms": 10_000,
-    "grpc.keepalive_timeout_ms": 10_000,
     // A proxy in the environment would capture loopback traffic too.
     "grpc.enable_http_proxy": /^(localhost$|127\.|\[::1\])/.test(host) ? 0 : 1,
     // Otherwise each attempt would inherit the backoff of the one before.

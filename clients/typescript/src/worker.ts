@@ -1,5 +1,5 @@
 // Runs `choose` on a thread of its own. On the main thread a long thought would leave the server's
-// pings unanswered, and the server would drop the connection.
+// heartbeats unanswered, and the server would drop the connection.
 
 import { parentPort } from "node:worker_threads";
 

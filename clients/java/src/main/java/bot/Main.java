@@ -3,6 +3,7 @@ package bot;
 import hanamikoji.v1.BotEvent;
 import hanamikoji.v1.Decision;
 import hanamikoji.v1.GameOver;
+import hanamikoji.v1.Heartbeat;
 import hanamikoji.v1.Hello;
 import hanamikoji.v1.Leave;
 import hanamikoji.v1.PlayRequest;
@@ -19,8 +20,8 @@ import io.grpc.Metadata;
 import io.grpc.Status;
 import io.grpc.StatusException;
 import io.grpc.TlsChannelCredentials;
-import io.grpc.stub.BlockingClientCall;
 import io.grpc.stub.MetadataUtils;
+import io.grpc.stub.StreamObserver;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -33,7 +34,10 @@ import java.util.EnumSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
@@ -46,6 +50,9 @@ public final class Main {
   private static final long FIRST_WAIT_MS = 100;
   private static final long LONGEST_WAIT_MS = 5_000;
   private static final long RESIGN_WAIT_MS = 1_000;
+  private static final long WELCOME_WAIT_MS = 10_000;
+  private static final Metadata.Key<String> REASON =
+      Metadata.Key.of("reason", Metadata.ASCII_STRING_MARSHALLER);
   private static final Pattern ADDRESS =
       Pattern.compile("(?<tls>tls://)?(?<host>[\\w.-]+|\\[[\\da-fA-F:.]+\\]):(?<port>\\d{1,5})");
 
@@ -64,6 +71,9 @@ public final class Main {
 
   private record Server(String address, ChannelCredentials credentials) {}
 
+  /** By the wall clock, since nanoTime may stand still while the machine sleeps. */
+  private final long startedMs = System.currentTimeMillis();
+
   private final Metadata headers = readToken();
   private final Hello hello = readHello();
   private final List<Server> servers = readServers();
@@ -71,7 +81,7 @@ public final class Main {
   /** Each game's latest decision, since a rejection does not repeat it. */
   private final Map<String, Decision> decisions = new HashMap<>();
 
-  private BlockingClientCall<PlayRequest, PlayResponse> stream;
+  private Stream stream;
   private long waitMs = FIRST_WAIT_MS;
 
   /** Whether the bot has been welcomed on a stream that is still open. */
@@ -87,7 +97,7 @@ public final class Main {
       main.stayConnected();
       quit(0, "The tournament is over.");
     } catch (StatusException refusal) {
-      quit(1, describe(refusal.getStatus()));
+      quit(isSuperseded(refusal) ? 0 : 1, describe(refusal.getStatus()));
     } catch (BadSetting problem) {
       quit(2, problem.getMessage());
     } catch (RuntimeException fault) {
@@ -106,14 +116,14 @@ public final class Main {
       leaving = true;
       if (connected) {
         System.err.println("Finishing the games in play. Press Ctrl-C again to resign them.");
-        send(BotEvent.newBuilder().setLeave(Leave.newBuilder()));
+        stream.send(BotEvent.newBuilder().setLeave(Leave.newBuilder()));
 
         presses.acquire();
-        send(BotEvent.newBuilder().setLeave(Leave.newBuilder().setResign(true)));
+        stream.send(BotEvent.newBuilder().setLeave(Leave.newBuilder().setResign(true)));
         Thread.sleep(RESIGN_WAIT_MS);
       }
-    } catch (InterruptedException | StatusException ended) {
-      // Without a stream there is nothing to wait for.
+    } catch (InterruptedException interrupted) {
+      // Exit all the same.
     }
     System.exit(INTERRUPTED);
   }
@@ -143,6 +153,12 @@ public final class Main {
     }
   }
 
+  /** Whether a newer version has taken over, which is no failure. */
+  private static boolean isSuperseded(StatusException refusal) {
+    return refusal.getStatus().getCode() == Status.Code.ABORTED
+        && "superseded".equals(refusal.getTrailers().get(REASON));
+  }
+
   private void exitIfLeaving() {
     if (leaving) {
       System.exit(INTERRUPTED);
@@ -153,22 +169,15 @@ public final class Main {
   private void play(Server server) throws InterruptedException, StatusException {
     ManagedChannel channel =
         Grpc.newChannelBuilder(server.address(), server.credentials())
-            .keepAliveTime(10, TimeUnit.SECONDS)
-            .keepAliveTimeout(10, TimeUnit.SECONDS)
             .intercept(MetadataUtils.newAttachHeadersInterceptor(headers))
             .build();
     try {
-      stream = PlayServiceGrpc.newBlockingV2Stub(channel).play();
-      send(BotEvent.newBuilder().setHello(hello));
-      for (PlayResponse frame = stream.read(); frame != null; frame = stream.read()) {
-        for (ServerEvent event : frame.getEventsList()) {
-          if (endsTournament(event)) {
-            return;
-          }
-          handle(event);
-        }
+      stream = new Stream(channel);
+      long runningMs = System.currentTimeMillis() - startedMs;
+      stream.send(BotEvent.newBuilder().setHello(hello.toBuilder().setRunningMs(runningMs)));
+      for (ServerEvent event = stream.receive(); !endsTournament(event); event = stream.receive()) {
+        handle(event);
       }
-      throw Status.UNAVAILABLE.withDescription("the server closed the stream").asException();
     } finally {
       connected = false;
       channel.shutdownNow();
@@ -182,7 +191,7 @@ public final class Main {
         || hello.getTournamentsList().stream().anyMatch(ended::equalsIgnoreCase);
   }
 
-  private void handle(ServerEvent event) throws InterruptedException, StatusException {
+  private void handle(ServerEvent event) {
     switch (event.getEventCase()) {
       case WELCOME -> {
         connected = true;
@@ -210,19 +219,18 @@ public final class Main {
     }
   }
 
-  private void answer(Decision decision) throws InterruptedException, StatusException {
+  /** Even if the game is over by now: a late reply lifts a LadderPaused. */
+  private void answer(Decision decision) {
+    if (stream.ending != null) {
+      return;
+    }
     decisions.put(decision.getGameId(), decision);
     Reply.Builder reply =
         Reply.newBuilder()
             .setGameId(decision.getGameId())
             .setDecisionId(decision.getDecisionId())
             .setAction(Bot.choose(decision));
-    send(BotEvent.newBuilder().setReply(reply));
-  }
-
-  private synchronized void send(BotEvent.Builder event)
-      throws InterruptedException, StatusException {
-    stream.write(PlayRequest.newBuilder().addEvents(event).build());
+    stream.send(BotEvent.newBuilder().setReply(reply));
   }
 
   private static void report(GameOver over) {
@@ -267,6 +275,7 @@ public final class Main {
         .setMaxConcurrentGames(games)
         .addAllTournaments(tournament.isEmpty() ? List.of() : List.of(tournament))
         .setLadder(tournament.isEmpty())
+        .setHeartbeat(true)
         .build();
   }
 
@@ -309,6 +318,63 @@ public final class Main {
   private static void quit(int exitCode, String message) {
     System.err.println(message);
     System.exit(exitCode);
+  }
+
+  /** One Play call. gRPC's threads keep reading, and answer heartbeats, while choose is busy. */
+  private static final class Stream implements StreamObserver<PlayResponse> {
+    private final BlockingQueue<Optional<ServerEvent>> inbox = new LinkedBlockingQueue<>();
+    private final StreamObserver<PlayRequest> outbox;
+    private volatile long deadlineMs = nowMs() + WELCOME_WAIT_MS;
+    private volatile StatusException ending;
+
+    /** Endless at first, since not every server sends heartbeats. */
+    private long timeoutMs = Long.MAX_VALUE / 2;
+
+    Stream(ManagedChannel channel) {
+      outbox = PlayServiceGrpc.newStub(channel).play(this);
+    }
+
+    synchronized void send(BotEvent.Builder event) {
+      outbox.onNext(PlayRequest.newBuilder().addEvents(event).build());
+    }
+
+    /** Waits for the next event, or throws why there is none. */
+    ServerEvent receive() throws InterruptedException, StatusException {
+      Optional<ServerEvent> event = inbox.poll(deadlineMs - nowMs(), TimeUnit.MILLISECONDS);
+      if (event == null) {
+        throw Status.UNAVAILABLE.withDescription("the server is silent").asException();
+      }
+      return event.orElseThrow(() -> ending);
+    }
+
+    @Override
+    public void onNext(PlayResponse frame) {
+      for (ServerEvent event : frame.getEventsList()) {
+        if (event.hasHeartbeat()) {
+          timeoutMs = event.getHeartbeat().getTimeoutMs();
+          send(BotEvent.newBuilder().setHeartbeat(Heartbeat.newBuilder()));
+        } else if (event.hasLadderPaused()) {
+          System.err.println(event.getLadderPaused().getMessage());
+        }
+        deadlineMs = nowMs() + timeoutMs;
+        inbox.add(Optional.of(event));
+      }
+    }
+
+    @Override
+    public void onError(Throwable error) {
+      ending = Status.fromThrowable(error).asException(Status.trailersFromThrowable(error));
+      inbox.add(Optional.empty());
+    }
+
+    @Override
+    public void onCompleted() {
+      onError(Status.UNAVAILABLE.withDescription("the server closed the stream").asException());
+    }
+
+    private static long nowMs() {
+      return System.nanoTime() / 1_000_000;
+    }
   }
 
   private static final class BadSetting extends RuntimeException {
