@@ -52,6 +52,19 @@ def rejection(reason, attempts_left):
     )
 
 
+def welcomed(script):
+    """The next stream, after its Hello and a Welcome."""
+    stream = script.accept()
+    assert stream.receive().HasField("hello")
+    stream.send(WELCOME)
+    return stream
+
+
+def assert_it_answers_a_heartbeat(stream, timeout_ms):
+    stream.send(ServerEvent(heartbeat={"timeout_ms": timeout_ms}))
+    assert stream.inbox.get(timeout=10) == play_pb2.BotEvent(heartbeat={})
+
+
 def answered(stream):
     """The id of the next reply's decision. The reply must take the tea set."""
     reply = stream.receive().reply

@@ -6,7 +6,7 @@ import shutil
 import signal
 import subprocess
 import sys
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from tests.processes import kill_tree, wait_for
@@ -71,6 +71,14 @@ class Program:
     def press_ctrl_c(self):
         """As a terminal does, this signals the program and all that it has started."""
         os.killpg(self._process.pid, signal.SIGINT)
+
+    @contextmanager
+    def suspended(self):
+        os.killpg(self._process.pid, signal.SIGSTOP)
+        try:
+            yield
+        finally:
+            os.killpg(self._process.pid, signal.SIGCONT)
 
     def kill(self):
         if self.running:

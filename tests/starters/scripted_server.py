@@ -25,8 +25,8 @@ class Stream:
     def send(self, *events):
         self.outbox.put(play_pb2.PlayResponse(events=events))
 
-    def end(self, code, message=""):
-        self.outbox.put((code, message))
+    def end(self, code, message="", **trailers):
+        self.outbox.put((code, message, trailers))
 
 
 class ScriptedServer(play_pb2_grpc.PlayServiceServicer):
@@ -47,6 +47,7 @@ class ScriptedServer(play_pb2_grpc.PlayServiceServicer):
             yield item
         context.set_code(item[0])
         context.set_details(item[1])
+        context.set_trailing_metadata(tuple(item[2].items()))
 
 
 def _read(frames, inbox):

@@ -5,6 +5,7 @@ import pytest
 import trustme
 
 from hanamikoji_cli.commands.new import STARTERS
+from tests.processes import wait_for
 from tests.starters.conftest import BUILD_PATIENCE_S
 
 GAMES = 10
@@ -40,8 +41,8 @@ class Arena:
         clocks = "--move-time 10s --bank 60s --no-show 2m"
         self.command(f"tournament create Cup --players {len(STARTERS)} --games {games} {clocks}")
 
-    def records(self):
-        lines = self.command("game export --tournament cup").splitlines()
+    def records(self, which="--tournament cup"):
+        lines = self.command(f"game export {which}").splitlines()
         return [json.loads(line) for line in lines]
 
 
@@ -123,6 +124,30 @@ def test_they_all_finish_over_tls_though_the_server_is_killed(arena, start_bot, 
     records = arena.records()
     assert len(records) == 10 * ALL_GAMES
     assert not forfeits(records)
+
+
+@pytest.mark.parametrize("language", STARTERS)
+def test_a_new_version_takes_over_between_games(language, arena, start_bot):
+    ladder = '[ladder]\nmove_time = "60s"\nburst = 1000000\n'
+    arena.server.start(f'keepalive = "1s"\n{ladder}')
+
+    def start(token, version):
+        return start_bot(language, server=arena.address, token=token, bot_version=version)
+
+    def has_played(version):
+        games = arena.records("--bot ada")
+        return any(game["versions"][game["players"].index("ada")] == version for game in games)
+
+    token = arena.command("register ada")
+    start(arena.command("register rival"), "v1")
+    old = start(token, "v1")
+    wait_for(lambda: has_played("v1"))
+    new = start(token, "v2")
+    old.succeed()
+    assert "version 'v2' of 'ada' has taken over" in old.output
+    wait_for(lambda: has_played("v2"))
+    assert new.running, new.output
+    assert not forfeits(arena.records("--bot ada"))
 
 
 @pytest.mark.parametrize("fault", ["unknown authority", "another name"])

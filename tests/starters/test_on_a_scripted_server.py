@@ -20,15 +20,23 @@ FATAL = [
 ]
 
 
+def timeless_hello(stream):
+    hello = stream.receive().hello
+    hello.ClearField("running_ms")
+    return hello
+
+
 @pytest.mark.parametrize("language", STARTERS)
 def test_it_keeps_playing_until_its_own_tournament_is_over(language, script, start_bot):
     settings = {"tournament": "cup", "bot_version": "v2", "concurrency": 3}
     bot = start_bot(language, server=script.address, token="secret\r\n", **settings)
-    hello = play_pb2.Hello(version="v2", max_concurrent_games=3, tournaments=["cup"])
+    hello = play_pb2.Hello(
+        version="v2", max_concurrent_games=3, tournaments=["cup"], heartbeat=True
+    )
 
     stream = script.accept()
     assert stream.metadata["authorization"] == "Bearer secret"
-    assert stream.receive().hello == hello
+    assert timeless_hello(stream) == hello
     stream.send(WELCOME, FROM_THE_FUTURE, ServerEvent(), gift_to_answer(1))
     assert answered(stream) == 1
 
@@ -42,7 +50,7 @@ def test_it_keeps_playing_until_its_own_tournament_is_over(language, script, sta
     for decision_id, code in enumerate(passing, start=3):
         stream.end(code)
         stream = script.accept()
-        assert stream.receive().hello == hello
+        assert timeless_hello(stream) == hello
         stream.send(WELCOME, gift_to_answer(decision_id))
         assert answered(stream) == decision_id
 
