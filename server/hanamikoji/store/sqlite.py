@@ -3,11 +3,11 @@
 import shutil
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 import structlog
-from sqlalchemy import Engine, create_engine
+from sqlalchemy import Engine, create_engine, event
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.pool import QueuePool
 
@@ -23,6 +23,8 @@ SCRATCH_PREFIX = ".backup-in-progress-"
 
 # Older ones allow only 999 values in a statement, and voiding games uses more.
 _OLDEST_SQLITE = (3, 32)
+# Ordinary play keeps the write-ahead log at about 4 MB.
+_LARGEST_LOG_BYTES = 16 << 20
 
 log = structlog.get_logger()
 
@@ -31,7 +33,7 @@ log = structlog.get_logger()
 def open_sqlite(data: Path) -> Iterator[Database]:
     _check_version()
     path = data / DATABASE_FILE
-    with sole_use_of(data), closing(Database(_engine(path), _engine(path))) as database:
+    with sole_use_of(data), closing(Database(_writer(path), _engine(path))) as database:
         try:
             if not path.exists():
                 _create(path.resolve())
@@ -102,6 +104,25 @@ def has_been_served(path: Path) -> bool:
     """A server puts its database into WAL mode, which the header records. A backup is not in it."""
     with path.open("rb") as file:
         return file.read(20)[18:] == b"\2\2"
+
+
+def _writer(path: Path) -> Engine:
+    """After a large change it empties the write-ahead log, which SQLite would only use again."""
+    engine, log_file = _engine(path), Path(f"{path.resolve()}-wal")
+
+    @event.listens_for(engine, "checkin")
+    def shrink_log(connection: sqlite3.Connection | None, _record: object) -> None:
+        # The change is committed already. If this fails, the next write tries again.
+        with suppress(OSError, sqlite3.Error):
+            if connection and log_file.stat().st_size > _LARGEST_LOG_BYTES:
+                (patience,) = connection.execute("PRAGMA busy_timeout").fetchone()
+                connection.execute("PRAGMA busy_timeout = 0")  # No result waits for a reader.
+                try:
+                    connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()
+                finally:
+                    connection.execute(f"PRAGMA busy_timeout = {patience}")
+
+    return engine
 
 
 def _engine(path: Path) -> Engine:
