@@ -74,8 +74,8 @@ def test_voiding_takes_back_every_count_and_keeps_the_games(connection, monkeypa
     assert stored.pairings == [Pairing(1, 1, 2, GAMES, voided=6)]
     assert stored.unplayed == {0: (6, [])}
     assert not any(totals_of(connection, 2, 10).totals.values())
-    assert games.newest(connection, Selection(), None, 10) == []
-    assert len(games.newest(connection, Selection(include_voided=True), None, 10)) == 6
+    assert games.search(connection, Selection(), range(1, 7), 10).found == []
+    assert len(games.search(connection, Selection(include_voided=True), range(1, 7), 10).found) == 6
 
 
 def test_a_scheduled_game_cannot_be_stored_twice(database):
@@ -104,5 +104,7 @@ def test_a_bots_games_come_in_order_from_both_seats(connection):
     set_up(connection)
     results.add(connection, [result(number) for number in range(10)])
     selection = Selection(tournament_id=1, bot_id=1)
-    assert [g.record for _, g in games.newest(connection, selection, 9, 3)] == [b"7", b"6", b"5"]
-    assert [g.record for _, g in games.oldest(connection, selection, 2, 4, 9)] == [b"2", b"3"]
+    newest = games.search(connection, selection, range(8, 0, -1), 3).found
+    assert [game.record for _, game in newest] == [b"7", b"6", b"5"]
+    oldest = games.search(connection, selection, range(3, 5), 9).found
+    assert [game.record for _, game in oldest] == [b"2", b"3"]

@@ -32,7 +32,14 @@ async def list_games(
 ) -> pb.ListGamesResponse:
     database, page = node.resources.database, Page(request, largest_key=2**63 - 1)
     selection = await select_games(database, request.filter)
-    listed, token = page.cut(await database.read(games.newest, selection, *page.query))
+    newest = await database.read(games.last_sequence)
+    before, most = page.query
+    sequences = range(newest if before is None else min(newest, before - 1), 0, -1)
+    # Only one step, even if that leaves the page empty: the caller's next step waits for its turn.
+    found, rest = await database.read(games.search, selection, sequences, most)
+    listed, token = page.cut(found)
+    if rest and not token:
+        token = str(rest[0] + 1)
     response = pb.ListGamesResponse(next_page_token=token)
     async for game in in_slices(listed):
         summary = response.games.add()
@@ -44,26 +51,27 @@ async def list_games(
 @routes.streaming("ExportGames")
 async def export_games(call: StreamingCall, request: pb.ExportGamesRequest) -> AsyncIterator[bytes]:
     database, field = call.node.resources.database, pb.ExportGamesResponse.GAMES_FIELD_NUMBER
-    selection, after, last = Selection(), 0, 0
+    selection, rest = Selection(), range(0)
 
     async def first_message() -> bytes:
-        nonlocal selection, after, last
+        nonlocal selection, rest
         selection = await select_games(database, request.filter)
         after = (await find_game(database, request.after_id))[0] if request.after_id else 0
-        last = await database.read(games.last_sequence)
+        rest = range(after + 1, await database.read(games.last_sequence) + 1)
         return await next_message()
 
     # Each message is its own short read, so a slow client holds neither memory nor a transaction.
     async def next_message() -> bytes:
-        nonlocal after
-        found = await database.read(games.oldest, selection, after, last, _GAMES_PER_MESSAGE)
-        after = found[-1][0] if found else last
+        nonlocal rest
+        found, rest = await database.read(games.search, selection, rest, _GAMES_PER_MESSAGE)
         return b"".join([nested(field, _encoded(game)) for _, game in found])
 
     message = await call.in_turn(first_message)
-    while message:
-        yield message
+    while rest:
+        yield message  # Even with no game in it, so that a long search does not look dead.
         message = await call.in_turn(next_message)
+    if message:
+        yield message
 
 
 def _encoded(game: StoredGame) -> bytes:

@@ -386,10 +386,10 @@ class ListGamesResponse(_message.Message):
     GAMES_FIELD_NUMBER: _builtins.int
     NEXT_PAGE_TOKEN_FIELD_NUMBER: _builtins.int
     next_page_token: _builtins.str
-    """Empty on the last page."""
+    """Empty on the last page, and only there."""
     @_builtins.property
     def games(self) -> _containers.RepeatedCompositeFieldContainer[Global___Game]:
-        """One page."""
+        """One page. If the filter's games are rare, it may be short, or even empty, and not be the last."""
 
     def __init__(
         self,
@@ -442,7 +442,7 @@ class ExportGamesResponse(_message.Message):
     GAMES_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def games(self) -> _containers.RepeatedCompositeFieldContainer[Global___Game]:
-        """The next games."""
+        """The next games. There may be none, while the server is still searching."""
 
     def __init__(
         self,
