@@ -26,6 +26,8 @@ from hanamikoji.validation_errors import explain
 
 DAY_MS = 86_400_000
 
+Network = ipaddress.IPv4Network | ipaddress.IPv6Network
+
 
 class Address(NamedTuple):
     host: str
@@ -90,6 +92,19 @@ def _no_boolean(value: object) -> object:
 def _names(value: object) -> object:
     listed = value.split(",") if isinstance(value, str) else value
     return [_lower(name) for name in listed if name] if isinstance(listed, list) else listed
+
+
+def _networks(value: object) -> tuple[Network, ...]:
+    networks = []
+    for each in value if isinstance(value, list | tuple) else [value]:
+        try:
+            networks.append(ipaddress.ip_network(str(each).strip()))
+        except ValueError:
+            raise ValueError(
+                f"{quoted(str(each))} is not an IP address or a network: write a list such as "
+                '["127.0.0.1", "10.0.0.0/8"]'
+            ) from None
+    return tuple(networks)
 
 
 HostPort = Annotated[Address, PlainValidator(parse_address)]
@@ -158,6 +173,7 @@ class Settings(_Section):
     log_level: Annotated[Literal["debug", "info", "warning", "error"], AnyCase] = "info"
     tls: Tls | None = None
     plaintext: bool = False
+    trusted_proxies: Annotated[tuple[Network, ...], PlainValidator(_networks)] = ()
     ladder: LadderSettings = LadderSettings()
     limits: Limits = Limits()
     cluster: Cluster = Cluster()

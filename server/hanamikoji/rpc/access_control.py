@@ -11,7 +11,7 @@ from hanamikoji.arena.node import Node
 from hanamikoji.arena.rates import Rates
 from hanamikoji.arena.tokens import hash_of
 from hanamikoji.errors import TOO_FAST_REASON, Code, RefusalError
-from hanamikoji.rpc.identity import Context, Identity, address_of, authorise, identify
+from hanamikoji.rpc.identity import Context, Identity, authorise, identify
 from hanamikoji.rpc.routes import Access
 from hanamikoji.rpc.turns import MESSAGE_SECONDS, Turns, Work
 
@@ -55,6 +55,7 @@ class AccessControl:
         self._host = node.host
         self._database = node.resources.database
         self._admin_hashes = [hash_of(token) for token in admin_tokens]
+        self._proxies = node.resources.settings.trusted_proxies
         self._limits = limits
         rate, hourly = limits.requests_per_second, limits.registrations_per_hour
         self._requests = Rates(rate * _BURST_SECONDS, rate, clock)
@@ -72,16 +73,11 @@ class AccessControl:
         identity = self._count_request(context)
         if not identity.is_admin:
             address, hourly = identity.address, self._limits.registrations_per_hour
-            self._hold_call(context, "calls", address)
+            self._hold_call(context, address)
             if access is Access.REGISTRATION and not self._registrations.take(address):
                 fix = "try again later, or ask the organiser"
                 raise _over_limit(hourly, f"registrations an hour from one address: {fix}")
         return identity
-
-    async def admit_health_check(self, context: Context) -> None:
-        """In a line of its own, so that a load balancer does not wait behind other calls."""
-        self._hold_call(context, "health", address := address_of(context))
-        await self.turns.run(address, "health", lambda: asyncio.sleep(0))
 
     async def admit_stream(self, context: Context, access: Access) -> tuple[Identity, Caller]:
         identity = self._count_request(context)
@@ -99,7 +95,7 @@ class AccessControl:
         It is refused only by its own limits, which nobody else can use up. If its token has just
         been replaced, the director refuses its Hello.
         """
-        identity = identify(context, self._admin_hashes)
+        identity = identify(context, self._admin_hashes, self._proxies)
         bot_id = self._bot_ids.get(identity.token_hash)
         if bot_id is not None and self._host.is_playing(bot_id, identity.token_hash):
             self._occupy(context, self._stream_quotas(identity))
@@ -156,7 +152,7 @@ class AccessControl:
         return caller.bot_id
 
     def _count_request(self, context: Context) -> Identity:
-        identity = identify(context, self._admin_hashes)
+        identity = identify(context, self._admin_hashes, self._proxies)
         if not identity.is_admin:
             self._take_request(identity.address)
         return identity
@@ -172,9 +168,9 @@ class AccessControl:
         self._requests.charge(identity.address, len(response) / _RESPONSE_BYTES_PER_REQUEST)
         return response
 
-    def _hold_call(self, context: Context, kind: str, address: str) -> None:
+    def _hold_call(self, context: Context, address: str) -> None:
         words = "calls at once from one address: slow down"
-        self._hold(context, _Quota((kind, address), CALLS_PER_ADDRESS, words, TOO_FAST_REASON))
+        self._hold(context, _Quota(("calls", address), CALLS_PER_ADDRESS, words, TOO_FAST_REASON))
 
     def _stream_quotas(self, identity: Identity) -> list[_Quota]:
         most, words = self._limits.streams_per_address, "open streams from one address: close some"

@@ -1,17 +1,17 @@
 """Who is calling."""
 
 import hmac
-import ipaddress
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
-from urllib.parse import unquote
 
 import grpc
 
 from hanamikoji.arena.messages import Caller
 from hanamikoji.arena.tokens import hash_of
 from hanamikoji.errors import BANNED, ERASED, ERASED_REASON, Code, RefusalError
+from hanamikoji.rpc.caller_address import caller_address
 from hanamikoji.rpc.routes import Access
+from hanamikoji.settings import Network
 from hanamikoji.store import admins, bots
 from hanamikoji.store.database import Database
 from hanamikoji.store.erasure import erased_hash
@@ -29,11 +29,12 @@ class Identity(NamedTuple):
     """It has the server's own admin token. A named one is known only to the database."""
 
 
-def identify(context: Context, admin_hashes: Iterable[str]) -> Identity:
+def identify(context: Context, admin_hashes: Iterable[str], proxies: Sequence[Network]) -> Identity:
     token = _token_of(context)
     token_hash = token and hash_of(token)
     is_admin = any(hmac.compare_digest(token_hash, admin) for admin in admin_hashes)
-    return Identity(address_of(context), token_hash, is_admin)
+    address = caller_address(context.peer(), context.invocation_metadata() or (), proxies)
+    return Identity(address, token_hash, is_admin)
 
 
 async def authorise(database: Database, identity: Identity, access: Access) -> Caller:
@@ -72,10 +73,3 @@ def _token_of(context: Context) -> str:
                 raise RefusalError(Code.UNAUTHENTICATED, "send 'authorization: Bearer TOKEN'")
             return token.strip()
     return ""
-
-
-def address_of(context: Context) -> str:
-    family, _, rest = unquote(context.peer()).partition(":")
-    host = rest.rpartition(":")[0].strip("[]").partition("%")[0]
-    # One IPv6 subscriber has a whole /64 to choose from.
-    return str(ipaddress.ip_network(f"{host}/64", strict=False)) if family == "ipv6" else host

@@ -26,13 +26,10 @@ class Health(health.aio.HealthServicer):  # type: ignore[misc]
         self._expires = expires
 
     async def Check(self, request: Any, context: Context) -> Any:
+        """Takes no turn and has no limit: to answer it costs no more than to refuse it."""
         if self._expires:  # gRPC does not show a client the certificate.
             context.set_trailing_metadata([(EXPIRY_METADATA_KEY, self._expires().isoformat())])
-        await refusing(self._wait_for_a_turn, abort=True)(request, context)
         return await super().Check(request, context)
-
-    async def _wait_for_a_turn(self, _request: Any, context: Context) -> None:
-        await self._access_control.admit_health_check(context)
 
     async def Watch(self, request: Any, context: Context) -> None:
         await refusing(self._watch)(request, context)

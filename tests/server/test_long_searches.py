@@ -1,0 +1,49 @@
+"""A search that takes many steps is whole for every client, and a health check never waits."""
+
+import asyncio
+
+import pytest
+from grpc_health.v1 import health_pb2, health_pb2_grpc
+
+from hanamikoji.rpc.turns import Turns
+from hanamikoji.store import games
+from hanamikoji.v1 import records_pb2
+from hanamikoji_cli.pages.sources.arena import ArenaSource
+from hanamikoji_cli.remote.calls import Remote
+from tests.peers import PATIENCE_SECONDS
+
+
+@pytest.fixture
+def rare_ids(organiser, monkeypatch):
+    """The three games that are not void, far apart and oldest first."""
+    organiser.hold("cup", ["ada", "bob"], "--games", 30)
+    ids = [game["id"] for game in organiser.games()]
+    rare = [ids[8], ids[9], ids[21]]
+    organiser.do("admin", "void", *(each for each in ids if each not in rare))
+    monkeypatch.setattr(games, "_ENTRIES_PER_STEP", 2)
+    return rare
+
+
+def test_a_list_goes_on_past_its_empty_pages(organiser, admin, rare_ids):
+    first = admin.games.ListGames(records_pb2.ListGamesRequest())
+    assert first.next_page_token and not first.games
+    for flags in [], ["--bot", "ada"], ["--bot", "ada", "--tournament", "cup"]:
+        for limit in (1, 2, 50):
+            listed = organiser.json("game", "list", "--limit", limit, *flags)["games"]
+            assert [game["id"] for game in listed] == rare_ids[::-1][:limit]
+    with Remote(organiser.address) as remote:
+        assert len(ArenaSource(remote).games(500, bot="ada", tournament="cup")) == 30
+
+
+def test_an_export_sends_a_message_for_each_step_and_goes_on(organiser, admin, rare_ids):
+    messages = list(admin.client().games.ExportGames(records_pb2.ExportGamesRequest()))
+    assert len(messages) > 10 and not messages[0].games
+    assert [game["id"] for game in organiser.games("--bot", "bob")] == rare_ids
+    assert [game["id"] for game in organiser.games("--after", rare_ids[1])] == rare_ids[2:]
+
+
+def test_a_health_check_is_answered_while_nobody_gets_a_turn(admin, monkeypatch):
+    monkeypatch.setattr(Turns, "run", lambda *_: asyncio.Event().wait())
+    check = health_pb2_grpc.HealthStub(admin.channel).Check
+    answer = check(health_pb2.HealthCheckRequest(), timeout=PATIENCE_SECONDS / 6)
+    assert answer.status == health_pb2.HealthCheckResponse.SERVING
