@@ -28,6 +28,7 @@ from tests.benchmarks.rows import (
     learning,
     marking,
     pages,
+    searching,
 )
 
 # A row takes the Bench and yields figures. Its docstring is its title.
@@ -50,6 +51,7 @@ ROWS = {
         cost.memory,
         archive.queries,
         archive.export,
+        searching.filters,
         pages.pages,
         pages.readers,
         authoring.startup,
