@@ -10,6 +10,7 @@ import uvicorn
 from hanamikoji_cli.inputs.reviews import Reviews
 from hanamikoji_cli.pages.cache import Cache
 from hanamikoji_cli.pages.contents import Contents
+from hanamikoji_cli.pages.health import Health
 from hanamikoji_cli.pages.sources.arena import ArenaSource
 from hanamikoji_cli.pages.web import web_app
 from hanamikoji_cli.remote.calls import Remote, Unreachable, server_addresses
@@ -38,7 +39,8 @@ def timed_site(address):
     ):
         contents = Contents(ArenaSource(remote), 500, Reviews(), server_addresses(address))
         site = TimedSite(f"http://127.0.0.1:{listener.getsockname()[1]}/", contents)
-        app = web_app(Cache(site.content_of, fetching, lambda: site.now), has_reviews=False)
+        health = Health(lambda: not site.is_cut_off, fetching, lambda: site.now)
+        app = web_app(Cache(site.content_of, fetching, lambda: site.now), health, has_reviews=False)
         config = uvicorn.Config(app, lifespan="off", log_config=None, timeout_graceful_shutdown=5)
         server = uvicorn.Server(config)
         running = serving.submit(server.run, [listener])

@@ -3,6 +3,7 @@
 import socket
 import time
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import Annotated
 
 import uvicorn
@@ -15,6 +16,7 @@ from hanamikoji_cli.errors import Failure, UsageError
 from hanamikoji_cli.inputs.reviews import Reviews
 from hanamikoji_cli.pages.cache import Cache
 from hanamikoji_cli.pages.contents import Contents
+from hanamikoji_cli.pages.health import Health, is_serving
 from hanamikoji_cli.pages.sources.arena import ArenaSource
 from hanamikoji_cli.pages.web import web_app
 from hanamikoji_cli.remote.calls import Remote, Unreachable, server_addresses
@@ -46,11 +48,18 @@ def web(
         raise UsageError(f"--listen: {error}") from None
     reviewed = Reviews(reviews or ())
     addresses = server_addresses(public_address or server)
-    # The Remote closes first, which ends a call that the thread is waiting for.
-    with ThreadPoolExecutor(1) as thread, Remote(server) as remote, _bound(address) as listener:
+    # Each Remote closes first, which ends a call that its thread is waiting for.
+    with (
+        ThreadPoolExecutor(1) as thread,
+        ThreadPoolExecutor(1) as health_thread,
+        Remote(server) as remote,
+        Remote(server) as health_remote,
+        _bound(address) as listener,
+    ):
         contents = Contents(ArenaSource(remote), _GAMES_PER_LIST, reviewed, addresses)
         cache = Cache(contents.of, thread, time.monotonic)
-        app = web_app(cache, has_reviews=bool(reviewed))
+        health = Health(partial(is_serving, health_remote), health_thread, time.monotonic)
+        app = web_app(cache, health, has_reviews=bool(reviewed))
         try:
             remote.connect()
         except Unreachable as error:

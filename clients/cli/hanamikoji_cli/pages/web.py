@@ -7,10 +7,11 @@ from starlette.applications import Starlette
 from starlette.middleware import Middleware
 from starlette.middleware.gzip import GZipMiddleware
 from starlette.requests import Request
-from starlette.responses import Response
+from starlette.responses import PlainTextResponse, Response
 from starlette.routing import Route
 
 from hanamikoji_cli.pages.cache import Cache
+from hanamikoji_cli.pages.health import Health
 from hanamikoji_cli.pages.page import HOME, Page
 from hanamikoji_cli.pages.rendering import CONTENT_SECURITY_POLICY, Site, parts_of, render
 
@@ -23,7 +24,7 @@ _HEADERS = {
 _FOOTER = "These pages keep themselves up to date. Times are in UTC."
 
 
-def web_app(cache: Cache, *, has_reviews: bool) -> Starlette:
+def web_app(cache: Cache, health: Health, *, has_reviews: bool) -> Starlette:
     async def show(request: Request) -> Response:
         path = request.path_params["path"]
         kind, _, name = path.removesuffix("/").partition("/")
@@ -42,8 +43,12 @@ def web_app(cache: Cache, *, has_reviews: bool) -> Starlette:
             fetched.html[key] = render(page, fetched.content, site)
         return _response(request, fetched.html[key], fetched.status)
 
+    async def show_health(_request: Request) -> Response:
+        text, status = ("ok", 200) if await health.is_good() else ("the arena is down", 503)
+        return PlainTextResponse(f"{text}\n", status, _HEADERS | {"cache-control": "no-store"})
+
     return Starlette(
-        routes=[Route("/{path:path}", show)],
+        routes=[Route("/health", show_health), Route("/{path:path}", show)],
         middleware=[Middleware(GZipMiddleware, compresslevel=3)],
     )
 
