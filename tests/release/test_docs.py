@@ -81,11 +81,13 @@ def test_the_operators_guide_has_every_setting_and_a_file_that_loads(tmp_path):
 
 
 @pytest.mark.skipif(not shutil.which("systemd-analyze"), reason="needs systemd-analyze")
-def test_systemd_finds_no_fault_in_the_service_file(tmp_path):
-    unit = (ROOT / "docs/hanamikoji.service").read_text()
+@pytest.mark.parametrize("name", ["hanamikoji", "hanamikoji-web", "hanamikoji-bot"])
+def test_systemd_finds_no_fault_in_the_service_file(tmp_path, name):
+    file = f"{name}.service"
+    unit = (ROOT / "docs" / file).read_text()
     installed = unit.replace("/opt/hanamikoji/bin", str(Path(sys.executable).parent))
-    (tmp_path / "hanamikoji.service").write_text(installed)
-    verify = ["systemd-analyze", "verify", tmp_path / "hanamikoji.service"]
+    (tmp_path / file).write_text(installed)
+    verify = ["systemd-analyze", "verify", tmp_path / file]
     ran = subprocess.run(verify, capture_output=True, text=True)
     # A misspelt key gets only a warning, and other units of the machine may get some too.
-    assert (ran.returncode, "hanamikoji.service" in ran.stderr) == (0, False), ran.stderr
+    assert (ran.returncode, file in ran.stderr) == (0, False), ran.stderr
