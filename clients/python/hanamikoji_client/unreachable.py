@@ -46,6 +46,8 @@ def unreachable(tried: list[Address], details: Iterable[str], has_no_director: b
         fix = "it answers, but its arena has no director; try again later, or tell the organiser"
     elif fault := next(filter(None, faults), None):
         fix = fault
+    elif re.search(r"http2 header with status: 50[234]", said):
+        fix = "its proxy answers, but the arena does not; try again later, or tell the organiser"
     elif re.search(r"handshake \w* ?failed", said):
         fix = (
             "it could not complete the TLS handshake; if it serves without TLS, drop tls:// and "
