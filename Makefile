@@ -34,7 +34,7 @@ quick: lint
 # The long forms of the kill tests and of the simulation.
 soak: .venv/installed-dev
 	SOAK=1 $(BIN)/pytest --numprocesses=2 tests/simulation tests/server/test_crashes.py \
-		tests/release/test_stored_data.py
+		tests/release/test_stored_data.py tests/internet/test_calls.py
 
 cluster: .venv/installed-dev
 	@exec $(BIN)/python -m tests.cluster.local_cluster

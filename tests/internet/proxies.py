@@ -63,6 +63,8 @@ def running_proxy(program, folder, arena, web, pages_path="/arena/"):
 def _nginx(folder, port, files, names):
     kinds = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"]
     temporary = "".join(f"{kind}_temp_path {folder / kind};" for kind in kinds)
+    # The shipped file must override these defaults. They are 60 s, which is too long for a test.
+    timeouts = "client_body_timeout 2s; grpc_read_timeout 2s;"
     certificates = "/etc/letsencrypt/live/arena.example.org"
     file = _copy(
         "nginx.conf",
@@ -72,7 +74,7 @@ def _nginx(folder, port, files, names):
             "www-data": f"{getpass.getuser()} {grp.getgrgid(os.getgid()).gr_name}",
             "/run/nginx.pid": folder / "nginx.pid",
             "/var/log/nginx": folder,
-            "http {": f"http {{ {temporary}",
+            "http {": f"http {{ {temporary} {timeouts}",
             "listen 443": f"listen 127.0.0.1:{port}",
             "[::]:443": f"127.0.0.1:{free_port()}",  # The machine may have no IPv6.
             f"{certificates}/fullchain.pem": files["certificate"],

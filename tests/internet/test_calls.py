@@ -83,7 +83,6 @@ def test_limits_go_by_the_real_caller_whatever_it_claims(start, proxy):
 
 
 def test_an_idle_stream_lasts_with_heartbeats_and_without(start):
-    """Only with SOAK is it idle for longer than nginx's own timeouts, which are 60 s."""
     seconds, keepalive = (75, "15s") if os.environ.get("SOAK") else (4, "1s")
     admin = start(f'keepalive = "{keepalive}"')
     admin.create(games_per_pairing=1)
