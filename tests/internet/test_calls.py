@@ -26,7 +26,8 @@ def test_a_tournament_its_export_a_backup_health_and_reflection(start, tmp_path)
     admin.create(players=2, games_per_pairing=300, max_rounds=1)
     admin.entrants("ada", "bob", max_concurrent_games=100)
     admin.finished()
-    assert len(games := admin.client().export()) == 300
+    games = admin.client().export()
+    assert len(games) == 300
     check_records(games[::50])
 
     assert run("admin", "backup", tmp_path / "backup.db").code == 0
