@@ -110,7 +110,8 @@ def _reach(connection: Connection, index: _Index, sequences: range) -> int:
 
 
 def _within(sequences: range) -> ColumnElement[bool]:
-    return games.c.sequence.between(*sorted((sequences[0], sequences[-1])))
+    low, high = sorted((sequences[0], sequences[-1]))
+    return games.c.sequence.between(low, high)
 
 
 def _order(newest_first: bool) -> ColumnElement[int]:
