@@ -4,6 +4,7 @@ import getpass
 import grp
 import os
 import shutil
+import signal
 import socket
 import subprocess
 from contextlib import contextmanager, suppress
@@ -57,6 +58,7 @@ def running_proxy(program, folder, arena, web, pages_path="/arena/"):
         wait_for(is_listening)
         yield f"127.0.0.1:{port}"
     finally:
+        process.send_signal(signal.SIGSTOP)  # Or nginx would replace each worker that is killed.
         kill_tree(process)
 
 
