@@ -180,8 +180,8 @@ class Settings(_Section):
 
     @property
     def recovery_grace_ms(self) -> int:
-        # The bots of a frozen node learn of it only from their keepalive, so they need longer.
-        default = 30_000 if self.nats else 5000
+        # The bots of a frozen node learn of it only from their heartbeats, so they need longer.
+        default = 60_000 if self.nats else 5000
         return default if self.recovery_grace is None else self.recovery_grace
 
     @property

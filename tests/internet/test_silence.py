@@ -35,12 +35,7 @@ def test_a_frozen_bot_loses_at_most_two_rated_games(start):
         wait_for(lambda: len(admin.export(bot="ada")) > 2)
 
 
-_WATCH_GIVES_UP = pytest.mark.xfail(
-    reason="a watch takes a stream that its proxy has cut off for a refusal", strict=True
-)
-
-
-@pytest.mark.parametrize("mishap", [pytest.param("killed", marks=_WATCH_GIVES_UP), "frozen"])
+@pytest.mark.parametrize("mishap", ["killed", "frozen"])
 def test_play_and_watch_say_that_the_server_is_lost_and_go_on(start, server_process, mishap):
     admin = start('keepalive = "1s"')
     admin.create(players=2, games_per_pairing=2)

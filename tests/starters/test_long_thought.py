@@ -112,8 +112,8 @@ def test_it_begins_no_thought_for_a_stream_that_has_ended(think, script):
     stream.end(StatusCode.UNAVAILABLE)
     stream = welcomed(script)
     stream.send(gift_to_answer(3))
-    while answered(stream) != 3:
-        pass  # The SDK sends its finished thought on the new stream.
+    while stream.receive().reply.decision_id != 3:
+        pass  # The SDK sends its finished thought on the new stream, and a stale Resign.
     assert bot.output.count("Thinking") == 1
 
 

@@ -100,10 +100,12 @@ async fn leave_on_ctrl_c() -> std::io::Result<()> {
         exit(INTERRUPTED);
     };
     eprintln!("Finishing the games in play. Press Ctrl-C again to resign them.");
-    outbox.send(bot_event::Event::Leave(Leave { resign: false }));
+    let mut leave = Leave::default();
+    outbox.send(bot_event::Event::Leave(leave));
 
     ctrl_c().await?;
-    outbox.send(bot_event::Event::Leave(Leave { resign: true }));
+    leave.resign = true;
+    outbox.send(bot_event::Event::Leave(leave));
     tokio::time::sleep(RESIGN_WAIT).await;
     exit(INTERRUPTED);
 }

@@ -55,6 +55,9 @@ _SECONDS_OF_TRYING = {
 }
 # A server that is stopping ends its open calls with one of these.
 _INTERRUPTED = (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.CANCELLED)
+# When its server dies, nginx resets the stream, and Caddy ends it with no status.
+_CUT_BY_A_PROXY = (grpc.StatusCode.INTERNAL, grpc.StatusCode.UNKNOWN)
+_WORDS_FOR_A_CUT = ("Stream removed", "RST_STREAM")
 _PAUSES = wait_exponential(0.1, max=2) + wait_random(0, 0.2)
 
 T = TypeVar("T")
@@ -191,11 +194,14 @@ class Remote:
         node = self._nodes[self._first_to_try]
         code, reason = error.code(), reason_of(error)
         details = error.details() or code.name
-        if code in _INTERRUPTED or code == grpc.StatusCode.DEADLINE_EXCEEDED:
+        is_cut_off = code in _INTERRUPTED or (
+            code in _CUT_BY_A_PROXY and any(words in details for words in _WORDS_FOR_A_CUT)
+        )
+        if is_cut_off or code == grpc.StatusCode.DEADLINE_EXCEEDED:
             self._next_node()
             if reason == NO_DIRECTOR_REASON:
                 return Unreachable(unreachable([node], [], has_no_director=True), reason)
-            reason = _CUT_OFF_REASON if code in _INTERRUPTED else ""
+            reason = _CUT_OFF_REASON if is_cut_off else ""
             return Unreachable(f"the call to {node} did not complete: {details}", reason)
         if code == grpc.StatusCode.INVALID_ARGUMENT:
             return UsageError(details)

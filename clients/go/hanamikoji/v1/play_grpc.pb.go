@@ -43,7 +43,8 @@ type PlayServiceClient interface {
 	//
 	// If it ends with UNAVAILABLE, or the connection breaks, open a new one and say Hello again:
 	// your clocks keep running, and your open decisions are sent again. After RESOURCE_EXHAUSTED
-	// (a limit, which the message names) or INTERNAL, wait before you do. Do not reconnect after:
+	// (a limit, which the message names), INTERNAL or UNKNOWN, wait before you do. A proxy gives the
+	// last two when its server dies. Do not reconnect after:
 	//
 	//	ABORTED              another stream of the same bot has taken this one's place. With the
 	//	                     trailing metadata "reason: superseded", that is another version, and
@@ -92,7 +93,8 @@ type PlayServiceServer interface {
 	//
 	// If it ends with UNAVAILABLE, or the connection breaks, open a new one and say Hello again:
 	// your clocks keep running, and your open decisions are sent again. After RESOURCE_EXHAUSTED
-	// (a limit, which the message names) or INTERNAL, wait before you do. Do not reconnect after:
+	// (a limit, which the message names), INTERNAL or UNKNOWN, wait before you do. A proxy gives the
+	// last two when its server dies. Do not reconnect after:
 	//
 	//	ABORTED              another stream of the same bot has taken this one's place. With the
 	//	                     trailing metadata "reason: superseded", that is another version, and

@@ -118,7 +118,7 @@ class Link:
             ended = self._read_one_stream(node, on_frame)
             if self._closed.is_set() or (self._leave and ended.code == "OK"):
                 return
-            if ended.reason == SUPERSEDED_REASON:
+            if (ended.code, ended.reason) == ("ABORTED", SUPERSEDED_REASON):
                 log.warning("Stopping, since %s.", ended.details)
                 self.is_superseded = True
                 return
