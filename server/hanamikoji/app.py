@@ -95,6 +95,16 @@ async def running_server(settings: Settings) -> AsyncIterator[Server]:
         yield Server(node, address, public, fingerprint, admin_tokens[0], house_address, broken)
 
 
+def run_event_loop(main: Coroutine[None, None, None]) -> None:
+    """On uvloop, with which a decision costs a tenth less. It does not run on Windows."""
+    if sys.platform == "win32":
+        asyncio.run(main)
+    else:
+        import uvloop
+
+        uvloop.run(main)
+
+
 def tune_process() -> None:
     """For a process whose main job is the server, once that has started."""
     # Games are freed by counting references, and what exists now lives for ever, so looking for

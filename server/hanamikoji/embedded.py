@@ -6,7 +6,7 @@ import threading
 from concurrent.futures import Future
 from typing import Any, Self
 
-from hanamikoji.app import Server, running_server
+from hanamikoji.app import Server, run_event_loop, running_server
 from hanamikoji.logs import configure_logs
 from hanamikoji.settings import load_settings
 
@@ -40,7 +40,7 @@ class ThrowawayServer:
     def _run(self) -> None:
         with tempfile.TemporaryDirectory(prefix="hanamikoji-") as data:
             try:
-                asyncio.run(self._serve(data))
+                run_event_loop(self._serve(data))
             except Exception as error:
                 if self._started.done():
                     raise

@@ -84,6 +84,8 @@ class Finished(_Message):
     """The rounds of an encoded Game."""
     moves: list[int]
     time_used_ms: list[int]
+    last_scores: list[bytes]
+    """By seat, the event for the round that has ended the game. Empty after a forfeit."""
 
 
 class Watch(_Message):

@@ -1,7 +1,8 @@
 """What a decision costs one server, and how that changes with scale."""
 
-import statistics
 import time
+from collections import Counter
+from contextlib import ExitStack
 
 from tests.benchmarks.arena import SWISS, per_decision, single_server
 from tests.benchmarks.baseline import round_trip_cpu
@@ -28,16 +29,32 @@ def busy(bench):
 def connections(bench):
     """Server CPU per decision among 512 bots with one game each, by turns with release 1.1"""
     commands = {"today": HANAMIKOJI} | ({"release": bench.release.command} if bench.release else {})
-    costs = {name: [] for name in commands}
-    for _ in range(bench.size(5, quick=1)):
+    playing, seconds = {}, Counter()
+    with ExitStack() as stack:
         for name, command in commands.items():
-            costs[name].append(_costs(bench, 512, 1, command=command, format=SWISS)["server"])
-    today = statistics.median(costs["today"])
+            arena = stack.enter_context(single_server(bench.folder(), command))
+            bots = arena.play(512, format=SWISS, move_time_ms=600_000)
+            wait_for(lambda bots=bots: bots.call("tally").games >= 256)
+            bots.call("hold_replies")
+            playing[name] = arena, bots, bots.call("tally").decisions
+        # Short turns, since the machine's speed drifts by more than the difference.
+        for _ in range(bench.size(40, quick=3)):
+            for name, (arena, bots, _) in playing.items():
+                seconds[name] -= cpu_seconds(arena.pid)
+                bots.call("release_replies")
+                time.sleep(0.6)
+                bots.call("hold_replies")
+                time.sleep(0.15)
+                seconds[name] += cpu_seconds(arena.pid)
+        costs = {
+            name: seconds[name] / (bots.call("tally").decisions - before)
+            for name, (_, bots, before) in playing.items()
+        }
     if bench.release:
-        yield Figure("at release 1.1", us(release := statistics.median(costs["release"])))
-        yield compared("today", today, release, us, at_most=0.75)
+        yield Figure("at release 1.1", us(costs["release"]))
+        yield compared("today", costs["today"], costs["release"], us, at_most=0.75)
     else:
-        yield Figure("today", us(today))
+        yield Figure("today", us(costs["today"]))
 
 
 def single(bench):
@@ -92,8 +109,8 @@ def memory(bench):
     yield compared(f"after {10 * games:,} games", late, early, megabytes, CONSTANT_MEMORY)
 
 
-def _costs(bench, count, games_each, folder=None, command=HANAMIKOJI, **settings):
-    with single_server(folder or bench.folder(), command) as arena:
+def _costs(bench, count, games_each, folder=None, **settings):
+    with single_server(folder or bench.folder()) as arena:
         bots = arena.play(count, games_each, **settings)
         return per_decision(bench, arena, bots, lambda: {"server": cpu_seconds(arena.pid)})
 

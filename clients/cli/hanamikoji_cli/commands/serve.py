@@ -12,7 +12,7 @@ from typing import Annotated, Any
 import structlog
 from cyclopts import Parameter
 
-from hanamikoji.app import Server, running_server, tune_process
+from hanamikoji.app import Server, run_event_loop, running_server, tune_process
 from hanamikoji.errors import StartupError
 from hanamikoji.logs import configure_logs
 from hanamikoji.settings import Settings, load_settings
@@ -71,7 +71,7 @@ def serve(
     configure_logs(settings.log_format, settings.log_level)
     try:
         with _ignoring_hangups():
-            asyncio.run(_serve(settings))
+            run_event_loop(_serve(settings))
     except StartupError as error:
         raise Failure(str(error)) from None
 

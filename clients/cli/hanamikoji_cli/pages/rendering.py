@@ -20,7 +20,7 @@ from hanamikoji.phrases import counted
 from hanamikoji_cli import text
 from hanamikoji_cli.documents import wording
 from hanamikoji_cli.documents.games import outcome_for
-from hanamikoji_cli.documents.tournaments import is_over, waited_for
+from hanamikoji_cli.documents.tournaments import is_over, starts_when_full, waited_for
 from hanamikoji_cli.documents.values import Document
 from hanamikoji_cli.pages.page import HOME, Page
 from hanamikoji_cli.pages.pictures.charts import rating_chart, rating_scale
@@ -82,7 +82,7 @@ _templates.filters.update(
 )
 _templates.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
 _templates.globals.update(
-    {each.__name__: each for each in (Page, is_over, outcome_for, waited_for)},
+    {each.__name__: each for each in (Page, is_over, outcome_for, starts_when_full, waited_for)},
     rating_chart=rating_chart,
     rating_scale=rating_scale,
     wording=wording,

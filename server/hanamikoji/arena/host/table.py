@@ -64,9 +64,9 @@ class Table:
                 self._seats[seat].resume(referee.time_left())
             else:
                 referee.play(action)
-                if referee.state.round_over:
-                    self._end_round()
                 if not referee.outcome:
+                    if referee.state.round_over:
+                        self._next_round()
                     self._ask_mover()
         else:
             self._seats[seat].tell(stale_event(reply.game_id, reply.decision_id))
@@ -111,11 +111,13 @@ class Table:
         untimed = untimed_decision(self._prefix, referee.decision_id, view, state.legal_actions())
         self._seats[state.mover].ask(referee.decision_id, untimed, referee.time_left())
 
-    def _end_round(self) -> None:
+    def _next_round(self) -> None:
         for number, seat in enumerate(self._seats):
-            seat.tell(round_scored_event(self._deal.game_id, score_of(self._referee.state, number)))
-        if not self._referee.outcome:
-            self._referee.next_round()
+            seat.tell(self._score_event(number))
+        self._referee.next_round()
+
+    def _score_event(self, seat: int) -> bytes:
+        return round_scored_event(self._deal.game_id, score_of(self._referee.state, seat))
 
     def _finish(self, outcome: Outcome) -> None:
         """The bots are not told here: the director does that, once the result is stored."""
@@ -127,4 +129,6 @@ class Table:
                 moves[seat] += 1
                 time_used_ms[seat] += charged
         self.close()
-        self._on_finish(Finished(self._deal.game_id, *outcome, rounds, moves, time_used_ms))
+        # They go out with the result, which saves each bot a frame.
+        scores = [b"" if outcome.termination.is_forfeit else self._score_event(n) for n in (0, 1)]
+        self._on_finish(Finished(self._deal.game_id, *outcome, rounds, moves, time_used_ms, scores))

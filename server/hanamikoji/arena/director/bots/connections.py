@@ -51,9 +51,10 @@ class Connections:
         bot.successor = Successor(host, hello)
         self._send(host, messages.StandBy(hello.stream_id, notice_event(welcome)))
 
-    def notify(self, bot: LiveBot, notice: Notice) -> None:
+    def notify(self, bot: LiveBot, notice: Notice, after: bytes = b"") -> None:
+        """`after` is an encoded event that goes before it."""
         if connection := bot.connection:
-            event = notice_event(notice)
+            event = after + notice_event(notice)
             self._send(connection.host, messages.Notify(connection.hello.stream_id, event))
 
     def dismiss(self, bot: LiveBot, code: Code, why: str, reason: str = "") -> None:

@@ -48,7 +48,7 @@ class LiveGame:
     hosts: set[str]
     """Every host that it has been on. If any of them is lost, so is the game."""
     dealt_at: int
-    finished: bool = False
+    finished: Finished | None = None
 
     def started(self, seat: int) -> play_pb2.GameStarted:
         started = play_pb2.GameStarted(

@@ -34,6 +34,9 @@ from hanamikoji.wire.actions import TERMINATION_NUMBERS
 
 _RETRY_SECONDS = 0.5
 _MOST_PER_COMMIT = 2000
+# A commit costs about as much as a game does, so on a busy server results wait to share one.
+_REST_SECONDS_PER_GAME = 0.0002
+_LONGEST_REST_SECONDS = 0.05
 
 
 log = structlog.get_logger()
@@ -73,7 +76,7 @@ class Recorder:
         return len(self._queue)
 
     def add_game(self, game: LiveGame, finished: Finished) -> None:
-        game.finished = True
+        game.finished = finished
         result = partial(game.result, finished)
         self._queue.append(_Pending(result, self._clock.wall(), game.pairing, game))
         self._work.set()
@@ -99,6 +102,8 @@ class Recorder:
             await self._work.wait()
             try:
                 await self._commit()
+                games = len(self._dealer.in_play)
+                await asyncio.sleep(min(games * _REST_SECONDS_PER_GAME, _LONGEST_REST_SECONDS))
             except StoreError:
                 await asyncio.sleep(_RETRY_SECONDS)
             if not self._queue:
@@ -147,6 +152,7 @@ class Recorder:
             self._tournaments.add_versions(transaction, tournament, list(versions))
 
     def _announce(self, game: LiveGame, result: Result) -> None:
+        assert game.finished
         termination = Termination(result.termination)
         for seat, player in enumerate(game.players):
             over = play_pb2.GameOver(
@@ -155,7 +161,7 @@ class Recorder:
                 termination=TERMINATION_NUMBERS[termination],
                 seed=game.seed,
             )
-            self._connections.notify(player, over)
+            self._connections.notify(player, over, after=game.finished.last_scores[seat])
             # Authors dispute these. The other forfeits can come by the thousand a second.
             if seat != result.winner and termination in LOST_ON_TIME:
                 log.info("forfeit", game=game.id, bot=player.stored.name, cause=termination.value)
