@@ -14,7 +14,7 @@ def floors():
     project = tomllib.loads((Path(__file__).parents[1] / "pyproject.toml").read_text())["project"]
     extras = project["optional-dependencies"]
     for requirement in sum((extras[extra] for extra in EXTRAS), project["dependencies"]):
-        if not (found := re.fullmatch(r"([\w.-]+)(?:\[\w+\])?>=([\d.]+)", requirement)):
+        if not (found := re.fullmatch(r"([\w.-]+)(?:\[\w+\])?>=([\d.]+)(?:;.*)?", requirement)):
             sys.exit(f"pyproject.toml: write {requirement!r} as NAME>=FLOOR")
         yield found.groups()
 
