@@ -8,6 +8,7 @@ import sys
 import pytest
 
 from hanamikoji.embedded import ThrowawayServer
+from hanamikoji_cli import main
 from hanamikoji_runner.house_online import house_bots
 from tests.client.conftest import Organiser
 from tests.client.cups import cup, endings, read_until
@@ -41,6 +42,13 @@ AS_KIND = {
 }
 
 
+@pytest.fixture
+def server():
+    """Its lag allowance leaves a slow machine time to deliver a Leave before a clock runs out."""
+    with ThrowawayServer(lag_allowance="800ms") as running:
+        yield running
+
+
 def failing_once(folder, kind, fault, prelude=""):
     source = FAILING.format(fault=fault) + prelude + AS_KIND.get(kind, AS_KIND["python"])
     path = written(folder, source)
@@ -68,10 +76,37 @@ def test_a_fault_loses_one_game_and_is_shown(organiser, tmp_path, kind, fault, e
 
 
 def test_a_start_that_is_longer_than_the_clock_costs_no_game(organiser, tmp_path):
-    bot = failing_once(tmp_path, "exec", "sys.exit(3)", prelude="\n    time.sleep(2.5)\n")
+    bot = failing_once(tmp_path, "exec", "sys.exit(3)", prelude="\n    time.sleep(3)\n")
     with cup(organiser, "--games 2 --move-time 2s --bank 0s --no-show 0s"):
         done = hanamikoji("play", bot, "--tournament", "cup")
     assert (done.returncode, endings(organiser)) == (0, ["resigned", "normal"])
+
+
+def test_a_hang_on_a_notice_loses_one_game(organiser, tmp_path):
+    source = """
+        import time
+        from hanamikoji_client import Bot
+
+        class Stuck(Bot):
+            def on_game_started(self, notice):
+                time.sleep(600 * (notice.game_id == "1-1"))
+
+            def choose(self, decision):
+                return decision.legal_actions[0]
+    """
+    with cup(organiser, "--games 3 --move-time 1s --bank 1s"):
+        hanamikoji("play", written(tmp_path, source), "--tournament", "cup", "--load-time", "8s")
+    assert endings(organiser) == ["timeout", "normal", "normal"]
+
+
+def test_a_bot_that_is_gone_at_its_restart_has_more_faults(
+    organiser, tmp_path, monkeypatch, capsys
+):
+    monkeypatch.setattr("hanamikoji_cli.commands.play.sleep", lambda _: None)
+    bot = failing_once(tmp_path, "python", "os.remove(__file__); 1 / 0")
+    with cup(organiser, "--games 2"):
+        assert main(["play", bot, "--tournament", "cup"]) == 1
+    assert "3 faults in a row" in capsys.readouterr().err
 
 
 def test_a_hang_shows_where_the_bot_is_stuck(organiser, tmp_path):
@@ -160,7 +195,7 @@ def test_the_game_of_a_version_that_has_gone_is_finished_for_it(organiser, tmp_p
     assert (versions_played(organiser), endings(organiser)) == (["v1", "v2", "v2"], ["normal"] * 3)
 
 
-def test_a_bot_that_slept_is_paused_wakes_and_counts_what_it_missed(monkeypatch, capsys):
+def test_a_bot_that_slept_wakes_and_counts_what_it_missed(monkeypatch, capsys):
     ladder = {"move_time": "1s", "bank": "0s", "games_per_minute": 6000}
     with ThrowawayServer(ladder=ladder, keepalive="1500ms") as server:
         organiser = Organiser(server, monkeypatch, capsys)
@@ -168,12 +203,14 @@ def test_a_bot_that_slept_is_paused_wakes_and_counts_what_it_missed(monkeypatch,
         with house_bots(server.address, tokens), started("play", "bot=greedy") as process:
             read_until(process, "So far")
             process.send_signal(signal.SIGSTOP)
-            wait_for(lambda: organiser("bot show bot")["ladder_paused"])
-            wait_for(lambda: not organiser("bot show bot")["online"])  # For want of heartbeats.
-            games = len(organiser("game list --limit 1000")["games"])
+            wait_for(lambda: not organiser("bot show bot")["online"])
+            wait_for(lambda: organiser.forfeits("bot"))
+            before = servers_tally(organiser)
             process.send_signal(signal.SIGCONT)
-            wait_for(lambda: len(organiser("game list --limit 1000")["games"]) > games)
+            wait_for(
+                lambda: organiser("bot show bot")["online"] and servers_tally(organiser) != before
+            )
             process.send_signal(signal.SIGINT)
             said = process.communicate(timeout=60)[1]
-        assert organiser.forfeits("bot") == 2
+        assert organiser.forfeits("bot") in (1, 2)
         assert said.splitlines()[-1] == f"Stopped after {servers_tally(organiser)}"

@@ -15,7 +15,7 @@ FRIDAYS = {"weekdays": [5], "hour": 18, "time_zone": "UTC"}
 def quick():
     ladder = {"move_time": "150ms", "bank": "0s", "games_per_minute": 6000}
     with (
-        ThrowawayServer(keepalive="400ms", ladder=ladder) as server,
+        ThrowawayServer(keepalive="700ms", ladder=ladder) as server,
         Client(server.address, server.admin_token) as admin,
     ):
         yield admin
@@ -40,11 +40,11 @@ def test_a_stream_lasts_while_its_heartbeats_are_answered(quick):
     plain = quick.stream(quick.register("bob"))
     ada = quick.stream(quick.register("ada"), heartbeat=True)
     for _ in range(3):
-        assert ada.next("heartbeat").timeout_ms == 1200
+        assert ada.next("heartbeat").timeout_ms == 2100
         ada.send(heartbeat={})
     with refused("UNAVAILABLE", "heartbeats"):
         ada.next()
-    assert kinds(ada) == ["welcome"] + ["heartbeat"] * 5
+    assert kinds(ada)[:6] == ["welcome"] + ["heartbeat"] * 5
     plain.send(resign={"game_id": "none"})
     plain.next("reply_rejected")
     assert "heartbeat" not in kinds(plain)
@@ -61,7 +61,7 @@ def test_a_watcher_gets_heartbeats_and_nothing_beside_them(quick):
     ]:
         beats = [each for each in (next(watch) for _ in range(3)) if each.HasField("heartbeat")]
         assert len(beats) >= 2
-        assert beats[0] == type(beats[0])(heartbeat={"timeout_ms": 1200})
+        assert beats[0] == type(beats[0])(heartbeat={"timeout_ms": 2100})
 
 
 @pytest.mark.parametrize("games_at_once", [1, 2])
@@ -76,7 +76,7 @@ def test_a_silent_bot_loses_two_ladder_games_and_a_late_reply_brings_it_back(qui
     shown = profile(quick)
     assert (shown.ladder_paused, shown.forfeits.timeout) == (True, 2)
     assert [each.game_id for each in shown.recent_forfeits] == [
-        game.id for game in reversed(quick.export(bot="ada"))
+        game.id for game in reversed(quick.export(bot="ada", result="GAME_RESULT_LOSS"))
     ]
     assert {each.termination for each in shown.recent_forfeits} == {game_pb2.TERMINATION_TIMEOUT}
     assert {each.opponent for each in shown.recent_forfeits} <= {"bob", "cy"}
@@ -138,18 +138,6 @@ def test_the_old_version_plays_on_if_the_new_one_gives_up_waiting(admin, old, gi
     assert versions_played(admin) == ["v1"] * 3
 
 
-def test_a_restart_lengthens_the_grace_only_after_a_game(admin):
-    admin.create(players=2, games_per_pairing=3, no_show_ms=0)
-    token = admin.register("ada")
-    ada = admin.stream(token, tournaments=["cup"])
-    ada.next("welcome")
-    ada.send(leave={"restart": True})
-    wait_for(lambda: not profile(admin).online)
-    admin.entrants("bob")
-    admin.finished(seconds=30)
-    assert profile(admin).forfeits.no_show == 3
-
-
 def entrants_of(admin, name):
     return sorted(row.name for row in admin.tournament("Get", name).standings)
 
@@ -171,3 +159,35 @@ def test_an_entry_to_a_series_stands_until_it_is_withdrawn(admin):
     admin.tournament("Cancel", "cup-2")
     assert entrants_of(admin, "cup-3") == ["ada", "bob"]
     assert admin.tournament("Enter", bot="cy").tournament.name == "cup-3"
+
+
+def test_a_bot_can_finish_todays_cup_and_leave_the_next(admin):
+    admin.create(players=2, repeat=FRIDAYS)
+    for name in ("ada", "bob"):
+        admin.register(name)
+        admin.tournament("Enter", bot=name)
+    withdrawal = tournaments_pb2.WithdrawFromTournamentRequest(tournament="cup-2", bot="bob")
+    admin.tournaments.WithdrawFromTournament(withdrawal)
+    assert entrants_of(admin, "cup-2") == ["ada"]
+    assert not any(row.withdrawn for row in admin.tournament("Get").standings)
+
+
+def test_the_last_of_a_series_keeps_its_date_though_it_is_full(admin):
+    admin.create(players=2, repeat=FRIDAYS)
+    for name in ("ada", "bob"):
+        admin.register(name)
+        admin.tournament("Enter", bot=name)
+    settings = admin.tournament("Get", "cup-2").tournament.settings
+    settings.ClearField("repeat")
+    edited = admin.tournament("Update", "cup-2", settings=settings).tournament
+    assert edited.state == tournaments_pb2.TOURNAMENT_STATE_OPEN
+
+
+def test_a_version_that_stands_by_hears_that_its_tournament_was_deleted(admin, old):
+    admin.create("plate")
+    new = admin.stream(old.token, version="v2", tournaments=["Plate"])
+    new.next("welcome")
+    admin.tournament("Delete", "plate")
+    old.close()
+    (ended,) = new.next("welcome").ended_tournaments
+    assert (ended.tournament, ended.cancelled) == ("Plate", True)

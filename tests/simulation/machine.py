@@ -121,8 +121,10 @@ class Connection:
     def is_open_on_the_server(self):
         return self._stream is not None and self._process.alive
 
-    def leave(self):
-        self._to_server(lambda: self._stream and self._node.host.leave(self._stream, False))
+    def leave(self, resign=False, restart=False):
+        self._to_server(
+            lambda: self._stream and self._node.host.leave(self._stream, resign, restart)
+        )
 
     def close(self, unnoticed_for=0):
         self._process.call_later(_WIRE_SECONDS + unnoticed_for, self._disconnect)

@@ -3,13 +3,14 @@
 import asyncio
 import os
 from collections import Counter
-from itertools import count
+from itertools import count, cycle
 
 import pytest
 
 from hanamikoji.v1 import bots_pb2
 from hanamikoji.wire.tournaments import FORMAT_NAMES
 from tests.simulation import mishaps
+from tests.simulation.bots import Habits
 from tests.simulation.unattended import Program
 from tests.simulation.world import World
 
@@ -127,3 +128,32 @@ def test_when_a_bot_was_last_seen_outlasts_a_crash_of_the_server():
         assert (shown.online, shown.last_seen_time.seconds) == (False, left_at)
 
     World(seed=0).run(story)
+
+
+def test_two_bots_that_restart_by_turns_cannot_hold_a_round_open():
+    async def story(world):
+        bots, house = (
+            [await world.add_bot(Habits(punctual=False)) for _ in "ab"],
+            await world.add_bot(),
+        )
+        for bot in (*bots, house):
+            bot.ladder = True
+        house.connect()
+        await world.add_tournament("cup", bots)
+        await world.call("StartTournament", tournament="cup")
+        began = world.loop.time()
+        for bot in cycle(bots):
+            if world.state_of("cup") == "finished":
+                break
+            bot.stream_ended = lambda *_: None
+            bot.connect()
+            await asyncio.sleep(0.3)
+            bot.connection.leave(resign=True, restart=True)
+            await asyncio.sleep(0.3)
+            bot.connection, bot.welcomed, bot.games = None, False, set()
+        assert 60 < world.loop.time() - began < 120
+        house.ladder = False
+        house.drop()
+        world.bots = [house]
+
+    World(seed=0, ladder=_LADDER | {"burst": 1000}).run(story)

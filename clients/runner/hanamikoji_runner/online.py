@@ -67,6 +67,7 @@ class PlayerPool(Bot):
         self._player_of: dict[str, Player | None] = {}
         """None for a game whose player has failed."""
         self._deals: dict[str, Deal] = {}
+        self._seconds_for_a_notice = load_seconds
 
     def add_player(self, has_keyboard: bool = False) -> str:
         """Gives its version."""
@@ -81,21 +82,15 @@ class PlayerPool(Bot):
         self._deals[game_id] = Deal(seed_hash, seed)
 
     def on_game_started(self, notice: GameStarted) -> None:
+        self._seconds_for_a_notice = notice.move_time or notice.bank
         self._tell(notice, self._deals.get(notice.game_id))
 
     def choose(self, decision: Decision) -> Action:
-        def leave_if_late() -> None:
-            if time.perf_counter() > late_at:
-                self._leave()
-
-        clock = decision.move_time_left + decision.bank_left
-        late_at = time.perf_counter() + clock * _SHARE_OF_THE_CLOCK_BEFORE_LEAVING
         action = None
         if player := self._player_for(decision.game_id):
             with self._forfeiting(decision.game_id):
-                player.while_waiting = leave_if_late
+                self._leave_unless_done(player, decision.move_time_left + decision.bank_left)
                 action = player.choose(decision).action
-                player.while_waiting = None
         if action is None:
             raise Resign
         return action
@@ -113,6 +108,7 @@ class PlayerPool(Bot):
     def _tell(self, notice: Notice, deal: Deal | None = None) -> None:
         if player := self._player_for(notice.game_id):
             with self._forfeiting(notice.game_id):
+                self._leave_unless_done(player, self._seconds_for_a_notice)
                 if deal:
                     player.tell(deal)
                 player.tell(notice)
@@ -140,6 +136,14 @@ class PlayerPool(Bot):
             if player := self._player_of.get(game_id):
                 player.stop(at_once=True)
             self._player_of[game_id] = None
+
+    def _leave_unless_done(self, player: Player, within_seconds: float) -> None:
+        def leave_if_late() -> None:
+            if time.perf_counter() > late_at:
+                self._leave()
+
+        late_at = time.perf_counter() + within_seconds * _SHARE_OF_THE_CLOCK_BEFORE_LEAVING
+        player.while_waiting = leave_if_late
 
     def _leave(self) -> None:
         if not self.has_left:

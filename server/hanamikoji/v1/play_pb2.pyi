@@ -520,8 +520,8 @@ class Leave(_message.Message):
     resign: _builtins.bool
     """Also gives up every game in play, so that the stream ends at once. Each counts as a loss."""
     restart: _builtins.bool
-    """The bot will be back as soon as it has been started again. If it has finished a game on this
-    stream, it is then no no-show for a minute, however short a tournament's grace is.
+    """The bot will be back as soon as it has been started again. Its grace before a no-show is then
+    at least a minute, however short a tournament's own is.
     """
     def __init__(
         self,

@@ -169,8 +169,8 @@ class TournamentServiceServicer(object):
     def WithdrawFromTournament(self, request, context):
         """Withdraws a bot. Needs that bot's token or the admin's. After the start it keeps its results,
         finishes its games in play, loses the rest of those scheduled, and is not paired again.
-        NOT_FOUND if it is not entered, as after withdrawing before the start. With the name of any
-        tournament of a series, even an ended one, the bot leaves all of them that have not ended.
+        NOT_FOUND if it is not entered, as after withdrawing before the start. In a series, the bot
+        also leaves the later tournaments. The one that is named may then have ended.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

@@ -71,8 +71,8 @@ class TournamentServiceStub:
     WithdrawFromTournament: _grpc.UnaryUnaryMultiCallable[_tournaments_pb2.WithdrawFromTournamentRequest, _tournaments_pb2.WithdrawFromTournamentResponse]
     """Withdraws a bot. Needs that bot's token or the admin's. After the start it keeps its results,
     finishes its games in play, loses the rest of those scheduled, and is not paired again.
-    NOT_FOUND if it is not entered, as after withdrawing before the start. With the name of any
-    tournament of a series, even an ended one, the bot leaves all of them that have not ended.
+    NOT_FOUND if it is not entered, as after withdrawing before the start. In a series, the bot
+    also leaves the later tournaments. The one that is named may then have ended.
     """
     StartTournament: _grpc.UnaryUnaryMultiCallable[_tournaments_pb2.StartTournamentRequest, _tournaments_pb2.StartTournamentResponse]
     """Closes the entries and starts play. Needs the admin token, two entrants, and the challenger
@@ -128,8 +128,8 @@ class TournamentServiceAsyncStub(TournamentServiceStub):
     WithdrawFromTournament: _aio.UnaryUnaryMultiCallable[_tournaments_pb2.WithdrawFromTournamentRequest, _tournaments_pb2.WithdrawFromTournamentResponse]  # type: ignore[assignment]
     """Withdraws a bot. Needs that bot's token or the admin's. After the start it keeps its results,
     finishes its games in play, loses the rest of those scheduled, and is not paired again.
-    NOT_FOUND if it is not entered, as after withdrawing before the start. With the name of any
-    tournament of a series, even an ended one, the bot leaves all of them that have not ended.
+    NOT_FOUND if it is not entered, as after withdrawing before the start. In a series, the bot
+    also leaves the later tournaments. The one that is named may then have ended.
     """
     StartTournament: _aio.UnaryUnaryMultiCallable[_tournaments_pb2.StartTournamentRequest, _tournaments_pb2.StartTournamentResponse]  # type: ignore[assignment]
     """Closes the entries and starts play. Needs the admin token, two entrants, and the challenger
@@ -242,8 +242,8 @@ class TournamentServiceServicer(metaclass=_abc_1.ABCMeta):
     ) -> _typing.Union[_tournaments_pb2.WithdrawFromTournamentResponse, _abc.Awaitable[_tournaments_pb2.WithdrawFromTournamentResponse]]:
         """Withdraws a bot. Needs that bot's token or the admin's. After the start it keeps its results,
         finishes its games in play, loses the rest of those scheduled, and is not paired again.
-        NOT_FOUND if it is not entered, as after withdrawing before the start. With the name of any
-        tournament of a series, even an ended one, the bot leaves all of them that have not ended.
+        NOT_FOUND if it is not entered, as after withdrawing before the start. In a series, the bot
+        also leaves the later tournaments. The one that is named may then have ended.
         """
 
     @_abc_1.abstractmethod

@@ -3,6 +3,7 @@
 import logging
 from contextlib import AbstractContextManager, ExitStack
 from functools import partial
+from time import sleep
 from typing import Annotated
 
 from cyclopts import Parameter
@@ -25,11 +26,13 @@ from hanamikoji_client.errors import Fault, ReplacedError
 from hanamikoji_client.stream.player import play_on
 from hanamikoji_client.stream.session import Listeners
 from hanamikoji_runner.build import built
+from hanamikoji_runner.errors import InputError
 from hanamikoji_runner.online import MOST_PLAYERS, Faults, PlayerPool, player_pool
 from hanamikoji_runner.players.player import LOAD_SECONDS
 from hanamikoji_runner.program import parse_program
 
 _MOST_FAULTS_IN_A_ROW = 3
+_SECONDS_BETWEEN_STARTS = 3
 
 
 def play(
@@ -120,10 +123,12 @@ class _Playing:
             with ExitStack() as stack:
                 try:
                     players = stack.enter_context(self._start_the_bot())
-                except Fault as fault:
+                except (Fault, InputError) as error:
                     if not self.has_connected:
                         raise
-                    self._faults.add(fault)
+                    self._faults.add(error if isinstance(error, Fault) else Fault(str(error)))
+                    if len(self._faults.in_a_row) < _MOST_FAULTS_IN_A_ROW:
+                        sleep(_SECONDS_BETWEEN_STARTS)  # Its author may be saving a file.
                     continue
                 while not players.has_failed:
                     if self._play(players):

@@ -35,6 +35,7 @@ class Tally:
         self._assignment: Assignment | None = None
         self._at_the_start: dict[str, _Winners] = {}
         """The server's counts, for each version that has played here."""
+        self._can_ask = True
         self._was_welcomed = False
         self._begun_elsewhere: set[str] = set()
         self._next_note = 0.0
@@ -47,9 +48,11 @@ class Tally:
     def begin(self, assignment: Assignment) -> None:
         """Before each connection, since a bot that is started again may be a new version."""
         self._assignment, version = assignment, assignment.version.strip() or "default"
-        if version not in self._at_the_start:
-            with suppress(Failure):
+        if self._can_ask and version not in self._at_the_start:
+            try:
                 self._at_the_start[version] = self._servers_counts().get(version, _Winners())
+            except Failure:
+                self._can_ask = False  # A later count would leave out the games until then.
 
     def on_welcome(self, welcome: Welcome) -> None:
         self._begun_elsewhere = {game.game_id for game in welcome.live_games}
@@ -69,7 +72,7 @@ class Tally:
     def ask_the_server(self) -> None:
         """Our own count stays if the server cannot be asked."""
         with self._asking, suppress(Failure):
-            if self._was_welcomed and self._at_the_start:
+            if self._was_welcomed and self._can_ask:
                 now, began = self._servers_counts(), self._at_the_start
                 if all(version in now for version in began):
                     self._winners = sum((now[v] - began[v] for v in began), _Winners())

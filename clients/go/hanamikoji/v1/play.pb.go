@@ -1067,8 +1067,8 @@ type Leave struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Also gives up every game in play, so that the stream ends at once. Each counts as a loss.
 	Resign bool `protobuf:"varint,1,opt,name=resign,proto3" json:"resign,omitempty"`
-	// The bot will be back as soon as it has been started again. If it has finished a game on this
-	// stream, it is then no no-show for a minute, however short a tournament's grace is.
+	// The bot will be back as soon as it has been started again. Its grace before a no-show is then
+	// at least a minute, however short a tournament's own is.
 	Restart       bool `protobuf:"varint,2,opt,name=restart,proto3" json:"restart,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache

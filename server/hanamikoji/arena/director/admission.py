@@ -15,8 +15,9 @@ from hanamikoji.arena.director.tournaments.live_tournament import LiveTournament
 from hanamikoji.arena.director.writer import Transaction, Writer
 from hanamikoji.arena.messages import Joined
 from hanamikoji.errors import BANNED, STORE_AWAY, TOKEN_REPLACED, Code, RefusalError
+from hanamikoji.names import name_key
 from hanamikoji.store.database import StoreError
-from hanamikoji.v1.play_pb2 import Welcome
+from hanamikoji.v1.play_pb2 import TournamentOver, Welcome
 
 _RETRY_SECONDS = 0.5
 
@@ -185,15 +186,20 @@ class Admission:
 
     def _welcome(self, bot: LiveBot, hello: Joined, named: _Named) -> Welcome:
         games = self._dealer.games_of(bot).in_play.values()
+        found = set(map(name_key, named.values()))
+        deleted = [name for name in hello.tournaments if name_key(name) not in found]
         return Welcome(
             name=bot.stored.name,
             version=hello.version,
             live_games=[game.started(game.players.index(bot)) for game in games],
             live_tournaments=[each.stored.name for each in self._tournaments.entered_by(bot)],
             ended_tournaments=[
-                tournament_over(each, spelling)
-                for each, spelling in named.items()
-                if each.stored.state.has_ended
+                *(
+                    tournament_over(t, name)
+                    for t, name in named.items()
+                    if t.stored.state.has_ended
+                ),
+                *(TournamentOver(tournament=name, cancelled=True) for name in deleted),
             ],
         )
 

@@ -97,7 +97,7 @@ class Host:
             seat.resign()
         return True
 
-    def leave(self, stream: Stream, resign: bool, restart: bool = False) -> bool:
+    def leave(self, stream: Stream, resign: bool, restart: bool) -> bool:
         """Says whether this asks for more than the bot has asked already."""
         if stream.leaving and (stream.leaving.resign or not resign):
             return False

@@ -38,7 +38,7 @@ def withdraw(
     request = pb.WithdrawFromTournamentRequest(tournament=tournament, bot=bot or "")
     with remote_for_bot(server, bot) as remote:
         left = remote.tournaments.WithdrawFromTournament(request).tournament
-    _confirm(left, json, "The bot is withdrawn from the whole series.")
+    _confirm(left, json, "The bot is out of the later tournaments of this series too.")
 
 
 def start(name: TournamentName, /, *, json: JsonFlag = False, server: ServerOption = None) -> None:

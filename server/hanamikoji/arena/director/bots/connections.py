@@ -38,6 +38,7 @@ class Connections:
         if bot.connection:
             self._push_out(bot, bot.connection, hello)
         bot.past_absences_ms = bot.time_away_ms(self._clock.now())
+        bot.is_restarting = False
         connection = BotConnection(host, hello, host in self._draining_hosts, is_stored)
         bot.connection = self.by_bot[bot] = connection
         self._send(host, messages.Admit(hello.stream_id, notice_event(welcome)))

@@ -18,7 +18,6 @@ class BotConnection:
     """The version in its Hello is in the database. Until then the bot gets no new game."""
     leaving: Leaving | None = None
     """The bot has asked for no new games."""
-    has_played: bool = False
     told_of_ladder_pace: bool = False
     silent_losses: int = 0
     """Games that the bot has lost on time since it last answered."""
@@ -44,8 +43,8 @@ class LiveBot:
     """Only while it has a connection."""
     disconnected_at: int = 0
     past_absences_ms: int = 0
-    restarting_until: int = 0
-    """Before this time it is no no-show."""
+    is_restarting: bool = False
+    """When it last left, it said that it would be back soon."""
 
     @property
     def connected_version(self) -> Version:

@@ -63,6 +63,8 @@ class TournamentCommands:
         async with self._writer.transaction() as transaction:
             before, now = tournament.settings, self._resources.clock.wall()
             join_series(settings, tournament.stored.name, before.repeat, now)
+            if before.repeat.number > 1 and not settings.HasField("repeat"):
+                settings.ClearField("players")  # Or its standing entries would start it at once.
             fields = settings.DESCRIPTOR.fields_by_name
             changed = [key for key in fields if getattr(settings, key) != getattr(before, key)]
             subject = f"{tournament.stored.name} ({', '.join(changed)})"
@@ -122,7 +124,12 @@ class TournamentCommands:
             if caller.is_admin:
                 place = f" from {tournament.stored.name}"
                 transaction.audit(caller, "tournament withdraw", bot.stored, place)
-            entered = [t for t in self._index.series_of(tournament) if bot.stored.id in t.entrants]
+            number = tournament.settings.repeat.number
+            entered = [
+                each
+                for each in self._index.series_of(tournament)
+                if each.settings.repeat.number >= number and bot.stored.id in each.entrants
+            ]
             for each in entered or [tournament]:
                 self._runner.change(transaction, each, lifecycle.withdraw(each, bot))
         return tournament.stored

@@ -18,7 +18,6 @@ from hanamikoji.errors import RETIRED, Code
 from hanamikoji.referee.time_control import TimeLeft
 from hanamikoji.v1 import play_pb2
 
-_MS_FOR_A_RESTART = 60_000
 _BOTS_PER_SLICE = 8
 _SECONDS_BETWEEN_SLICES = 0.005
 
@@ -221,9 +220,7 @@ class Dealer:
             why = pushed_out(bot, bot.connection.hello, bot.successor.hello)
             self._connections.dismiss(bot, why.code, why.message, why.reason)
         elif bot.connection.leaving:
-            # Only after a game, or a bot could hold a round open by restarting for ever.
-            if bot.connection.leaving.restart and bot.connection.has_played:
-                bot.restarting_until = self._resources.clock.now() + _MS_FOR_A_RESTART
+            bot.is_restarting = bot.connection.leaving.restart
             self._connections.dismiss(bot, Code.OK, "")
         elif bot.stored.retired:
             self._connections.dismiss(bot, Code.FAILED_PRECONDITION, RETIRED)
@@ -238,8 +235,6 @@ class Dealer:
             game.pairing.time_spent_ms += self._resources.clock.now() - game.dealt_at
         for player in game.players:
             del self.games_of(player).in_play[game.id]
-            if player.connection:
-                player.connection.has_played = True
             self.dismiss_if_done(player)
 
     def abort(self, games: list[LiveGame], why: str) -> None:

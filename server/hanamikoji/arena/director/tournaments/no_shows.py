@@ -9,6 +9,8 @@ from hanamikoji.arena.director.tournaments.live_tournament import (
     LiveTournament,
 )
 
+_GRACE_FOR_A_RESTART_MS = 60_000
+
 
 def grace_left(tournament: LiveTournament, now: int) -> dict[LiveEntrant, int]:
     """In milliseconds, for each entrant that is absent and has a game to be dealt.
@@ -22,9 +24,10 @@ def grace_left(tournament: LiveTournament, now: int) -> dict[LiveEntrant, int]:
             away_ms = entrant.bot.time_away_ms(now)
             if entrant.away_before_grace_ms is None:
                 entrant.away_before_grace_ms = away_ms
-            unused_ms = tournament.settings.no_show_ms - (away_ms - entrant.away_before_grace_ms)
-            not_before = max(tournament.no_shows_from, entrant.bot.restarting_until)
-            left[entrant] = max(unused_ms, not_before - now)
+            least_ms = _GRACE_FOR_A_RESTART_MS if entrant.bot.is_restarting else 0
+            grace_ms = max(tournament.settings.no_show_ms, least_ms)
+            unused_ms = grace_ms - (away_ms - entrant.away_before_grace_ms)
+            left[entrant] = max(unused_ms, tournament.no_shows_from - now)
         elif entrant.bot.connection and not entrant.pairings:
             entrant.away_before_grace_ms = None
     return left
