@@ -8,7 +8,10 @@ import sys
 import pytest
 
 from hanamikoji.embedded import ThrowawayServer
+from hanamikoji.v1.play_pb2 import Welcome
 from hanamikoji_cli import main
+from hanamikoji_cli.commands.tally import Tally
+from hanamikoji_client.assignment import Assignment
 from hanamikoji_runner.house_online import house_bots
 from tests.client.conftest import Organiser
 from tests.client.cups import cup, endings, read_until
@@ -214,3 +217,22 @@ def test_a_bot_that_slept_wakes_and_counts_what_it_missed(monkeypatch, capsys):
             said = process.communicate(timeout=60)[1]
         assert organiser.forfeits("bot") in (1, 2)
         assert said.splitlines()[-1] == f"Stopped after {servers_tally(organiser)}"
+
+
+def test_the_tally_takes_in_games_that_it_never_heard_of(organiser, admin):
+    token, tally = organiser.token("ada"), Tally()
+    admin.prompt_bot(organiser.token("bob"))
+    admin.prompt_bot(token, version="v1")
+
+    def play_a_cup(name, games):
+        admin.create(name, players=2, games_per_pairing=games)
+        for bot in ("ada", "bob"):
+            admin.tournament("Enter", name, bot=bot)
+        admin.finished(name)
+
+    play_a_cup("earlier", 2)
+    tally.begin(Assignment(organiser.address, token, version="v1"))
+    tally.on_welcome(Welcome())
+    play_a_cup("missed", 3)
+    tally.on_welcome(Welcome())
+    assert wait_for(lambda: tally.games) == 3
