@@ -41,6 +41,7 @@ def test_every_link_works_and_health_follows_the_arena(program, server_process, 
     ):
         home = f"https://{proxy}{path}"
         assert urljoin(get(home.removesuffix("/"))[1], "bots") == f"{home}bots"
+        assert get(f"https://{proxy}/health")[0] == (200 if path == "/" else 404)
         found = [home]
         for url in found:
             status, _, html = get(url)

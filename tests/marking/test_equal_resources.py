@@ -112,7 +112,10 @@ def test_busy_children_cost_their_own_bot_the_game_and_never_its_opponent(bubble
         "honest.py": bot(in_a_move="think(0.06)"),
     }
     write_files(tmp_path, {"baseline.py": files["honest.py"]})
-    run = marked(tmp_path, files, "baseline.py", "--games", 2, *CLOCK)
+    # Beside twelve others, a move would last 780 ms. A virtual machine's pauses can count as CPU
+    # time, so the clock leaves room for those.
+    clock = "--move-time", "250ms", "--bank", "0s"
+    run = marked(tmp_path, files, "baseline.py", "--games", 2, *clock)
     assert run.games_of("forks")
     assert [run.rows[name]["status"] for name in ("honest", "baseline")] == ["ok", "ok"]
 

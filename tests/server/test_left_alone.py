@@ -156,6 +156,8 @@ def test_an_entry_to_a_series_stands_until_it_is_withdrawn(admin):
 
     withdrawal = tournaments_pb2.WithdrawFromTournamentRequest(tournament="cup", bot="cy")
     admin.tournaments.WithdrawFromTournament(withdrawal)
+    with refused("NOT_FOUND", "not entered in 'cup-2'"):
+        admin.tournaments.WithdrawFromTournament(withdrawal)
     admin.tournament("Cancel", "cup-2")
     assert entrants_of(admin, "cup-3") == ["ada", "bob"]
     assert admin.tournament("Enter", bot="cy").tournament.name == "cup-3"

@@ -72,9 +72,9 @@ def token_for(server: str | None, name: str, invite: str | None = None) -> str:
         if token := saved_token(server, name):
             return token
     raise Failure(
-        f"the name '{name}' is taken, and no token saved here is its own: choose another with "
-        f"--name, or, if the bot is yours, give its token to {save_command(name)} or set "
-        "HANAMIKOJI_TOKEN (the organiser can replace a lost one)"
+        f"the name '{name}' is taken, and no token saved for this address is its own: if the bot "
+        f"is yours, give its token to {save_command(name)} or set HANAMIKOJI_TOKEN (the organiser "
+        "can replace a lost one); if not, choose another name with --name"
     )
 
 

@@ -36,7 +36,9 @@ def profile_page(bot: Document) -> RenderableType:
 
 def _presence(bot: Document) -> list[str]:
     if bot["ladder_paused"]:
-        return ["Online, but not answering. It gets no ladder games until it answers: restart it."]
+        return [
+            "Online, but not answering. It gets no ladder games until it answers or reconnects."
+        ]
     if bot["online"]:
         return ["Online."]
     seen = bot["last_seen_time"]

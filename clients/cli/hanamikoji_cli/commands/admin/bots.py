@@ -66,7 +66,8 @@ def unban(
         f"{some_of(names)} may play again.",
     )
     if not json:
-        note("A bot stays withdrawn from its tournaments, unless 'admin redo' brings it back.")
+        note("A bot stays withdrawn from its tournaments. It can enter an open one again.")
+        note("For one that has started, use 'admin redo'.")
 
 
 def rename(old: str, new: str, /, *, json: JsonFlag = False, server: ServerOption = None) -> None:

@@ -76,7 +76,8 @@ def cancel(
         if should_ask(yes):
             shown = remote.tournaments.GetTournament(pb.GetTournamentRequest(tournament=name))
             _ask_to_cancel(tournament_document(shown.tournament))
-        _confirm(remote.tournaments.CancelTournament(request).tournament, json)
+        cancelled = remote.tournaments.CancelTournament(request).tournament
+    _confirm(cancelled, json, "This does not end its series: 'tournament list' shows the open one.")
 
 
 def _ask_to_cancel(tournament: Document) -> None:

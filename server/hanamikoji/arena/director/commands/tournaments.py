@@ -108,9 +108,7 @@ class TournamentCommands:
         bot = self._bots.acted_for(bot_name, caller)
         tournament = await self._index.named(name)
         async with self._writer.transaction() as transaction:
-            if tournament.stored.state.has_ended:
-                series = self._index.series_of(tournament)
-                tournament = next((t for t in series if t.stored.state is State.OPEN), tournament)
+            tournament = self._open_if_ended(tournament)
             if caller.is_admin:
                 place = f" in {tournament.stored.name}"
                 transaction.audit(caller, "tournament enter", bot.stored, place)
@@ -130,7 +128,7 @@ class TournamentCommands:
                 for each in self._index.series_of(tournament)
                 if each.settings.repeat.number >= number and bot.stored.id in each.entrants
             ]
-            for each in entered or [tournament]:
+            for each in entered or [self._open_if_ended(tournament)]:
                 self._runner.change(transaction, each, lifecycle.withdraw(each, bot))
         return tournament.stored
 
@@ -148,6 +146,11 @@ class TournamentCommands:
             change = lifecycle.change_state(tournament, transition)
             self._runner.change(transaction, tournament, change)
         return tournament.stored
+
+    def _open_if_ended(self, tournament: LiveTournament) -> LiveTournament:
+        """The name of an ended tournament of a series stands for the open one."""
+        series = self._index.series_of(tournament) if tournament.stored.state.has_ended else []
+        return next((each for each in series if each.stored.state is State.OPEN), tournament)
 
     def _challenge_name(self) -> str:
         return f"challenge-{self._resources.rng.randrange(16**6):06x}"
