@@ -58,7 +58,10 @@ def test_the_clock_is_the_cpu_time_of_all_a_bots_processes(bubblewrap, tmp_path)
         """),
         "hides.py": bot(
             "signal.signal(signal.SIGCHLD, signal.SIG_IGN)",
-            "for _ in range(3): in_a_child(lambda: think(0.2))\n    time.sleep(1)",
+            # With SIGCHLD ignored, `wait` fails once all have ended, however long that takes.
+            "for _ in range(3): in_a_child(lambda: think(0.2))\n"
+            "    try: os.wait()\n"
+            "    except ChildProcessError: time.sleep(0.7)",
         ),
         **under(
             "exec",
