@@ -61,6 +61,8 @@ def left_waiting(project, tmp_path_factory, dead_address):
             folder = folders[language]
             run(*run_command(folder), cwd=folder, server=servers, token="secret")
             streams[key] = [welcomed(script)] if fate == "welcomed" else []
+            if fate == "ignored":  # The SDK exits if a server has never answered at all.
+                welcomed(script).end(StatusCode.UNAVAILABLE)
         time.sleep(1.5 * WELCOME_WAIT_S)
         for key, script in scripts.items():
             streams[key] += [script.accept() for _ in range(script.streams.qsize())]
