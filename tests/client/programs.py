@@ -21,6 +21,20 @@ HANAMIKOJI = [sys.executable, "-P", "-m", "hanamikoji_cli"]
 
 
 FIRST_ACTION = "def choose(decision):\n    return decision.legal_actions[0]\n"
+# It thinks until the test lets it go on.
+WAITING = """
+    import pathlib, time
+    from hanamikoji_client import play
+
+    def choose(decision):
+        pathlib.Path("thinking").touch()
+        while not pathlib.Path("go on").exists():
+            time.sleep(0.01)
+        return decision.legal_actions[0]
+
+    if __name__ == "__main__":
+        play(choose)
+"""
 
 
 def written(folder, source, name="bot.py"):

@@ -15,7 +15,7 @@ from hanamikoji_client.assignment import Assignment
 from hanamikoji_runner.house_online import house_bots
 from tests.client.conftest import Organiser
 from tests.client.cups import cup, endings, read_until
-from tests.client.programs import as_program, hanamikoji, started, written
+from tests.client.programs import WAITING, as_program, hanamikoji, started, written
 from tests.processes import kill_tree, wait_for
 
 FAILING = """
@@ -140,20 +140,6 @@ def test_a_bot_that_was_edited_meanwhile_comes_back_as_a_new_version(organiser, 
     versions = organiser("bot show bot")["versions"]
     assert [v["wins"] + v["losses"] + v["draws"] for v in versions] == [2, 1]
     assert done.stdout == f"Played {servers_tally(organiser)}\n"
-
-
-WAITING = """
-    import pathlib, time
-    from hanamikoji_client import play
-
-    def choose(decision):
-        pathlib.Path("thinking").touch()
-        while not pathlib.Path("go on").exists():
-            time.sleep(0.01)
-        return decision.legal_actions[0]
-
-    play(choose)
-"""
 
 
 def versions_played(organiser):

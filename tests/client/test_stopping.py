@@ -10,25 +10,18 @@ from hanamikoji.embedded import ThrowawayServer
 from hanamikoji_runner.house_online import house_bots
 from tests.client.conftest import Organiser
 from tests.client.cups import cup, endings, read_until
-from tests.client.programs import FIRST_ACTION, HANAMIKOJI, as_program, hanamikoji, started, written
+from tests.client.programs import (
+    FIRST_ACTION,
+    HANAMIKOJI,
+    WAITING,
+    as_program,
+    hanamikoji,
+    started,
+    written,
+)
 from tests.processes import kill_tree, wait_for
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="sends POSIX signals")
-
-# It thinks until the test lets it go on.
-WAITING = """
-    import pathlib, time
-    from hanamikoji_client import play
-
-    def choose(decision):
-        pathlib.Path("thinking").touch()
-        while not pathlib.Path("go on").exists():
-            time.sleep(0.01)
-        return decision.legal_actions[0]
-
-    if __name__ == "__main__":
-        play(choose)
-"""
 
 
 @pytest.mark.parametrize(("presses", "ending"), [(1, "normal"), (2, "resigned")])

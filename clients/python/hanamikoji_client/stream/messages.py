@@ -85,21 +85,22 @@ def read_game_over(message: play_pb2.GameOver) -> GameOver:
 
 
 def hello_bytes(hello: play_pb2.Hello) -> bytes:
-    return play_pb2.PlayRequest(events=[play_pb2.BotEvent(hello=hello)]).SerializeToString()
+    return _request_bytes(play_pb2.BotEvent(hello=hello))
 
 
 def heartbeat_bytes() -> bytes:
-    event = play_pb2.BotEvent(heartbeat=play_pb2.Heartbeat())
-    return play_pb2.PlayRequest(events=[event]).SerializeToString()
+    return _request_bytes(play_pb2.BotEvent(heartbeat=play_pb2.Heartbeat()))
 
 
 def resign_bytes(game_id: str) -> bytes:
-    event = play_pb2.BotEvent(resign=play_pb2.Resign(game_id=game_id))
-    return play_pb2.PlayRequest(events=[event]).SerializeToString()
+    return _request_bytes(play_pb2.BotEvent(resign=play_pb2.Resign(game_id=game_id)))
 
 
 def leave_bytes(resign: bool, restart: bool) -> bytes:
-    event = play_pb2.BotEvent(leave=play_pb2.Leave(resign=resign, restart=restart))
+    return _request_bytes(play_pb2.BotEvent(leave=play_pb2.Leave(resign=resign, restart=restart)))
+
+
+def _request_bytes(event: play_pb2.BotEvent) -> bytes:
     return play_pb2.PlayRequest(events=[event]).SerializeToString()
 
 
