@@ -63,7 +63,7 @@ async def running_server(settings: Settings) -> AsyncIterator[Server]:
             certificate = await stack.enter_async_context(watched_certificate(settings.tls))
         broken: asyncio.Future[str] = asyncio.get_running_loop().create_future()
         resources = NodeResources(_open_database(settings, stack), settings)
-        stack.enter_context(closing(resources.workers))
+        stack.enter_context(closing(resources.helpers))
         admin_tokens = _admin_tokens(settings)
         node = Node(resources, await _transport(resources, stack, broken), answer)
 

@@ -5,7 +5,7 @@ from math import inf
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hanamikoji.arena.host.seat import WAITING_CREDIT_MS, HostedBot, LocalSeat, Timer
+from hanamikoji.arena.host.seat import WAITING_CREDIT_MS, LocalBot, LocalSeat, Timer
 from hanamikoji.referee.time_control import TimeLeft
 from hanamikoji.v1 import play_pb2
 
@@ -17,7 +17,7 @@ class Game:
         self.ms = self.charged = 0
         self.has_lost = False
         self.time_left = TimeLeft(0, move_ms, 0)
-        self.bot = HostedBot(Timer(self))
+        self.bot = LocalBot(Timer(self))
         self.seat = LocalSeat(self.bot, "1-1", 0, self, has_moved=has_moved)
         self.seat.ask(1, b"", self.time_left)
 

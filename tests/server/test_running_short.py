@@ -15,7 +15,7 @@ from tests.processes import HANAMIKOJI, ServerProcess, wait_for
 
 needs_posix = pytest.mark.skipif(sys.platform == "win32", reason="uses POSIX signals and limits")
 
-# With more entrants than 64, a Swiss is paired in a worker process.
+# With more entrants than 64, a Swiss is paired in a helper process.
 FIELD = [f"bot{number}" for number in range(66)]
 
 
@@ -24,17 +24,17 @@ def start_a_swiss(admin, name):
     return [admin.tournament("Enter", name, bot=bot) for bot in FIELD][-1].tournament
 
 
-def freeze_the_worker(admin, server_id):
+def freeze_the_helper(admin, server_id):
     for bot in FIELD:
         admin.register(bot)
     start_a_swiss(admin, "first")
     children = psutil.Process(server_id).children()
-    worker = max(
+    helper = max(
         (child for child in children if "spawn_main" in " ".join(child.cmdline())),
         key=psutil.Process.create_time,
     )
-    worker.send_signal(signal.SIGSTOP)
-    return worker
+    helper.send_signal(signal.SIGSTOP)
+    return helper
 
 
 def has_ended(process):
@@ -45,35 +45,35 @@ def has_ended(process):
 
 
 @needs_posix
-def test_a_frozen_worker_is_replaced_and_the_log_says_so(tmp_path):
+def test_a_frozen_helper_is_replaced_and_the_log_says_so(tmp_path):
     impatient = (
-        "import hanamikoji_cli, hanamikoji.arena.worker_pool as pool;"
+        "import hanamikoji_cli, hanamikoji.arena.helper_pool as pool;"
         "pool.FIRST_TRY_SECONDS = 2; hanamikoji_cli.main()"
     )
     with (
         ServerProcess(tmp_path, command=[sys.executable, "-c", impatient]) as server,
         Client(server.start().address, server.admin_token) as admin,
     ):
-        worker = freeze_the_worker(admin, server.process.pid)
+        helper = freeze_the_helper(admin, server.process.pid)
         assert start_a_swiss(admin, "second").round == 1
-        assert server.logged("a worker process has not answered, and is replaced")
-        wait_for(lambda: has_ended(worker))
+        assert server.logged("a helper process has not answered, and is replaced")
+        wait_for(lambda: has_ended(helper))
 
 
 @needs_posix
-def test_a_frozen_worker_does_not_keep_the_server_from_stopping(server_process):
+def test_a_frozen_helper_does_not_keep_the_server_from_stopping(server_process):
     with Client(server_process.start().address, server_process.admin_token) as admin:
-        worker = freeze_the_worker(admin, server_process.process.pid)
+        helper = freeze_the_helper(admin, server_process.process.pid)
     assert server_process.stop() == 0
-    wait_for(lambda: has_ended(worker))
+    wait_for(lambda: has_ended(helper))
 
 
 @needs_posix
-def test_a_worker_that_was_killed_costs_no_round(server_process):
+def test_a_helper_that_was_killed_costs_no_round(server_process):
     with Client(server_process.start().address, server_process.admin_token) as admin:
-        freeze_the_worker(admin, server_process.process.pid).kill()
+        freeze_the_helper(admin, server_process.process.pid).kill()
         assert start_a_swiss(admin, "second").round == 1
-    assert server_process.logged("a worker process has failed")
+    assert server_process.logged("a helper process has failed")
 
 
 @needs_posix

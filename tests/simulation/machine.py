@@ -9,7 +9,7 @@ from hanamikoji.arena.messages import Joined
 from hanamikoji.arena.node import Node
 from hanamikoji.arena.peer_transport import PeerTransport
 from hanamikoji.arena.resources import NodeResources
-from hanamikoji.arena.worker_pool import WorkerPool
+from hanamikoji.arena.helper_pool import HelperPool
 from hanamikoji.cluster.link_transport import LinkTransport
 from hanamikoji.errors import Code, RefusalError
 from hanamikoji.rpc.services import answer
@@ -61,7 +61,7 @@ class Machine:
             world.storage.open_for(process),
             world.settings,
             clock,
-            WorkerPool(Threads(loop, process, lambda: rng.uniform(0, 0.03))),
+            HelperPool(Threads(loop, process, lambda: rng.uniform(0, 0.03))),
             random.Random(rng.random()),
             lambda: rng.randbytes(32),
         )

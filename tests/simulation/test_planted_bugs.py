@@ -12,7 +12,7 @@ from hanamikoji.arena.director.ladder.matchmaker import Matchmaker
 from hanamikoji.arena.director.tournaments.index import TournamentIndex
 from hanamikoji.arena.director.tournaments.live_tournament import LiveTournament
 from hanamikoji.arena.host.host import Host
-from hanamikoji.arena.host.seat import HostedBot, LocalSeat
+from hanamikoji.arena.host.seat import LocalBot, LocalSeat
 from hanamikoji.arena.host.table import Table
 from hanamikoji.errors import Code, RefusalError
 from tests.bugs import plant_bug
@@ -29,7 +29,7 @@ PLACES = {
     "the dealing of a round": (Dealer, "deal_to_each"),
     "the director's tick": (Matchmaker, "deal"),
     "a reply": (Table, "_finish"),
-    "a stream that opens": (HostedBot, "begin_waiting"),
+    "a stream that opens": (LocalBot, "begin_waiting"),
     "a stream that closes": (Host, "_detach"),
     "a deal": (Host, "_open_seat"),
     "a stream that is let in": (LocalSeat, "repeat_decision"),

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from hanamikoji.arena.fair_clock import FairClock
-from hanamikoji.arena.worker_pool import WorkerPool
+from hanamikoji.arena.helper_pool import HelperPool
 from hanamikoji.game.deals import new_seed
 from hanamikoji.settings import Settings
 from hanamikoji.store.database import Database
@@ -16,7 +16,7 @@ class NodeResources:
     database: Database
     settings: Settings
     clock: FairClock = field(default_factory=FairClock)
-    workers: WorkerPool = field(default_factory=WorkerPool)
+    helpers: HelperPool = field(default_factory=HelperPool)
     rng: random.Random = field(default_factory=random.Random)
     """For lots and ladder pairings. Never for cards."""
     new_seed: Callable[[], bytes] = new_seed

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import structlog
 
-# For the database, workers, house bots, imports and gRPC.
+# For the database, helper processes, house bots, imports and gRPC.
 _OWN = 96
 # Connections beyond the streams: for commands, and to tell surplus bots why they are refused.
 _MOST_SPARE = 128

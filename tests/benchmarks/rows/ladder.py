@@ -51,7 +51,7 @@ def ladder(bench):
             delays = others.call("take_delays")
             yield Figure("  added delay to those games, p99", ms(percentile(delays.added, 99)))
             yield Figure("    longest", ms(max(delays.added)))
-        yield Figure("  server memory with its workers, peak", megabytes(watch.peak_bytes))
+        yield Figure("  server memory with its helpers, peak", megabytes(watch.peak_bytes))
 
 
 def _times(bench, arena, rivals, measure):

@@ -141,7 +141,7 @@ class TournamentRunner:
         revision, entrants = tournament.revision, tournament.stored_entrants
         so_far = tournament.format_settings, entrants, list(tournament.pairings)
         heavy = len(entrants) > tournament.format.slow_above
-        made = await self._resources.workers.run(next_pairings, *so_far, heavy=heavy)
+        made = await self._resources.helpers.run(next_pairings, *so_far, heavy=heavy)
         async with self._writer.transaction(urgent=True) as transaction:
             if tournament.revision == revision:
                 self.change(transaction, tournament, lifecycle.add_round(tournament, made))

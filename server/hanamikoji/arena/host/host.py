@@ -12,7 +12,7 @@ from hanamikoji.arena.host import relay
 from hanamikoji.arena.host.heartbeat import Heartbeat
 from hanamikoji.arena.host.pending_seat_messages import PendingSeatMessages
 from hanamikoji.arena.host.replies import stale_event
-from hanamikoji.arena.host.seat import HostedBot, LocalSeat, Seat, TableSide, Timer
+from hanamikoji.arena.host.seat import LocalBot, LocalSeat, Seat, TableSide, Timer
 from hanamikoji.arena.host.stream import Stream
 from hanamikoji.arena.host.table import Table
 from hanamikoji.v1 import play_pb2
@@ -40,7 +40,7 @@ class Host:
         self._guard = guard
         self._heartbeat_ms = heartbeat_ms
         self._heartbeats: dict[Stream, Heartbeat] = {}
-        self._bots: dict[int, HostedBot] = {}
+        self._bots: dict[int, LocalBot] = {}
         self._relayed_seats: dict[tuple[str, int], LocalSeat] = {}
         self._pending = PendingSeatMessages()
 
@@ -214,10 +214,10 @@ class Host:
         if self.tables.pop(finished.game_id, None):  # Unless the node has just dropped its games.
             self._send(self.director, finished)
 
-    def _bot(self, bot_id: int) -> HostedBot:
+    def _bot(self, bot_id: int) -> LocalBot:
         bot = self._bots.get(bot_id)
         if bot is None:
-            bot = self._bots[bot_id] = HostedBot(self._timer)
+            bot = self._bots[bot_id] = LocalBot(self._timer)
         return bot
 
     def _seat_of(self, stream: Stream, game_id: str) -> LocalSeat | None:

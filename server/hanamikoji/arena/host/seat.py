@@ -56,7 +56,7 @@ class Timer:
 
 
 @dataclass(slots=True)
-class HostedBot:
+class LocalBot:
     """One bot on this host: its stream, if it has one, and its seats, which outlive streams."""
 
     timer: Timer
@@ -96,7 +96,7 @@ class LocalSeat:
     )
 
     def __init__(
-        self, bot: HostedBot, game_id: str, seat: int, table: TableSide, *, has_moved: bool
+        self, bot: LocalBot, game_id: str, seat: int, table: TableSide, *, has_moved: bool
     ) -> None:
         self.table = table
         self._bot = bot

@@ -110,7 +110,7 @@ class LiveSeason:
             return self.last_fit
         heavy = len(self._registry.versions) > _LIGHT_FIT
         try:
-            fit = await self._resources.workers.run(
+            fit = await self._resources.helpers.run(
                 _fit, tallies, *self._pinned(), self.last_fit, heavy=heavy
             )
         except Exception as error:

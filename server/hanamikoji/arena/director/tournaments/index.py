@@ -173,7 +173,7 @@ class TournamentIndex:
         else:
             pairings = list(tournament.pairings)
         settings = tournament.format_settings
-        return await self._resources.workers.run(_ranked, settings, stored, entrants, pairings)
+        return await self._resources.helpers.run(_ranked, settings, stored, entrants, pairings)
 
     async def find(self, name: str) -> LiveTournament | None:
         key, database = name_key(name), self._resources.database

@@ -27,13 +27,13 @@ FIRST_TRY_SECONDS = 15.0
 log = structlog.get_logger()
 
 
-class WorkerPool:
+class HelperPool:
     """Threads for light jobs, and processes for heavy ones. A job must be safe to run twice."""
 
     def __init__(self, threads: Executor | None = None) -> None:
         self._threads = threads or ThreadPoolExecutor(2)
-        self._idle: list[_Worker] = []
-        self._workers: set[_Worker] = set()
+        self._idle: list[_Helper] = []
+        self._helpers: set[_Helper] = set()
         self._vacancies = asyncio.Semaphore(_PROCESSES)
         self._seconds_allowed: dict[object, float] = {}
 
@@ -47,36 +47,36 @@ class WorkerPool:
                 result: T = await self._in_process(partial(job, *args), seconds)
                 return result
             except TimeoutError:
-                log.error("a worker process has not answered, and is replaced", seconds=seconds)
+                log.error("a helper process has not answered, and is replaced", seconds=seconds)
                 self._seconds_allowed[job] = 2 * seconds
             except (OSError, EOFError) as error:
                 cause = str(error) or "it has ended"
-                log.warning("a worker process has failed, so its job gets a thread", cause=cause)
+                log.warning("a helper process has failed, so its job gets a thread", cause=cause)
                 break
         return await in_thread(self._threads, partial(job, *args))
 
     def close(self) -> None:
-        for worker in self._workers:
-            worker.kill()
+        for helper in self._helpers:
+            helper.kill()
         self._threads.shutdown(cancel_futures=True)
 
     async def _in_process(self, job: Callable[[], object], seconds: float) -> Any:
         async with self._vacancies:
-            worker = self._idle.pop() if self._idle else _Worker()
-            self._workers.add(worker)
+            helper = self._idle.pop() if self._idle else _Helper()
+            self._helpers.add(helper)
             try:
-                result, error = await asyncio.wait_for(worker.run(job), seconds)
+                result, error = await asyncio.wait_for(helper.run(job), seconds)
             except BaseException:
-                self._workers.remove(worker)
-                worker.kill()
+                self._helpers.remove(helper)
+                helper.kill()
                 raise
-            self._idle.append(worker)
+            self._idle.append(helper)
         if error:
             raise error
         return result
 
 
-class _Worker:
+class _Helper:
     """A process, and the thread that talks to it. The standard pool cannot kill one that hangs."""
 
     def __init__(self) -> None:
