@@ -55,3 +55,6 @@ TOKEN_REPLACED = (
     "this bot's token has been replaced: ask the organiser for the new one, and save it with "
     "'hanamikoji save-token NAME'"
 )
+WORKER_REMOVED = (
+    "that worker's token is wrong, or has been removed: ask the organiser for a new one"
+)

@@ -1,11 +1,13 @@
 """What users may call things, and when two names are the same."""
 
+import re
 import unicodedata
 
 from hanamikoji.errors import Code, RefusalError, quoted
 
 MAX_NAME = 40
 MAX_NOTE = 200
+LABEL_DIGITS = 12
 
 # Unicode files these as letters or marks, but they show as nothing.
 _INVISIBLE = frozenset(
@@ -81,3 +83,13 @@ def _is_control(character: str) -> bool:
         or unicodedata.category(character) == "Zs"
         or character in "\u200c\u200d"
     )
+
+
+def submitted_label(sha256: str) -> str:
+    """The version label of a submission whose zip has this hash."""
+    return f"sha256:{sha256[:LABEL_DIGITS]}"
+
+
+def is_submitted_label(label: str) -> bool:
+    """Only the server gives such a label, so that it proves which code has played."""
+    return bool(re.fullmatch(f"sha256:[0-9a-f]{{{LABEL_DIGITS}}}", label))

@@ -145,6 +145,10 @@ class Limits(_Section):
     registrations_per_hour: Count = 5000
     versions_per_day: Count = 50
     games_in_play: Count = 16_384
+    submissions_per_day: Count = 30
+    submission_megabytes: Count = 20
+    kept_megabytes_per_bot: Count = 100
+    kept_megabytes: Count = 10_000
     challenges_per_day: Annotated[int, BeforeValidator(_no_boolean), Field(ge=0)] = 20
 
 

@@ -3,6 +3,7 @@
 import re
 from typing import Literal
 
+from hanamikoji.arena.messages import Caller
 from hanamikoji.errors import Code, RefusalError, quoted
 from hanamikoji.names import MAX_NAME, check_text, name_key, unknown_name, unknown_version
 from hanamikoji.store import bots, games, tournaments
@@ -42,6 +43,23 @@ async def find_bot(database: Database, name: str) -> bots.Bot:
     if bot is None:
         raise unknown_name("bot", name)
     return bot
+
+
+async def find_own_bot(database: Database, name: str, caller: Caller) -> int:
+    """Gives its id. The admin may name any bot. A bot may name only itself, and need not."""
+    bot_id = (await find_bot(database, name)).id if name else caller.bot_id
+    if bot_id is None:
+        raise RefusalError(Code.INVALID_ARGUMENT, "with the admin token, name the bot")
+    if not caller.may_act_for(bot_id):
+        raise RefusalError(
+            Code.PERMISSION_DENIED, "only that bot's author and the organiser may see this"
+        )
+    return bot_id
+
+
+def unknown_submission(id: int) -> RefusalError:
+    """Also for somebody else's."""
+    return RefusalError(Code.NOT_FOUND, f"this token has no submission {id}")
 
 
 async def select_games(database: Database, wanted: GameFilter) -> Selection:

@@ -88,6 +88,23 @@ class Finished(_Message):
     """By seat, the event for the round that has ended the game. Empty after a forfeit."""
 
 
+class SlotOpened(_Message):
+    stream_id: int
+    token_hash: str
+
+
+class SlotAnswered(_Message):
+    """The slot has finished its trial or its game, or has given it up."""
+
+    stream_id: int
+    request: bytes
+    """An encoded WorkRequest."""
+
+
+class SlotClosed(_Message):
+    stream_id: int
+
+
 class Watch(_Message):
     """Asks for one Changed. The topic is a tournament's name key, or one of those below."""
 
@@ -136,6 +153,22 @@ class Notify(_Message):
     event: bytes
 
 
+class AdmitSlot(_Message):
+    stream_id: int
+
+
+class NotifySlot(_Message):
+    stream_id: int
+    event: bytes
+    needs_answer: bool
+
+
+class DismissSlot(_Message):
+    stream_id: int
+    code: Code
+    message: str
+
+
 class Deal(_Message):
     game_id: str
     seed: bytes
@@ -145,6 +178,8 @@ class Deal(_Message):
     hosts: list[str]
     serial: int
     """Counts this director's deals."""
+    slot_ids: list[int | None]
+    """By seat, for a hosted bot: the stream of its slot, which is on the table's host."""
 
 
 class Announced(_Message):
@@ -238,6 +273,10 @@ class Caller(NamedTuple):
     bot_id: int | None = None
     admin_name: str = ""
     """Empty for the server's own admin token."""
+    is_worker: bool = False
+
+    def may_act_for(self, bot_id: int) -> bool:
+        return self.is_admin or self.bot_id == bot_id
 
 
 class Call(_Message):
@@ -257,11 +296,13 @@ class CallEnded(_Message):
     """What it has cost, so that the caller can be made to pay."""
 
 
-ToDirector = Greeting | Goodbye | Joined | Leaving | Silence | Left | Finished | Watch
+FromSlot = SlotOpened | SlotAnswered | SlotClosed
+ToDirector = Greeting | Goodbye | Joined | Leaving | Silence | Left | Finished | Watch | FromSlot
+ToSlot = AdmitSlot | NotifySlot | DismissSlot
 ToSeat = OpenSeat | Tell | Ask | Resume | Recall | CloseSeat
 ToTable = Replied | TimeUp | Resigned | Recalled
 ToStream = Admit | StandBy | Confirm | Dismiss | Notify
-ToHost = ToStream | Deal | Announced | Reseat | Abort | HostLost | ToSeat | ToTable
+ToHost = ToStream | ToSlot | Deal | Announced | Reseat | Abort | HostLost | ToSeat | ToTable
 ToCaller = CallEnded | Changed
 Message = ToDirector | ToHost | Expelled | Call | ToCaller
 

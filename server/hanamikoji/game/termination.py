@@ -23,4 +23,9 @@ class Termination(StrEnum):
 
 
 FORFEITS = tuple(each.value for each in Termination if each.is_forfeit)
+FAULTS = (
+    *(Termination.TIMEOUT, Termination.ILLEGAL_ACTION),
+    *(Termination.CRASH, Termination.HANG, Termination.MEMORY_LIMIT),
+)
+"""The ways in which a program that we run can fail."""
 LOST_ON_TIME = (Termination.TIMEOUT, Termination.ABANDONED)

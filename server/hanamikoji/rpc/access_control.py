@@ -111,11 +111,11 @@ class AccessControl:
     async def answer_call(
         self, identity: Identity, access: Access, answer: Callable[[Caller], Awaitable[bytes]]
     ) -> bytes:
-        """An admin's work takes no turn: after a long one, all other callers would rest."""
+        """An admin's or a worker's takes no turn: after a long one, all others would rest."""
 
         async def in_turn() -> bytes | Caller:
             caller = await authorise(self._database, identity, access)
-            return caller if caller.is_admin else await answer(caller)
+            return caller if caller.is_admin or caller.is_worker else await answer(caller)
 
         if identity.is_admin:
             return await answer(Caller(is_admin=True))

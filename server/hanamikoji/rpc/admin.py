@@ -170,6 +170,35 @@ async def list_admins(
     return pb.ListAdminsResponse(admins=shown, next_page_token=token)
 
 
+@routes.on_director("AddWorker")
+async def add_worker(
+    director: Director, request: pb.AddWorkerRequest, caller: Caller
+) -> pb.AddWorkerResponse:
+    return pb.AddWorkerResponse(token=await director.workers.add(caller, request.name))
+
+
+@routes.on_director("RemoveWorker")
+async def remove_worker(
+    director: Director, request: pb.RemoveWorkerRequest, caller: Caller
+) -> pb.RemoveWorkerResponse:
+    await director.workers.remove(caller, request.name)
+    return pb.RemoveWorkerResponse()
+
+
+@routes.on_director("GetWorkers")
+async def get_workers(
+    director: Director, request: pb.GetWorkersRequest, caller: Caller
+) -> pb.GetWorkersResponse:
+    response = pb.GetWorkersResponse(waiting_submissions=director.waiting_submissions())
+    for worker, slots, busy, troubles in director.workers.statuses():
+        shown = response.workers.add(
+            name=worker.name, create_time=timestamp(worker.created_at), slots=slots, busy_slots=busy
+        )
+        for time, bot, message in troubles:
+            shown.troubles.add(time=timestamp(time), bot=bot, message=message)
+    return response
+
+
 @routes.on_any_node("ListAuditEntries")
 async def list_audit_entries(
     node: Node, request: pb.ListAuditEntriesRequest, caller: Caller

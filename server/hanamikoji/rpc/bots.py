@@ -7,14 +7,16 @@ from hanamikoji.arena.director.director import Director
 from hanamikoji.arena.messages import ERASURES, Caller
 from hanamikoji.arena.node import Node
 from hanamikoji.arena.slices import in_slices
-from hanamikoji.game.termination import FORFEITS
+from hanamikoji.game.termination import FORFEITS, Termination
 from hanamikoji.rpc.ladder import rating_message
 from hanamikoji.rpc.paging import MAX_PAGE_SIZE, Page
 from hanamikoji.rpc.routes import Access, Routes
 from hanamikoji.rpc.watching import StreamingCall
 from hanamikoji.store import bots
+from hanamikoji.store.submissions import Submission
 from hanamikoji.v1 import bots_pb2 as pb
 from hanamikoji.v1.records_pb2 import Game
+from hanamikoji.wire.actions import TERMINATION_NUMBERS
 from hanamikoji.wire.times import timestamp
 
 routes = Routes(pb.DESCRIPTOR.services_by_name["BotService"])
@@ -59,6 +61,9 @@ async def get_bot(
             resigned=totals["resigned"],
             abandoned=totals["abandoned"],
             no_show=totals["no_shows"],
+            crash=totals["crash"],
+            hang=totals["hang"],
+            memory_limit=totals["memory_limit"],
         ),
         moves=totals["moves"],
         time_used_ms=totals["time_used_ms"],
@@ -77,7 +82,19 @@ async def get_bot(
         recent_placings=[pb.Placing(**placing._asdict()) for placing in profile.placings],
         recent_forfeits=[_forfeit_message(record, bot.name) for record in profile.forfeits],
         lag_allowance_ms=profile.lag_allowance_ms,
+        hosting=_hosting_message(*profile.hosted) if profile.hosted else None,
     )
+
+
+def _hosting_message(submission: Submission, version: bots.Version) -> pb.Hosting:
+    hosting = pb.Hosting(
+        version=version.label,
+        paused=submission.is_paused,
+        faults_in_a_row=submission.faults_in_a_row,
+    )
+    if submission.last_fault:
+        hosting.last_fault = TERMINATION_NUMBERS[Termination(submission.last_fault)]
+    return hosting
 
 
 def _forfeit_message(record: bytes, name: str) -> pb.Forfeit:

@@ -8,15 +8,17 @@ import grpc
 
 from hanamikoji.arena.messages import Caller
 from hanamikoji.arena.tokens import hash_of
-from hanamikoji.errors import BANNED, ERASED, ERASED_REASON, Code, RefusalError
+from hanamikoji.errors import BANNED, ERASED, ERASED_REASON, WORKER_REMOVED, Code, RefusalError
 from hanamikoji.rpc.caller_address import caller_address
 from hanamikoji.rpc.routes import Access
 from hanamikoji.settings import Network
-from hanamikoji.store import admins, bots
+from hanamikoji.store import admins, bots, workers
 from hanamikoji.store.database import Database
 from hanamikoji.store.erasure import erased_hash
 
 Context = grpc.aio.ServicerContext[Any, Any]
+
+_NEEDED = {Access.ADMIN: "the admin token", Access.WORKER: "a worker's token"}
 
 
 class Identity(NamedTuple):
@@ -43,7 +45,7 @@ async def authorise(database: Database, identity: Identity, access: Access) -> C
     if not identity.token_hash:
         if access in (Access.ANYONE, Access.REGISTRATION):
             return Caller()
-        needed = "the admin token" if access is Access.ADMIN else "a bot's token"
+        needed = _NEEDED.get(access, "a bot's token")
         raise RefusalError(
             Code.UNAUTHENTICATED, f"this needs {needed}, sent as 'authorization: Bearer TOKEN'"
         )
@@ -51,6 +53,14 @@ async def authorise(database: Database, identity: Identity, access: Access) -> C
     if bot is None:
         if admin := await database.read(admins.by_token, identity.token_hash):
             return Caller(is_admin=True, admin_name=admin.name)
+        if await database.read(workers.has_token, identity.token_hash):
+            if access not in (Access.WORKER, Access.TOKEN_OR_WORKER):
+                raise RefusalError(
+                    Code.PERMISSION_DENIED, "a worker's token is only for 'hanamikoji worker'"
+                )
+            return Caller(is_worker=True)
+        if access is Access.WORKER:
+            raise RefusalError(Code.UNAUTHENTICATED, WORKER_REMOVED)
         if await database.read(bots.by_token, erased_hash(identity.token_hash)):
             raise RefusalError(Code.UNAUTHENTICATED, ERASED, ERASED_REASON)
         raise RefusalError(
@@ -60,8 +70,8 @@ async def authorise(database: Database, identity: Identity, access: Access) -> C
         )
     if bot.banned:
         raise RefusalError(Code.PERMISSION_DENIED, BANNED)
-    if access is Access.ADMIN:
-        raise RefusalError(Code.PERMISSION_DENIED, "this needs the admin token, not a bot's")
+    if access in _NEEDED:
+        raise RefusalError(Code.PERMISSION_DENIED, f"this needs {_NEEDED[access]}, not a bot's")
     return Caller(bot_id=bot.id)
 
 

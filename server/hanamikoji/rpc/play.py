@@ -37,13 +37,13 @@ _FLUSH_SECONDS = 0.5
 
 async def play(node: Node, access_control: AccessControl, context: Context) -> None:
     """Returns when the bot closes its side. Raises RefusalError, even for OK, if we end it."""
-    _require_open(node)  # First too, so that tries during an outage count against no limit.
+    require_open(node)  # First too, so that tries during an outage count against no limit.
     identity, bot_id = await access_control.admit_player(context)
-    _require_open(node)
+    require_open(node)
     await _Connection(node, access_control, context, identity, bot_id).serve()
 
 
-def _require_open(node: Node) -> None:
+def require_open(node: Node) -> None:
     if node.draining:
         raise RefusalError(Code.UNAVAILABLE, "this server is stopping: connect again")
     node.require_director()

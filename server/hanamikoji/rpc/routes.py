@@ -28,6 +28,9 @@ class Access(Enum):
     REGISTRATION = auto()
     """Anyone, within the limit on registrations."""
     TOKEN = auto()
+    """A bot's or an admin's."""
+    TOKEN_OR_WORKER = auto()
+    WORKER = auto()
     ADMIN = auto()
 
 
@@ -65,8 +68,10 @@ class Routes:
         """For a call that changes something, or that needs what only the director knows."""
         return self._adder(name, access, on_director=True)
 
-    def on_any_node(self, name: str) -> Callable[[OnAnyNode], OnAnyNode]:
-        return self._adder(name)
+    def on_any_node(
+        self, name: str, access: Access | None = None
+    ) -> Callable[[OnAnyNode], OnAnyNode]:
+        return self._adder(name, access)
 
     def streaming(self, name: str) -> Callable[[Streaming], Streaming]:
         """The handler takes a StreamingCall and the request, and yields encoded responses."""

@@ -12,18 +12,23 @@ from hanamikoji.arena.director.director import Director
 from hanamikoji.arena.messages import Call, Caller
 from hanamikoji.arena.node import Node
 from hanamikoji.errors import REASON_METADATA_KEY
-from hanamikoji.rpc import admin, bots, ladder, play, records, tournaments
+from hanamikoji.rpc import admin, bots, ladder, play, records, submissions, tournaments, work
 from hanamikoji.rpc.access_control import AccessControl
 from hanamikoji.rpc.identity import Context, authorise
 from hanamikoji.rpc.routes import Route
 from hanamikoji.rpc.watching import StreamingCall, Watches
-from hanamikoji.v1 import play_pb2
+from hanamikoji.v1 import play_pb2, workers_pb2
 
-_SERVICES = [admin.routes, bots.routes, ladder.routes, records.routes, tournaments.routes]
+_SERVICES = [each.routes for each in (admin, bots, ladder, records, submissions, tournaments)]
 _PLAY_SERVICE = play_pb2.DESCRIPTOR.services_by_name["PlayService"].full_name
+_WORKER_SERVICE = workers_pb2.DESCRIPTOR.services_by_name["WorkerService"].full_name
 
 ROUTES = {name: route for routes in _SERVICES for name, route in routes.by_name.items()}
-SERVICE_NAMES = [_PLAY_SERVICE, *(routes.service.full_name for routes in _SERVICES)]
+SERVICE_NAMES = [
+    _PLAY_SERVICE,
+    _WORKER_SERVICE,
+    *(routes.service.full_name for routes in _SERVICES),
+]
 
 Handler = Callable[[Any, Context], Awaitable[Any]]
 
@@ -68,6 +73,9 @@ def handlers(node: Node, access_control: AccessControl) -> list[grpc.GenericRpcH
     async def playing(_requests: AsyncIterator[bytes], context: Context) -> None:
         await play.play(node, access_control, context)
 
+    async def working(_requests: AsyncIterator[bytes], context: Context) -> None:
+        await work.work(node, access_control, context)
+
     def handler(route: Route) -> "grpc.RpcMethodHandler[bytes, bytes]":
         if route.method.server_streaming:
             return grpc.unary_stream_rpc_method_handler(refusing(partial(streaming, route)))
@@ -78,6 +86,7 @@ def handlers(node: Node, access_control: AccessControl) -> list[grpc.GenericRpcH
         for routes in _SERVICES
     }
     methods[_PLAY_SERVICE] = {"Play": grpc.stream_stream_rpc_method_handler(refusing(playing))}
+    methods[_WORKER_SERVICE] = {"Work": grpc.stream_stream_rpc_method_handler(refusing(working))}
     return [grpc.method_handlers_generic_handler(*service) for service in methods.items()]
 
 

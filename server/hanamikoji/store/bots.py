@@ -4,6 +4,7 @@ from typing import NamedTuple, Self
 
 from sqlalchemy import Connection, bindparam, select, update
 
+from hanamikoji.names import is_submitted_label
 from hanamikoji.store.statements import insert_row
 from hanamikoji.store.tables import bots, invitations, versions
 
@@ -47,6 +48,10 @@ class Version(NamedTuple):
     def labels(self) -> list[str]:
         """A Hello with any of these means this version."""
         return [*self.former_labels.splitlines(), self.label]
+
+    @property
+    def is_submitted(self) -> bool:
+        return any(map(is_submitted_label, self.labels))
 
     def renamed(self, label: str) -> Self:
         former = "".join(f"{each}\n" for each in self.labels if each != label)

@@ -9,9 +9,10 @@ from hanamikoji.errors import StartupError
 from hanamikoji.store.database import cause_of
 from hanamikoji.store.postgres import open_postgres
 from hanamikoji.store.sqlite import DATABASE_FILE, open_sqlite
-from hanamikoji.store.tables import lease, metadata, seasons
+from hanamikoji.store.tables import lease, metadata, seasons, submission_parts
 
 _ROWS_AT_ONCE = 5000
+_PARTS_AT_ONCE = 20
 
 
 def copy_arena(data_dir: Path, url: str) -> dict[str, int]:
@@ -35,8 +36,8 @@ def copy_arena(data_dir: Path, url: str) -> dict[str, int]:
 
 
 def _copy(table: Table, source: Connection, target: Connection) -> int:
-    count = 0
-    for rows in source.execute(select(table)).mappings().partitions(_ROWS_AT_ONCE):
+    count, at_once = 0, _PARTS_AT_ONCE if table is submission_parts else _ROWS_AT_ONCE
+    for rows in source.execute(select(table)).mappings().partitions(at_once):
         target.execute(insert(table), [dict(row) for row in rows])
         count += len(rows)
     if (key := table.autoincrement_column) is not None and count:

@@ -124,6 +124,52 @@ versions = Table(
     UniqueConstraint("bot_id", "label"),
 )
 
+workers = Table(
+    "workers",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    _required("name", Text),
+    _required("name_key", Text, unique=True),
+    _required("token_hash", Text, unique=True),
+    _required("created_at", BigInteger),
+)
+
+submissions = Table(
+    "submissions",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    _required("bot_id", ForeignKey("bots.id")),
+    _required("sha256", Text),
+    _required("state", Text),
+    *_counts("size", "stored_size", "created_at", "uploaded_at", "faults_in_a_row"),
+    Column("version_id", ForeignKey("versions.id")),
+    *(_required(name, Text, server_default="") for name in ("last_fault", "summary", "output")),
+    Index(None, "bot_id", "id"),
+)
+
+# A submission's zip, in parts, so that nothing has to hold all of it in memory.
+submission_parts = Table(
+    "submission_parts",
+    metadata,
+    Column("submission_id", ForeignKey("submissions.id"), primary_key=True),
+    Column("start", BigInteger, primary_key=True, autoincrement=False),
+    _required("data", LargeBinary),
+)
+
+# What a hosted bot has printed in a game. The game itself may have been pruned.
+game_logs = Table(
+    "game_logs",
+    metadata,
+    Column("id", RowId, primary_key=True),
+    _required("bot_id", ForeignKey("bots.id")),
+    _required("version_id", ForeignKey("versions.id")),
+    _required("game_id", Text),
+    _required("ended_at", BigInteger),
+    _required("fault", Text),
+    _required("output", Text),
+    Index(None, "bot_id", "id"),
+)
+
 invitations = Table(
     "invitations",
     metadata,
@@ -145,7 +191,7 @@ tournaments = Table(
     _required("settings", LargeBinary),
     _required("state", Text, index=True),
     _required("created_at", BigInteger),
-    *_counts("entrants", "round", "games_scheduled", "games_played"),
+    *_counts("entrants", "round", "games_scheduled", "games_played", "started_at"),
     Column("challenged_by", Integer),
     Index(None, "challenged_by", "created_at"),
 )
@@ -245,7 +291,7 @@ rulings = Table(
 
 TALLY_COUNTS = (
     *("wins", "losses", "draws"),
-    *("timeout", "illegal_action", "resigned", "abandoned"),
+    *("timeout", "illegal_action", "resigned", "abandoned", "crash", "hang", "memory_limit"),
     *("moves", "time_used_ms"),
 )
 

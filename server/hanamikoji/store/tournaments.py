@@ -34,6 +34,8 @@ class Tournament(NamedTuple):
     games_played: int = 0
     challenged_by: int | None = None
     """For a challenge, the id of the bot that made it."""
+    started_at: int = 0
+    """0 before the start, for a challenge, and for one that an earlier format has stored."""
 
 
 class Unplayed(NamedTuple):
@@ -96,7 +98,7 @@ def add_versions(connection: Connection, tournament_id: int, version_ids: Sequen
 
 def save(connection: Connection, change: Change) -> Change:
     tournament = change.tournament
-    changing = ("settings", "state", "entrants", "round", "games_scheduled")
+    changing = ("settings", "state", "entrants", "round", "games_scheduled", "started_at")
     connection.execute(
         update(tournaments).where(tournaments.c.id == tournament.id),
         {name: getattr(tournament, name) for name in changing},

@@ -106,6 +106,21 @@ class AdminServiceStub(object):
                 request_serializer=hanamikoji_dot_v1_dot_admin__pb2.ListAdminsRequest.SerializeToString,
                 response_deserializer=hanamikoji_dot_v1_dot_admin__pb2.ListAdminsResponse.FromString,
                 )
+        self.AddWorker = channel.unary_unary(
+                '/hanamikoji.v1.AdminService/AddWorker',
+                request_serializer=hanamikoji_dot_v1_dot_admin__pb2.AddWorkerRequest.SerializeToString,
+                response_deserializer=hanamikoji_dot_v1_dot_admin__pb2.AddWorkerResponse.FromString,
+                )
+        self.RemoveWorker = channel.unary_unary(
+                '/hanamikoji.v1.AdminService/RemoveWorker',
+                request_serializer=hanamikoji_dot_v1_dot_admin__pb2.RemoveWorkerRequest.SerializeToString,
+                response_deserializer=hanamikoji_dot_v1_dot_admin__pb2.RemoveWorkerResponse.FromString,
+                )
+        self.GetWorkers = channel.unary_unary(
+                '/hanamikoji.v1.AdminService/GetWorkers',
+                request_serializer=hanamikoji_dot_v1_dot_admin__pb2.GetWorkersRequest.SerializeToString,
+                response_deserializer=hanamikoji_dot_v1_dot_admin__pb2.GetWorkersResponse.FromString,
+                )
         self.ListAuditEntries = channel.unary_unary(
                 '/hanamikoji.v1.AdminService/ListAuditEntries',
                 request_serializer=hanamikoji_dot_v1_dot_admin__pb2.ListAuditEntriesRequest.SerializeToString,
@@ -185,8 +200,9 @@ class AdminServiceServicer(object):
         raise NotImplementedError('Method not implemented!')
 
     def EraseBot(self, request, context):
-        """Removes a bot's names, label, owner and version labels from the database, for good. Its games
-        stay, under a made-up name. Those in play are aborted, and it is retired.
+        """Removes a bot's names, label, owner and version labels from the database, for good, with its
+        submissions and their output. Its games stay, under a made-up name. Those in play are aborted,
+        and it is retired.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -257,6 +273,28 @@ class AdminServiceServicer(object):
 
     def ListAdmins(self, request, context):
         """Lists those who have a named admin token, oldest first.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def AddWorker(self, request, context):
+        """Gives a token for workers, in place of any that had this name. It can only take work, and
+        download submissions.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def RemoveWorker(self, request, context):
+        """Makes a worker's token stop working. Its games in play are dealt afresh.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GetWorkers(self, request, context):
+        """Says what each worker is doing, and what trouble it has had.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -368,6 +406,21 @@ def add_AdminServiceServicer_to_server(servicer, server):
                     servicer.ListAdmins,
                     request_deserializer=hanamikoji_dot_v1_dot_admin__pb2.ListAdminsRequest.FromString,
                     response_serializer=hanamikoji_dot_v1_dot_admin__pb2.ListAdminsResponse.SerializeToString,
+            ),
+            'AddWorker': grpc.unary_unary_rpc_method_handler(
+                    servicer.AddWorker,
+                    request_deserializer=hanamikoji_dot_v1_dot_admin__pb2.AddWorkerRequest.FromString,
+                    response_serializer=hanamikoji_dot_v1_dot_admin__pb2.AddWorkerResponse.SerializeToString,
+            ),
+            'RemoveWorker': grpc.unary_unary_rpc_method_handler(
+                    servicer.RemoveWorker,
+                    request_deserializer=hanamikoji_dot_v1_dot_admin__pb2.RemoveWorkerRequest.FromString,
+                    response_serializer=hanamikoji_dot_v1_dot_admin__pb2.RemoveWorkerResponse.SerializeToString,
+            ),
+            'GetWorkers': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetWorkers,
+                    request_deserializer=hanamikoji_dot_v1_dot_admin__pb2.GetWorkersRequest.FromString,
+                    response_serializer=hanamikoji_dot_v1_dot_admin__pb2.GetWorkersResponse.SerializeToString,
             ),
             'ListAuditEntries': grpc.unary_unary_rpc_method_handler(
                     servicer.ListAuditEntries,
@@ -694,6 +747,57 @@ class AdminService(object):
         return grpc.experimental.unary_unary(request, target, '/hanamikoji.v1.AdminService/ListAdmins',
             hanamikoji_dot_v1_dot_admin__pb2.ListAdminsRequest.SerializeToString,
             hanamikoji_dot_v1_dot_admin__pb2.ListAdminsResponse.FromString,
+            options, channel_credentials,
+            insecure, call_credentials, compression, wait_for_ready, timeout, metadata)
+
+    @staticmethod
+    def AddWorker(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(request, target, '/hanamikoji.v1.AdminService/AddWorker',
+            hanamikoji_dot_v1_dot_admin__pb2.AddWorkerRequest.SerializeToString,
+            hanamikoji_dot_v1_dot_admin__pb2.AddWorkerResponse.FromString,
+            options, channel_credentials,
+            insecure, call_credentials, compression, wait_for_ready, timeout, metadata)
+
+    @staticmethod
+    def RemoveWorker(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(request, target, '/hanamikoji.v1.AdminService/RemoveWorker',
+            hanamikoji_dot_v1_dot_admin__pb2.RemoveWorkerRequest.SerializeToString,
+            hanamikoji_dot_v1_dot_admin__pb2.RemoveWorkerResponse.FromString,
+            options, channel_credentials,
+            insecure, call_credentials, compression, wait_for_ready, timeout, metadata)
+
+    @staticmethod
+    def GetWorkers(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(request, target, '/hanamikoji.v1.AdminService/GetWorkers',
+            hanamikoji_dot_v1_dot_admin__pb2.GetWorkersRequest.SerializeToString,
+            hanamikoji_dot_v1_dot_admin__pb2.GetWorkersResponse.FromString,
             options, channel_credentials,
             insecure, call_credentials, compression, wait_for_ready, timeout, metadata)
 

@@ -61,8 +61,9 @@ class AdminServiceStub:
     of the bot has, or has had, the new label. It may be repeated.
     """
     EraseBot: _grpc.UnaryUnaryMultiCallable[_admin_pb2.EraseBotRequest, _admin_pb2.EraseBotResponse]
-    """Removes a bot's names, label, owner and version labels from the database, for good. Its games
-    stay, under a made-up name. Those in play are aborted, and it is retired.
+    """Removes a bot's names, label, owner and version labels from the database, for good, with its
+    submissions and their output. Its games stay, under a made-up name. Those in play are aborted,
+    and it is retired.
     """
     VoidGames: _grpc.UnaryUnaryMultiCallable[_admin_pb2.VoidGamesRequest, _admin_pb2.VoidGamesResponse]
     """Makes a ruling: that games are void. Standings and ratings change; pairings already made do
@@ -94,6 +95,14 @@ class AdminServiceStub:
     """Makes a named admin token stop working. Only the server's own admin token may call this."""
     ListAdmins: _grpc.UnaryUnaryMultiCallable[_admin_pb2.ListAdminsRequest, _admin_pb2.ListAdminsResponse]
     """Lists those who have a named admin token, oldest first."""
+    AddWorker: _grpc.UnaryUnaryMultiCallable[_admin_pb2.AddWorkerRequest, _admin_pb2.AddWorkerResponse]
+    """Gives a token for workers, in place of any that had this name. It can only take work, and
+    download submissions.
+    """
+    RemoveWorker: _grpc.UnaryUnaryMultiCallable[_admin_pb2.RemoveWorkerRequest, _admin_pb2.RemoveWorkerResponse]
+    """Makes a worker's token stop working. Its games in play are dealt afresh."""
+    GetWorkers: _grpc.UnaryUnaryMultiCallable[_admin_pb2.GetWorkersRequest, _admin_pb2.GetWorkersResponse]
+    """Says what each worker is doing, and what trouble it has had."""
     ListAuditEntries: _grpc.UnaryUnaryMultiCallable[_admin_pb2.ListAuditEntriesRequest, _admin_pb2.ListAuditEntriesResponse]
     """Lists what admins have done, and authors' challenges and changes to their bots, newest first."""
     Backup: _grpc.UnaryStreamMultiCallable[_admin_pb2.BackupRequest, _admin_pb2.BackupResponse]
@@ -132,8 +141,9 @@ class AdminServiceAsyncStub(AdminServiceStub):
     of the bot has, or has had, the new label. It may be repeated.
     """
     EraseBot: _aio.UnaryUnaryMultiCallable[_admin_pb2.EraseBotRequest, _admin_pb2.EraseBotResponse]  # type: ignore[assignment]
-    """Removes a bot's names, label, owner and version labels from the database, for good. Its games
-    stay, under a made-up name. Those in play are aborted, and it is retired.
+    """Removes a bot's names, label, owner and version labels from the database, for good, with its
+    submissions and their output. Its games stay, under a made-up name. Those in play are aborted,
+    and it is retired.
     """
     VoidGames: _aio.UnaryUnaryMultiCallable[_admin_pb2.VoidGamesRequest, _admin_pb2.VoidGamesResponse]  # type: ignore[assignment]
     """Makes a ruling: that games are void. Standings and ratings change; pairings already made do
@@ -165,6 +175,14 @@ class AdminServiceAsyncStub(AdminServiceStub):
     """Makes a named admin token stop working. Only the server's own admin token may call this."""
     ListAdmins: _aio.UnaryUnaryMultiCallable[_admin_pb2.ListAdminsRequest, _admin_pb2.ListAdminsResponse]  # type: ignore[assignment]
     """Lists those who have a named admin token, oldest first."""
+    AddWorker: _aio.UnaryUnaryMultiCallable[_admin_pb2.AddWorkerRequest, _admin_pb2.AddWorkerResponse]  # type: ignore[assignment]
+    """Gives a token for workers, in place of any that had this name. It can only take work, and
+    download submissions.
+    """
+    RemoveWorker: _aio.UnaryUnaryMultiCallable[_admin_pb2.RemoveWorkerRequest, _admin_pb2.RemoveWorkerResponse]  # type: ignore[assignment]
+    """Makes a worker's token stop working. Its games in play are dealt afresh."""
+    GetWorkers: _aio.UnaryUnaryMultiCallable[_admin_pb2.GetWorkersRequest, _admin_pb2.GetWorkersResponse]  # type: ignore[assignment]
+    """Says what each worker is doing, and what trouble it has had."""
     ListAuditEntries: _aio.UnaryUnaryMultiCallable[_admin_pb2.ListAuditEntriesRequest, _admin_pb2.ListAuditEntriesResponse]  # type: ignore[assignment]
     """Lists what admins have done, and authors' challenges and changes to their bots, newest first."""
     Backup: _aio.UnaryStreamMultiCallable[_admin_pb2.BackupRequest, _admin_pb2.BackupResponse]  # type: ignore[assignment]
@@ -254,8 +272,9 @@ class AdminServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _admin_pb2.EraseBotRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_admin_pb2.EraseBotResponse, _abc.Awaitable[_admin_pb2.EraseBotResponse]]:
-        """Removes a bot's names, label, owner and version labels from the database, for good. Its games
-        stay, under a made-up name. Those in play are aborted, and it is retired.
+        """Removes a bot's names, label, owner and version labels from the database, for good, with its
+        submissions and their output. Its games stay, under a made-up name. Those in play are aborted,
+        and it is retired.
         """
 
     @_abc_1.abstractmethod
@@ -341,6 +360,32 @@ class AdminServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_admin_pb2.ListAdminsResponse, _abc.Awaitable[_admin_pb2.ListAdminsResponse]]:
         """Lists those who have a named admin token, oldest first."""
+
+    @_abc_1.abstractmethod
+    def AddWorker(
+        self,
+        request: _admin_pb2.AddWorkerRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_admin_pb2.AddWorkerResponse, _abc.Awaitable[_admin_pb2.AddWorkerResponse]]:
+        """Gives a token for workers, in place of any that had this name. It can only take work, and
+        download submissions.
+        """
+
+    @_abc_1.abstractmethod
+    def RemoveWorker(
+        self,
+        request: _admin_pb2.RemoveWorkerRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_admin_pb2.RemoveWorkerResponse, _abc.Awaitable[_admin_pb2.RemoveWorkerResponse]]:
+        """Makes a worker's token stop working. Its games in play are dealt afresh."""
+
+    @_abc_1.abstractmethod
+    def GetWorkers(
+        self,
+        request: _admin_pb2.GetWorkersRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_admin_pb2.GetWorkersResponse, _abc.Awaitable[_admin_pb2.GetWorkersResponse]]:
+        """Says what each worker is doing, and what trouble it has had."""
 
     @_abc_1.abstractmethod
     def ListAuditEntries(

@@ -52,7 +52,7 @@ class Bot(_message.Message):
     name: _builtins.str
     """As it was typed at registration."""
     version: _builtins.str
-    """The version that connected last. Empty if none has."""
+    """The version that connected last, or its submission if that has played since. It may be empty."""
     banned: _builtins.bool
     """Whether the organiser has banned it."""
     label: _builtins.str
@@ -198,6 +198,7 @@ class GetBotResponse(_message.Message):
     RECENT_PLACINGS_FIELD_NUMBER: _builtins.int
     RECENT_FORFEITS_FIELD_NUMBER: _builtins.int
     LAG_ALLOWANCE_MS_FIELD_NUMBER: _builtins.int
+    HOSTING_FIELD_NUMBER: _builtins.int
     moves: _builtins.int
     """How many moves it has made."""
     time_used_ms: _builtins.int
@@ -256,6 +257,10 @@ class GetBotResponse(_message.Message):
     def recent_forfeits(self) -> _containers.RepeatedCompositeFieldContainer[Global___Forfeit]:
         """The last ten games that it lost by forfeit, newest first, without void or pruned ones."""
 
+    @_builtins.property
+    def hosting(self) -> Global___Hosting:
+        """The submission that the arena runs while the bot is not connected. Absent if there is none."""
+
     def __init__(
         self,
         *,
@@ -275,14 +280,49 @@ class GetBotResponse(_message.Message):
         recent_placings: _abc.Iterable[Global___Placing] | None = ...,
         recent_forfeits: _abc.Iterable[Global___Forfeit] | None = ...,
         lag_allowance_ms: _builtins.int = ...,
+        hosting: Global___Hosting | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["bot", b"bot", "forfeits", b"forfeits", "last_seen_time", b"last_seen_time"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["bot", b"bot", "forfeits", b"forfeits", "hosting", b"hosting", "last_seen_time", b"last_seen_time"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["bot", b"bot", "forfeits", b"forfeits", "history", b"history", "ladder_paused", b"ladder_paused", "lag_allowance_ms", b"lag_allowance_ms", "last_seen_time", b"last_seen_time", "live_tournaments", b"live_tournaments", "moves", b"moves", "online", b"online", "opponents", b"opponents", "recent_forfeits", b"recent_forfeits", "recent_placings", b"recent_placings", "time_used_ms", b"time_used_ms", "versions", b"versions", "walkover_losses", b"walkover_losses", "walkover_wins", b"walkover_wins"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["bot", b"bot", "forfeits", b"forfeits", "history", b"history", "hosting", b"hosting", "ladder_paused", b"ladder_paused", "lag_allowance_ms", b"lag_allowance_ms", "last_seen_time", b"last_seen_time", "live_tournaments", b"live_tournaments", "moves", b"moves", "online", b"online", "opponents", b"opponents", "recent_forfeits", b"recent_forfeits", "recent_placings", b"recent_placings", "time_used_ms", b"time_used_ms", "versions", b"versions", "walkover_losses", b"walkover_losses", "walkover_wins", b"walkover_wins"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___GetBotResponse: _TypeAlias = GetBotResponse  # noqa: Y015
+
+@_typing.final
+class Hosting(_message.Message):
+    """What anybody may know of a bot's submission."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    VERSION_FIELD_NUMBER: _builtins.int
+    PAUSED_FIELD_NUMBER: _builtins.int
+    FAULTS_IN_A_ROW_FIELD_NUMBER: _builtins.int
+    LAST_FAULT_FIELD_NUMBER: _builtins.int
+    version: _builtins.str
+    """Its version label."""
+    paused: _builtins.bool
+    """Whether it gets no ladder games, because it keeps failing."""
+    faults_in_a_row: _builtins.int
+    """How many games it has lost by a fault since it last played one to its end."""
+    last_fault: _game_pb2.Termination.ValueType
+    """How it lost the last of those."""
+    def __init__(
+        self,
+        *,
+        version: _builtins.str = ...,
+        paused: _builtins.bool = ...,
+        faults_in_a_row: _builtins.int = ...,
+        last_fault: _game_pb2.Termination.ValueType = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["faults_in_a_row", b"faults_in_a_row", "last_fault", b"last_fault", "paused", b"paused", "version", b"version"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Hosting: _TypeAlias = Hosting  # noqa: Y015
 
 @_typing.final
 class Placing(_message.Message):
@@ -421,7 +461,7 @@ class BotVersion(_message.Message):
     """How many of its losses were forfeits."""
     @_builtins.property
     def create_time(self) -> _timestamp_pb2.Timestamp:
-        """When it first connected."""
+        """When it first connected, or was accepted as a submission."""
 
     @_builtins.property
     def rating(self) -> _ladder_pb2.Rating:
@@ -491,6 +531,9 @@ class Forfeits(_message.Message):
     RESIGNED_FIELD_NUMBER: _builtins.int
     ABANDONED_FIELD_NUMBER: _builtins.int
     NO_SHOW_FIELD_NUMBER: _builtins.int
+    CRASH_FIELD_NUMBER: _builtins.int
+    HANG_FIELD_NUMBER: _builtins.int
+    MEMORY_LIMIT_FIELD_NUMBER: _builtins.int
     timeout: _builtins.int
     """TERMINATION_TIMEOUT."""
     illegal_action: _builtins.int
@@ -501,6 +544,12 @@ class Forfeits(_message.Message):
     """TERMINATION_ABANDONED."""
     no_show: _builtins.int
     """TERMINATION_NO_SHOW."""
+    crash: _builtins.int
+    """TERMINATION_CRASH. Only a hosted bot has this and the next two."""
+    hang: _builtins.int
+    """TERMINATION_HANG."""
+    memory_limit: _builtins.int
+    """TERMINATION_MEMORY_LIMIT."""
     def __init__(
         self,
         *,
@@ -509,10 +558,13 @@ class Forfeits(_message.Message):
         resigned: _builtins.int = ...,
         abandoned: _builtins.int = ...,
         no_show: _builtins.int = ...,
+        crash: _builtins.int = ...,
+        hang: _builtins.int = ...,
+        memory_limit: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["abandoned", b"abandoned", "illegal_action", b"illegal_action", "no_show", b"no_show", "resigned", b"resigned", "timeout", b"timeout"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["abandoned", b"abandoned", "crash", b"crash", "hang", b"hang", "illegal_action", b"illegal_action", "memory_limit", b"memory_limit", "no_show", b"no_show", "resigned", b"resigned", "timeout", b"timeout"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

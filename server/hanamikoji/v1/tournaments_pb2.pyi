@@ -110,6 +110,7 @@ class TournamentSettings(_message.Message):
     FREEZE_VERSIONS_FIELD_NUMBER: _builtins.int
     QUALIFIER_FIELD_NUMBER: _builtins.int
     REPEAT_FIELD_NUMBER: _builtins.int
+    SUBMITTED_ONLY_FIELD_NUMBER: _builtins.int
     format: Global___TournamentFormat.ValueType
     """The format."""
     games_per_pairing: _builtins.int
@@ -135,8 +136,13 @@ class TournamentSettings(_message.Message):
     challenger: _builtins.str
     """The name of a gauntlet's challenger. By default it is the first bot to enter."""
     freeze_versions: _builtins.bool
-    """Each entrant must play all its games as one version: the first that it is connected as once
-    the tournament has started. As any other it is sent away, while it has games to play here.
+    """Each entrant must play all its games as one version: the first that it is connected or hosted
+    as once the tournament has started. If that is not a submission, then as any other version it
+    is sent away, while it has games to play here.
+    """
+    submitted_only: _builtins.bool
+    """Each entrant plays as its last working submission from before the start, even if it is
+    connected. One that has none loses its games as no-shows.
     """
     @_builtins.property
     def allowed_bots(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
@@ -174,10 +180,11 @@ class TournamentSettings(_message.Message):
         freeze_versions: _builtins.bool = ...,
         qualifier: Global___Qualifier | None = ...,
         repeat: Global___Repeat | None = ...,
+        submitted_only: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_bank_ms", b"_bank_ms", "_games_per_pairing", b"_games_per_pairing", "_max_rounds", b"_max_rounds", "_move_time_ms", b"_move_time_ms", "_no_show_ms", b"_no_show_ms", "_players", b"_players", "_swiss_rounds", b"_swiss_rounds", "bank_ms", b"bank_ms", "games_per_pairing", b"games_per_pairing", "max_rounds", b"max_rounds", "move_time_ms", b"move_time_ms", "no_show_ms", b"no_show_ms", "players", b"players", "qualifier", b"qualifier", "repeat", b"repeat", "start_time", b"start_time", "swiss_rounds", b"swiss_rounds"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_bank_ms", b"_bank_ms", "_games_per_pairing", b"_games_per_pairing", "_max_rounds", b"_max_rounds", "_move_time_ms", b"_move_time_ms", "_no_show_ms", b"_no_show_ms", "_players", b"_players", "_swiss_rounds", b"_swiss_rounds", "allowed_bots", b"allowed_bots", "bank_ms", b"bank_ms", "challenger", b"challenger", "format", b"format", "freeze_versions", b"freeze_versions", "games_per_pairing", b"games_per_pairing", "max_rounds", b"max_rounds", "move_time_ms", b"move_time_ms", "no_show_ms", b"no_show_ms", "players", b"players", "qualifier", b"qualifier", "repeat", b"repeat", "start_time", b"start_time", "swiss_rounds", b"swiss_rounds", "unrated", b"unrated"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_bank_ms", b"_bank_ms", "_games_per_pairing", b"_games_per_pairing", "_max_rounds", b"_max_rounds", "_move_time_ms", b"_move_time_ms", "_no_show_ms", b"_no_show_ms", "_players", b"_players", "_swiss_rounds", b"_swiss_rounds", "allowed_bots", b"allowed_bots", "bank_ms", b"bank_ms", "challenger", b"challenger", "format", b"format", "freeze_versions", b"freeze_versions", "games_per_pairing", b"games_per_pairing", "max_rounds", b"max_rounds", "move_time_ms", b"move_time_ms", "no_show_ms", b"no_show_ms", "players", b"players", "qualifier", b"qualifier", "repeat", b"repeat", "start_time", b"start_time", "submitted_only", b"submitted_only", "swiss_rounds", b"swiss_rounds", "unrated", b"unrated"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__bank_ms: _TypeAlias = _typing.Literal["bank_ms"]  # noqa: Y015
     _WhichOneofArgType__bank_ms: _TypeAlias = _typing.Literal["_bank_ms", b"_bank_ms"]  # noqa: Y015
@@ -393,7 +400,7 @@ class Standing(_message.Message):
     withdrawn: _builtins.bool
     """Whether it has withdrawn."""
     connected: _builtins.bool
-    """Whether it has a Play stream open now."""
+    """Whether it can play here now: it has a Play stream open, or a submission that the arena runs."""
     games_left: _builtins.int
     """Its scheduled games that have no result yet. The round waits for those with any."""
     label: _builtins.str

@@ -169,6 +169,12 @@ class Admission:
         self, transaction: Transaction, bot: LiveBot, hello: Joined, named: _Named
     ) -> None:
         """Raises RefusalError if the hello asks for something that it cannot have."""
+        for tournament in () if hello.carried_over else named:
+            if tournament.settings.submitted_only:
+                raise RefusalError(
+                    Code.FAILED_PRECONDITION,
+                    f"'{tournament.stored.name}' is for submitted code: use 'hanamikoji submit'",
+                )
         for tournament in _to_enter(hello, named):
             self._runner.change(transaction, tournament, lifecycle.enter(tournament, bot))
         if not hello.carried_over:

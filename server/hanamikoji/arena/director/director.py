@@ -17,14 +17,23 @@ from hanamikoji.arena.director.bots.connections import Connections
 from hanamikoji.arena.director.bots.last_seen import LastSeen
 from hanamikoji.arena.director.bots.live_bot import LiveBot
 from hanamikoji.arena.director.bots.registry import Registry
+from hanamikoji.arena.director.bots.submission_index import SubmissionIndex
 from hanamikoji.arena.director.commands.admins import AdminCommands
 from hanamikoji.arena.director.commands.bots import BotCommands
 from hanamikoji.arena.director.commands.results import Redone, ResultCommands
+from hanamikoji.arena.director.commands.submissions import SubmissionCommands
 from hanamikoji.arena.director.commands.tournaments import TournamentCommands
+from hanamikoji.arena.director.commands.workers import WorkerCommands
 from hanamikoji.arena.director.games.appeals import Appeal
 from hanamikoji.arena.director.games.dealer import Dealer
 from hanamikoji.arena.director.games.outages import Outages
 from hanamikoji.arena.director.games.recorder import Recorder
+from hanamikoji.arena.director.hosting.ladder_games import LadderGames
+from hanamikoji.arena.director.hosting.log_keeper import LogKeeper
+from hanamikoji.arena.director.hosting.scheduler import Scheduler
+from hanamikoji.arena.director.hosting.slots import Slots
+from hanamikoji.arena.director.hosting.tournament_games import TournamentGames
+from hanamikoji.arena.director.hosting.trials import Trials
 from hanamikoji.arena.director.ladder.ladder import Ladder, LadderRow
 from hanamikoji.arena.director.ladder.matchmaker import Matchmaker
 from hanamikoji.arena.director.timekeeper import Timekeeper
@@ -33,15 +42,18 @@ from hanamikoji.arena.director.tournaments.index import Placing, StandingsRow, T
 from hanamikoji.arena.director.watchers import Watchers
 from hanamikoji.arena.director.writer import Writer
 from hanamikoji.arena.guard import Guard
+from hanamikoji.arena.lookups import unknown_submission
 from hanamikoji.arena.messages import Caller
 from hanamikoji.arena.resources import NodeResources
 from hanamikoji.ratings.rating import Rating
 from hanamikoji.ratings.tallies import Tallies
-from hanamikoji.store import bots, forfeits, seasons, tournaments
+from hanamikoji.store import bots, forfeits, seasons, submissions, tournaments, workers
 from hanamikoji.store.bots import Bot, Version
 from hanamikoji.store.seasons import PastRating, Season
+from hanamikoji.store.submissions import State, Submission
 from hanamikoji.store.totals import Totals, totals_of
 from hanamikoji.store.tournaments import StoredTournament, Tournament
+from hanamikoji.store.workers import Worker
 
 __all__ = ["Appeal", "Director", "Redone", "StoredArena"]
 
@@ -60,13 +72,16 @@ class StoredArena(NamedTuple):
     seasons: list[Season]
     tallies: Tallies
     """Of the present season."""
+    submissions: list[Submission]
+    workers: list[Worker]
 
     @staticmethod
     def read(connection: Connection) -> StoredArena:
         every = [season for _, season in seasons.page(connection, None, None)]
         tallies = seasons.rated_tallies(connection, every[-1].id)
         live = tournaments.load_live(connection)
-        return StoredArena(*bots.everyone(connection), live, every, tallies)
+        hosting = submissions.kept(connection), workers.everyone(connection)
+        return StoredArena(*bots.everyone(connection), live, every, tallies, *hosting)
 
 
 class Profile(NamedTuple):
@@ -82,6 +97,7 @@ class Profile(NamedTuple):
     forfeits: list[bytes]
     """Each is an encoded Game."""
     lag_allowance_ms: int
+    hosted: tuple[Submission, Version] | None
 
 
 class Status(NamedTuple):
@@ -93,6 +109,7 @@ class Status(NamedTuple):
     games_stored: Mapping[str, int]
     """By termination."""
     moves_stored: int
+    slots: int
 
 
 class Director:
@@ -100,7 +117,8 @@ class Director:
 
     It has one way to recover from anything: `step_down`, after which a new director reads the
     database afresh, as after a crash. Its commands are the methods of `admins`, `bots`,
-    `tournaments` and `results`. They and its questions return values, never its parts.
+    `submissions`, `workers`, `tournaments` and `results`. They and its questions return values,
+    never its parts.
     """
 
     def __init__(
@@ -128,6 +146,9 @@ class Director:
         self._tournaments = index = TournamentIndex(
             resources, stored.tournaments, registry.by_id, registry.versions, watchers
         )
+        self._submissions = submitted = SubmissionIndex(
+            stored.submissions, registry.by_id, index.bot_changed
+        )
         self._dealer = dealer = Dealer(resources, connections, send, epoch)
         self._outages = outages = Outages(index, clock, resources.settings.recovery_grace_ms)
         self._ladder = ladder = Ladder(
@@ -136,19 +157,30 @@ class Director:
         matchmaker = Matchmaker(resources, connections, dealer, ladder)
         runner = TournamentRunner(resources, guard, writer, index, connections, dealer, ladder)
         self._recorder = recorder = Recorder(
-            writer, registry, connections, index, dealer, clock, ladder.season_id_at, runner.count
+            writer, registry, submitted, index, dealer, clock, ladder.season_id_at, runner.count
         )
         self._admission = admission = Admission(
             send, writer, registry, connections, index, dealer, runner
         )
+        self._slots = slots = Slots(stored.workers, send)
+        logs = LogKeeper(writer, registry, clock)
+        self._scheduler = scheduler = Scheduler(
+            *(clock, send, registry, dealer, slots),
+            Trials(resources, guard, send, writer, registry, submitted),
+            TournamentGames(dealer, submitted, slots),
+            LadderGames(resources, dealer, matchmaker, submitted, slots),
+            logs,
+        )
         timekeeper = Timekeeper(
             *(news, clock, writer, admission, connections, index),
-            *(dealer, recorder, outages, runner, matchmaker),
+            *(dealer, recorder, outages, runner, scheduler, matchmaker),
         )
         self.admins = AdminCommands(resources, writer)
         self.bots = BotCommands(
-            resources, writer, registry, connections, index, dealer, runner, watchers
+            resources, writer, registry, submitted, connections, index, dealer, runner, watchers
         )
+        self.submissions = SubmissionCommands(resources, writer, registry, submitted, index, slots)
+        self.workers = WorkerCommands(resources, writer, slots, scheduler)
         self.tournaments = TournamentCommands(resources, writer, registry, index, runner)
         self.results = ResultCommands(resources, writer, registry, index, dealer, ladder, runner)
         for tournament in index.live.values():
@@ -159,6 +191,7 @@ class Director:
             timekeeper.run,
             matchmaker.keep_ratings_fresh,
             last_seen.keep_saving,
+            logs.keep_saving,
         ):
             guard.spawn(work)
         guard.spawn(ladder.keep_past_ratings, writer)
@@ -183,6 +216,8 @@ class Director:
                     self._admission.stream_leaving(host, message)
                 case messages.Left():
                     self._stream_closed(host, message)
+                case messages.SlotOpened() | messages.SlotAnswered() | messages.SlotClosed():
+                    self._scheduler.receive(host, message)
                 case messages.Greeting():
                     self._host_reports(host, message)
                 case messages.Watch():
@@ -208,6 +243,7 @@ class Director:
             results_waiting=recorder.backlog,
             games_stored=recorder.games_stored,
             moves_stored=recorder.moves_stored,
+            slots=len(self._slots.by_stream),
         )
 
     # Questions.
@@ -217,6 +253,17 @@ class Director:
 
     async def ladder(self, season: str, most: int, **which: bool) -> list[LadderRow]:
         return await self._ladder.rows(season, most, **which)
+
+    async def submission(self, caller: Caller, id: int) -> tuple[Submission, str, str]:
+        """With its bot's name, and its output."""
+        found = await self._resources.database.read(submissions.with_output, id)
+        if found is None or not caller.may_act_for(found[0].bot_id):
+            raise unknown_submission(id)
+        submission, output = found
+        return submission, self._bots.by_id[submission.bot_id].stored.name, output
+
+    def waiting_submissions(self) -> int:
+        return sum(each.state is State.WAITING for each in self._submissions.by_id.values())
 
     def erasures(self) -> int:
         return sum(bot.stored.erased for bot in self._bots.by_id.values())
@@ -239,6 +286,7 @@ class Director:
             online=bot.connection is not None,
             ladder_paused=bot.connection is not None and bot.connection.is_ladder_paused,
             lag_allowance_ms=self._resources.settings.lag_allowance,
+            hosted=(own, bot.version_of(own)) if (own := bot.submissions.playing) else None,
         )
 
     # Messages from the hosts, and what follows from them.
@@ -262,7 +310,7 @@ class Director:
         game = self._dealer.in_play.get(finished.game_id)
         if game is None:
             return  # It was aborted while the message was on its way.
-        if self._outages.excuses(game, finished.termination):
+        if self._outages.excuses(game, finished):
             self._dealer.abort([game], "the arena was out of order, so no bot loses on time")
         else:
             self._recorder.add_game(game, finished)
@@ -271,8 +319,10 @@ class Director:
         self._hosts.add(host)
         # A draining host lets no bot reconnect, so for its bots that is an outage.
         self._outages.host_reports(host, has_outage=greeting.draining or greeting.has_outage)
-        for bot in self._connections.host_draining(host) if greeting.draining else ():
-            self._dealer.dismiss_if_done(bot)
+        if greeting.draining:
+            self._scheduler.host_draining(host)
+            for bot in self._connections.host_draining(host):
+                self._dealer.dismiss_if_done(bot)
 
     def _host_lost(self, host: str) -> None:
         log.warning("a node has left the arena", node=host)
@@ -284,6 +334,7 @@ class Director:
         without_successors = self._connections.host_lost(host)
         lost = [g for g in self._dealer.in_play.values() if host in g.hosts and not g.finished]
         self._dealer.abort(lost, "a node of the arena was lost")
+        self._scheduler.host_lost(host)
         self._dealer.deal_to(*without_successors)
 
     def _connection_changed(self, bot: LiveBot) -> None:

@@ -1,4 +1,4 @@
-"""Does what falls due by itself: starts, no-shows, ladder games and retries."""
+"""Does what falls due by itself: starts, no-shows, work for idle slots, ladder games, retries."""
 
 import asyncio
 from contextlib import suppress
@@ -10,6 +10,7 @@ from hanamikoji.arena.director.bots.connections import Connections
 from hanamikoji.arena.director.games.dealer import Dealer
 from hanamikoji.arena.director.games.outages import Outages
 from hanamikoji.arena.director.games.recorder import Recorder
+from hanamikoji.arena.director.hosting.scheduler import Scheduler
 from hanamikoji.arena.director.ladder.matchmaker import Matchmaker
 from hanamikoji.arena.director.tournament_runner import TournamentRunner
 from hanamikoji.arena.director.tournaments import frozen_versions, lifecycle
@@ -39,6 +40,7 @@ class Timekeeper:
     _recorder: Recorder
     _outages: Outages
     _runner: TournamentRunner
+    _scheduler: Scheduler
     _matchmaker: Matchmaker
 
     async def run(self) -> None:
@@ -47,6 +49,7 @@ class Timekeeper:
             sleep_ms = min(
                 self._check_database(),
                 *map(self._check_tournament, self._tournaments.live.values()),
+                self._scheduler.fill_slots(),
                 self._matchmaker.deal(),
                 _LONGEST_SLEEP_MS,
             )

@@ -102,8 +102,9 @@ class TournamentRunner:
         async with self._writer.transaction() as transaction:
             if admin:
                 transaction.audit(admin, "tournament start", tournament.stored.name)
-            if admin or lifecycle.is_due_to_start(tournament, self._resources.clock.wall()):
-                self.change(transaction, tournament, lifecycle.start(tournament, *seeding))
+            now = self._resources.clock.wall()
+            if admin or lifecycle.is_due_to_start(tournament, now):
+                self.change(transaction, tournament, lifecycle.start(tournament, *seeding, now))
 
     def _next_step(self, tournament: LiveTournament) -> _Step | None:
         """Each step looks again once it has the lock, since a command may have come first."""

@@ -1,6 +1,7 @@
 """Notices that the other end of a stream has gone, even behind a proxy that answers pings."""
 
 import asyncio
+from collections.abc import Callable
 
 from hanamikoji.arena.host.stream import Stream
 from hanamikoji.errors import Code
@@ -20,10 +21,15 @@ class Heartbeat:
 
     __slots__ = ("_event", "_is_awaited", "_missed", "_seconds", "_stream", "_timer")
 
-    def __init__(self, stream: Stream, interval_ms: int) -> None:
+    def __init__(
+        self,
+        stream: Stream,
+        interval_ms: int,
+        encode: Callable[[play_pb2.Heartbeat], bytes] = notice_event,
+    ) -> None:
         self._stream = stream
         self._seconds = interval_ms / 1000
-        self._event = notice_event(heartbeat_message(interval_ms))
+        self._event = encode(heartbeat_message(interval_ms))
         self._missed = 0
         self._is_awaited = False
         stream.has_heard = False
@@ -42,7 +48,7 @@ class Heartbeat:
         stream = self._stream
         self._missed = 0 if stream.has_heard else self._missed + 1
         if self._missed > _MOST_UNANSWERED:
-            stream.end(Code.UNAVAILABLE, "the bot has not answered its heartbeats: connect again")
+            stream.end(Code.UNAVAILABLE, "no answer came to the heartbeats: connect again")
             return
         is_quiet = not (stream.has_sent and stream.has_heard)
         stream.has_sent = stream.has_heard = False

@@ -12,10 +12,12 @@ from hanamikoji.arena.host import relay
 from hanamikoji.arena.host.heartbeat import Heartbeat
 from hanamikoji.arena.host.pending_seat_messages import PendingSeatMessages
 from hanamikoji.arena.host.replies import stale_event
-from hanamikoji.arena.host.seat import LocalBot, LocalSeat, Seat, TableSide, Timer
+from hanamikoji.arena.host.seat import LocalBot, LocalSeat, Seat, Timer
+from hanamikoji.arena.host.slots import HostedSeat, SlotStream, check_request
 from hanamikoji.arena.host.stream import Stream
 from hanamikoji.arena.host.table import Table
-from hanamikoji.v1 import play_pb2
+from hanamikoji.errors import Code
+from hanamikoji.v1 import play_pb2, workers_pb2
 from hanamikoji.wire.events import notice_event
 
 _LADDER_PAUSED = play_pb2.LadderPaused(
@@ -33,6 +35,7 @@ class Host:
         self.address = ""
         self.director = ""
         self.streams: dict[int, Stream] = {}
+        self.slots: dict[int, SlotStream] = {}
         self.tables: dict[str, Table] = {}
         self.stream_ids = count(1)
         self._timer = Timer(clock)
@@ -46,7 +49,7 @@ class Host:
 
     @property
     def is_idle(self) -> bool:
-        return not (self.streams or self.tables or self._relayed_seats)
+        return not (self.streams or self.slots or self.tables or self._relayed_seats)
 
     # What a stream's reader calls.
 
@@ -112,6 +115,27 @@ class Host:
         """Says whether this answer was awaited. It is no sign that the bot can still play."""
         return stream in self._heartbeats and self._heartbeats[stream].take_answer()
 
+    def open_slot(self, token_hash: str) -> SlotStream:
+        slot = SlotStream(next(self.stream_ids), self._timer.clock)
+        self.slots[slot.id] = slot
+        with self._guard:
+            self._send(self.director, messages.SlotOpened(slot.id, token_hash))
+        return slot
+
+    def close_slot(self, slot: SlotStream) -> None:
+        slot.close()
+        if self.slots.pop(slot.id, None):
+            with self._guard:
+                self._send(self.director, messages.SlotClosed(slot.id))
+
+    def slot_says(self, slot: SlotStream, request: workers_pb2.WorkRequest) -> None:
+        """Raises RefusalError."""
+        check_request(request)
+        with self._guard:
+            if slot.id in self.slots and slot.take(request):
+                answered = messages.SlotAnswered(slot.id, request.SerializeToString())
+                self._send(self.director, answered)
+
     # What the node calls, inside the guard.
 
     def check_clocks(self) -> None:
@@ -133,6 +157,9 @@ class Host:
         self._pending = PendingSeatMessages()
         for bot in self._bots.values():
             bot.seats.clear()
+        for slot in self.slots.values():
+            slot.stream.end(Code.UNAVAILABLE, "the arena is starting afresh: connect again")
+        self.slots.clear()
 
     def report_streams(self) -> None:
         """Tells a new director of every open stream. It then welcomes each bot again."""
@@ -153,6 +180,9 @@ class Host:
                     stream.send(message.event)
             case messages.Deal():
                 self.tables[message.game_id] = Table(message, self._open_seat, self._finished)
+            case messages.NotifySlot() | messages.AdmitSlot() | messages.DismissSlot():
+                if slot := self.slots.get(message.stream_id):
+                    slot.receive(message, self._heartbeat_ms)
             case messages.Announced():
                 for table_host, held in self._pending.release(message):
                     self._receive_relayed(table_host, held)
@@ -201,7 +231,11 @@ class Host:
             if isinstance(message, messages.Recall | messages.CloseSeat):
                 del self._relayed_seats[key]
 
-    def _open_seat(self, deal: messages.Deal, seat: int, table: TableSide) -> Seat:
+    def _open_seat(self, deal: messages.Deal, seat: int, table: Table) -> Seat:
+        if (slot_id := deal.slot_ids[seat]) is not None:
+            # If it has just closed, the director is about to abort the game.
+            slot = self.slots.get(slot_id) or SlotStream(slot_id, self._timer.clock)
+            return HostedSeat(slot, deal.game_id, seat, table)
         host, bot_id = deal.hosts[seat], deal.bot_ids[seat]
         if host == self.address:
             return LocalSeat(

@@ -1,4 +1,4 @@
-"""The server's end of one Play stream, without the transport."""
+"""The server's end of one Play or Work stream, without the transport."""
 
 import asyncio
 
@@ -13,7 +13,7 @@ EVENTS_PER_FRAME = 128
 
 class Stream:
     hello: Joined
-    """Set by the host, once the bot has said it."""
+    """Set by the host, once the bot has said it. A slot has none."""
 
     def __init__(self) -> None:
         self.admitted = False
@@ -49,7 +49,7 @@ class Stream:
         return bool(self._outbox)
 
     async def next_frame(self) -> bytes:
-        """What has queued up, as one encoded PlayResponse."""
+        """What has queued up, as one encoded response."""
         while not self._outbox:
             self._writer = asyncio.get_running_loop().create_future()
             await self._writer

@@ -8,8 +8,9 @@ from hanamikoji.arena.host.replies import (
     illegal_event,
     stale_event,
 )
-from hanamikoji.arena.host.seat import Seat, TableSide
+from hanamikoji.arena.host.seat import Seat
 from hanamikoji.arena.messages import Deal, Finished
+from hanamikoji.game.termination import Termination
 from hanamikoji.game.view import score_of, view_of
 from hanamikoji.referee.referee import Outcome, Referee
 from hanamikoji.v1 import play_pb2
@@ -17,7 +18,7 @@ from hanamikoji.wire.events import decision_prefix, round_scored_event, untimed_
 from hanamikoji.wire.rounds import round_bytes
 
 # Takes the deal, which says where the bot is, the seat, and the table.
-OpenSeat = Callable[[Deal, int, TableSide], Seat]
+OpenSeat = Callable[[Deal, int, "Table"], Seat]
 
 # No clock runs while a seat is on its way between two hosts, which takes a few milliseconds. So
 # that a bot cannot collect those, it pays more than that for each change of host after the first.
@@ -79,8 +80,8 @@ class Table:
         if self._referee.outcome:
             self._finish(self._referee.outcome)
 
-    def resigned(self, seat: int) -> None:
-        self._finish(self._referee.resign(seat))
+    def resigned(self, seat: int, termination: Termination = Termination.RESIGNED) -> None:
+        self._finish(self._referee.resign(seat, termination))
 
     def move_seat(self, seat: int, host: str) -> None:
         """The old seat is recalled first, so that changing hosts does not reset a bot's clock."""

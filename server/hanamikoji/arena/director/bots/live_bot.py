@@ -3,9 +3,11 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple, Self
 
+from hanamikoji.arena.director.bots.submissions import Submissions
 from hanamikoji.arena.director.bots.versions import Versions
 from hanamikoji.arena.messages import MOST_SILENT_LOSSES, Joined, Leaving
 from hanamikoji.store.bots import Bot, Version
+from hanamikoji.store.submissions import Submission
 
 
 @dataclass(slots=True)
@@ -38,6 +40,7 @@ class Successor(NamedTuple):
 class LiveBot:
     stored: Bot
     versions: Versions = field(default_factory=Versions)
+    submissions: Submissions = field(default_factory=Submissions)
     connection: BotConnection | None = None
     successor: Successor | None = None
     """Only while it has a connection."""
@@ -50,6 +53,10 @@ class LiveBot:
     def connected_version(self) -> Version:
         assert self.connection
         return self.versions[self.connection.hello.version]
+
+    def version_of(self, submission: Submission) -> Version:
+        assert submission.version_id is not None
+        return self.versions.by_id[submission.version_id]
 
     def time_away_ms(self, now: int) -> int:
         """A count that runs only while the bot is not connected."""

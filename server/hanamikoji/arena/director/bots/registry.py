@@ -11,7 +11,7 @@ from hanamikoji.arena.director.writer import Transaction
 from hanamikoji.arena.messages import Caller
 from hanamikoji.arena.resources import NodeResources
 from hanamikoji.errors import Code, RefusalError, quoted
-from hanamikoji.names import check_name, name_key, unknown_name, unknown_version
+from hanamikoji.names import check_name, is_submitted_label, name_key, unknown_name, unknown_version
 from hanamikoji.settings import DAY_MS
 from hanamikoji.store import bots, erasure, renaming
 from hanamikoji.store.bots import Bot, Version
@@ -39,7 +39,7 @@ class Registry:
         for bot in stored:
             self._remember(bot)
         for version in versions:
-            self._remember_version(version)
+            self.remember_version(version)
 
     def named(self, name: str) -> LiveBot:
         bot = self.by_key.get(name_key(name))
@@ -107,7 +107,14 @@ class Registry:
         return token
 
     def use_version(self, transaction: Transaction, bot: LiveBot, label: str) -> None:
-        if known := bot.versions.get(label):
+        """For a bot that connects."""
+        known = bot.versions.get(label)
+        if is_submitted_label(label) or (known and known.is_submitted):
+            raise RefusalError(
+                Code.INVALID_ARGUMENT,
+                f"only submitted code can play as {quoted(label)}: choose another version label",
+            )
+        if known:
             label = known.label
         else:
             now, allowed = self._resources.clock.wall(), self._limits.versions_per_day
@@ -118,7 +125,7 @@ class Registry:
                     "earlier label, and try changes with 'hanamikoji match'",
                 )
             labelled = bot.stored._replace(version=label)
-            transaction.write(bots.add_version, labelled, now, then=self._remember_version)
+            transaction.write(bots.add_version, labelled, now, then=self.remember_version)
         self.change(transaction, bot, version=label)
 
     def rename_version(
@@ -127,11 +134,16 @@ class Registry:
         """Writes nothing if the version has the new label already."""
 
         def remember(renamed: Version) -> None:
-            self._remember_version(renamed)
+            self.remember_version(renamed)
             self._on_change()
 
         if (version := bot.versions.get(label)) is None:
             raise unknown_version(bot.stored.name, label)
+        if is_submitted_label(new_label) and new_label not in version.labels:
+            raise RefusalError(
+                Code.INVALID_ARGUMENT,
+                f"{quoted(new_label)} is a submission's label: choose another",
+            )
         if bot.versions.get(new_label) not in (None, version):
             raise RefusalError(
                 Code.ALREADY_EXISTS,
@@ -160,7 +172,7 @@ class Registry:
         def remember(relabelled: list[Version]) -> None:
             bot.versions.clear()
             for version in relabelled:
-                self._remember_version(version)
+                self.remember_version(version)
 
         transaction.write(erasure.relabel_versions, bot.versions.values(), then=remember)
 
@@ -192,7 +204,7 @@ class Registry:
         self.by_id[stored.id] = self.by_key[stored.name_key] = bot
         self._on_change()
 
-    def _remember_version(self, version: Version) -> None:
+    def remember_version(self, version: Version) -> None:
         self.by_id[version.bot_id].versions.put(version)
         self.versions[version.id] = version
 

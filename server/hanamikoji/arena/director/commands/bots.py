@@ -12,6 +12,7 @@ from hanamikoji.arena.director.bots.connections import Connections
 from hanamikoji.arena.director.bots.invitations import make_invitations, revoke_invitations
 from hanamikoji.arena.director.bots.live_bot import LiveBot
 from hanamikoji.arena.director.bots.registry import Registry, name_taken
+from hanamikoji.arena.director.bots.submission_index import SubmissionIndex
 from hanamikoji.arena.director.games.dealer import Dealer
 from hanamikoji.arena.director.tournament_runner import TournamentRunner
 from hanamikoji.arena.director.tournaments.index import TournamentIndex
@@ -44,6 +45,7 @@ class BotCommands:
     _resources: NodeResources
     _writer: Writer
     _bots: Registry
+    _submissions: SubmissionIndex
     _connections: Connections
     _tournaments: TournamentIndex
     _dealer: Dealer
@@ -153,6 +155,7 @@ class BotCommands:
             new_name = next(each for each in numbered if each not in self._bots.by_key)
             transaction.audit(caller, "erase", bot.stored._replace(name=new_name))
             self._runner.withdraw_from_all(transaction, bot)
+            self._submissions.erase(transaction, bot)
             self._bots.relabel_versions(transaction, bot)
             self._rename(transaction, bot, new_name, **_erased_fields(bot))
             transaction.write(erasure.clear_invitations, bot.stored)
@@ -163,7 +166,8 @@ class BotCommands:
         self._watchers.tell(ERASURES)
         self._connections.dismiss(bot, Code.UNAUTHENTICATED, ERASED)
         # Their records would have its old version labels.
-        self._dealer.abort(list(self._dealer.games_of(bot).in_play.values()), "a bot was erased")
+        playing = [game for game in self._dealer.in_play.values() if bot in game.players]
+        self._dealer.abort(playing, "a bot was erased")
         self._tournaments.bot_changed(bot)
         return new_name, [*await self._purge(), *remaining]
 

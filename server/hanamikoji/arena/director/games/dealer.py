@@ -3,71 +3,25 @@
 import asyncio
 import heapq
 from collections.abc import Iterable
-from dataclasses import dataclass, field
 from itertools import count
-from typing import Self
 
 from hanamikoji.arena import messages
 from hanamikoji.arena.director.bots.connections import Connections, pushed_out
 from hanamikoji.arena.director.bots.live_bot import LiveBot
-from hanamikoji.arena.director.games.live_game import GameSettings, LiveGame
-from hanamikoji.arena.director.tournaments.frozen_versions import may_play
+from hanamikoji.arena.director.games.bot_games import BotGames
+from hanamikoji.arena.director.games.live_game import GameSettings, LiveGame, OnSlot, Side
 from hanamikoji.arena.director.tournaments.live_tournament import LivePairing
 from hanamikoji.arena.resources import NodeResources
 from hanamikoji.errors import RETIRED, Code
 from hanamikoji.referee.time_control import TimeLeft
-from hanamikoji.v1 import play_pb2
+from hanamikoji.store.submissions import Submission
+from hanamikoji.v1 import play_pb2, workers_pb2
+from hanamikoji.wire.events import Notice, notice_event
+from hanamikoji.wire.slot_events import seat_event, slot_event
 
 _BOTS_PER_SLICE = 8
 _SECONDS_BETWEEN_SLICES = 0.005
-
-
-@dataclass(slots=True, eq=False)
-class BotGames:
-    """The games that one bot is playing, and those that it is due to play."""
-
-    bot: LiveBot
-    in_play: dict[str, LiveGame] = field(default_factory=dict)
-    due: dict[LivePairing, Self] = field(default_factory=dict)
-    """Its pairings that are due, each with the opponent."""
-
-    @property
-    def is_free(self) -> bool:
-        connection = self.bot.connection
-        return (
-            connection is not None
-            and len(self.in_play) < connection.hello.capacity
-            and connection.is_stored
-            and not (connection.draining or connection.leaving or self.bot.stored.retired)
-            and not self.bot.successor
-        )
-
-    @property
-    def may_be_silent(self) -> bool:
-        """It has lost on time without a word since, and one more game might be one too many."""
-        losses = self.bot.connection.silent_losses if self.bot.connection else 0
-        return losses > 0 and losses + len(self.in_play) >= messages.MOST_SILENT_LOSSES
-
-    @property
-    def is_awaited(self) -> bool:
-        """Whether it is due to play a connected bot, in a tournament that is no challenge.
-
-        It must then start no lesser game, or the two might never both be free.
-        """
-        return any(
-            opponent.bot.connection and not pairing.tournament.is_challenge
-            for pairing, opponent in self.due.items()
-        )
-
-    @property
-    def is_free_for_the_ladder(self) -> bool:
-        """A challenge holds back only its last place, since a house bot may always have one."""
-        if not self.is_free or self.may_be_silent or self.is_awaited:
-            return False
-        assert self.bot.connection
-        if len(self.in_play) + 1 < self.bot.connection.hello.capacity:
-            return True
-        return not any(each.bot.connection and not each.is_awaited for each in self.due.values())
+_END = slot_event(workers_pb2.HostedGameEnd())
 
 
 class Dealer:
@@ -144,55 +98,79 @@ class Dealer:
                 return
             _, _, order, pairing = heapq.heappop(queue)
             games, opponent = playable[pairing]
-            if games.is_free and opponent.is_free and _may_deal(pairing, games, opponent):
-                number = self.take_number(pairing)
-                pairing.in_play += 1
-                pairing.restart_grace()
-                self.start(pairing.seating(number), GameSettings.of(pairing), pairing, number)
+            if games.may_play_in(pairing) and opponent.may_play_in(pairing):
+                self.start_in(pairing, (Side(pairing.first.bot), Side(pairing.second.bot)))
                 if pairing.has_undealt_games:
                     heapq.heappush(queue, (pairing.in_play, pairing.time_spent_ms, order, pairing))
 
+    def start_in(
+        self, pairing: LivePairing, sides: tuple[Side, Side], slot: OnSlot | None = None
+    ) -> LiveGame:
+        """The sides are the pairing's first and its second."""
+        number = self.take_number(pairing)
+        pairing.in_play += 1
+        pairing.restart_grace()
+        seated = sides if pairing.seating(number)[0] is sides[0].bot else sides[::-1]
+        return self.start(seated, GameSettings.of(pairing), slot, pairing, number)
+
     def start(
         self,
-        players: tuple[LiveBot, LiveBot],
+        sides: tuple[Side, Side],
         settings: GameSettings,
+        slot: OnSlot | None = None,
         pairing: LivePairing | None = None,
         number: int = 0,
-    ) -> None:
-        first, second = players[0].connection, players[1].connection
-        assert first and second
+    ) -> LiveGame:
+        first, second = sides
+        hosts = [_host_of(side, slot) for side in sides]
         game = LiveGame(
             id=next(self.game_ids),
             seed=self._resources.new_seed(),
             settings=settings,
             pairing=pairing,
             number=number,
-            players=players,
-            versions=(players[0].connected_version, players[1].connected_version),
-            seat_hosts=[first.host, second.host],
-            table_host=first.host,  # Seats alternate, so both bots' hosts referee equally often.
-            hosts={first.host, second.host},
+            players=(first.bot, second.bot),
+            versions=(first.version, second.version),
+            submissions=(first.submission, second.submission),
+            slot=slot,
+            seat_hosts=hosts,
+            # Seats alternate, so two connected bots' hosts referee equally often.
+            table_host=slot.host if slot else hosts[0],
+            hosts=set(hosts),
             dealt_at=self._resources.clock.now(),
         )
         self.in_play[game.id] = game
-        for seat, player in enumerate(players):
-            self.games_of(player).in_play[game.id] = game
-            # The director sends this, not the table, so that it follows the bot's last result.
-            self._connections.notify(player, game.started(seat))
+        # The director tells the bots, not the table, so that this follows their last results.
+        if slot:
+            self._send(slot.host, messages.NotifySlot(slot.stream_id, _hosted_game(game), False))
         serial = next(self._serials)
-        if second.host != game.table_host:
-            self._send(second.host, messages.Announced(game.id, serial))
+        for seat, (bot, submission) in enumerate(sides):
+            if not submission:
+                self.games_of(bot).in_play[game.id] = game
+                self._connections.notify(bot, game.started(seat))
+                if hosts[seat] != game.table_host:
+                    self._send(hosts[seat], messages.Announced(game.id, serial))
         lag_ms = self._resources.settings.lag_allowance
         deal = messages.Deal(
             game.id,
             game.seed,
             TimeLeft(lag_ms, settings.move_time_ms, settings.bank_ms),
             settings.max_rounds,
-            [players[0].stored.id, players[1].stored.id],
-            [first.host, second.host],
+            [first.bot.stored.id, second.bot.stored.id],
+            list(hosts),
             serial,
+            [slot.stream_id if slot and side.submission else None for side in sides],
         )
         self._send(game.table_host, deal)
+        return game
+
+    def tell(self, game: LiveGame, seat: int, notice: Notice, after: bytes = b"") -> None:
+        """`after` is an encoded event that goes before it."""
+        if game.slot and game.submissions[seat]:
+            event = seat_event(seat, after + notice_event(notice))
+            self._send(game.slot.host, messages.NotifySlot(game.slot.stream_id, event, False))
+        else:
+            self._connections.notify(game.players[seat], notice, after)
 
     def bot_connected(self, bot: LiveBot, host: str) -> None:
         """Moves its seats to that host, and fills its free places."""
@@ -233,7 +211,9 @@ class Dealer:
         if game.pairing:
             game.pairing.in_play -= 1
             game.pairing.time_spent_ms += self._resources.clock.now() - game.dealt_at
-        for player in game.players:
+        if game.slot:
+            self._send(game.slot.host, messages.NotifySlot(game.slot.stream_id, _END, True))
+        for player in game.connected_players:
             del self.games_of(player).in_play[game.id]
             self.dismiss_if_done(player)
 
@@ -242,8 +222,8 @@ class Dealer:
         self.games_aborted += len(games)
         for game in games:
             self._send(game.table_host, messages.Abort(game.id))
-            for player in game.players:
-                self._connections.notify(player, play_pb2.GameAborted(game_id=game.id, message=why))
+            for seat in 0, 1:
+                self.tell(game, seat, play_pb2.GameAborted(game_id=game.id, message=why))
             self.release(game)
             if game.pairing:
                 game.pairing.give_back(game.number)
@@ -252,8 +232,26 @@ class Dealer:
             self.deal_to(*game.players)
 
 
-def _may_deal(pairing: LivePairing, *both: BotGames) -> bool:
-    tournament = pairing.tournament
-    if tournament.is_challenge:
-        return not any(games.is_awaited for games in both)
-    return may_play(tournament, pairing.first) and may_play(tournament, pairing.second)
+def code_of(bot: LiveBot, submission: Submission, version: str) -> workers_pb2.Code:
+    return workers_pb2.Code(
+        submission_id=submission.id,
+        sha256=bytes.fromhex(submission.sha256),
+        size=submission.size,
+        bot=bot.stored.name,
+        version=version,
+    )
+
+
+def _hosted_game(game: LiveGame) -> bytes:
+    hosted = workers_pb2.HostedGame(continues=bool(game.slot and game.slot.keeps_processes))
+    for seat, submission in enumerate(game.submissions):
+        if submission:
+            code = code_of(game.players[seat], submission, game.label(seat))
+            hosted.seats.add(code=code, started=game.started(seat))
+    return slot_event(hosted)
+
+
+def _host_of(side: Side, slot: OnSlot | None) -> str:
+    place = slot if side.submission else side.bot.connection
+    assert place
+    return place.host

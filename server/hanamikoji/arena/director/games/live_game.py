@@ -12,6 +12,7 @@ from hanamikoji.game.deals import seed_hash
 from hanamikoji.game.termination import Termination
 from hanamikoji.store.bots import Version
 from hanamikoji.store.results import Result
+from hanamikoji.store.submissions import Submission
 from hanamikoji.v1 import play_pb2, records_pb2
 from hanamikoji.wire.actions import TERMINATION_NUMBERS
 
@@ -31,6 +32,28 @@ class GameSettings(NamedTuple):
         )
 
 
+class Side(NamedTuple):
+    """A bot as it is about to play."""
+
+    bot: LiveBot
+    submission: Submission | None = None
+    """None if its connection plays."""
+
+    @property
+    def version(self) -> Version:
+        bot = self.bot
+        return bot.version_of(self.submission) if self.submission else bot.connected_version
+
+
+class OnSlot(NamedTuple):
+    """The slot for a game's hosted bots."""
+
+    host: str
+    stream_id: int
+    keeps_processes: bool
+    """Whether they go on from the slot's last game."""
+
+
 @dataclass(slots=True, eq=False)
 class LiveGame:
     """A game that has been dealt. Its pairs of values are in the order of the seats."""
@@ -43,6 +66,9 @@ class LiveGame:
     players: tuple[LiveBot, LiveBot]
     versions: tuple[Version, Version]
     """As they were at the deal, even if a bot reconnects as another version."""
+    submissions: tuple[Submission | None, Submission | None]
+    slot: OnSlot | None
+    """Where those run, if there are any. The table is on its host."""
     seat_hosts: list[str]
     table_host: str
     hosts: set[str]
@@ -50,13 +76,19 @@ class LiveGame:
     dealt_at: int
     finished: Finished | None = None
 
+    @property
+    def connected_players(self) -> list[LiveBot]:
+        return [
+            bot for bot, hosted in zip(self.players, self.submissions, strict=True) if not hosted
+        ]
+
     def started(self, seat: int) -> play_pb2.GameStarted:
         started = play_pb2.GameStarted(
             game_id=self.id,
             tournament=self.settings.tournament,
             seat=seat,
             opponent=self.players[1 - seat].stored.name,
-            opponent_version=self._label(1 - seat),
+            opponent_version=self.label(1 - seat),
             max_rounds=self.settings.max_rounds,
             seed_hash=seed_hash(self.seed),
         )
@@ -77,8 +109,8 @@ class LiveGame:
             forfeit_time_ms=finished.forfeit_time_ms,
             rated=rated,
         )
-        record.players.add(name=first.stored.name, version=self._label(0))
-        record.players.add(name=second.stored.name, version=self._label(1))
+        record.players.add(name=first.stored.name, version=self.label(0))
+        record.players.add(name=second.stored.name, version=self.label(1))
         return Result(
             id=self.id,
             tournament_id=self.pairing.tournament.stored.id if self.pairing else None,
@@ -98,7 +130,7 @@ class LiveGame:
             record=_encoded(record, self.settings, wall_ms) + finished.rounds,
         )
 
-    def _label(self, seat: int) -> str:
+    def label(self, seat: int) -> str:
         """The organiser may have replaced it since the deal."""
         return self.players[seat].versions.by_id[self.versions[seat].id].label
 

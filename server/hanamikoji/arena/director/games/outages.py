@@ -3,7 +3,8 @@
 from hanamikoji.arena.director.games.live_game import LiveGame
 from hanamikoji.arena.director.tournaments.index import TournamentIndex
 from hanamikoji.arena.fair_clock import FairClock
-from hanamikoji.game.termination import LOST_ON_TIME, Termination
+from hanamikoji.arena.messages import Finished
+from hanamikoji.game.termination import LOST_ON_TIME
 
 
 class Outages:
@@ -39,6 +40,8 @@ class Outages:
         self._hosts_with_outage.discard(host)
         self.record()
 
-    def excuses(self, game: LiveGame, termination: Termination) -> bool:
+    def excuses(self, game: LiveGame, finished: Finished) -> bool:
+        if finished.termination not in LOST_ON_TIME or game.submissions[finished.winner == 0]:
+            return False  # A hosted loser was timed by its worker, whatever the arena's state.
         # Timeouts count, because a stream that has died unnoticed looks like a bot that thinks.
-        return termination in LOST_ON_TIME and (self.is_ongoing or self._last_at > game.dealt_at)
+        return self.is_ongoing or self._last_at > game.dealt_at

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import structlog
 
-from hanamikoji.arena.director.bots.connections import Connections
 from hanamikoji.arena.director.bots.registry import Registry
+from hanamikoji.arena.director.bots.submission_index import SubmissionIndex
 from hanamikoji.arena.director.games.dealer import Dealer
 from hanamikoji.arena.director.games.live_game import LiveGame, no_show_result
 from hanamikoji.arena.director.tournaments.index import TournamentIndex
@@ -60,7 +60,7 @@ class Recorder:
 
     _writer: Writer
     _bots: Registry
-    _connections: Connections
+    _submissions: SubmissionIndex
     _tournaments: TournamentIndex
     _dealer: Dealer
     _clock: FairClock
@@ -115,7 +115,9 @@ class Recorder:
             taken = self._queue[:_MOST_PER_COMMIT]
             batch = [pending for pending in taken if self._still_counts(pending)]
             made = list(map(self._result_of, batch))
-            self._note_players(transaction, [pending.game for pending in batch if pending.game])
+            games = [pending.game for pending in batch if pending.game]
+            self._note_hosted_players(transaction, [game for game in games if game.slot])
+            self._note_players(transaction, games)
             transaction.write(results.add, made, then=self._on_stored)
         del self._queue[: len(taken)]
         for result, (*_, game) in zip(made, batch, strict=True):
@@ -139,6 +141,21 @@ class Recorder:
             return pending.game.id in self._dealer.in_play
         return not (pending.pairing and pending.pairing.tournament.stored.state.has_ended)
 
+    def _note_hosted_players(self, transaction: Transaction, games: list[LiveGame]) -> None:
+        """Counts their faults. The ladder shows a submission again once it has taken over."""
+        outcomes, taken_over = [], {}
+        for game in games:
+            assert game.finished
+            for seat, (bot, played) in enumerate(zip(game.players, game.submissions, strict=True)):
+                if played:
+                    has_won = game.finished.winner == seat
+                    outcomes.append((played, game.finished.termination, has_won))
+                    if not bot.connection and (playing := bot.submissions.playing):
+                        taken_over[bot] = bot.version_of(playing).label
+        self._submissions.count_faults(transaction, outcomes)
+        for bot, label in taken_over.items():
+            self._bots.change(transaction, bot, version=label)
+
     def _note_players(self, transaction: Transaction, games: list[LiveGame]) -> None:
         """Keeps when each bot last played, and as which versions in each tournament."""
         players = dict.fromkeys(bot for game in games for bot in game.players)
@@ -161,7 +178,7 @@ class Recorder:
                 termination=TERMINATION_NUMBERS[termination],
                 seed=game.seed,
             )
-            self._connections.notify(player, over, after=game.finished.last_scores[seat])
+            self._dealer.tell(game, seat, over, after=game.finished.last_scores[seat])
             # Authors dispute these. The other forfeits can come by the thousand a second.
             if seat != result.winner and termination in LOST_ON_TIME:
                 log.info("forfeit", game=game.id, bot=player.stored.name, cause=termination.value)

@@ -1,29 +1,30 @@
 """Holding each entrant to one version, in a tournament that freezes them."""
 
+from hanamikoji.arena.director.bots.live_bot import LiveBot
 from hanamikoji.arena.director.tournaments.live_tournament import LiveEntrant, LiveTournament
+from hanamikoji.arena.director.tournaments.presence import needs_a_submission
 from hanamikoji.errors import Code, RefusalError, quoted
 from hanamikoji.store.bots import Version
 from hanamikoji.tournaments.states import State
 
 
 def to_freeze(tournament: LiveTournament) -> list[Version]:
-    """The versions of the entrants that are connected and have none frozen yet."""
-    if not (tournament.settings.freeze_versions and tournament.stored.state is State.RUNNING):
+    """The versions of the entrants that are connected or hosted, and have none frozen yet."""
+    if not (_freezes(tournament) and tournament.stored.state is State.RUNNING):
         return []
     bots = (entrant.bot for entrant in tournament.entrants.values() if not entrant.version_ids)
-    staying = (bot for bot in bots if not bot.successor)
-    return [bot.connected_version for bot in staying if bot.connection and bot.connection.is_stored]
+    return [version for bot in bots if (version := _settled_version(tournament, bot))]
 
 
-def may_play(tournament: LiveTournament, entrant: LiveEntrant) -> bool:
-    """For an entrant that is free to be dealt a game."""
-    is_frozen = tournament.settings.freeze_versions
-    return not is_frozen or entrant.bot.connected_version.id in entrant.version_ids
+def may_play(tournament: LiveTournament, entrant: LiveEntrant, version: Version) -> bool:
+    return not _freezes(tournament) or version.id in entrant.version_ids
 
 
 def refusal_of(tournament: LiveTournament, entrant: LiveEntrant, label: str) -> RefusalError | None:
     """Why the entrant cannot play here as the version with this label, if it cannot."""
-    if not tournament.settings.freeze_versions or entrant.stored.withdrawn:
+    if not _freezes(tournament) or entrant.stored.withdrawn:
+        return None
+    if needs_a_submission(tournament, entrant):  # That plays here, beside the connection.
         return None
     version = entrant.bot.versions.get(label)
     if not entrant.version_ids or (version and version.id in entrant.version_ids):
@@ -34,3 +35,17 @@ def refusal_of(tournament: LiveTournament, entrant: LiveEntrant, label: str) -> 
         f"'{tournament.stored.name}' has frozen '{entrant.bot.stored.name}' at version "
         f"{quoted(frozen.label)}, and this is {quoted(label)}: run that version, or withdraw",
     )
+
+
+def _freezes(tournament: LiveTournament) -> bool:
+    """A tournament for submitted code has its own rule: see `presence`."""
+    return tournament.settings.freeze_versions and not tournament.settings.submitted_only
+
+
+def _settled_version(tournament: LiveTournament, bot: LiveBot) -> Version | None:
+    """None while another is about to take over."""
+    if bot.connection:
+        return bot.connected_version if bot.connection.is_stored and not bot.successor else None
+    playing = bot.submissions.playing
+    is_settled = not bot.submissions.awaits_verdict(tournament.started_at)
+    return bot.version_of(playing) if playing and is_settled else None

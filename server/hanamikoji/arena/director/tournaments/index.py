@@ -8,6 +8,7 @@ from typing import NamedTuple
 from hanamikoji.arena.director.bots.live_bot import LiveBot
 from hanamikoji.arena.director.throttled_cache import ThrottledCache
 from hanamikoji.arena.director.tournaments.live_tournament import LiveTournament
+from hanamikoji.arena.director.tournaments.presence import is_present
 from hanamikoji.arena.director.watchers import Watchers
 from hanamikoji.arena.director.writer import Transaction
 from hanamikoji.arena.resources import NodeResources
@@ -144,7 +145,8 @@ class TournamentIndex:
             bot, entrant = self._bots[row[0].bot], tournament.entrants.get(row[0].bot)
             ids = entrant.version_ids[:_MOST_VERSIONS_SHOWN] if entrant else []
             labels = [self._versions[id].label for id in ids]
-            rows.append(StandingsRow(*row, bot.stored, bool(bot.connection), labels))
+            is_there = bool(entrant and is_present(tournament, entrant))
+            rows.append(StandingsRow(*row, bot.stored, is_there, labels))
         return stored, rows
 
     async def recent_placings(self, bot: LiveBot, most: int) -> list[Placing]:

@@ -90,7 +90,10 @@ def withdraw(tournament: LiveTournament, bot: LiveBot) -> Change | None:
 
 
 def start(
-    tournament: LiveTournament, seed_key: Callable[[LiveBot], tuple[float, ...]], rng: random.Random
+    tournament: LiveTournament,
+    seed_key: Callable[[LiveBot], tuple[float, ...]],
+    rng: random.Random,
+    wall_ms: int,
 ) -> Change | None:
     """Seeds by the qualifier, or by the ladder and then by lot. A challenger goes before all."""
     after = _after(tournament, Transition.START)
@@ -107,7 +110,8 @@ def start(
         entrants.sort(key=lambda entrant: places.get(entrant.bot.stored.name_key, inf))
     if tournament.format.has_challenger:
         entrants.sort(key=lambda entrant: entrant.bot.stored.name_key != challenger)
-    return Change(after, entrants=[e.stored._replace(seed=n) for n, e in enumerate(entrants, 1)])
+    seeded = [entrant.stored._replace(seed=n) for n, entrant in enumerate(entrants, 1)]
+    return Change(after._replace(started_at=wall_ms), entrants=seeded)
 
 
 def add_round(tournament: LiveTournament, made: Sequence[Pairing]) -> Change:

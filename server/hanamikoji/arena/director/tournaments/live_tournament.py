@@ -5,6 +5,7 @@ from __future__ import annotations
 import heapq
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from math import inf
 
 from hanamikoji.arena.director.bots.live_bot import LiveBot
 from hanamikoji.arena.director.tournaments.settings import allowed_keys
@@ -74,6 +75,10 @@ class LivePairing:
     def restart_grace(self) -> None:
         self.first.away_before_grace_ms = self.second.away_before_grace_ms = None
 
+    def entrants_for(self, bot: LiveBot) -> tuple[LiveEntrant, LiveEntrant]:
+        """Its own, and its opponent's."""
+        return (self.first, self.second) if bot is self.first.bot else (self.second, self.first)
+
     def seating(self, number: int) -> tuple[LiveBot, LiveBot]:
         first, second = self.first.bot, self.second.bot
         return (second, first) if number % 2 else (first, second)
@@ -102,6 +107,10 @@ class LiveTournament:
     @property
     def stored_entrants(self) -> list[Entrant]:
         return [entrant.stored for entrant in self.entrants.values()]
+
+    @property
+    def started_at(self) -> float:
+        return inf if self.stored.state is State.OPEN else self.stored.started_at
 
     @property
     def is_challenge(self) -> bool:

@@ -8,6 +8,7 @@ from hanamikoji.arena.director.tournaments.live_tournament import (
     LivePairing,
     LiveTournament,
 )
+from hanamikoji.arena.director.tournaments.presence import is_present, needs_a_submission
 
 _GRACE_FOR_A_RESTART_MS = 60_000
 
@@ -16,11 +17,17 @@ def grace_left(tournament: LiveTournament, now: int) -> dict[LiveEntrant, int]:
     """In milliseconds, for each entrant that is absent and has a game to be dealt.
 
     Absences add up, so a bot cannot hold a round open by looking in for a moment. Its grace starts
-    afresh when it is dealt a game, or is connected and has none left.
+    afresh when it is dealt a game, or is present and has none left. One that lacks the
+    submission that it needs gets no grace, since it is too late for one.
     """
     left = {}
     for entrant in tournament.entrants.values():
-        if entrant.pairings and not entrant.bot.connection:
+        if is_present(tournament, entrant):
+            if not (entrant.pairings and entrant.bot.connection):
+                entrant.away_before_grace_ms = None
+        elif entrant.pairings and needs_a_submission(tournament, entrant):
+            left[entrant] = 0
+        elif entrant.pairings:
             away_ms = entrant.bot.time_away_ms(now)
             if entrant.away_before_grace_ms is None:
                 entrant.away_before_grace_ms = away_ms
@@ -28,8 +35,6 @@ def grace_left(tournament: LiveTournament, now: int) -> dict[LiveEntrant, int]:
             grace_ms = max(tournament.settings.no_show_ms, least_ms)
             unused_ms = grace_ms - (away_ms - entrant.away_before_grace_ms)
             left[entrant] = max(unused_ms, tournament.no_shows_from - now)
-        elif entrant.bot.connection and not entrant.pairings:
-            entrant.away_before_grace_ms = None
     return left
 
 
@@ -43,5 +48,5 @@ def no_shows(
         for pairing in list(loser.pairings):
             opponent = pairing.second if loser is pairing.first else pairing.first
             # An opponent that is absent too must wait: it may still come, or lose as well.
-            if opponent in losers or opponent.bot.connection:
+            if opponent in losers or is_present(tournament, opponent):
                 yield pairing, None if opponent in losers else opponent.bot

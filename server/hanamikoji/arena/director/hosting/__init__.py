@@ -1,0 +1,1 @@
+"""Having workers try submissions, and play the games of hosted bots."""
