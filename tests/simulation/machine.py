@@ -4,12 +4,12 @@ import asyncio
 import random
 
 from hanamikoji.arena.fair_clock import FairClock
+from hanamikoji.arena.helper_pool import HelperPool
 from hanamikoji.arena.host.stream import Stream
 from hanamikoji.arena.messages import Joined
 from hanamikoji.arena.node import Node
 from hanamikoji.arena.peer_transport import PeerTransport
 from hanamikoji.arena.resources import NodeResources
-from hanamikoji.arena.helper_pool import HelperPool
 from hanamikoji.cluster.link_transport import LinkTransport
 from hanamikoji.errors import Code, RefusalError
 from hanamikoji.rpc.services import answer

@@ -15,6 +15,8 @@ COMMANDS = {
     "register": ("register:register", "Register a bot, and save and print its token."),
     "save-token": ("save_token:save_token", "Save a token that the organiser gave you."),
     "play": ("play:play", "Connect a bot to a server."),
+    "submit": ("submit:submit", "Hand in a bot, for the arena to run."),
+    "worker": ("worker:worker", "Run the bots that are handed in to an arena."),
     "challenge": ("challenge:challenge", "Play unrated games against another bot on a server."),
     "ladder": ("ladder:ladder", "Show the ratings."),
     "report": ("report:report", "Write standings, ratings and replays as web pages."),
@@ -35,6 +37,8 @@ COMMANDS = {
     "tournament cancel": ("tournament.controls:cancel", "End a tournament early."),
     "bot list": ("bot:list_bots", "List the registered bots."),
     "bot show": ("bot:show", "Show a bot's versions, results, forfeits and time."),
+    "bot submissions": ("bot:submissions", "List what has been handed in for your bot."),
+    "bot logs": ("bot:logs", "Show what your hosted bot has printed in recent games."),
     "bot retire": ("bot:retire", "Take a bot off the ladder and out of play."),
     "bot unretire": ("bot:unretire", "Bring a retired bot back."),
     "bot accept-challenges": ("bot:accept_challenges", "Let other bots challenge it."),
@@ -60,6 +64,10 @@ COMMANDS = {
     "admin grant": ("admin.admins:grant", "Give a person an admin token of their own."),
     "admin revoke": ("admin.admins:revoke", "Make a person's admin token stop working."),
     "admin admins": ("admin.admins:admins", "List those who have an admin token of their own."),
+    "admin add-worker": ("admin.workers:add", "Make a token for a worker on another machine."),
+    "admin remove-worker": ("admin.workers:remove", "Make a worker's token stop working."),
+    "admin workers": ("admin.workers:workers", "Show the workers, and their troubles."),
+    "admin submissions": ("admin.submissions:submissions", "Write everybody's code, for marking."),
     "admin log": ("admin.admins:log", "List who has done what."),
     "admin prune": ("admin.database:prune", "Delete old ladder games. No rating changes."),
     "admin backup": ("admin.database:backup", "Save a copy of a running server's database."),
@@ -74,13 +82,20 @@ GROUPS = {
     "season": "List and start seasons, each with a ladder of its own.",
     "bot": "Read about registered bots, and change your own.",
     "game": "List, show and export finished games.",
-    "admin": "Invitations, tokens, bans, appeals, people's data and backups.",
+    "admin": "Invitations, tokens, workers, bans, appeals, people's data and backups.",
 }
 
 # How `hanamikoji --help` sorts the first words.
 WORDS_BY_USER = {
     "For a bot's author, with no server": ("new", "check", "match", "replay", "review", "train"),
-    "For a bot's author, on a server": ("register", "save-token", "play", "challenge", "bot"),
-    "For an organiser or a teacher": ("serve", "tournament", "run", "season", "admin"),
+    "For a bot's author, on a server": (
+        "register",
+        "save-token",
+        "submit",
+        "play",
+        "challenge",
+        "bot",
+    ),
+    "For an organiser or a teacher": ("serve", "worker", "tournament", "run", "season", "admin"),
     "For anyone": ("demo", "ladder", "game", "verify", "report", "web", "completion"),
 }

@@ -20,8 +20,8 @@ _BYTES_AT_ONCE = 65_536
 _SHELL_CHARACTERS = frozenset("&|*;<>$")
 
 
-class NotSharedError(InputError):
-    """A program is installed, but not where a sandbox can see it."""
+class MissingProgramError(InputError):
+    """A program is not installed, or not where a sandbox can see it."""
 
 
 def built(program: Program) -> Program:
@@ -37,24 +37,28 @@ def built(program: Program) -> Program:
         raise Fault(f"{program.name} did not build: {fault}") from None
 
 
-def build(program: Program, children: Children) -> Program:
+def build(program: Program, children: Children, outputs: list[str] | None = None) -> Program:
     """Runs the steps, and finds the executable. In a sandbox, it replaces the sandbox's archive.
 
-    Raises InputError, RunnerError, or a Fault with the output.
+    The end of each step's output, if that is kept, is added to `outputs`. Raises InputError,
+    RunnerError, or a Fault with the output.
     """
     if (folder := program.folder) is None:
         return program
-    confinement = program.confinement.in_a_build()
+    confinement, seconds_left = program.confinement.in_a_build(), float(LONGEST_BUILD_SECONDS)
     for step in program.build:
         process = ConfinedProcess(children, confinement, folder)
         try:
-            _run(step, _found(step, folder, confinement), process, confinement, children)
+            command = _found(step, folder, confinement)
+            seconds_left -= _run(step, command, process, confinement, children, seconds_left)
         except Fault as fault:
             output = process.stop(at_once=True)
             process.check_machine()
             raise Fault(str(fault), output) from None
         finally:
-            process.stop(at_once=True)
+            output = process.stop(at_once=True)
+        if outputs is not None:
+            outputs.append(output)
     if program.kind is Kind.PYTHON:
         return program
     return program._replace(command=_found(program.command, folder, confinement))
@@ -66,13 +70,18 @@ def _run(
     process: ConfinedProcess,
     confinement: Confinement,
     children: Children,
-) -> None:
+    most_seconds: float,
+) -> float:
+    """Gives the seconds that it has taken."""
     shown, began, sandbox = f"'{' '.join(step)}'", time.monotonic(), confinement.sandbox
+
+    def seconds_taken() -> float:
+        watch = process.watch if confinement.is_on_cpu_time else None
+        return watch.seconds_waited if watch else time.monotonic() - began
 
     def check_time() -> None:
         children.check_not_stopping()
-        watch = process.watch if confinement.is_on_cpu_time else None
-        if (watch.seconds_waited if watch else time.monotonic() - began) > LONGEST_BUILD_SECONDS:
+        if seconds_taken() > most_seconds:
             raise Fault(f"{shown} did not end within {LONGEST_BUILD_SECONDS // 60} minutes")
 
     process.start(command, **{"stdout": subprocess.PIPE} if sandbox else {})
@@ -87,6 +96,7 @@ def _run(
         needs_shell = step[0] != "sh" and not _SHELL_CHARACTERS.isdisjoint("".join(step))
         fix = ". A step in bot.toml has no shell: for && or *, use sh -c '...'"
         raise Fault(f"{shown} {process.how_it_ended()}{fix if needs_shell else ''}")
+    return seconds_taken()
 
 
 def _receive(process: ConfinedProcess, archive: Path, check_time: Callable[[], None]) -> None:
@@ -110,6 +120,8 @@ def _found(command: Command, folder: Path, confinement: Confinement) -> Command:
         return find_executable(word, folder), *command[1:]
     # A path is looked for only in the sandbox, which has what the build has made.
     if not ("/" in word or shutil.which(word, path=sandbox.visible.variables["PATH"])):
-        find_executable(word)
-        raise NotSharedError(f"cannot run {word!r}: to let submissions use it, give --share")
+        fix = "to let submissions use it, give --share"
+        if not shutil.which(word):
+            fix = "there is no such program; install it, or give its path"
+        raise MissingProgramError(f"cannot run {word!r}: {fix}")
     return command

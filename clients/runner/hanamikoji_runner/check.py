@@ -17,7 +17,7 @@ from hanamikoji_runner.errors import RunnerError
 from hanamikoji_runner.game import with_output
 from hanamikoji_runner.program import TRIAL_OPPONENT, Kind, Program, program_in
 from hanamikoji_runner.submission.hints import missing_file_hint
-from hanamikoji_runner.submission.single import built_submission
+from hanamikoji_runner.submission.single import Built, built_submission
 from hanamikoji_runner.submission.submission import Submission
 from hanamikoji_runner.submission.terms import Terms
 
@@ -67,13 +67,18 @@ class Check:
         update: Callable[[int], None],
     ) -> None:
         """Finds its bot, builds it and plays it as a run would. Raises Fault."""
-        with built_submission(submission, terms) as (program, found):
-            self.found = str(found)
-            try:
-                self.play(program, conditions, update)
-            except Fault as fault:
-                hint = missing_file_hint(found, str(fault), fault.details)
-                raise Fault(f"{fault}{hint}", fault.details, fault.termination) from None
+        with built_submission(submission, terms) as built:
+            self.play_built(built, conditions, update)
+
+    def play_built(
+        self, built: Built, conditions: Conditions, update: Callable[[int], None]
+    ) -> None:
+        self.found = str(built.found)
+        try:
+            self.play(built.program, conditions, update)
+        except Fault as fault:
+            hint = missing_file_hint(built.found, str(fault), fault.details)
+            raise Fault(f"{fault}{hint}", fault.details, fault.termination) from None
 
     def _count(self, played: PlayedGame) -> None:
         seat = played.record.number % 2

@@ -27,7 +27,7 @@ def challenge(
 ) -> None:
     """Have your bot play unrated games against another, and show the result.
 
-    Both must be connected, or connect within five minutes. Their tournament games come first.
+    Each must be hosted, or be connected within five minutes. Their tournament games come first.
 
     Parameters
     ----------

@@ -108,7 +108,7 @@ async def _serve(settings: Settings) -> None:
 def _ignoring_hangups() -> Iterator[None]:
     """SIGHUP comes from a closing terminal, or from a hook that has renewed the certificate.
 
-    Unlike a handler, ignoring is inherited, so it also spares the helper processes in our process group.
+    Unlike a handler, ignoring is inherited, so it also spares the helpers in our process group.
     """
     with ExitStack() as stack:
         if sys.platform != "win32":

@@ -74,7 +74,7 @@ def ready_to_play(
     with ExitStack() as stack:
         try:
             submission = Submission.of_argument(bot.command[0], bot.name)
-            program, _ = stack.enter_context(built_submission(submission, terms))
+            program = stack.enter_context(built_submission(submission, terms)).program
         except Fault as fault:
             raise fault.of(bot.name) from None
         yield program

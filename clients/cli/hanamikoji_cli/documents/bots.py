@@ -1,11 +1,10 @@
 """Registered bots."""
 
-from hanamikoji.v1.bots_pb2 import Bot, GetBotResponse
+from hanamikoji.game.termination import FORFEITS
+from hanamikoji.v1.bots_pb2 import Bot, GetBotResponse, Hosting
 from hanamikoji.wire.actions import TERMINATIONS_BY_NUMBER
 from hanamikoji_cli.documents.ladder import rating_document
 from hanamikoji_cli.documents.values import Document, utc_time
-
-_FORFEITS_ON_A_SERVER = ("timeout", "illegal_action", "resigned", "abandoned", "no_show")
 
 
 def bot_document(bot: Bot) -> Document:
@@ -38,7 +37,7 @@ def profile_document(profile: GetBotResponse) -> Document:
             {"name": each.opponent, "wins": each.wins, "losses": each.losses, "draws": each.draws}
             for each in profile.opponents
         ],
-        "forfeits": {cause: getattr(profile.forfeits, cause) for cause in _FORFEITS_ON_A_SERVER},
+        "forfeits": {cause: getattr(profile.forfeits, cause) for cause in FORFEITS},
         "walkovers": {"wins": profile.walkover_wins, "losses": profile.walkover_losses},
         "history": [
             {"time": utc_time(past.time), "season": past.season, "version": past.version}
@@ -51,6 +50,7 @@ def profile_document(profile: GetBotResponse) -> Document:
         "lag_allowance_ms": profile.lag_allowance_ms,
         "online": profile.online,
         "ladder_paused": profile.ladder_paused,
+        "hosting": _hosting_document(profile.hosting) if profile.HasField("hosting") else None,
         "last_seen_time": utc_time(profile.last_seen_time)
         if profile.HasField("last_seen_time")
         else None,
@@ -69,4 +69,14 @@ def profile_document(profile: GetBotResponse) -> Document:
             }
             for each in profile.recent_forfeits
         ],
+    }
+
+
+def _hosting_document(hosting: Hosting) -> Document:
+    last_fault = TERMINATIONS_BY_NUMBER.get(hosting.last_fault)
+    return {
+        "version": hosting.version,
+        "paused": hosting.paused,
+        "faults_in_a_row": hosting.faults_in_a_row,
+        "termination": last_fault and last_fault.value,
     }

@@ -30,6 +30,7 @@ def tournament_document(tournament: pb.Tournament) -> Document:
             "start_at": utc_time(settings.start_time) if settings.HasField("start_time") else None,
             "challenger": settings.challenger or None,
             "freeze_versions": settings.freeze_versions,
+            "submitted_only": settings.submitted_only,
             "from": settings.qualifier.tournament or None,
             "top": settings.qualifier.top or None,
             "repeat": _repeat_document(settings.repeat) if settings.HasField("repeat") else None,

@@ -97,6 +97,8 @@ def conditions(tournament: Document) -> str:
         parts.append(f"challenger {settings['challenger']}")
     if settings["freeze_versions"]:
         parts.append("frozen versions")
+    if settings["submitted_only"]:
+        parts.append("submitted code only")
     if settings["from"]:
         parts.append(f"seeded from {settings['from']}")
     elif settings["only"]:

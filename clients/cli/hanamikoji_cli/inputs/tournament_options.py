@@ -38,6 +38,7 @@ _FIELDS = {
     "max_rounds": "max_rounds",
     "unrated": "unrated",
     "freeze_versions": "freeze_versions",
+    "submitted_only": "submitted_only",
     "only": "allowed_bots",
     "start_at": "start_time",
     "repeat": "repeat",
@@ -102,6 +103,7 @@ class TournamentOptions(BaseModel):
     start_at: Annotated[datetime, BeforeValidator(_moment)] | None = None
     challenger: str = ""
     freeze_versions: bool = False
+    submitted_only: bool = False
     repeat: Annotated[Repeat, BeforeValidator(lambda text: parse_repeat(str(text)))] | None = None
     qualifier: Annotated[str, Field(alias="from")] = ""
     top: Count | None = None

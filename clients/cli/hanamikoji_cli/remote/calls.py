@@ -25,6 +25,7 @@ from hanamikoji.v1.admin_pb2_grpc import AdminServiceStub
 from hanamikoji.v1.bots_pb2_grpc import BotServiceStub
 from hanamikoji.v1.ladder_pb2_grpc import LadderServiceStub
 from hanamikoji.v1.records_pb2_grpc import GameServiceStub
+from hanamikoji.v1.submissions_pb2_grpc import SubmissionServiceStub
 from hanamikoji.v1.tournaments_pb2_grpc import TournamentServiceStub
 from hanamikoji_cli.errors import Failure, UsageError
 from hanamikoji_cli.remote import token_files
@@ -107,6 +108,7 @@ class Remote:
         self.bots = BotServiceStub(stand_in)
         self.games = GameServiceStub(stand_in)
         self.ladder = LadderServiceStub(stand_in)
+        self.submissions = SubmissionServiceStub(stand_in)
         self.tournaments = TournamentServiceStub(stand_in)
 
     def __enter__(self) -> Self:

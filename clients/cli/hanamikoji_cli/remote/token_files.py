@@ -14,6 +14,7 @@ from hanamikoji_cli.errors import Failure
 from hanamikoji_client.connection import Address
 
 ADMIN_FILE = "admin.token"
+WORKER_FILE = "worker.token"
 _FINGERPRINT_FILE = "fingerprint"
 _THIS_MACHINE = ("127.0.0.1", "localhost", "[::1]", "0.0.0.0", "[::]")
 _MOST_TOKENS_IN_A_FILE = 8

@@ -1,6 +1,9 @@
 """Finding the token that a server accepts, and registering a bot that has none."""
 
 import os
+import re
+import secrets
+import socket
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, suppress
 from uuid import uuid4
@@ -9,12 +12,13 @@ import grpc
 
 from hanamikoji.errors import ERASED_REASON
 from hanamikoji.names import folded
-from hanamikoji.v1.admin_pb2 import ListAuditEntriesRequest
+from hanamikoji.v1.admin_pb2 import AddWorkerRequest, ListAuditEntriesRequest
 from hanamikoji.v1.bots_pb2 import GetBotRequest, RegisterBotRequest
+from hanamikoji.v1.submissions_pb2 import DownloadPartRequest
 from hanamikoji_cli.errors import Failure, UsageError
 from hanamikoji_cli.remote import token_files
 from hanamikoji_cli.remote.calls import Refused, Remote, server_addresses
-from hanamikoji_cli.remote.token_files import ADMIN_FILE, bot_file
+from hanamikoji_cli.remote.token_files import ADMIN_FILE, WORKER_FILE, bot_file
 from hanamikoji_cli.terminal.output import note
 from hanamikoji_cli.text import shell_word
 
@@ -41,6 +45,38 @@ def admin_remote(server: str | None) -> Remote:
         "this needs the admin token: set HANAMIKOJI_ADMIN_TOKEN to the contents of admin.token "
         "in the server's data folder"
     )
+
+
+def worker_token(server: str | None) -> str:
+    """HANAMIKOJI_WORKER_TOKEN, or else a saved one, or else a new one if the admin's is at hand."""
+    if given := os.environ.get("HANAMIKOJI_WORKER_TOKEN", "").strip():
+        return given
+    with _file_lock(WORKER_FILE):
+        if token := _accepted(server, WORKER_FILE, _ask_for_no_submission):
+            return token
+        if not (admin := admin_token(server)):
+            with Remote(server) as remote:
+                remote.connect()
+            raise Failure(
+                "a worker needs a token: run 'hanamikoji admin add-worker NAME' as the organiser, "
+                "and set HANAMIKOJI_WORKER_TOKEN here to what that prints"
+            )
+        # Two machines may have one name, and each must keep its own token.
+        host = re.sub("[^a-z0-9]+", "-", socket.gethostname().lower())[:30].strip("-")
+        name = f"{host or 'worker'}-{secrets.token_hex(3)}"
+        with Remote(server, admin) as remote:
+            token = remote.admin.AddWorker(AddWorkerRequest(name=name)).token
+        token_files.save(server_addresses(server), WORKER_FILE, token)
+    note(f"Added this machine as the worker {name}.")
+    return token
+
+
+def _ask_for_no_submission(remote: Remote) -> None:
+    try:
+        remote.submissions.DownloadPart(DownloadPartRequest())
+    except Refused as refusal:
+        if refusal.code != grpc.StatusCode.NOT_FOUND:
+            raise
 
 
 def remote_for_bot(server: str | None, bot: str | None) -> Remote:
@@ -202,9 +238,13 @@ def _register_and_save(remote: Remote, server: str | None, name: str, invite: st
 
 def _lock(name: str) -> AbstractContextManager[object]:
     """Of several processes with one name, the first registers and the others find its token."""
+    return _file_lock(bot_file(name))
+
+
+def _file_lock(file: str) -> AbstractContextManager[object]:
     from filelock import FileLock
 
-    return FileLock(token_files.lock_path(bot_file(name)), mode=0o600)
+    return FileLock(token_files.lock_path(file), mode=0o600)
 
 
 def is_registered(remote: Remote, name: str) -> bool:

@@ -11,7 +11,7 @@ from hanamikoji_cli.documents.values import Document
 from hanamikoji_cli.documents.wording import bot_status, forfeit_causes, share_of_points
 from hanamikoji_cli.terminal.grid import Grid
 from hanamikoji_cli.terminal.ladder import rating_in_words
-from hanamikoji_cli.text import local_time, safe
+from hanamikoji_cli.text import local_time, safe, shell_word
 
 _MOST_PAST_RATINGS = 10
 
@@ -31,7 +31,7 @@ def profile_page(bot: Document) -> RenderableType:
         title.append(safe(f", entered in {some_of(bot['live_tournaments'])}"))
     history = [_history(bot["history"]), ""] if len(bot["history"]) > 1 else []
     parts = [_versions(bot), "", _opponents(bot), "", *history, _conduct(bot)]
-    return Group(title, *_presence(bot), "", *_recent_events(bot), *parts)
+    return Group(title, *_presence(bot), *_hosting(bot), "", *_recent_events(bot), *parts)
 
 
 def _presence(bot: Document) -> list[str]:
@@ -42,7 +42,24 @@ def _presence(bot: Document) -> list[str]:
     if bot["online"]:
         return ["Online."]
     seen = bot["last_seen_time"]
-    return [f"Offline. Last seen {local_time(seen)}."] if seen else []
+    return [f"Offline. Last seen {local_time(seen)}."] if seen and not bot["hosting"] else []
+
+
+def _hosting(bot: Document) -> list[str]:
+    hosting = bot["hosting"]
+    if not hosting or bot["banned"] or bot["retired"]:
+        return []
+    version = safe(hosting["version"])
+    if not hosting["paused"]:
+        when = " while it is not connected" if bot["online"] else ""
+        return [f"Hosted: the arena runs its submission {version}{when}."]
+    cause = hosting["termination"].replace("_", " ")
+    return [
+        f"Its submission {version} is paused, and gets no ladder games. It has failed in "
+        f"{hosting['faults_in_a_row']:,} games in a row, last by {cause}.",
+        *([safe(f"The fault: {hosting['fault']}")] if hosting["fault"] else []),
+        safe(f"Read 'hanamikoji bot logs {shell_word(bot['name'])}', mend it, and submit again."),
+    ]
 
 
 def _recent_events(bot: Document) -> list[RenderableType]:
@@ -74,7 +91,7 @@ def _versions(bot: Document) -> RenderableType:
             share_of_points(version),
             rating_in_words(rating) if rating else "none this season",
         )
-    return table if bot["versions"] else "It has never connected."
+    return table if bot["versions"] else "It has no version yet."
 
 
 def _opponents(bot: Document) -> RenderableType:

@@ -63,7 +63,7 @@ def outlook(tournament: Document) -> list[str]:
     absent = [row["name"] for row in active if not row["connected"]]
     lines = []
     if active:
-        connected = f"{len(active) - len(absent):,} of {len(active):,} connected."
+        connected = f"{len(active) - len(absent):,} of {len(active):,} connected or hosted."
         lines.append(f"{connected} Not connected: {some_of(absent)}." if absent else connected)
     if tournament["state"] == "open":
         lines.append(_when_it_starts(tournament))

@@ -115,6 +115,10 @@ class Player(ABC):
             self._answers.close()
         return output
 
+    def take_output(self) -> str:
+        """The same for what it has printed since the last call, while it goes on."""
+        return self._process.take_output() if self.is_running else ""
+
     def check_machine(self) -> None:
         """After a fault, once it is stopped. Raises RunnerError if the fault may be ours."""
         self._process.check_machine()

@@ -5,6 +5,7 @@ import random
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import cycle
 
 
 def cores() -> int:
@@ -15,10 +16,10 @@ def cores() -> int:
 
 
 def pin_apart(pids: Sequence[int]) -> None:
-    """Gives each a core of its own. The choice is random, or two commands would take the same."""
+    """Shares out the cores evenly. The order is random, or two commands would take the same."""
     assert sys.platform == "linux"
-    chosen = random.SystemRandom().sample(sorted(os.sched_getaffinity(0)), len(pids))
-    for pid, core in zip(pids, chosen, strict=True):
+    shuffled = random.SystemRandom().sample(sorted(os.sched_getaffinity(0)), cores())
+    for pid, core in zip(pids, cycle(shuffled)):
         os.sched_setaffinity(pid, {core})
 
 

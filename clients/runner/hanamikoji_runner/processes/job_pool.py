@@ -63,7 +63,7 @@ def in_processes(
             for message in unpickled(pipe):
                 inbox.put((process, message))
         ending = exit_in_words(process.wait())
-        inbox.put((process, RunnerError(f"a process that referees the games {ending}")))
+        inbox.put((process, RunnerError(f"a process that runs the games {ending}")))
 
     # A process needs time to let its own children finish.
     with Children(seconds_to_finish=3 * SECONDS_TO_FINISH) as children:

@@ -5,7 +5,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 _BOT_TOKEN = "HANAMIKOJI_TOKEN"
-_ORGANISERS = ("HANAMIKOJI_ADMIN_TOKEN", "HANAMIKOJI_DATABASE", "HANAMIKOJI_NATS")
+_ORGANISERS = (
+    "HANAMIKOJI_ADMIN_TOKEN",
+    "HANAMIKOJI_WORKER_TOKEN",
+    "HANAMIKOJI_DATABASE",
+    "HANAMIKOJI_NATS",
+)
 
 
 @contextmanager

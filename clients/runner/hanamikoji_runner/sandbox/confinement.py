@@ -99,6 +99,10 @@ class ConfinedProcess:
         output, self._output = self._output, None
         return output.finish() if output else ""
 
+    def take_output(self) -> str:
+        """The end of what it has printed since the last call, if that is kept."""
+        return self._output.take() if self._output else ""
+
     def check_machine(self) -> None:
         """After it has failed and is stopped. Raises RunnerError if the fault may be ours."""
         if self._confinement.is_on_cpu_time:

@@ -19,8 +19,8 @@ from hanamikoji_runner.submission.archives import (
 )
 from hanamikoji_runner.submission.submission import Submission
 
-_MOST_BYTES = 200_000_000
-_MOST_FILES = 20_000
+MOST_BYTES = 200_000_000
+MOST_FILES = 20_000
 _MOST_ZIPS_DEEP = 3
 _LIBRARY_FOLDERS = {"node_modules", "site-packages", "vendor"}
 _DEFINES_A_BOT = re.compile(rb"\bdef choose\(")
@@ -45,7 +45,7 @@ class FoundBot(NamedTuple):
 
 def find_bot(submission: Submission, folder: Path) -> FoundBot:
     """Copies it into the folder, which is new. Raises InputError, or RunnerError if we fail."""
-    allowance = Allowance(_MOST_BYTES, _MOST_FILES)
+    allowance = Allowance(MOST_BYTES, MOST_FILES)
     try:
         with errors_by_owner(f"copy {some_of([each.name for each in submission.parts], 2)}"):
             _gather(submission, folder, allowance)

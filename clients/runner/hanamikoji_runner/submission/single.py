@@ -1,12 +1,13 @@
-"""Building one submission outside a run, for `check`, `match` and `replay`."""
+"""Building one submission outside a run, for `check`, `match`, `replay` and `worker`."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
 from hanamikoji_client.errors import Fault
-from hanamikoji_runner.build import NotSharedError, build
+from hanamikoji_runner.build import MissingProgramError, build
 from hanamikoji_runner.errors import InputError
 from hanamikoji_runner.processes.children import Children
 from hanamikoji_runner.program import Program
@@ -28,24 +29,40 @@ class UnsharedFault(Fault):
     """A build has failed, and may only have lacked what a teacher would share."""
 
 
+class Built(NamedTuple):
+    program: Program
+    found: FoundBot
+    output: str
+    """The end of what each step of its build has printed."""
+
+
 @contextmanager
-def built_submission(submission: Submission, terms: Terms) -> Iterator[tuple[Program, FoundBot]]:
+def built_submission(submission: Submission, terms: Terms) -> Iterator[Built]:
     """As a run would build it. Raises Fault, or RunnerError."""
     with TemporaryDirectory(prefix="hanamikoji-") as scratch:
-        folder, place = Path(scratch).resolve() / "found", Path(scratch, "built")
-        try:
-            found = find_bot(submission, folder)
-        except InputError as error:
-            raise Fault(f"no bot was found: {error}") from None
-        terms.put_files(folder, place)
-        try:
-            with Children() as children:
-                program = build(terms.program(found, place), children)
-        except NotSharedError as error:
-            raise UnsharedFault(f"did not build: {error}") from None
-        except (Fault, InputError) as error:
-            raise _failed_build(error, found) from None
-        yield program._replace(name=submission.who), found
+        with Children() as children:
+            place = Path(scratch, "built")
+            built = build_submission(submission, terms, Path(scratch), place, children)
+        yield built
+
+
+def build_submission(
+    submission: Submission, terms: Terms, scratch: Path, place: Path, children: Children
+) -> Built:
+    """The program needs `place` for as long as it plays. Raises Fault, or RunnerError."""
+    folder, outputs = scratch.resolve() / "found", list[str]()
+    try:
+        found = find_bot(submission, folder)
+    except InputError as error:
+        raise Fault(f"no bot was found: {error}") from None
+    terms.put_files(folder, place)
+    try:
+        program = build(terms.program(found, place), children, outputs)
+    except MissingProgramError as error:
+        raise UnsharedFault(f"did not build: {error}") from None
+    except (Fault, InputError) as error:
+        raise _failed_build(error, found) from None
+    return Built(program._replace(name=submission.who), found, "".join(outputs))
 
 
 def _failed_build(error: Fault | InputError, found: FoundBot) -> Fault:

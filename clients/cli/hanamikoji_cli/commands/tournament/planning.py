@@ -64,6 +64,8 @@ class Flags:
         Keep the games out of the ladder. --rated overrides a file that says so.
     freeze_versions
         Hold each bot to the version that it starts with.
+    submitted_only
+        Only submitted code plays, as it was at the start.
     only
         Let only these bots enter.
     start_at
@@ -85,6 +87,7 @@ class Flags:
     max_rounds: Count = None
     unrated: Annotated[bool | None, Parameter(negative="--rated")] = None
     freeze_versions: Annotated[bool | None, Parameter(negative="--any-version")] = None
+    submitted_only: Annotated[bool | None, Parameter(negative="--connected-too")] = None
     only: Annotated[list[str] | None, Parameter(metavar="BOT,BOT")] = None
     start_at: Annotated[str | None, Parameter(metavar="WHEN")] = None
     repeat: Annotated[str | None, Parameter(metavar="WHEN")] = None

@@ -1,0 +1,147 @@
+"""`hanamikoji submit`."""
+
+import os
+from hashlib import file_digest
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from time import sleep
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from hanamikoji.v1 import submissions_pb2 as pb
+from hanamikoji.v1 import tournaments_pb2
+from hanamikoji_cli.commands.options import JsonFlag, ServerOption
+from hanamikoji_cli.commands.running_bots import running_bots
+from hanamikoji_cli.documents.submissions import submission_document
+from hanamikoji_cli.errors import Failure
+from hanamikoji_cli.remote.calls import Refused, Remote, Unreachable
+from hanamikoji_cli.remote.tokens import token_for
+from hanamikoji_cli.terminal.output import note, note_once, print_json, progress, say
+from hanamikoji_cli.text import shell_word
+from hanamikoji_runner.program import Kind, Program, parse_program
+from hanamikoji_runner.submission.packing import pack
+
+_SECONDS_BETWEEN_LOOKS = 0.5
+
+
+def submit(
+    bot: str,
+    /,
+    *,
+    name: Annotated[str | None, Parameter(metavar="NAME")] = None,
+    tournament: Annotated[str | None, Parameter(metavar="NAME")] = None,
+    invite: Annotated[str | None, Parameter(metavar="CODE", allow_leading_hyphen=True)] = None,
+    json: JsonFlag = False,
+    server: ServerOption = None,
+) -> None:
+    """Hand in a bot, registering it on first use. The arena runs it, so your machine can be off.
+
+    It waits while the bot is built and tried. If the bot fails, the exit code is 1, and your
+    earlier submission goes on playing.
+
+    Parameters
+    ----------
+    bot
+        A folder or a zip. Or a Python file, `exec:COMMAND` or `grpc:COMMAND`: then only the files
+        that the command names are sent, and the modules that the Python file imports.
+    name
+        The name to play under. Default: the BOT's own. `HANAMIKOJI_TOKEN` overrides both.
+    tournament
+        Also enter this tournament, if the bot works.
+    invite
+        The invitation code that the organiser gave you.
+    """
+    with running_bots(keep_bot_token=True), TemporaryDirectory(prefix="hanamikoji-") as scratch:
+        program = parse_program(bot)
+        archive = pack(program, Path(scratch))
+        # Before a name or an invitation is used up.
+        part_bytes = _check_arena(server, archive, tournament)
+        token = os.environ.get("HANAMIKOJI_TOKEN", "").strip()
+        with Remote(server, token or token_for(server, name or program.name, invite)) as remote:
+            judged = _verdict_of(remote, _upload(remote, archive, part_bytes), tournament)
+            _report(judged, program, json)
+            if tournament:
+                _enter(remote, tournament)
+
+
+def _check_arena(server: str | None, archive: Path, tournament: str | None) -> int:
+    """Gives the size of a part."""
+    with Remote(server, patient=True) as remote:
+        if tournament:
+            remote.tournaments.GetTournament(
+                tournaments_pb2.GetTournamentRequest(tournament=tournament)
+            )
+        request = pb.GetUploadTermsRequest(size=archive.stat().st_size)
+        return remote.submissions.GetUploadTerms(request).part_size
+
+
+def _upload(remote: Remote, archive: Path, part_bytes: int) -> pb.Submission:
+    size = archive.stat().st_size
+    with archive.open("rb") as file, progress("Uploading, in kB", -(-size // 1000)) as update:
+        digest = file_digest(file, "sha256").digest()
+        request = pb.CreateSubmissionRequest(size=size, sha256=digest)
+        submission = remote.submissions.CreateSubmission(request).submission
+        while submission.state == pb.SUBMISSION_STATE_UPLOADING:
+            update(submission.stored_size // 1000)
+            offset = file.seek(submission.stored_size)
+            part = pb.UploadPartRequest(id=submission.id, offset=offset, data=file.read(part_bytes))
+            submission = remote.submissions.UploadPart(part).submission
+    return submission
+
+
+def _verdict_of(
+    remote: Remote, uploaded: pb.Submission, tournament: str | None
+) -> pb.GetSubmissionResponse:
+    """It waits through a restart of the server."""
+    if uploaded.state == pb.SUBMISSION_STATE_WAITING:
+        note(f"Uploaded {uploaded.size:,} bytes as {uploaded.version}.")
+    try:
+        with progress("Building and trying it"):
+            while True:
+                try:
+                    answer = remote.submissions.GetSubmission(
+                        pb.GetSubmissionRequest(id=uploaded.id)
+                    )
+                    if answer.submission.state != pb.SUBMISSION_STATE_WAITING:
+                        return answer
+                    if not answer.slots:
+                        note_once("No worker is connected. Waiting for one.")
+                except Unreachable:
+                    note_once("The server does not answer. Waiting for it.")
+                sleep(_SECONDS_BETWEEN_LOOKS)
+    except KeyboardInterrupt:
+        name = shell_word(uploaded.bot)
+        note(f"The arena will still try it. See the result with: hanamikoji bot submissions {name}")
+        if tournament:
+            note(f"To enter: hanamikoji tournament enter {shell_word(tournament)} --name {name}")
+        raise
+
+
+def _report(judged: pb.GetSubmissionResponse, program: Program, json: bool) -> None:
+    """Raises Failure if the bot does not work."""
+    submission = judged.submission
+    if json:
+        print_json(submission_document(submission) | {"output": judged.output})
+    else:
+        for line in judged.output.splitlines():
+            note(line.expandtabs())
+    if submission.state != pb.SUBMISSION_STATE_ACCEPTED:
+        if not program.folder and program.kind not in (Kind.ARCHIVE, Kind.HOUSE):
+            note("If the bot needs other files, put them all in a folder, and submit that.")
+        raise Failure(f"{submission.version} was not accepted: {submission.summary}")
+    if not json:
+        say(f"Accepted {submission.summary}. {submission.bot} plays as {submission.version}.")
+
+
+def _enter(remote: Remote, tournament: str) -> None:
+    request = tournaments_pb2.EnterTournamentRequest(tournament=tournament)
+    try:
+        entered = remote.tournaments.EnterTournament(request).tournament
+    except Refused as refusal:
+        raise Failure(f"the bot is accepted, but could not enter: {refusal}") from None
+    has_started = entered.state != tournaments_pb2.TOURNAMENT_STATE_OPEN
+    settings = entered.settings
+    note(f"It is entered in {entered.name}.")
+    if has_started and (settings.submitted_only or settings.freeze_versions):
+        note("That has started, so each bot plays there as the version that it had at the start.")

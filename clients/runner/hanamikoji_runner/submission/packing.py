@@ -1,0 +1,102 @@
+"""Zipping a bot's files, to hand them in."""
+
+import json
+import os
+import shlex
+import shutil
+import sys
+import zipfile
+from collections.abc import Mapping
+from pathlib import Path
+
+from hanamikoji_runner.errors import InputError
+from hanamikoji_runner.program import ARCHIVE_ENDING, Kind, Program, program_in
+from hanamikoji_runner.program_files import files_of
+from hanamikoji_runner.submission.archives import Allowance, ArchiveError, unpack
+from hanamikoji_runner.submission.finding import MOST_BYTES, MOST_FILES
+
+_Members = Mapping[str, Path | bytes]
+
+
+def pack(program: Program, scratch: Path) -> Path:
+    """Gives a zip. The same files always give the same one. Raises InputError."""
+    ending = ARCHIVE_ENDING.search(program.command[0]) if program.kind is Kind.ARCHIVE else None
+    if ending and not ending["tar"]:
+        return Path(program.command[0])
+    target, allowance = scratch / "bot.zip", Allowance(MOST_BYTES, MOST_FILES)
+    try:
+        members = _members(program, scratch)
+        sizes = (each.stat().st_size for each in members.values() if isinstance(each, Path))
+        allowance.take(sum(sizes), len(members), program.name)
+    except ArchiveError as error:
+        raise InputError(str(error)) from None
+    with zipfile.ZipFile(target, "w") as archive:
+        for name, content in sorted(members.items()):
+            member = zipfile.ZipInfo(name)  # With a fixed date.
+            member.create_system, member.external_attr = 3, 0o755 << 16  # As on Unix, anywhere.
+            data = content.read_bytes() if isinstance(content, Path) else content
+            archive.writestr(member, data, zipfile.ZIP_DEFLATED)
+    return target
+
+
+def _members(program: Program, scratch: Path) -> _Members:
+    if program.is_human:
+        raise InputError("a person cannot be handed in: use 'hanamikoji play human'")
+    if program.kind is Kind.HOUSE:
+        return {
+            "bot.py": f"from hanamikoji_client.bots.{program.command[0]} import choose\n".encode()
+        }
+    if program.kind is Kind.ARCHIVE:
+        unpack(
+            Path(program.command[0]), folder := scratch / "tar", Allowance(MOST_BYTES, MOST_FILES)
+        )
+        return _within(folder, [file for file in folder.rglob("*") if file.is_file()])
+    if not program.folder:
+        return _files_of_a_command(program)
+    if len(program.command) > len(program_in(program.folder).command):
+        raise InputError("a folder is handed in with no arguments: put them in `run`, in bot.toml")
+    settings = [file for file in [program.folder / "bot.toml"] if file.exists()]
+    own = [file for file in files_of(program) if file.is_relative_to(program.folder)]
+    return _within(program.folder, [*own, *settings])
+
+
+def _files_of_a_command(program: Program) -> _Members:
+    """Those that it names, and a Python file's imports, with a bot.toml that runs them."""
+    first, *arguments = program.command
+    is_python = program.kind is Kind.PYTHON
+    installed = None if is_python else _installed_name(first)
+    words = [*([] if installed else [first]), *arguments]
+    paths = {word: word.rpartition("=")[2] for word in words}
+    named = {word: Path(path).resolve() for word, path in paths.items() if os.path.isfile(path)}  # noqa: PTH113
+    files = [*named.values(), *(files_of(program) if is_python else [])]
+    if not files:
+        raise InputError(
+            "the command names none of the bot's files: put them in a folder with a bot.toml, "
+            "and hand that in"
+        )
+    top = Path(os.path.commonpath([file.parent for file in files]))
+
+    def as_handed_in(word: str) -> str:
+        if word not in named:
+            return word
+        return word.removesuffix(paths[word]) + f"./{named[word].relative_to(top).as_posix()}"
+
+    command = shlex.join([*([installed] if installed else []), *map(as_handed_in, words)])
+    # A lone path needs no quotes, and would not be found with them.
+    run = as_handed_in(first) if is_python and not arguments else command
+    run = run if is_python else f"{program.kind.name.lower()}:{run}"
+    settings = f"run = {json.dumps(run, ensure_ascii=False)}\n"
+    return {**_within(top, files), "bot.toml": settings.encode()}
+
+
+def _installed_name(executable: str) -> str | None:
+    """For an interpreter, say, of which a worker has its own."""
+    path = Path(executable)
+    places = os.pathsep.join([*os.get_exec_path(), str(Path(sys.executable).parent)])
+    if path.is_absolute() and shutil.which(path.name, path=places):
+        return path.stem if sys.platform == "win32" else path.name
+    return None
+
+
+def _within(folder: Path, files: list[Path]) -> _Members:
+    return {file.relative_to(folder).as_posix(): file for file in files}

@@ -1,0 +1,159 @@
+"""Playing the hosted bots of one game, which the server referees."""
+
+import time
+from dataclasses import dataclass
+
+from hanamikoji.game.termination import Termination
+from hanamikoji.game.view import Side
+from hanamikoji.v1 import play_pb2
+from hanamikoji.v1 import workers_pb2 as pb
+from hanamikoji.wire.actions import TERMINATION_NUMBERS, action_bytes
+from hanamikoji_client.errors import Fault
+from hanamikoji_client.faults import describe
+from hanamikoji_client.notices import GameOver, Notice
+from hanamikoji_client.stream import messages
+from hanamikoji_runner.game import with_output
+from hanamikoji_runner.players.by_kind import PLAYERS
+from hanamikoji_runner.players.player import Deal, Player
+from hanamikoji_runner.processes.children import Children
+from hanamikoji_runner.worker.cache import Cache
+from hanamikoji_runner.worker.link import Link
+from hanamikoji_runner.worker.troubles import LackError, sendable
+
+
+@dataclass
+class _Seat:
+    code: pb.Code
+    started: play_pb2.GameStarted
+    player: Player
+    fault: Fault | None = None
+    """It loses the game when the bot's move comes, as in marking."""
+    last_decision: messages.ReceivedDecision | None = None
+
+
+class HostedGames:
+    """One game at a time. Each method raises RunnerError or OSError for a trouble of ours."""
+
+    def __init__(self, link: Link, cache: Cache, children: Children, load_seconds: float) -> None:
+        self._link = link
+        self._cache = cache
+        self._children = children
+        self._load_seconds = load_seconds
+        self._players: dict[int, Player] = {}
+        """By submission id. They stay for the next game, which may be between the same bots."""
+        self._unproven: set[int] = set()
+        """The ids of those that have never answered on this worker."""
+        self._seats: dict[int, _Seat] = {}
+
+    @property
+    def is_idle(self) -> bool:
+        return not self._seats
+
+    def begin(self, game: pb.HostedGame) -> None:
+        if not game.continues:
+            self.stop()
+        for each in game.seats:
+            self._seats[each.started.seat] = _Seat(each.code, each.started, self._player(each.code))
+        for seat in self._seats.values():
+            try:
+                if not seat.player.is_running:
+                    seat.player.start()
+            except Fault as fault:
+                self._fail(seat, fault)
+            notice = messages.read_game_started(seat.started)
+            self._tell(seat, Deal(seat.started.seed_hash, None), notice)
+
+    def receive(self, number: int, frame: play_pb2.PlayResponse) -> None:
+        """Takes what a Play stream would bring for that seat."""
+        for event in frame.events if (seat := self._seats.get(number)) else ():
+            assert seat
+            match event.WhichOneof("event"):
+                case "decision":
+                    self._link.send(pb.WorkRequest(move=self._move(seat, event.decision)))
+                case "round_scored":
+                    self._tell(seat, messages.read_round_scored(event.round_scored))
+                case "game_over":
+                    self._game_over(seat, event.game_over)
+                case "game_aborted":
+                    self._tell(seat, GameOver(seat.started.game_id, None, "aborted"))
+
+    def end(self) -> pb.HostedGameReport:
+        report = pb.HostedGameReport()
+        for number, seat in self._seats.items():
+            fault, output = seat.fault, seat.player.take_output()
+            if fault:
+                output = with_output(fault, output).details
+            if fault or output:
+                report.logs.add(
+                    seat=number, fault=sendable(str(fault or "")), output=sendable(output)
+                )
+        self._seats = {}
+        return report
+
+    def stop(self) -> None:
+        """Ends the bots' processes, and forgets the game."""
+        for player in self._players.values():
+            player.stop(at_once=True)
+        self._players, self._seats, self._unproven = {}, {}, set()
+
+    def _player(self, code: pb.Code) -> Player:
+        if code.submission_id not in self._players:
+            try:
+                program = self._cache.built(code, self._link.parts_of(code), self._children).program
+            except Fault as fault:
+                raise LackError(code, fault, "it has passed its trial, but here it ") from None
+            player = PLAYERS[program.kind](self._children, program, self._load_seconds, False)
+            player.is_long_lived = False
+            self._players[code.submission_id] = player
+            if not self._cache.has_played(code):
+                self._unproven.add(code.submission_id)
+        return self._players[code.submission_id]
+
+    def _move(self, seat: _Seat, asked: play_pb2.Decision) -> pb.HostedMove:
+        move = pb.HostedMove(
+            game_id=asked.game_id, decision_id=asked.decision_id, seat=seat.started.seat
+        )
+        if not seat.fault:
+            decision = messages.ReceivedDecision(asked, time.perf_counter(), asked.max_rounds)
+            seat.last_decision = decision
+            try:
+                action, seconds = seat.player.choose(decision)
+            except Fault as fault:
+                self._fail(seat, fault)
+        if seat.fault:
+            is_at_start = seat.fault.termination is Termination.NO_SHOW
+            forfeit = Termination.CRASH if is_at_start else seat.fault.termination
+            move.forfeit = TERMINATION_NUMBERS[forfeit]
+            return move
+        if seat.code.submission_id in self._unproven:
+            self._unproven.remove(seat.code.submission_id)
+            self._cache.note_played(seat.code)
+        move.time_used_ms = int(seconds * 1000)
+        if action is None:
+            move.forfeit = TERMINATION_NUMBERS[Termination.RESIGNED]
+        else:
+            move.action.ParseFromString(action_bytes(action))
+        return move
+
+    def _game_over(self, seat: _Seat, over: play_pb2.GameOver) -> None:
+        notice = messages.read_game_over(over)
+        self._tell(seat, Deal(seat.started.seed_hash, over.seed), notice)
+        has_lost_on_time = (notice.winner, notice.termination) == (Side.OPPONENT, "timeout")
+        if has_lost_on_time and seat.last_decision and not seat.fault:
+            seat.fault = Fault("the bot ran out of time", describe(seat.last_decision))
+
+    def _tell(self, seat: _Seat, *notices: Notice | Deal) -> None:
+        try:
+            for notice in () if seat.fault else notices:
+                seat.player.tell(notice)
+        except Fault as fault:
+            self._fail(seat, fault)
+
+    def _fail(self, seat: _Seat, fault: Fault) -> None:
+        """The bot is started again for its next game."""
+        fault = with_output(fault, seat.player.stop(at_once=True))
+        seat.player.check_machine()
+        # It has started in its trial, so this worker may lack a library. It has seen no cards.
+        if fault.termination is Termination.NO_SHOW and seat.code.submission_id in self._unproven:
+            raise LackError(seat.code, fault, "it has passed its trial, but does not start here: ")
+        seat.fault = fault
