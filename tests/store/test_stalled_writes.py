@@ -47,6 +47,16 @@ def test_a_director_that_freezes_within_a_batch_is_replaced(database, director):
     assert successor == "next"
 
 
+def test_a_director_that_freezes_just_after_a_batch_is_replaced(database, director):
+    director.execute(LOCK_THE_LEASE)
+    # The driver ends a batch with this, unless every answer has already come.
+    director.pgconn.send_flush_request()
+    director.pgconn.flush()
+    assert take_over(database) == "next"
+    with pytest.raises(psycopg.Error, match=r"terminating connection|closed"):
+        director.commit()
+
+
 def test_a_slow_statement_is_waited_for(database, director):
     director.execute(LOCK_THE_LEASE)
     with ThreadPoolExecutor(1) as thread:

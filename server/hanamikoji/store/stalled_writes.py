@@ -1,8 +1,9 @@
-"""Frees the locks of a node that has frozen, or vanished, in the middle of a batch of writes.
+"""Frees the locks of a node that has frozen, or vanished, in the middle of a transaction.
 
-PostgreSQL itself ends a transaction that stands idle between statements. But the driver sends many
-rows as one pipeline, and a session that waits for the rest of that counts as active, for ever. If
-it is the director's, it holds the lease's row, and no other node can take over.
+PostgreSQL itself ends a transaction that stands idle, but any message stops that timer, and only
+the end of a statement or pipeline starts it again. The driver sends many rows as one pipeline, and
+often a Flush after its end. So a session can wait for ever, shown as active or as idle. If it is
+the director's, it holds the lease's row, and no other node can take over.
 """
 
 import threading
@@ -15,11 +16,11 @@ from sqlalchemy.exc import DBAPIError
 
 _LOOKS_PER_LIMIT = 10
 
-# Only a session that has written, waits for its client, and holds up another.
+# Only a session that has written, waits for its client, and holds up another, in whatever state.
 _END_STALLED = text("""
     SELECT pg_terminate_backend(pid) FROM pg_stat_activity
     WHERE datname = current_database() AND usename = current_user
-      AND backend_xid IS NOT NULL AND state = 'active' AND wait_event_type = 'Client'
+      AND backend_xid IS NOT NULL AND wait_event_type = 'Client'
       AND state_change < clock_timestamp() - :limit_ms * interval '1 millisecond'
       AND pid IN (
         SELECT unnest(pg_blocking_pids(pid)) FROM pg_stat_activity WHERE wait_event_type = 'Lock'
