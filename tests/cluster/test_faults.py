@@ -15,6 +15,12 @@ from tests.processes import wait_for
 LEASE_SECONDS = 2
 GAMES_PER_PAIRING = 300
 PAIRINGS = 6
+DATABASE_SESSIONS = """
+    SELECT string_agg(concat_ws(' | ',
+        pid, state, wait_event, 'for ' || clock_timestamp() - state_change, 'xid ' || backend_xid,
+        'blocked by ' || pg_blocking_pids(pid)::text, left(query, 80)
+    ), E'\\n') FROM pg_stat_activity WHERE datname = current_database()
+"""
 
 
 class Cluster:
@@ -30,13 +36,18 @@ class Cluster:
         with psycopg.connect(self.url) as connection:
             return connection.execute(query).fetchone()[0]
 
-    def director(self):
-        holder = self.ask("SELECT holder FROM lease")
-        return wait_for(
-            lambda: [
-                n for n in self.nodes if any(e["node"] == holder for e in n.logged("joined the"))
-            ]
-        )[0]
+    def director(self, other_than=None):
+        def holders():
+            holder = self.ask("SELECT holder FROM lease")
+            others = (node for node in self.nodes if node is not other_than)
+            return [n for n in others if any(e["node"] == holder for e in n.logged("joined the"))]
+
+        try:
+            return wait_for(holders)[0]
+        except AssertionError as error:
+            error.add_note(self.ask("SELECT to_json(lease)::text FROM lease"))
+            error.add_note(self.ask(DATABASE_SESSIONS))
+            raise
 
     def start_tournament(self):
         # Shorter than every outage below, so that charging a bot for one would show.
@@ -92,7 +103,7 @@ def test_a_tournament_comes_through_every_kind_of_fault(cluster):
 
     frozen = cluster.director()
     with frozen.frozen():
-        wait_for(lambda: cluster.director() is not frozen)
+        cluster.director(other_than=frozen)
         cluster.play_on()
     cluster.play_on()
 
