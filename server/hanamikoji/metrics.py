@@ -36,6 +36,7 @@ class _NodeCollector(Collector):
         yield _counter("games_aborted", "Games called off.", status.games_aborted)
         yield _counter("write_failures", "Failed database writes.", status.write_failures)
         yield _gauge("results_waiting", "Results not yet stored.", status.results_waiting)
+        yield _gauge("slots", "Cores that workers have connected.", status.slots)
 
 
 def _gauge(name: str, meaning: str, value: float) -> Metric:

@@ -27,7 +27,9 @@ def blocks(page, language):
 
 
 def test_the_readmes_bot_and_commands_work_as_written(server_process, tmp_path):
-    _make, try_the_bot, _train, _mark, serve, host_a_tournament = blocks("README.md", "sh")
+    _make, try_the_bot, _train, _mark, _hosting, serve, host_a_tournament = blocks(
+        "README.md", "sh"
+    )
     (tmp_path / "mybot.py").write_text(*blocks("README.md", "python"))
     # The same server, but on a port and in a home that no real one has.
     assert serve == "hanamikoji serve\n"
@@ -73,7 +75,8 @@ def test_the_operators_guide_has_every_setting_and_a_file_that_loads(tmp_path):
     (tmp_path / "arena.toml").write_text(*blocks("docs/operating.md", "toml"))
     assert load_settings(tmp_path / "arena.toml").ladder.pin.bot == "random"
 
-    guide, defaults = (ROOT / "docs/operating.md").read_text(), Settings()
+    guide = "".join((ROOT / "docs" / page).read_text() for page in ("operating.md", "hosting.md"))
+    defaults = Settings()
     keys = [*Settings.model_fields]
     for section in (defaults.ladder, defaults.limits, defaults.cluster):
         keys += type(section).model_fields
@@ -81,7 +84,9 @@ def test_the_operators_guide_has_every_setting_and_a_file_that_loads(tmp_path):
 
 
 @pytest.mark.skipif(not shutil.which("systemd-analyze"), reason="needs systemd-analyze")
-@pytest.mark.parametrize("name", ["hanamikoji", "hanamikoji-web", "hanamikoji-bot"])
+@pytest.mark.parametrize(
+    "name", ["hanamikoji", "hanamikoji-web", "hanamikoji-bot", "hanamikoji-worker"]
+)
 def test_systemd_finds_no_fault_in_the_service_file(tmp_path, name):
     file = f"{name}.service"
     unit = (ROOT / "docs" / file).read_text()
