@@ -1,4 +1,5 @@
 import os
+import shutil
 import signal
 
 import pytest
@@ -65,3 +66,10 @@ def cluster_programs():
 def postgres(cluster_programs):
     with Postgres() as running:
         yield running
+
+
+@pytest.fixture(scope="session")
+def bubblewrap():
+    """`.ci/run` sets CI, so that there these tests fail without it, and are never skipped."""
+    if not (shutil.which("bwrap") or os.environ.get("CI")):
+        pytest.skip("needs bwrap: install the package bubblewrap")

@@ -20,6 +20,7 @@ from hanamikoji.v1 import (
     play_pb2_grpc,
     records_pb2,
     records_pb2_grpc,
+    submissions_pb2_grpc,
     tournaments_pb2,
     tournaments_pb2_grpc,
 )
@@ -75,6 +76,7 @@ class Client(ExitStack):
         self.bots = _Service(bots_pb2_grpc.BotServiceStub(self.channel), token)
         self.games = _Service(records_pb2_grpc.GameServiceStub(self.channel), token)
         self.ladder = _Service(ladder_pb2_grpc.LadderServiceStub(self.channel), token)
+        self.submissions = _Service(submissions_pb2_grpc.SubmissionServiceStub(self.channel), token)
         self.tournaments = _Service(tournaments_pb2_grpc.TournamentServiceStub(self.channel), token)
 
     def client(self, token=None):

@@ -7,6 +7,9 @@ from pathlib import Path
 
 from hanamikoji_cli.remote.tokens import token_for
 from tests.cli.organiser import Organiser, run
+from tests.hosting.by_hand import add_worker
+from tests.hosting.workers import AFTER_ITS_TRIAL, WorkerProcess, folder_with
+from tests.processes import wait_for
 
 
 def under(parent, keys):
@@ -17,7 +20,7 @@ RATING = "rating low high games wins losses draws provisional group "
 TOURNAMENT = "name format state entrants round rounds games_played games_scheduled " + under(
     "settings",
     "games players rounds move_time_ms bank_ms no_show_ms max_rounds unrated only start_at "
-    "challenger freeze_versions from top repeat",
+    "challenger freeze_versions submitted_only from top repeat",
 )
 STANDINGS = under(
     "standings",
@@ -31,9 +34,10 @@ PROFILE = (
     BOT
     + under("versions", "version create_time rating wins losses draws forfeits")
     + under("opponents", "name wins losses draws")
-    + under("forfeits", "timeout illegal_action resigned abandoned no_show")
+    + under("forfeits", "timeout illegal_action resigned abandoned no_show crash hang memory_limit")
     + under("walkovers", "wins losses")
     + "moves time_used_ms live_tournaments lag_allowance_ms online ladder_paused last_seen_time "
+    + "hosting "
     + under("recent_placings", "tournament rank entrants")
     + "recent_forfeits "
 )
@@ -89,9 +93,25 @@ KEYS = {
     "admin grant eve": "name token",
     "admin admins": under("admins", "name create_time"),
     "admin revoke eve": "name",
+    "admin add-worker lab": "name token",
+    "admin remove-worker lab": "name",
     "admin log": under("log", "time action details actor"),
     "admin backup arena.sqlite": "file bytes",
 }
+
+SUBMISSION = "id name version sha256 size state upload_time kept summary "
+# For a bot that has failed, on a worker that has had trouble.
+HOSTED_KEYS = {
+    "submit random --name other": SUBMISSION + "output",
+    "bot submissions ada": under("submissions", SUBMISSION) + "output",
+    "bot logs ada": under("logs", "id end_time version fault output"),
+    "admin workers": under(
+        "workers", "name create_time slots busy_slots " + under("troubles", "time bot message")
+    )
+    + "waiting_submissions",
+    "admin submissions code": under("submissions", SUBMISSION + "file"),
+}
+HOSTING = "version paused faults_in_a_row termination fault"
 
 SCORE = "games wins draws forfeits elo low high "
 MARK = (
@@ -148,6 +168,21 @@ def test_each_command_prints_exactly_its_promised_keys(server, tmp_path, monkeyp
     assert printed == {command: set(keys.split()) for command, keys in KEYS.items()}
 
 
+def test_each_command_of_hosting_prints_exactly_its_promised_keys(
+    bubblewrap, server, admin, organiser, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    Path("ada.py").write_text(AFTER_ITS_TRIAL.format("1 / 0"))
+    with WorkerProcess(tmp_path, server.address, add_worker(admin), "--concurrency", 1):
+        organiser.attempt("submit", folder_with(tmp_path, "x", bot_py="", bot_toml='build = "xyz"'))
+        organiser.do("submit", "random", "--name", "bo")
+        organiser.do("submit", "ada.py")
+        wait_for(lambda: organiser.json("bot", "logs", "ada")["logs"])
+        printed = {command: key_paths(organiser.json(*command.split())) for command in HOSTED_KEYS}
+    assert printed == {command: set(keys.split()) for command, keys in HOSTED_KEYS.items()}
+    assert set(organiser.json("bot", "show", "ada")["hosting"]) == set(HOSTING.split())
+
+
 def test_each_local_command_prints_exactly_its_promised_keys(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Path("faulty.py").write_text("def choose(decision): return None")
@@ -158,5 +193,6 @@ def test_each_local_command_prints_exactly_its_promised_keys(tmp_path, monkeypat
 
 def test_the_manual_names_every_promised_key():
     manual = (Path(__file__).parents[2] / "docs" / "cli.md").read_text(encoding="utf-8")
-    promised = {key for keys in (KEYS | LOCAL_KEYS).values() for key in re.findall(r"\w+", keys)}
+    listed = [*(KEYS | HOSTED_KEYS | LOCAL_KEYS).values(), HOSTING]
+    promised = {key for keys in listed for key in re.findall(r"\w+", keys)}
     assert promised <= set(re.findall(r"`(\w+)`", manual))

@@ -75,7 +75,8 @@ def everything_readable(client, token, game_id):
     for method in ROUTES:
         if method.startswith(("Get", "List", "Watch", "Export")):
             known = request_type(method).DESCRIPTOR.fields_by_name
-            request = request_type(method)(**{k: v for k, v in names.items() if k in known})
+            texts = {key for key, field in known.items() if field.type == field.TYPE_STRING}
+            request = request_type(method)(**{k: v for k, v in names.items() if k in texts})
             try:
                 answers[method] = call(client.channel, method, request.SerializeToString(), token)
             except grpc.RpcError as error:
@@ -264,5 +265,5 @@ def test_every_rpc_of_the_schema_is_served_and_reflected(admin):
         for name in SERVICE_NAMES
         for method in reflection.FindFileContainingSymbol(name).service[0].method
     }
-    assert methods == {*ROUTES, "Play"}
+    assert methods == {*ROUTES, "Play", "Work"}
     assert {name for name, route in ROUTES.items() if route.access is Access.ADMIN} == {*ADMIN_ONLY}

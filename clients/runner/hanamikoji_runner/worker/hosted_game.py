@@ -18,7 +18,7 @@ from hanamikoji_runner.players.player import Deal, Player
 from hanamikoji_runner.processes.children import Children
 from hanamikoji_runner.worker.cache import Cache
 from hanamikoji_runner.worker.link import Link
-from hanamikoji_runner.worker.troubles import LackError, sendable
+from hanamikoji_runner.worker.troubles import LackError, check_not_dying, sendable
 
 
 @dataclass
@@ -153,6 +153,7 @@ class HostedGames:
         """The bot is started again for its next game."""
         fault = with_output(fault, seat.player.stop(at_once=True))
         seat.player.check_machine()
+        check_not_dying(self._children)
         # It has started in its trial, so this worker may lack a library. It has seen no cards.
         if fault.termination is Termination.NO_SHOW and seat.code.submission_id in self._unproven:
             raise LackError(seat.code, fault, "it has passed its trial, but does not start here: ")

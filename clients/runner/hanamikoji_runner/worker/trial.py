@@ -9,7 +9,7 @@ from hanamikoji_runner.processes.children import Children
 from hanamikoji_runner.submission.single import UnsharedFault
 from hanamikoji_runner.worker.cache import Cache
 from hanamikoji_runner.worker.link import Link
-from hanamikoji_runner.worker.troubles import LackError, sendable
+from hanamikoji_runner.worker.troubles import LackError, check_not_dying, sendable
 
 
 def verdict_of(
@@ -26,6 +26,7 @@ def verdict_of(
     except UnsharedFault as fault:
         raise LackError(code, fault) from None
     except Fault as fault:
+        check_not_dying(children)
         return Verdict(summary=sendable(str(fault)), output=sendable(fault.details))
     cache.note_played(code)
     return Verdict(accepted=True, summary=sendable(str(built.found)), output=sendable(built.output))

@@ -3,8 +3,10 @@
 from hanamikoji.v1.workers_pb2 import Code, Trouble
 from hanamikoji_client.errors import Fault
 from hanamikoji_runner.errors import RunnerError
+from hanamikoji_runner.processes.children import Children
 
 _LONGEST_TEXT = 16_000
+_SECONDS_BEFORE_BLAME = 0.25
 
 
 class LackError(RunnerError):
@@ -14,6 +16,12 @@ class LackError(RunnerError):
         super().__init__(f"{preface}{fault}")
         self.code = code
         self.output = fault.details
+
+
+def check_not_dying(children: Children) -> None:
+    """Before a bot is blamed. A machine that shuts down may end its process just before ours."""
+    children.stopping.wait(_SECONDS_BEFORE_BLAME)
+    children.check_not_stopping()
 
 
 def trouble_of(error: RunnerError | OSError) -> Trouble:
