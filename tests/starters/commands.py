@@ -12,6 +12,15 @@ README_COMMANDS = {
     "java": "mvn -q compile exec:java",
     "cpp": "./build/bot",
 }
+# What docs/sandbox.md says to give as --share, once the starter has been built outside the sandbox.
+FOLDERS_TO_SHARE = {
+    "python": [],
+    "go": ["~/go/pkg/mod"],
+    "typescript": ["~/.npm/_cacache"],
+    "rust": ["~/.cargo/registry"],
+    "java": ["~/.m2/repository"],
+    "cpp": [],
+}
 
 
 def build_commands(project):

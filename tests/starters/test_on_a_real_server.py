@@ -1,11 +1,15 @@
 import json
+import shutil
 from itertools import combinations
+from pathlib import Path
 
 import pytest
 import trustme
 
+from hanamikoji_cli import main
 from hanamikoji_cli.commands.new import STARTERS
 from tests.processes import wait_for
+from tests.starters.commands import FOLDERS_TO_SHARE
 from tests.starters.conftest import BUILD_PATIENCE_S
 
 GAMES = 10
@@ -63,11 +67,15 @@ def test_a_new_starter_passes_check_as_a_folder(language, project, run):
     assert f"{outcome}  plays as a submission" in printed
 
 
-def test_a_starter_with_its_libraries_shared_plays_in_the_sandbox(project, run):
-    folder = project("go")  # Building it fills the cache.
-    cache = run("go", "env", "GOMODCACHE").succeed().strip()
-    checked = run("hanamikoji", "check", ".", "--share", cache, cwd=folder)
-    assert "passed    plays as a submission" in checked.succeed(BUILD_PATIENCE_S)
+@pytest.mark.parametrize("language", STARTERS)
+def test_a_zip_of_its_sources_plays_as_a_submission(language, project, run, tmp_path):
+    project(language)  # Building it fills the cache.
+    # A fresh one, since a built folder would bring its node_modules.
+    assert main(["new", language, str(tmp_path / "fresh")]) == 0
+    archive = shutil.make_archive(tmp_path / "bot", "zip", tmp_path / "fresh")
+    flags = [f"--share={Path(folder).expanduser()}" for folder in FOLDERS_TO_SHARE[language]]
+    printed = run("hanamikoji", "check", archive, *flags).succeed(BUILD_PATIENCE_S)
+    assert "passed    plays as a submission" in printed
 
 
 def test_a_starter_passes_check_as_a_command(project, run):

@@ -47,7 +47,12 @@ _SET_UP = f"""
     [ $status = 0 ] || exit $status
 """
 _PLAY = f'{_SET_UP} exec "$@"'
-_BUILD = f"""{_SET_UP}
+# npm rewrites the index of its cache even to read it, so it cannot use a shared one as it is.
+_COPY_NPM_INDEX = """
+    shared=~/.npm/_cacache own=$npm_config_cache/_cacache
+    [ -d $shared ] && mkdir -p $own && cp -R $shared/index-* $own && ln -s $shared/content-* $own
+"""
+_BUILD = f"""{_SET_UP}{_COPY_NPM_INDEX}
     (exec "$@" >&2) || exit
     kill -KILL -1 2> /dev/null  # A daemon could still change the files.
     chmod -R u+rX {OWN_FOLDER} && exec tar -cf - -C {OWN_FOLDER} .
@@ -108,6 +113,7 @@ class Sandbox(NamedTuple):
             "GOPROXY": "off",
             "CARGO_NET_OFFLINE": "true",
             "npm_config_offline": "true",
+            "npm_config_cache": str(HOME / "npm-cache"),
         }
 
 

@@ -21,7 +21,7 @@ _LIBRARIES = {
     "go.mod": "give --share ~/go/pkg/mod",
     "Cargo.toml": "give --share ~/.cargo/registry",
     "pom.xml": "give --share ~/.m2/repository",
-    "package.json": "hand in dist and node_modules, and take the build out of bot.toml",
+    "package.json": "give --share ~/.npm/_cacache",
 }
 
 
