@@ -55,6 +55,10 @@ def arena(run, server_process, tmp_path):
     return Arena(run, server_process, tmp_path)
 
 
+def share_flags(language):
+    return [f"--share={Path(folder).expanduser()}" for folder in FOLDERS_TO_SHARE[language]]
+
+
 def forfeits(records):
     return [game for game in records if game["termination"] not in ("normal", "round_limit")]
 
@@ -73,9 +77,14 @@ def test_a_zip_of_its_sources_plays_as_a_submission(language, project, run, tmp_
     # A fresh one, since a built folder would bring its node_modules.
     assert main(["new", language, str(tmp_path / "fresh")]) == 0
     archive = shutil.make_archive(tmp_path / "bot", "zip", tmp_path / "fresh")
-    flags = [f"--share={Path(folder).expanduser()}" for folder in FOLDERS_TO_SHARE[language]]
-    printed = run("hanamikoji", "check", archive, *flags).succeed(BUILD_PATIENCE_S)
-    assert "passed    plays as a submission" in printed
+    checked = run("hanamikoji", "check", archive, *share_flags(language))
+    assert "passed    plays as a submission" in checked.succeed(BUILD_PATIENCE_S)
+
+
+def test_what_tsc_has_left_in_a_folder_does_not_stop_its_build_as_a_submission(project, run):
+    flags = share_flags("typescript")
+    checked = run("hanamikoji", "check", ".", *flags, cwd=project("typescript"))
+    assert "passed    plays as a submission" in checked.succeed(BUILD_PATIENCE_S)
 
 
 def test_a_starter_passes_check_as_a_command(project, run):
