@@ -34,7 +34,8 @@ quick: lint
 # The long forms of the kill tests and of the simulation.
 soak: .venv/installed-dev
 	SOAK=1 $(BIN)/pytest --numprocesses=2 tests/simulation tests/server/test_crashes.py \
-		tests/release/test_stored_data.py tests/internet/test_calls.py
+		tests/release/test_stored_data.py tests/internet/test_calls.py \
+		tests/starters/test_submitted.py::test_a_swiss_comes_through_lost_workers_and_a_restart
 
 cluster: .venv/installed-dev
 	@exec $(BIN)/python -m tests.cluster.local_cluster

@@ -2,6 +2,7 @@
 
 import shlex
 import tomllib
+from pathlib import Path
 
 # What each README gives under "Without the `hanamikoji` command".
 README_COMMANDS = {
@@ -35,3 +36,8 @@ def run_command(project):
 
 def _bot_toml(project):
     return tomllib.loads((project / "bot.toml").read_text("utf-8"))
+
+
+def share_flags(*languages):
+    folders = (folder for language in languages for folder in FOLDERS_TO_SHARE[language])
+    return [f"--share={Path(folder).expanduser()}" for folder in folders]

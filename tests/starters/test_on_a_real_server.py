@@ -1,15 +1,12 @@
 import json
-import shutil
 from itertools import combinations
-from pathlib import Path
 
 import pytest
 import trustme
 
-from hanamikoji_cli import main
 from hanamikoji_cli.commands.new import STARTERS
 from tests.processes import wait_for
-from tests.starters.commands import FOLDERS_TO_SHARE
+from tests.starters.commands import share_flags
 from tests.starters.conftest import BUILD_PATIENCE_S
 
 GAMES = 10
@@ -55,10 +52,6 @@ def arena(run, server_process, tmp_path):
     return Arena(run, server_process, tmp_path)
 
 
-def share_flags(language):
-    return [f"--share={Path(folder).expanduser()}" for folder in FOLDERS_TO_SHARE[language]]
-
-
 def forfeits(records):
     return [game for game in records if game["termination"] not in ("normal", "round_limit")]
 
@@ -69,16 +62,6 @@ def test_a_new_starter_passes_check_as_a_folder(language, project, run):
     # The others need libraries, which are not shared here.
     outcome = "passed  " if language in ("cpp", "python") else "untested"
     assert f"{outcome}  plays as a submission" in printed
-
-
-@pytest.mark.parametrize("language", STARTERS)
-def test_a_zip_of_its_sources_plays_as_a_submission(language, project, run, tmp_path):
-    project(language)  # Building it fills the cache.
-    # A fresh one, since a built folder would bring its node_modules.
-    assert main(["new", language, str(tmp_path / "fresh")]) == 0
-    archive = shutil.make_archive(tmp_path / "bot", "zip", tmp_path / "fresh")
-    checked = run("hanamikoji", "check", archive, *share_flags(language))
-    assert "passed    plays as a submission" in checked.succeed(BUILD_PATIENCE_S)
 
 
 def test_what_tsc_has_left_in_a_folder_does_not_stop_its_build_as_a_submission(project, run):

@@ -11,17 +11,18 @@ from hanamikoji_runner.build import MissingProgramError, build
 from hanamikoji_runner.errors import InputError
 from hanamikoji_runner.processes.children import Children
 from hanamikoji_runner.program import Program
+from hanamikoji_runner.sandbox.visible_files import HOME
 from hanamikoji_runner.submission.finding import FoundBot, find_bot
 from hanamikoji_runner.submission.hints import missing_file_hint
 from hanamikoji_runner.submission.submission import Submission
 from hanamikoji_runner.submission.terms import Terms
 
-# The file that names a bot's libraries, and how a build with no network gets them.
+# The file that names a bot's libraries, and where in the home a build with no network finds them.
 _LIBRARIES = {
-    "go.mod": "give --share ~/go/pkg/mod",
-    "Cargo.toml": "give --share ~/.cargo/registry",
-    "pom.xml": "give --share ~/.m2/repository",
-    "package.json": "give --share ~/.npm/_cacache",
+    "go.mod": "go/pkg/mod",
+    "Cargo.toml": ".cargo/registry",
+    "pom.xml": ".m2/repository",
+    "package.json": ".npm/_cacache",
 }
 
 
@@ -61,15 +62,18 @@ def build_submission(
     except MissingProgramError as error:
         raise UnsharedFault(f"did not build: {error}") from None
     except (Fault, InputError) as error:
-        raise _failed_build(error, found) from None
+        raise _failed_build(error, found, terms) from None
     return Built(program._replace(name=submission.who), found, "".join(outputs))
 
 
-def _failed_build(error: Fault | InputError, found: FoundBot) -> Fault:
+def _failed_build(error: Fault | InputError, found: FoundBot, terms: Terms) -> Fault:
     output = error.details if isinstance(error, Fault) else ""
     hint = missing_file_hint(found, output)
     names = {Path(file).name for file in found.files}
-    if not hint and (fixes := [_LIBRARIES[name] for name in _LIBRARIES if name in names]):
-        fix = f"A build has no network: for its libraries, {fixes[0]}"
+    shown = terms.visible.shown if terms.visible else ()
+    caches = (cache for name, cache in _LIBRARIES.items() if name in names)
+    unshared = [cache for cache in caches if not any(map((HOME / cache).is_relative_to, shown))]
+    if unshared and not hint:
+        fix = f"A build has no network: for its libraries, give --share ~/{unshared[0]}"
         return UnsharedFault(f"did not build: {error}. {fix}", output)
     return Fault(f"did not build: {error}{hint}", output)
