@@ -309,6 +309,25 @@ def test_a_worker_without_a_bots_library_leaves_it_to_one_that_has_it(own_arena,
     assert terminations(host.finished(cup)) == ["normal"] * 2
 
 
+def test_a_bot_that_no_longer_starts_on_a_worker_like_its_first_cannot_hold_up_a_cup(
+    own_arena, tmp_path
+):
+    host, start_worker = own_arena
+    (switch := folder_with(tmp_path, "shared") / "switch").write_text("")
+    workers = [start_worker("--share", switch.parent)]
+    unable = f"import pathlib; assert not pathlib.Path({str(switch)!r}).read_text()"
+    names = [
+        host.accepted(unable + SOUND),
+        host.accepted(SOUND, check_py=unable, bot_toml='build = "python3 check.py"'),
+        host.accepted(SOUND),
+    ]
+    workers.append(start_worker("--share", switch.parent))
+    workers[0].kill()
+    switch.write_text("off")
+    games = host.finished(host.begin(names, "--games", 1))
+    assert (terminations(games), host.troubles()) == (["crash"] * 3, [])
+
+
 def test_a_full_disk_fails_no_submission(own_arena, tmp_path):
     host, start_worker = own_arena
     (tiny := tmp_path / "tiny").mkdir()

@@ -36,6 +36,8 @@ class Submission(NamedTuple):
     """Games that it has lost by a fault since it last played one to its end."""
     last_fault: str = ""
     summary: str = ""
+    setup: str = ""
+    """What the worker that has tried it knows its own programs and limits by."""
 
     @property
     def is_kept(self) -> bool:

@@ -134,6 +134,7 @@ workers = Table(
     _required("created_at", BigInteger),
 )
 
+_SUBMISSION_TEXTS = "last_fault", "summary", "setup", "output"
 submissions = Table(
     "submissions",
     metadata,
@@ -143,7 +144,7 @@ submissions = Table(
     _required("state", Text),
     *_counts("size", "stored_size", "created_at", "uploaded_at", "faults_in_a_row"),
     Column("version_id", ForeignKey("versions.id")),
-    *(_required(name, Text, server_default="") for name in ("last_fault", "summary", "output")),
+    *(_required(name, Text, server_default="") for name in _SUBMISSION_TEXTS),
     Index(None, "bot_id", "id"),
 )
 

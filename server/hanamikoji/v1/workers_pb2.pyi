@@ -161,6 +161,7 @@ class Code(_message.Message):
     SIZE_FIELD_NUMBER: _builtins.int
     BOT_FIELD_NUMBER: _builtins.int
     VERSION_FIELD_NUMBER: _builtins.int
+    SETUP_FIELD_NUMBER: _builtins.int
     submission_id: _builtins.int
     """The submission's id."""
     sha256: _builtins.bytes
@@ -171,6 +172,8 @@ class Code(_message.Message):
     """The bot's name."""
     version: _builtins.str
     """The label that its games are recorded under."""
+    setup: _builtins.str
+    """From its Verdict. Empty in a Trial."""
     def __init__(
         self,
         *,
@@ -179,10 +182,11 @@ class Code(_message.Message):
         size: _builtins.int = ...,
         bot: _builtins.str = ...,
         version: _builtins.str = ...,
+        setup: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["bot", b"bot", "sha256", b"sha256", "size", b"size", "submission_id", b"submission_id", "version", b"version"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["bot", b"bot", "setup", b"setup", "sha256", b"sha256", "size", b"size", "submission_id", b"submission_id", "version", b"version"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -227,22 +231,28 @@ class Verdict(_message.Message):
     ACCEPTED_FIELD_NUMBER: _builtins.int
     SUMMARY_FIELD_NUMBER: _builtins.int
     OUTPUT_FIELD_NUMBER: _builtins.int
+    SETUP_FIELD_NUMBER: _builtins.int
     accepted: _builtins.bool
     """Whether it was built, and has played without a fault."""
     summary: _builtins.str
     """See Submission.summary."""
     output: _builtins.str
     """See GetSubmissionResponse.output."""
+    setup: _builtins.str
+    """A hash of the worker's programs, libraries and limits. If the bot later fails to build or start
+    on a worker with the same, that is its own fault.
+    """
     def __init__(
         self,
         *,
         accepted: _builtins.bool = ...,
         summary: _builtins.str = ...,
         output: _builtins.str = ...,
+        setup: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["accepted", b"accepted", "output", b"output", "summary", b"summary"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["accepted", b"accepted", "output", b"output", "setup", b"setup", "summary", b"summary"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

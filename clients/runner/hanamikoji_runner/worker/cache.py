@@ -30,6 +30,7 @@ _IN_USE = "in-use.lock"
 class Cache(NamedTuple):
     folder: Path
     terms: Terms
+    setup: str
 
     def built(self, code: Code, parts: Iterable[bytes], children: Children) -> Built:
         """It reads `parts` only if it must build. Raises Fault, RunnerError or OSError."""
@@ -47,9 +48,9 @@ class Cache(NamedTuple):
                     raise
         return built._replace(program=built.program._replace(name=code.bot, version=code.version))
 
-    def has_played(self, code: Code) -> bool:
-        """Whether it has ever answered on this worker."""
-        return self._file(code, ".played").exists()
+    def is_proven(self, code: Code) -> bool:
+        """Whether it has ever answered on this worker, or has passed its trial on one like it."""
+        return code.setup == self.setup or self._file(code, ".played").exists()
 
     def note_played(self, code: Code) -> None:
         with suppress(OSError):  # A full disk is no reason to stop a game.
@@ -87,7 +88,7 @@ class Cache(NamedTuple):
 
 
 @contextmanager
-def new_cache(parent: Path, terms: Terms) -> Iterator[Cache]:
+def new_cache(parent: Path, terms: Terms, setup: str) -> Iterator[Cache]:
     """A worker starts with none, since its toolchains may have changed.
 
     It also removes the caches of workers that were killed.
@@ -100,7 +101,7 @@ def new_cache(parent: Path, terms: Terms) -> Iterator[Cache]:
         folder = Path(mkdtemp(dir=parent))
         (in_use := FileLock(folder / _IN_USE)).acquire()
     try:
-        yield Cache(folder, terms)
+        yield Cache(folder, terms, setup)
     finally:
         shutil.rmtree(folder, ignore_errors=True)
         in_use.release()

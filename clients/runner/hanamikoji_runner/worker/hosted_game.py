@@ -25,7 +25,8 @@ from hanamikoji_runner.worker.troubles import LackError, check_not_dying, sendab
 class _Seat:
     code: pb.Code
     started: play_pb2.GameStarted
-    player: Player
+    player: Player | None = None
+    """None if it could not be built."""
     fault: Fault | None = None
     """It loses the game when the bot's move comes, as in marking."""
     last_decision: messages.ReceivedDecision | None = None
@@ -42,7 +43,7 @@ class HostedGames:
         self._players: dict[int, Player] = {}
         """By submission id. They stay for the next game, which may be between the same bots."""
         self._unproven: set[int] = set()
-        """The ids of those that have never answered on this worker."""
+        """The ids of those for which this worker may lack something."""
         self._seats: dict[int, _Seat] = {}
 
     @property
@@ -52,10 +53,10 @@ class HostedGames:
     def begin(self, game: pb.HostedGame) -> None:
         if not game.continues:
             self.stop()
-        for each in game.seats:
-            self._seats[each.started.seat] = _Seat(each.code, each.started, self._player(each.code))
+        self._seats = {each.started.seat: _Seat(each.code, each.started) for each in game.seats}
         for seat in self._seats.values():
             try:
+                seat.player = self._player(seat.code)
                 if not seat.player.is_running:
                     seat.player.start()
             except Fault as fault:
@@ -80,7 +81,7 @@ class HostedGames:
     def end(self) -> pb.HostedGameReport:
         report = pb.HostedGameReport()
         for number, seat in self._seats.items():
-            fault, output = seat.fault, seat.player.take_output()
+            fault, output = seat.fault, seat.player.take_output() if seat.player else ""
             if fault:
                 output = with_output(fault, output).details
             if fault or output:
@@ -97,23 +98,24 @@ class HostedGames:
         self._players, self._seats, self._unproven = {}, {}, set()
 
     def _player(self, code: pb.Code) -> Player:
+        """Raises Fault if it does not build."""
         if code.submission_id not in self._players:
+            if not self._cache.is_proven(code):
+                self._unproven.add(code.submission_id)
             try:
                 program = self._cache.built(code, self._link.parts_of(code), self._children).program
             except Fault as fault:
-                raise LackError(code, fault, "it has passed its trial, but here it ") from None
+                raise Fault(str(fault), fault.details, Termination.NO_SHOW) from None
             player = PLAYERS[program.kind](self._children, program, self._load_seconds, False)
             player.is_long_lived = False
             self._players[code.submission_id] = player
-            if not self._cache.has_played(code):
-                self._unproven.add(code.submission_id)
         return self._players[code.submission_id]
 
     def _move(self, seat: _Seat, asked: play_pb2.Decision) -> pb.HostedMove:
         move = pb.HostedMove(
             game_id=asked.game_id, decision_id=asked.decision_id, seat=seat.started.seat
         )
-        if not seat.fault:
+        if seat.player and not seat.fault:
             decision = messages.ReceivedDecision(asked, time.perf_counter(), asked.max_rounds)
             seat.last_decision = decision
             try:
@@ -144,17 +146,19 @@ class HostedGames:
 
     def _tell(self, seat: _Seat, *notices: Notice | Deal) -> None:
         try:
-            for notice in () if seat.fault else notices:
-                seat.player.tell(notice)
+            for notice in notices:
+                if seat.player and not seat.fault:
+                    seat.player.tell(notice)
         except Fault as fault:
             self._fail(seat, fault)
 
     def _fail(self, seat: _Seat, fault: Fault) -> None:
         """The bot is started again for its next game."""
-        fault = with_output(fault, seat.player.stop(at_once=True))
-        seat.player.check_machine()
+        if seat.player:
+            fault = with_output(fault, seat.player.stop(at_once=True))
+            seat.player.check_machine()
         check_not_dying(self._children)
-        # It has started in its trial, so this worker may lack a library. It has seen no cards.
+        # It has not seen its cards yet, so it gains nothing from a new deal.
         if fault.termination is Termination.NO_SHOW and seat.code.submission_id in self._unproven:
-            raise LackError(seat.code, fault, "it has passed its trial, but does not start here: ")
+            raise LackError(seat.code, fault, "it has passed its trial, but fails here: ")
         seat.fault = fault

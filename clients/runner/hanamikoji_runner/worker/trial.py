@@ -28,5 +28,5 @@ def verdict_of(
     except Fault as fault:
         check_not_dying(children)
         return Verdict(summary=sendable(str(fault)), output=sendable(fault.details))
-    cache.note_played(code)
-    return Verdict(accepted=True, summary=sendable(str(built.found)), output=sendable(built.output))
+    summary, output = sendable(str(built.found)), sendable(built.output)
+    return Verdict(accepted=True, summary=summary, output=output, setup=cache.setup)

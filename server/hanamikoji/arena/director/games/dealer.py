@@ -239,6 +239,7 @@ def code_of(bot: LiveBot, submission: Submission, version: str) -> workers_pb2.C
         size=submission.size,
         bot=bot.stored.name,
         version=version,
+        setup=submission.setup,
     )
 
 

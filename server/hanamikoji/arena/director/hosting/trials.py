@@ -93,7 +93,7 @@ class Trials:
             self._bots.remember_version(stored[0])
             self._submissions.remember(stored[1])
 
-        tried = tried._replace(summary=one_line(verdict.summary))
+        tried = tried._replace(summary=one_line(verdict.summary), setup=one_line(verdict.setup))
         transaction.write(submissions.save_output, tried.id, end_of(verdict.output))
         if not verdict.accepted:
             self._submissions.save(transaction, tried._replace(state=State.FAILED))

@@ -29,13 +29,14 @@ def upgrade() -> None:
 
 
 def _add_submissions() -> None:
+    texts = "last_fault", "summary", "setup", "output"
     op.create_table(
         "submissions",
         *(_required(name, sa.Integer()) for name in ("id", "bot_id")),
         *(_required(name, sa.Text()) for name in ("sha256", "state")),
         *map(_count, ("size", "stored_size", "created_at", "uploaded_at", "faults_in_a_row")),
         sa.Column("version_id", sa.Integer()),
-        *(_required(n, sa.Text(), server_default="") for n in ("last_fault", "summary", "output")),
+        *(_required(name, sa.Text(), server_default="") for name in texts),
         sa.PrimaryKeyConstraint("id", name="pk_submissions"),
         _foreign_key("submissions", "bot_id", "bots"),
         _foreign_key("submissions", "version_id", "versions"),
