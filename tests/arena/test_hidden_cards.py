@@ -92,7 +92,7 @@ def reshuffle_round(rng, deck, moves, starter, seat):
 
 def sent_to(seat, decks, moves):
     seats = [RecordingSeat(), RecordingSeat()]
-    deal = Deal("1-1", b"", TimeLeft(0, 1000, 0), 50, [1, 2], ["", ""], [b"", b""])
+    deal = Deal("1-1", b"", TimeLeft(0, 1000, 0), 50, [1, 2], ["", ""], 1, [None, None])
     with mock.patch.object(referee_module, "deck_for", lambda _seed, number: decks[number - 1]):
         table = table_module.Table(deal, lambda _deal, number, _table: seats[number], pytest.fail)
         for number, (mover, action) in enumerate(moves, 1):

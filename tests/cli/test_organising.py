@@ -102,6 +102,7 @@ def test_a_file_and_flags_reach_the_server(organiser, tmp_path):
         "start_at": "2130-01-25T17:00:00Z",
         "challenger": "bo",
         "freeze_versions": False,
+        "submitted_only": False,
         "from": None,
         "top": None,
         "repeat": None,

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from hanamikoji.embedded import ThrowawayServer
 from hanamikoji.rpc.services import ROUTES
 from hanamikoji.v1 import play_pb2
+from tests.hosting.by_hand import add_worker, create
 from tests.peers import PATIENCE_SECONDS, Client, bearer
 from tests.server.calls import call
 
@@ -33,13 +34,15 @@ VALUES = {
     FieldDescriptor.CPPTYPE_BOOL: st.booleans(),
     FieldDescriptor.CPPTYPE_ENUM: st.integers(-1, 9),
     FieldDescriptor.CPPTYPE_INT32: st.integers(-1, 4) | st.integers(-(2**31), 2**31 - 1),
-    FieldDescriptor.CPPTYPE_INT64: st.integers(-(2**63), 2**63 - 1),
+    FieldDescriptor.CPPTYPE_INT64: st.integers(-1, 4) | st.integers(-(2**63), 2**63 - 1),
 }
 
 
 def fields_of(descriptor):
     def values(field):
         one = fields_of(field.message_type) if field.message_type else VALUES[field.cpp_type]
+        if field.type == FieldDescriptor.TYPE_BYTES:
+            one = st.binary(max_size=4) | st.binary(min_size=32, max_size=32)
         # No attribute says "repeated" in both our oldest protobuf and the newest.
         return st.lists(one, max_size=4) if field.default_value == [] else one
 
@@ -67,6 +70,8 @@ def arena(request):
         admin.create("open")
         admin.register("cy")
         admin.tokens = [server.admin_token] * 3 + [admin.register("the caller"), None]
+        add_worker(admin)
+        create(admin.client(admin.tokens[3]), b"zip")
         yield admin
 
 
