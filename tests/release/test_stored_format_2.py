@@ -4,6 +4,7 @@ import pytest
 
 from hanamikoji.embedded import ThrowawayServer
 from tests.cli.organiser import Organiser
+from tests.hosting.by_hand import Slot, add_worker
 from tests.peers import Client, check_records
 from tests.release.stored_arenas import copy_unmigrated, load_dump
 
@@ -62,6 +63,13 @@ def test_its_tokens_work_and_its_tournaments_go_on(server):
         admin.tournament("Cancel", "weekly")
         following = admin.tournament("Get", "weekly-2").tournament.settings
         assert following.start_time.ToJsonString() == "2130-03-31T16:00:00Z"
+
+
+def test_its_bots_can_be_hosted(server, admin):
+    with Slot(server.address, add_worker(admin)) as slot:
+        label = slot.judge(admin.client("token-of-ada"), b"zip").version
+    versions = Organiser(server).json("bot", "show", "ada")["versions"]
+    assert [each["version"] for each in versions] == [label, "v2", "v1"]
 
 
 def test_its_awards_outlast_other_rulings_and_can_be_taken_back(server):
