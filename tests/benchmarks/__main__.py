@@ -24,6 +24,7 @@ from tests.benchmarks.rows import (
     cost,
     delay,
     fairness,
+    hosting,
     ladder,
     learning,
     marking,
@@ -43,6 +44,9 @@ ROWS = {
         marking.marking,
         marking.round_robin,
         marking.busy_marking,
+        hosting.hosting,
+        hosting.workers,
+        hosting.hosted_crowd,
         delay.crowd,
         delay.multitude,
         cost.flight,
@@ -66,7 +70,7 @@ ROWS = {
     ]
 }
 
-# These compare with the release by themselves.
+# These compare with the release by themselves, or measure what it did not have.
 _NOT_AT_THE_RELEASE = {
     "connections",
     "multitude",
@@ -74,6 +78,9 @@ _NOT_AT_THE_RELEASE = {
     "round_robin",
     "marking",
     "busy_marking",
+    "hosting",
+    "workers",
+    "hosted_crowd",
 }
 
 # Not the system's temporary directory, which may be in memory, where a sync costs nothing.

@@ -62,5 +62,9 @@ def a_second(rate):
     return f"{rate:,.0f} a second"
 
 
+def kilobytes(size):
+    return f"{size / 1e3:,.1f} kB"
+
+
 def megabytes(size):
     return f"{size / 1e6:,.1f} MB"
