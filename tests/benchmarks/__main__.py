@@ -64,6 +64,7 @@ ROWS = {
         learning.steps,
         delay.pairing,
         fairness.pushy,
+        fairness.pushy_author,
         fairness.idle,
         ladder.ladder,
         cluster.cluster,
@@ -81,6 +82,7 @@ _NOT_AT_THE_RELEASE = {
     "hosting",
     "workers",
     "hosted_crowd",
+    "pushy_author",
 }
 
 # Not the system's temporary directory, which may be in memory, where a sync costs nothing.

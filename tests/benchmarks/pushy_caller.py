@@ -2,15 +2,21 @@
 
 import asyncio
 import itertools
+import os
 from contextlib import suppress
+from functools import partial
+from hashlib import sha256
 
 import grpc
 from grpc_reflection.v1alpha import reflection_pb2
 
 from hanamikoji.rpc import access_control, play
 from hanamikoji.rpc.services import ROUTES
-from hanamikoji.v1 import play_pb2
+from hanamikoji.store.submissions import PART_BYTES
+from hanamikoji.v1 import play_pb2, submissions_pb2
+from hanamikoji.v1.submissions_pb2_grpc import SubmissionServiceStub
 from tests.benchmarks.load_bots import CHANNEL_OPTIONS
+from tests.benchmarks.simulated_slots import WORK_METHOD
 from tests.peers import bearer
 from tests.server.calls import request_type
 
@@ -119,9 +125,36 @@ class PushyCaller:
 
         self._repeat(len(tokens), once)
 
+    async def pose_as_a_worker(self):
+        async def once():
+            await self._channel.stream_stream(WORK_METHOD)(metadata=self._metadata).read()
+
+        self._repeat(_AT_ONCE, once)
+
+    async def upload(self, tokens, size, is_damaged=False):
+        """Each of these bots hands in one new zip after another. A damaged one is deleted."""
+        stub, pb, ending_size = SubmissionServiceStub(self._channel), submissions_pb2, 16
+        body = os.urandom(size - ending_size)
+        hash_of_body = sha256(body)
+
+        async def once(metadata):
+            ending, digest = os.urandom(ending_size), hash_of_body.copy()
+            digest.update(ending + b"damage" * is_damaged)
+            new = pb.CreateSubmissionRequest(size=size, sha256=digest.digest())
+            id = (await stub.CreateSubmission(new, metadata=metadata)).submission.id
+            for start in range(0, size, PART_BYTES):
+                part = (body[start : start + PART_BYTES] + ending)[: min(PART_BYTES, size - start)]
+                request = pb.UploadPartRequest(id=id, offset=start, data=part)
+                await stub.UploadPart(request, metadata=metadata)
+                self._answers += 1
+
+        for token in tokens:
+            self._repeat(1, partial(once, bearer(token)))
+
     def _repeat(self, at_once, once):
         async def repeat():
-            while True:
+            # A stream that has just been refused raises that, and not its cancellation.
+            while not asyncio.current_task().cancelling():
                 try:
                     await once()
                 except grpc.aio.AioRpcError as error:
@@ -130,6 +163,7 @@ class PushyCaller:
                     else:
                         assert error.code().name in ("NOT_FOUND", "PERMISSION_DENIED", "ABORTED")
                         self._answers += 1
+            raise asyncio.CancelledError
 
         self._tasks += [asyncio.create_task(repeat()) for _ in range(at_once)]
 

@@ -5,9 +5,12 @@ import subprocess
 import sys
 import time
 
+import pytest
+
 from hanamikoji.rpc.services import ROUTES
 from tests.benchmarks.arena import single_server
 from tests.benchmarks.bench import Bench
+from tests.benchmarks.family_cpu import FamilyCpu
 from tests.benchmarks.figures import compared, us
 from tests.benchmarks.history import SEASON
 from tests.benchmarks.meters import cpu_seconds
@@ -36,6 +39,25 @@ def test_the_cpu_of_a_worker_counts_while_it_lives_and_after_it_has_ended():
         assert cpu_seconds(os.getpid()) - before > 0.25
         worker.communicate(b"\n")
     assert cpu_seconds(os.getpid()) - before > 0.25
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="the counter is Linux's")
+def test_the_cpu_of_a_child_counts_though_nobody_waits_for_it():
+    ignores_its_child = f"""
+import signal, subprocess, sys
+input()
+signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+subprocess.run([sys.executable, "-c", {BURN_THEN_WAIT!r}], input=b"\\n")
+"""
+    command = [sys.executable, "-c", ignores_its_child]
+    with subprocess.Popen(command, stdin=subprocess.PIPE) as parent:
+        try:
+            cpu = FamilyCpu(parent.pid)
+        except OSError as error:
+            pytest.skip(str(error))
+        with cpu:
+            parent.communicate(b"\n")
+            assert 0.25 < cpu.seconds() < 1
 
 
 def test_a_pause_of_the_server_shows_as_delay_to_the_bots(tmp_path):
@@ -73,6 +95,9 @@ def test_the_made_up_versions_are_on_the_ladder(tmp_path):
 
 
 def test_the_pushy_caller_uses_every_rpc():
-    pushes = fairness._pushes("1-1", accomplices=[], watchers=1).values()
+    pushes = [
+        *fairness._pushes("1-1", accomplices=[], watchers=1).values(),
+        *fairness._pushes_of_an_author(submission=1, accomplices=[]).values(),
+    ]
     used = {name for method, *more in pushes if method == "call" for name, _ in more[0]}
     assert used == set(ROUTES)

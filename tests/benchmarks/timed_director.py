@@ -5,6 +5,7 @@ It is given a file and then the usual arguments. Each call adds a line: a name a
 
 import sys
 import time
+from pathlib import Path
 
 from hanamikoji.arena.director.hosting.ladder_games import LadderGames
 from hanamikoji.arena.director.hosting.tournament_games import TournamentGames
@@ -24,7 +25,7 @@ def _time(owner, name, file):
 
 
 if __name__ == "__main__":
-    with open(sys.argv.pop(1), "a", buffering=1) as log:
+    with Path(sys.argv.pop(1)).open("a", buffering=1) as log:
         _time(LadderGames, "_line_up", log)
         _time(TournamentGames, "_choose", log)
         sys.exit(main())

@@ -1,66 +1,83 @@
 """What one caller, or an idle tournament, takes from the others."""
 
+import os
 import statistics
 import time
 
 from hanamikoji.rpc.routes import Access
 from hanamikoji.rpc.services import ROUTES
+from hanamikoji.settings import Limits
+from hanamikoji.store.submissions import PART_BYTES
 from hanamikoji.v1 import records_pb2
+from tests.benchmarks import hosted
 from tests.benchmarks.arena import SWISS, Arena, single_server
 from tests.benchmarks.companion import Companion
 from tests.benchmarks.figures import Figure, Target, compared, ms, no_forfeits
 from tests.benchmarks.history import SEASON
 from tests.benchmarks.meters import cpu_seconds
 from tests.benchmarks.pushy_caller import PushyCaller
+from tests.benchmarks.simulated_slots import SimulatedSlots
 from tests.processes import ServerProcess, wait_for
 
 LEAST_CHARGED = 0.9
 MOST_RESULT_DELAY = 2
 
 _PAGE = {"page_size": 1000}
+# With no lag allowance and no free time, each decision shows what the last one was charged.
+_NO_ALLOWANCE = 'lag_allowance = "0s"'
 
 
 def pushy(bench):
     """Other bots' clocks and results while one caller uses each RPC as hard as the limits allow"""
     folder = bench.histories.copy(bench.size(10_000, quick=2000))
-    # With no lag allowance and no free time, each decision shows what the last one was charged.
-    with ServerProcess(folder) as server, Arena(server.start('lag_allowance = "0s"')) as arena:
+    with ServerProcess(folder) as server, Arena(server.start(_NO_ALLOWANCE)) as arena:
         _hold_a_large_swiss(arena, bench.size(1000, quick=100))
         arena.create("lobby")
-        bots = arena.play(60, think=(0.05, 0.15), move_time_ms=0, bank_ms=60_000, max_rounds=1)
-        caller = arena.enter_context(Companion(PushyCaller))
-        caller.call("connect", server.address, arena.admin.register("pushy"))
         (game,) = arena.admin.games.ListGames(records_pb2.ListGamesRequest(page_size=1)).games
-        accomplices = [arena.admin.register(f"accomplice {number}") for number in range(40)]
-        pushes = _pushes(game.id, accomplices, bench.size(2000, quick=200))
-        bench.warm_up()
+        pushes = _pushes(game.id, _accomplices(arena), bench.size(2000, quick=200))
+        yield from _play_beside(bench, arena, arena.admin.register("pushy"), pushes)
 
-        def measure():
-            bots.call("take_delays")
-            with bench.profiling(arena.pid):
-                time.sleep(bench.size(5, quick=1.5, large=15))
-            delays = bots.call("take_delays")
-            return delays.charged / delays.thought, statistics.median(delays.result)
 
-        quiet = [measure()]
-        yield Figure("no caller: thinking time charged", f"{quiet[0][0]:.1%}")
-        for name, (method, *arguments) in pushes.items():
-            caller.call(method, *arguments)
-            if "watchers" in name:
-                wait_for(lambda watchers=arguments[1]: caller.call("open_streams") >= watchers)
-            charged, delay = measure()
-            answers = caller.call("stop")
-            time.sleep(0.5)
-            quiet.append(measure())
-            holds = Target(
-                f"at least {LEAST_CHARGED:.0%}", charged >= LEAST_CHARGED and answers > 0
-            )
-            yield Figure(
-                f"{name}, {answers:,} answers: time charged", f"{charged:.1%}", None, holds
-            )
-            without = statistics.mean(delay for _, delay in quiet[-2:])
-            yield compared("  result delay, median", delay, without, ms, at_most=MOST_RESULT_DELAY)
-        yield no_forfeits(bots.call("tally"))
+def pushy_author(bench):
+    """The same, while one author uploads zips and uses the other RPCs for submissions"""
+    with ServerProcess(bench.folder()) as server, Arena(server.start(_NO_ALLOWANCE)) as arena:
+        token = arena.admin.register("pushy")
+        pushes = _pushes_of_an_author(_give_a_hosted_past(arena, "pushy"), _accomplices(arena))
+        yield from _play_beside(bench, arena, token, pushes)
+
+
+def _accomplices(arena):
+    return [arena.admin.register(f"accomplice {number}") for number in range(40)]
+
+
+def _play_beside(bench, arena, token, pushes):
+    bots = arena.play(60, think=(0.05, 0.15), move_time_ms=0, bank_ms=60_000, max_rounds=1)
+    caller = arena.enter_context(Companion(PushyCaller))
+    caller.call("connect", arena.admin.address, token)
+    bench.warm_up()
+
+    def measure():
+        bots.call("take_delays")
+        with bench.profiling(arena.pid):
+            time.sleep(bench.size(5, quick=1.5, large=15))
+        delays = bots.call("take_delays")
+        return delays.charged / delays.thought, statistics.median(delays.result)
+
+    quiet = [measure()]
+    yield Figure("no caller: thinking time charged", f"{quiet[0][0]:.1%}")
+    for name, (method, *arguments) in pushes.items():
+        caller.call(method, *arguments)
+        if "watchers" in name:
+            wait_for(lambda watchers=arguments[1]: caller.call("open_streams") >= watchers)
+        charged, delay = measure()
+        answers = caller.call("stop")
+        time.sleep(0.5)
+        quiet.append(measure())
+        holds = Target(f"at least {LEAST_CHARGED:.0%}", charged >= LEAST_CHARGED and answers > 0)
+        yield Figure(f"{name}, {answers:,} answers: time charged", f"{charged:.1%}", None, holds)
+        without = statistics.mean(delay for _, delay in quiet[-2:])
+        yield compared("  result delay, median", delay, without, ms, at_most=MOST_RESULT_DELAY)
+    yield no_forfeits(bots.call("tally"))
 
 
 def _hold_a_large_swiss(arena, count):
@@ -69,6 +86,19 @@ def _hold_a_large_swiss(arena, count):
     arena.admin.tournament("Start", "swiss")
     arena.admin.finished("swiss")
     field.close()
+
+
+def _give_a_hosted_past(arena, name):
+    """So that its parts, output and logs are of the largest size. Gives its submission's id."""
+    arena.admin.register("partner")
+    with Companion(SimulatedSlots) as slots:
+        token = hosted.add_worker(arena, "simulated")
+        slots.call("connect", arena.admin.address, token, 1, "x" * 16_000)
+        own, _ = hosted.hand_in(arena, {bot: os.urandom(PART_BYTES) for bot in (name, "partner")})
+        hosted.open_tournament(arena, "hosted", [name, "partner"], games_per_pairing=40)
+        arena.admin.tournament("Start", "hosted")
+        arena.admin.finished("hosted")
+    return own
 
 
 def _pushes(game_id, accomplices, watchers):
@@ -106,6 +136,28 @@ def _pushes(game_id, accomplices, watchers):
         "health": ("check_health",),
         "reflection": ("reflect",),
         f"{watchers:,} watchers": ("call", watches, watchers),
+    }
+
+
+def _pushes_of_an_author(submission, accomplices):
+    largest = Limits().submission_megabytes * 1_000_000
+    requests = {
+        "GetUploadTerms": {"size": largest},
+        "GetSubmission": {"id": submission},
+        "ListSubmissions": _PAGE,
+        "UploadPart": {"id": submission, "data": bytes(PART_BYTES)},
+        "CreateSubmission": {"size": largest, "sha256": bytes(32)},
+    }
+    return {
+        **{name: ("call", [(name, fields)]) for name, fields in requests.items()},
+        "Work": ("pose_as_a_worker",),
+        "largest zips": ("upload", accomplices[:1], largest),
+        "largest zips, damaged": ("upload", accomplices[1:2], largest, True),
+        "largest zips, as 18 bots": ("upload", accomplices[2:20], largest),
+        "small zips, as 20 bots": ("upload", accomplices[20:], 1000),
+        # Last, since the address pays for such large answers with a long rest.
+        "DownloadPart": ("call", [("DownloadPart", {"id": submission})]),
+        "ListGameLogs": ("call", [("ListGameLogs", {})]),
     }
 
 
