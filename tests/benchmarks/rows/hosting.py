@@ -33,7 +33,7 @@ from tests.processes import ServerProcess, wait_for
 CLASS = 300
 
 _ROUNDS, _GAMES = 3, 20
-_SIMULATED_SLOTS = 32
+_SIMULATED_SLOTS = 16
 _SLEEPS = """
         import time
         quick = choose
@@ -262,12 +262,13 @@ def hosted_crowd(bench):
 
 def _server_cost(bench, arena, slots, log):
     """The CPU for a game, and the times of the director's calls by their names."""
-    wait_for(lambda: slots.call("games") > _SIMULATED_SLOTS)
+    earlier = log.read_text().count("\n")
     bench.warm_up()
-    earlier = len(log.read_text().splitlines())
     with bench.profiling(arena.pid):
         counted = bench.per_unit(
-            lambda: slots.call("games"), lambda: {"server": cpu_seconds(arena.pid)}
+            lambda: slots.call("games"),
+            lambda: {"server": cpu_seconds(arena.pid)},
+            least=_SIMULATED_SLOTS * _GAMES,
         )
     times = {}
     for name, seconds in map(str.split, log.read_text().split("\n")[earlier:-1]):
