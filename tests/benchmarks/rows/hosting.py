@@ -66,9 +66,9 @@ def hosting(bench):
     few, many = bench.size((20, 200), quick=(4, 8))
     with ExitStack() as stack:
         small, *_ = _hosted_swiss(bench, stack, few)
-    marked = _marked_swiss(bench, many)
     with ExitStack() as stack:
         large, arena, folder = _hosted_swiss(bench, stack, many)
+        marked = _marked_swiss(bench, many)  # Straight after it, since the machine's speed drifts.
         yield Figure(f"{few} bots: the worker's peak memory", megabytes(small.peak_bytes))
         peaks = large.peak_bytes, small.peak_bytes
         yield compared(f"{many} bots: the worker's peak memory", *peaks, megabytes, at_most=1.1)
