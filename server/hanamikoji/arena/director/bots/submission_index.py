@@ -21,7 +21,7 @@ class SubmissionIndex:
         self.hosted: dict[LiveBot, None] = {}
         """The bots that have an accepted one."""
         self.waiting: dict[LiveBot, None] = {}
-        """The bots that have one to be tried. Both are queues, which their users may reorder."""
+        """The bots that have one to be tried. It is a queue, which its users may reorder."""
         self.stored_bytes = 0
         self._bots = bots
         self._on_change = on_change

@@ -31,6 +31,8 @@ class Dealer:
         self, resources: NodeResources, connections: Connections, send: messages.Send, epoch: int
     ) -> None:
         self.in_play: dict[str, LiveGame] = {}
+        self.due_bots: dict[LiveBot, None] = {}
+        """Those with a pairing that is due. It is a queue, which its users may reorder."""
         self.stopped = False
         self.games_aborted = 0
         # No two directors share an epoch, so no id is used twice, even by a game lost in a crash.
@@ -59,6 +61,11 @@ class Dealer:
             else:
                 first.due.pop(pairing, None)
                 second.due.pop(pairing, None)
+            for games in first, second:
+                if games.due:
+                    self.due_bots[games.bot] = None
+                else:
+                    self.due_bots.pop(games.bot, None)
 
     def take_number(self, pairing: LivePairing) -> int:
         number = pairing.take_number()

@@ -37,15 +37,15 @@ class TournamentGames:
 
     def _choose(self, slot: Slot, challenges: bool) -> tuple[LivePairing, tuple[Side, Side]] | None:
         """Bots take turns. A pairing gets a second slot only if no other needs a first."""
-        hosted, best = self._submissions.hosted, None
+        queue, best = self._dealer.due_bots, None
         slots = Counter(each.game.pairing for each in self._slots.by_stream.values() if each.game)
-        for bot in hosted:
+        for bot in filter(self._submissions.hosted.__contains__, queue):
             for pairing in self._dealer.games_of(bot).due:
                 is_better = best is None or slots[pairing] < slots[best[0]]
                 if is_better and (sides := self._sides(pairing, slot, challenges)):
                     best = pairing, sides
                     if not slots[pairing]:
-                        hosted[bot] = hosted.pop(bot)
+                        queue[bot] = queue.pop(bot)
                         return best
         return best
 
