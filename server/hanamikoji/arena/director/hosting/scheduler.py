@@ -74,11 +74,13 @@ class Scheduler:
         slot.avoids_until = {id: time for id, time in slot.avoids_until.items() if time > now}
         if slot.host in self._draining_hosts:
             self.dismiss(slot, Code.UNAVAILABLE, "this node is stopping: connect again")
-        elif now >= slot.rests_until and self._dealer.has_room and not self._give_work(slot):
+        elif now >= slot.rests_until and not self._dealer.stopped and not self._give_work(slot):
             slot.batch = None
 
     def _give_work(self, slot: Slot) -> bool:
         """Somebody waits for a trial, but trials cannot take every slot from a tournament."""
+        if not self._dealer.has_room:  # That limit is on games, and a trial is none.
+            return self._trials.begin(slot)
         is_trials_turn = 2 * self._trials.in_progress < len(self._slots.by_stream)
         return (
             (is_trials_turn and self._trials.begin(slot))
