@@ -33,6 +33,8 @@ class SlotStream:
     clock: FairClock
     stream: Stream = field(default_factory=Stream)
     seats: dict[tuple[str, int], "HostedSeat"] = field(default_factory=dict)
+    has_game: bool = False
+    """From the deal until it has reported."""
     _heartbeat: Heartbeat | None = None
     _answer_due_at: float = inf
 
@@ -52,7 +54,7 @@ class SlotStream:
         self._answer_due_at = self.clock.now() + _LONGEST_WAIT_MS + more_ms
 
     def take(self, request: workers_pb2.WorkRequest) -> bool:
-        """Says whether it is for the director."""
+        """Says whether it is for the director. Only the answer that is due ends the wait."""
         kind = request.WhichOneof("event")
         self.stream.has_heard = True
         if kind == "heartbeat":
@@ -60,9 +62,11 @@ class SlotStream:
                 self.stream.end(Code.UNAVAILABLE, "this slot has been stuck for hours")
             return False
         if kind != "move":
-            self._answer_due_at = inf
+            if kind in (("report",) if self.has_game else ("verdict", "trouble")):
+                self._answer_due_at, self.has_game = inf, False
             return True
-        if seat := self.seats.get((request.move.game_id, request.move.seat)):
+        seat = self.seats.get((request.move.game_id, request.move.seat))
+        if seat and seat.open_decision_id == request.move.decision_id:
             self._answer_due_at = inf
             seat.move(request.move)
         return False
@@ -89,17 +93,20 @@ class HostedSeat:
         self._seat = seat
         self._table = table
         self._lag_ms = 0
+        self.open_decision_id: int | None = None
         slot.seats[self._key] = self
+        slot.has_game = True
 
     def tell(self, event: bytes) -> None:
         self._slot.stream.send(seat_event(self._seat, event))
 
     def ask(self, decision_id: int, untimed: bytes, time_left: TimeLeft) -> None:
-        self._lag_ms = time_left.lag_ms
+        self.open_decision_id, self._lag_ms = decision_id, time_left.lag_ms
         self._slot.await_answer(sum(time_left))
         self.tell(decision_event(untimed, time_left.move_ms, time_left.bank_ms))
 
     def move(self, move: workers_pb2.HostedMove) -> None:
+        self.open_decision_id = None
         if move.HasField("forfeit"):
             self._table.resigned(self._seat, TERMINATIONS_BY_NUMBER[move.forfeit])
         else:
