@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from hanamikoji.arena.director.bots.live_bot import LiveBot
 from hanamikoji.arena.director.tournaments.live_tournament import LiveEntrant, LiveTournament
+from hanamikoji.arena.director.tournaments.presence import held_submission, needs_a_submission
 from hanamikoji.arena.director.tournaments.qualifiers import is_qualifier_of
 from hanamikoji.errors import Code, RefusalError
 from hanamikoji.store import results, rulings, tournaments
@@ -27,7 +28,7 @@ class RedoPlan(NamedTuple):
 
 
 async def plan_redo(database: Database, tournament: LiveTournament, chosen: Selection) -> RedoPlan:
-    """Raises RefusalError if anything has been built on one of the games."""
+    """Raises RefusalError if anything has been built on one of the games, or its code is gone."""
     stored, read = tournament.stored, database.read_as_writer
     if tournament.is_challenge:
         raise _refusal("a challenge's games are not played again: make a new challenge")
@@ -51,6 +52,8 @@ async def plan_redo(database: Database, tournament: LiveTournament, chosen: Sele
     out = {e.bot.stored.name: None for both in sides.values() for e in both if stays_out(e)}
     playable = {at: both for at, both in sides.items() if not any(map(stays_out, both))}
     playing = dict.fromkeys(entrant for both in playable.values() for entrant in both)
+    for entrant in playing:
+        _require_its_code(entrant, tournament)
     returning = [entrant for entrant in playing if entrant.stored.withdrawn]
     games, bots = sum(games_in[at] for at in playable), [entrant.bot for entrant in playing]
     return RedoPlan(games, set(playable), bots, returning, list(out))
@@ -73,6 +76,17 @@ def _require_nothing_built_on(
             f"{built} was paired from the result of {names}: choose only games that nothing has "
             "been built on, by their opponent or their ids, and void or award the others"
         )
+
+
+def _require_its_code(entrant: LiveEntrant, tournament: LiveTournament) -> None:
+    """A tournament holds on to a zip only until it ends."""
+    if entrant.version_ids and needs_a_submission(tournament, entrant):
+        held = held_submission(tournament, entrant)
+        if held is None or held.version_id not in entrant.version_ids:
+            raise _refusal(
+                f"the submission that played for '{entrant.bot.stored.name}' is no longer kept: "
+                "void or award its games"
+            )
 
 
 def _entrants_of(pairing: Pairing, tournament: LiveTournament) -> list[LiveEntrant]:
