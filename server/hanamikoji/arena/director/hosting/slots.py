@@ -9,7 +9,7 @@ import structlog
 from hanamikoji.arena import messages
 from hanamikoji.arena.director.bots.live_bot import LiveBot
 from hanamikoji.arena.director.games.live_game import LiveGame, OnSlot, Side
-from hanamikoji.errors import WORKER_REMOVED, Code
+from hanamikoji.errors import Code
 from hanamikoji.store.submissions import Submission
 from hanamikoji.store.workers import Worker
 
@@ -90,10 +90,11 @@ class Slots:
         self._send = send
 
     def open(self, host: str, opened: messages.SlotOpened) -> Slot | None:
-        # The host has checked the token too, but the admin may have acted since.
+        # The host has just found the token stored. The admin may have acted since, or our memory
+        # may be out of date. A worker that is refused exits, so only the host may do that.
         if (worker := self.workers.get(opened.token_hash)) is None:
-            dismiss = messages.DismissSlot(opened.stream_id, Code.UNAUTHENTICATED, WORKER_REMOVED)
-            self._send(host, dismiss)
+            why = "the workers' tokens have just changed: connect again"
+            self._send(host, messages.DismissSlot(opened.stream_id, Code.UNAVAILABLE, why))
             return None
         if not self.of(worker):
             log.info("worker connected", worker=worker.stored.name)
