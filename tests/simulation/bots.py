@@ -9,6 +9,7 @@ KEEPALIVE_SECONDS = 1
 _VERSION_IN_THE_CUP = """
 SELECT label FROM versions JOIN entrant_versions ON version_id = versions.id
 WHERE bot_id = ? AND tournament_id = (SELECT id FROM tournaments WHERE name = 'cup')
+AND version_id NOT IN (SELECT version_id FROM accepted)
 """
 
 
@@ -50,6 +51,7 @@ class Bot:
         self.capacity = 1
         self.ladder = False
         self.tournaments = []
+        self.zips = []
         self.connection = None
         self.welcomed = False
         self.may_be_sent_away = False

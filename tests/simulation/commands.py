@@ -5,10 +5,19 @@ from dataclasses import replace
 
 from hanamikoji.errors import Code, RefusalError
 from hanamikoji.v1.tournaments_pb2 import TournamentSettings
+from tests.simulation import programs
 from tests.simulation.mishaps import a_while
 from tests.simulation.world import TIMES
 
 MAIN_TOURNAMENTS = ("cup", "plate")
+_PROGRAMS = {
+    programs.SOUND: 8,
+    programs.LARGE: 1,
+    programs.FLAKY: 2,
+    programs.CRASHING: 1,
+    programs.BROKEN: 2,
+    programs.EXOTIC: 0.5,
+}
 
 
 async def attempt(world, method, **fields):
@@ -135,8 +144,31 @@ async def erase(world):
     bot.games.clear()
 
 
+async def ban(world):
+    await _once_started(world)
+    bot = world.rng.choice(world.bots)
+    bot.may_be_sent_away, bot.habits = True, replace(bot.habits, punctual=False)
+    await attempt(world, "BanBot", bot=_name_of(world, bot))
+    await asyncio.sleep(a_while(world))
+    while _names(world, f"bots WHERE id = {bot.id} AND banned"):
+        await attempt(world, "UnbanBot", bot=_name_of(world, bot))
+
+
+async def submit(world, bot=None):
+    """Now and then it is a zip that the bot has sent before, or the upload is broken off."""
+    rng, bot = world.rng, bot or world.rng.choice(world.bots)
+    (program,) = rng.choices(list(_PROGRAMS), list(_PROGRAMS.values()))
+    new = programs.pack(world, bot, program)
+    data = rng.choice(bot.zips) if rng.random() < 0.2 else new
+    try:
+        await programs.upload(world, bot, data, most_parts=rng.choices([2, 1, 0], [18, 1, 1])[0])
+    except RefusalError as refusal:  # Its bot is retired or erased, or the last worker removed.
+        assert refusal.code in (Code.FAILED_PRECONDITION, Code.NOT_FOUND), refusal
+
+
 async def challenge(world):
-    present = [bot for bot in world.bots if bot.habits.turns_up]
+    hosted = {id for (id,) in world.storage.rows("SELECT bot_id FROM accepted")}
+    present = [bot for bot in world.bots if bot.habits.turns_up or bot.id in hosted]
     if len(present) > 1:
         bot, opponent = (_name_of(world, each) for each in world.rng.sample(present, 2))
         await attempt(world, "UpdateBot", bot=opponent, accepts_challenges=True)
@@ -204,3 +236,4 @@ WEIGHTS = {
     grant_and_revoke: 0.2,
     invite_and_revoke: 0.2,
 }
+WITH_WORKERS = {submit: 12, ban: 1.5, retire: 1.5, erase: 1.5, challenge: 2}

@@ -6,7 +6,7 @@ from hanamikoji.v1 import game_pb2, records_pb2
 from hanamikoji.v1.tournaments_pb2 import TournamentSettings
 from hanamikoji.wire.actions import TERMINATIONS_BY_NUMBER
 from hanamikoji.wire.records import record_json
-from tests.simulation import recount
+from tests.simulation import hosting_invariants, recount
 
 
 class Witness:
@@ -79,7 +79,7 @@ def unrest(world):
     connected = {bot.stored.id for bot in director._connections.by_bot}
     if connected != {bot.id for bot in world.bots if bot.welcomed}:
         return "the director to know who is connected"
-    return None
+    return hosting_invariants.unrest(world, director)
 
 
 def check_the_end(world):
@@ -91,23 +91,30 @@ def check_the_end(world):
         world.stopwatch.check(game)
     _check_names(rows)
     _check_versions(rows, games)
+    hosting_invariants.check_the_end(world, games)
     recount.check_counts(rows, games)
     stored = {game["id"] for game in games}
     assert {game_id for _, game_id in world.witness.results_told} <= stored
     assert not world.witness.called_off & stored, "a game that was called off has been counted"
 
 
-def _losers(game):
-    return [game[f"bot_{seat}"] for seat in (0, 1) if seat != game["winner"]]
+def _connected_losers(world, game):
+    seats = (seat for seat in (0, 1) if (game["id"], seat) not in world.slot_witness.seats)
+    return [game[f"bot_{seat}"] for seat in seats if seat != game["winner"]]
 
 
 def _check_nobody_is_wronged(world, games):
     punctual = {bot.id: bot.name for bot in world.bots if bot.habits.punctual}
-    withdrawn = {tuple(row) for row in world.storage.rows("SELECT * FROM withdrawals")}
+    excused = {tuple(row) for row in world.storage.rows("SELECT * FROM withdrawals")}
+    for id, settings in world.storage.rows("SELECT id, settings FROM tournaments"):
+        if TournamentSettings.FromString(settings).submitted_only:  # A connection is no use there.
+            excused |= {(id, bot) for bot in punctual}
     for game in games:
         how = game["termination"]
-        for loser in _losers(game) if how in (*recount.FORFEITS, "no_show") else ():
-            if not (how == "no_show" and (game["tournament_id"], loser) in withdrawn):
+        for loser in (
+            _connected_losers(world, game) if how in (*recount.FORFEITS, "no_show") else ()
+        ):
+            if not (how == "no_show" and (game["tournament_id"], loser) in excused):
                 assert loser not in punctual, f"{punctual[loser]} lost {game['id']} by {how}"
 
 

@@ -18,7 +18,7 @@ from hanamikoji.v1 import play_pb2
 from tests.simulation.network import PubSub
 from tests.simulation.storage import Threads
 
-_WIRE_SECONDS = 0.001
+WIRE_SECONDS = 0.001
 
 
 class Machine:
@@ -127,14 +127,14 @@ class Connection:
         )
 
     def close(self, unnoticed_for=0):
-        self._process.call_later(_WIRE_SECONDS + unnoticed_for, self._disconnect)
+        self._process.call_later(WIRE_SECONDS + unnoticed_for, self._disconnect)
 
     def end(self, code):
         self.machine.connections.pop(self, None)
-        self._world.outside.call_later(2 * _WIRE_SECONDS, self._bot.stream_ended, self, code)
+        self._world.outside.call_later(2 * WIRE_SECONDS, self._bot.stream_ended, self, code)
 
     def _to_server(self, action, *args):
-        self._process.call_later(_WIRE_SECONDS, action, *args)
+        self._process.call_later(WIRE_SECONDS, action, *args)
 
     def _greet(self, version, started_at):
         node, bot = self._node, self._bot
@@ -159,7 +159,7 @@ class Connection:
             self._world.witness.sent(self._bot, events)
             for event in events:
                 self._bot.note_sent(self, event)
-            self._world.outside.call_later(_WIRE_SECONDS, self._bot.receive, self, events)
+            self._world.outside.call_later(WIRE_SECONDS, self._bot.receive, self, events)
 
     def _dismissed(self, ended):
         if self._process.alive:

@@ -14,7 +14,7 @@ from hanamikoji.v1.ladder_pb2 import GetLadderResponse
 from hanamikoji.v1.tournaments_pb2 import GetTournamentResponse, TournamentSettings
 from hanamikoji.wire.tournaments import format_settings
 
-FORFEITS = ("timeout", "illegal_action", "resigned", "abandoned")
+FORFEITS = ("timeout", "illegal_action", "resigned", "abandoned", "crash", "hang", "memory_limit")
 _PAIRING_COUNTS = ("first_wins", "second_wins", "draws", "double_losses", "voided")
 _LONGER_THAN_A_CACHE_RESTS = 1.2
 

@@ -17,6 +17,14 @@ CREATE VIEW all_games AS SELECT * FROM games UNION ALL SELECT * FROM pruned;
 CREATE TABLE withdrawals (tournament_id, bot_id);
 CREATE TRIGGER withdrawing AFTER UPDATE ON entrants WHEN new.withdrawn
 BEGIN INSERT INTO withdrawals VALUES (new.tournament_id, new.bot_id); END;
+CREATE TABLE accepted (submission_id, bot_id, version_id, sha256);
+CREATE TRIGGER accepting AFTER UPDATE ON submissions
+WHEN new.state = 'accepted' AND old.state != 'accepted'
+BEGIN INSERT INTO accepted VALUES (new.id, new.bot_id, new.version_id, new.sha256); END;
+CREATE TABLE uploaded_in_time (tournament_id, submission_id, bot_id);
+CREATE TRIGGER starting AFTER UPDATE ON tournaments WHEN old.state = 'open' AND new.state != 'open'
+BEGIN INSERT INTO uploaded_in_time SELECT new.id, id, bot_id FROM submissions
+WHERE state != 'uploading'; END;
 """
 
 

@@ -14,8 +14,9 @@ _CATCH_UP_SECONDS = 0.12
 class Process:
     """Owns whatever is started through it, and all that this starts in turn."""
 
-    def __init__(self, loop):
+    def __init__(self, loop, is_of_the_arena):
         self.alive = True
+        self._is_of_the_arena = is_of_the_arena
         self._frozen_at = None
         self.context = Context()
         self.context.run(_OWNER.set, self)
@@ -42,7 +43,7 @@ class Process:
 
     def thaw(self, timers_first=False):
         """What has arrived keeps its order, but may be read before or after the timers fire."""
-        if self.frozen:
+        if self.frozen and self._is_of_the_arena:
             self._loop.faults.append((self._frozen_at, self._loop.time() + _CATCH_UP_SECONDS))
         self._frozen_at = None
         held, self.held = self.held, []
@@ -74,15 +75,15 @@ class VirtualLoop(asyncio.AbstractEventLoop):
     def __init__(self):
         self.ready = deque()
         self.faults = []
-        """From when to when a process was frozen, or a packet was missed."""
+        """From when to when a process of the arena was frozen, or a packet was missed."""
         self._now = 0.0
         self._timers = []
         self._order = count()
         self._processes = []
         self._failures = []
 
-    def new_process(self):
-        self._processes.append(Process(self))
+    def new_process(self, is_of_the_arena=True):
+        self._processes.append(Process(self, is_of_the_arena))
         return self._processes[-1]
 
     def run(self, work):

@@ -1,4 +1,4 @@
-"""An arena of real nodes, with simulated time, storage, network and bots around it."""
+"""An arena of real nodes, with simulated time, storage, network, bots and workers around it."""
 
 import asyncio
 import logging
@@ -18,16 +18,19 @@ from hanamikoji.v1 import bots_pb2, tournaments_pb2
 from tests.bugs import PlantedBug
 from tests.simulation import invariants, recount
 from tests.simulation.bots import PROMPT, Bot
+from tests.simulation.hosting_invariants import SlotWitness
 from tests.simulation.machine import Connection, Machine
 from tests.simulation.network import Network
 from tests.simulation.pushy_bot import PushyBot
 from tests.simulation.storage import Storage
 from tests.simulation.thinking_time import Stopwatch
 from tests.simulation.virtual_loop import VirtualLoop
+from tests.simulation.workers import Worker
 
 LEASE_SECONDS = 3
 TIMES = {"move_time_ms": 500, "bank_ms": 1500, "no_show_ms": 1500}
-_LADDER = {"games_per_minute": 0, "burst": 1, "move_time": "500ms", "bank": "1500ms"}
+_ADMIN = Caller(is_admin=True)
+LADDER = {"games_per_minute": 0, "burst": 1, "move_time": "500ms", "bank": "1500ms"}
 
 
 class World:
@@ -39,13 +42,17 @@ class World:
         self.settings = Settings(
             recovery_grace="2s",
             cluster={"lease": f"{LEASE_SECONDS}s"},
-            **{"ladder": _LADDER, **settings},
+            **{"ladder": LADDER, **settings},
         )
         self.storage = Storage(self.loop, self.rng, shared=self.is_cluster)
         self.network = Network(self.loop, self.rng)
         self.machines = [Machine(self) for _ in range(nodes)]
         self.bots = []
+        self.workers = []
+        self.programs = {}
+        """By the hash of its zip, each with its bot."""
         self.witness = invariants.Witness(self)
+        self.slot_witness = SlotWitness(self)
         self.stopwatch = Stopwatch(self)
         self._awaited = None
         self.set_date("2030-01-01T00:00Z")
@@ -76,6 +83,9 @@ class World:
     def state_of(self, tournament):
         return self.storage.rows("SELECT state FROM tournaments WHERE name = ?", tournament)[0][0]
 
+    def knows_worker_token(self, token_hash):
+        return bool(self.storage.rows("SELECT 1 FROM workers WHERE token_hash = ?", token_hash))
+
     def wall_ns(self):
         return int((self._date_at_start + self.loop.time()) * 1e9)
 
@@ -100,13 +110,13 @@ class World:
             await asyncio.sleep(0.1)
         self._awaited = None
 
-    async def call(self, method, **fields):
-        """An admin's RPC to any node, repeated for as long as the arena is unavailable."""
+    async def call(self, method, caller=_ADMIN, **fields):
+        """An RPC to any node, repeated for as long as the arena is unavailable."""
         request = type(ROUTES[method].parse(b""))(**fields).SerializeToString()
         while True:
             machine = self.rng.choice(self.machines)
             if machine.node:
-                calling = machine.node.call_director(method, request, Caller(is_admin=True))
+                calling = machine.node.call_director(method, request, caller)
                 await asyncio.wait([task := machine.process.spawn(calling)])
                 try:
                     if not task.cancelled():
@@ -124,12 +134,19 @@ class World:
         self.bots.append(bot := kind(self, name, len(self.bots) + 1, hash_of(token), habits))
         return bot
 
+    async def add_worker(self, cores=1, machine=None):
+        self.workers.append(worker := Worker(self, f"w{len(self.workers) + 1}", cores, machine))
+        await worker.get_token()
+        worker.start()
+        return worker
+
     async def add_tournament(self, name, entrants, **settings):
         asked = tournaments_pb2.TournamentSettings(**{**TIMES, "max_rounds": 1, **settings})
         await self.call("CreateTournament", name=name, settings=asked)
         for bot in entrants:
             await self.call("EnterTournament", tournament=name, bot=bot.name)
-            bot.tournaments.append(name)
+            if not asked.submitted_only:  # A Hello that names such a one is refused.
+                bot.tournaments.append(name)
 
     def note(self, what):
         self.witness.history.append(f"{self.loop.time():8.3f} {what}")
