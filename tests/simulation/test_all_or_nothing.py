@@ -2,6 +2,8 @@
 
 import asyncio
 from contextlib import contextmanager
+from copy import deepcopy
+from hashlib import sha256
 from itertools import count
 
 import pytest
@@ -15,10 +17,13 @@ from hanamikoji.store import games
 from hanamikoji.store.database import StoreError
 from hanamikoji.store.tables import metadata
 from tests.server.calls import request_type
+from tests.simulation import hosting_invariants
 from tests.simulation.bots import ABSENT
+from tests.simulation.programs import Program, pack, upload
 from tests.simulation.world import World
 
 TOP_TWO = {"tournament": "finished", "top": 2}
+ZIP = b"the whole of a small zip"
 COMMANDS = {
     "RegisterBot": {"name": "newcomer"},
     "CreateInvitations": {"invitations": [{"label": "s1"}, {"label": "s2"}]},
@@ -47,6 +52,10 @@ COMMANDS = {
     "PauseTournament": {"tournament": "running"},
     "ResumeTournament": {"tournament": "paused"},
     "CancelTournament": {"tournament": "running"},
+    "AddWorker": {"name": "w1"},
+    "RemoveWorker": {"name": "w1"},
+    "CreateSubmission": {"bot": "bot3", "size": 500_000, "sha256": bytes(32)},
+    "UploadPart": {"id": 3, "data": ZIP},
 }
 LIVE = ("open", "empty", "also empty", "running", "paused")
 
@@ -71,6 +80,19 @@ async def set_the_scene(world):
     await world.call("CreateInvitations", invitations=[{"label": "s8"}, {"label": "s9"}])
     await world.call("GrantAdmin", name="bo")
     await world.until(lambda: world.storage.rows("SELECT 1 FROM past_ratings"), "past ratings")
+    await submit_for(world, absent[0])
+
+
+async def submit_for(world, bot):
+    """One has failed, and would make room for the next. One waits, and one is being uploaded."""
+    worker = await world.add_worker()
+    await upload(world, bot, pack(world, bot, Program(passes=False, padding=600_000)))
+    failed = "SELECT 1 FROM submissions WHERE state = 'failed'"
+    await world.until(lambda: world.storage.rows(failed), "the verdict")
+    worker.kill()
+    await upload(world, bot, pack(world, bot))
+    world.programs[digest := sha256(ZIP).digest()] = bot, Program()
+    await world.call("CreateSubmission", bot=bot.name, size=len(ZIP), sha256=digest)
 
 
 async def everything_known(world):
@@ -85,6 +107,8 @@ async def everything_known(world):
         [await world.call("GetTournament", tournament=name) for name in names_in("tournaments")],
         [await world.call("GetBot", name=name) for name in names_in("bots")],
         await world.call("GetLadder"),
+        await world.call("GetWorkers"),
+        deepcopy(hosting_invariants.memory_of(world.directing.node.director)),
     )
 
 
@@ -97,6 +121,7 @@ def memory_of(world):
             for key, t in director._tournaments.live.items()
         },
         [season.stored for season in director._ladder._seasons.values()],
+        hosting_invariants.memory_of(director),
     )
 
 
@@ -140,7 +165,7 @@ def check_is_all_or_nothing(attempt):
         for (name,) in world.storage.rows("SELECT name FROM tournaments WHERE state != 'finished'"):
             await world.call("CancelTournament", tournament=name)
 
-    World(seed=0).run(story)
+    World(seed=0, limits={"kept_megabytes_per_bot": 1}).run(story)
 
 
 def test_every_command_is_tried_here():

@@ -8,14 +8,20 @@ from hanamikoji.arena.director.bots.connections import Connections
 from hanamikoji.arena.director.games.dealer import Dealer
 from hanamikoji.arena.director.games.live_game import LiveGame
 from hanamikoji.arena.director.games.recorder import Recorder
+from hanamikoji.arena.director.hosting.log_keeper import LogKeeper
+from hanamikoji.arena.director.hosting.slots import Slot, Slots
+from hanamikoji.arena.director.hosting.trials import Trials
 from hanamikoji.arena.director.ladder.matchmaker import Matchmaker
 from hanamikoji.arena.director.tournaments.index import TournamentIndex
 from hanamikoji.arena.director.tournaments.live_tournament import LiveTournament
 from hanamikoji.arena.host.host import Host
 from hanamikoji.arena.host.seat import LocalBot, LocalSeat
+from hanamikoji.arena.host.slots import HostedSeat
 from hanamikoji.arena.host.table import Table
 from hanamikoji.errors import Code, RefusalError
 from tests.bugs import plant_bug
+from tests.simulation.bots import ABSENT
+from tests.simulation.programs import pack, upload
 from tests.simulation.scenes import by_role, start_a_game, tell, terminations
 from tests.simulation.world import World
 
@@ -34,6 +40,13 @@ PLACES = {
     "a deal": (Host, "_open_seat"),
     "a stream that is let in": (LocalSeat, "repeat_decision"),
     "the check of the clocks": (Host, "check_clocks"),
+}
+PLACES_FOR_WORKERS = {
+    "a slot that opens": (Slots, "open"),
+    "a verdict": (Trials, "_write"),
+    "a hosted deal": (Slot, "has_game"),
+    "a hosted move": (HostedSeat, "move"),
+    "a report": (LogKeeper, "add"),
 }
 
 
@@ -57,6 +70,23 @@ def test_a_tournament_comes_through_a_bug_in(place, nodes, monkeypatch):
 
     for seed in range(3):
         World(seed, nodes).run(story)
+
+
+@pytest.mark.parametrize("nodes", [1, 2])
+@pytest.mark.parametrize("place", PLACES_FOR_WORKERS)
+def test_hosted_bots_come_through_a_bug_in(place, nodes, monkeypatch):
+    async def story(world):
+        bots = [await world.add_bot(ABSENT) for _ in range(2)]
+        await world.add_tournament("cup", bots, games_per_pairing=2)
+        bug = plant_bug(monkeypatch, *PLACES_FOR_WORKERS[place])
+        await world.add_worker(machine=by_role(world)[-1])
+        for bot in bots:
+            await upload(world, bot, pack(world, bot))
+        await world.call("StartTournament", tournament="cup")
+        await world.until(lambda: world.state_of("cup") == "finished", "the end")
+        assert bug.was_raised
+
+    World(0, nodes).run(story)
 
 
 def test_a_lasting_bug_in_a_question_gives_nobody_a_way_to_abort_the_games(monkeypatch):
