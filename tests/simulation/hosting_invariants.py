@@ -148,6 +148,7 @@ def check_the_end(world, games):
         _check_who_played(world, tournament, of_it)
     _check_verdicts(world)
     for log in world.storage.rows("SELECT * FROM game_logs"):
+        assert log["game_id"] in by_id, "there is a log of a game that was aborted"
         game, seat = by_id[log["game_id"]], log["output"][-1]
         assert game[f"bot_{seat}"] == log["bot_id"], "a bot has another's output"
 

@@ -335,6 +335,19 @@ def test_a_connection_plays_in_place_of_a_submission_unless_the_tournament_forbi
     tell(story)
 
 
+def test_a_game_that_ends_while_its_tournament_is_being_cancelled_leaves_no_log():
+    async def story(world):
+        await world.add_worker()
+        await start(world, await host(world, SOUND, SOUND))
+        await world.until(lambda: world.slot_witness.seats, "a game")
+        world.storage.slow_until = world.loop.time() + 1
+        await world.call("CancelTournament", tournament="cup")
+        await asyncio.sleep(1)
+        assert not terminations(world) and not world.storage.rows("SELECT 1 FROM game_logs")
+
+    tell(story)
+
+
 ONE_MEGABYTE = {"kept_megabytes_per_bot": 1}
 HEAVY = Program(padding=400_000)
 

@@ -228,6 +228,7 @@ class Dealer:
         """The games count for nobody, and are dealt afresh if their tournaments go on."""
         self.games_aborted += len(games)
         for game in games:
+            game.finished = None  # Its result may be waiting to be stored.
             self._send(game.table_host, messages.Abort(game.id))
             for seat in 0, 1:
                 self.tell(game, seat, play_pb2.GameAborted(game_id=game.id, message=why))
