@@ -287,6 +287,7 @@ def test_a_backup_has_the_code_and_erasing_takes_it_out_of_the_file(server_proce
         Organiser(server_process).do("admin", "backup", tmp_path / "backup.db")
         arena.admin.admin.EraseBot(admin_pb2.EraseBotRequest(bot="ada"))
         assert listed(arena.admin) == []
+        assert upload(arena.author("bob"), b"zip").id > submission.id
         profile = arena.admin.bots.GetBot(bots_pb2.GetBotRequest(name="erased-1"))
         assert not profile.HasField("hosting")
         left = b"".join(file.read_bytes() for file in server_process.data.glob("arena.db*"))

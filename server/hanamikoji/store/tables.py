@@ -146,6 +146,7 @@ submissions = Table(
     Column("version_id", ForeignKey("versions.id")),
     *(_required(name, Text, server_default="") for name in _SUBMISSION_TEXTS),
     Index(None, "bot_id", "id"),
+    sqlite_autoincrement=True,  # Slots remember ids, so that of an erased one is not used again.
 )
 
 # A submission's zip, in parts, so that nothing has to hold all of it in memory.

@@ -40,6 +40,7 @@ def _add_submissions() -> None:
         sa.PrimaryKeyConstraint("id", name="pk_submissions"),
         _foreign_key("submissions", "bot_id", "bots"),
         _foreign_key("submissions", "version_id", "versions"),
+        sqlite_autoincrement=True,
     )
     op.create_index("ix_submissions_bot_id_id", "submissions", ["bot_id", "id"])
     op.create_table(
