@@ -5,6 +5,8 @@ import random
 from functools import partial
 
 from hanamikoji.v1 import workers_pb2 as pb
+from hanamikoji.wire.actions import action_message
+from hanamikoji_runner.worker.own_referee import OwnReferee
 from tests.benchmarks.bare_stream import BareStream
 
 WORK_METHOD = "/hanamikoji.v1.WorkerService/Work"
@@ -46,6 +48,14 @@ class SimulatedSlots:
                 yield {"heartbeat": {}}
             case "trial":
                 yield {"verdict": {"accepted": True, "output": self._output}}
+            case "game" if event.game.seed:
+                referee, moves = OwnReferee(event.game), []
+                while turn := referee.next_turn():
+                    action = action_message(self._choice(turn.decision.legal_actions))
+                    ids = {"game_id": turn.decision.game_id, "decision_id": turn.decision_id}
+                    moves.append(pb.HostedMove(**ids, seat=turn.seat, action=action))
+                    referee.play(moves[-1])
+                yield {"moves": {"moves": moves}}
             case "end":
                 self._games += 1
                 log = {"output": self._output, "fault": "it has crashed" * (self._games % 2)}
@@ -56,7 +66,7 @@ class SimulatedSlots:
                     if each.HasField("game_aborted"):
                         self._fail(f"a game was aborted: {each.game_aborted.message}")
                     elif each.HasField("decision"):
-                        yield {"move": self._move(int(kind[-1]), each.decision)}
+                        yield {"moves": {"moves": [self._move(int(kind[-1]), each.decision)]}}
 
     def _move(self, seat, asked):
         action = self._choice(asked.legal_actions)

@@ -85,10 +85,6 @@ class Slot:
         self.send(verdict={"accepted": accepted, **verdict})
         return verdict_on(author, submission).submission
 
-    def next_decision(self):
-        """With its seat."""
-        for event in self._events:
-            for seat, frame in enumerate((event.seat_0, event.seat_1)):
-                if frame.events and frame.events[0].HasField("decision"):
-                    return seat, frame.events[0].decision
-        raise AssertionError("the stream ended without a decision")
+    def move_first(self, game, **move):
+        ids = {"game_id": game.seats[0].started.game_id, "decision_id": 1, "seat": 0}
+        self.send(moves={"moves": [ids | move]})

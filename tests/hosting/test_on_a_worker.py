@@ -251,6 +251,35 @@ def test_a_submission_finds_no_token_no_other_code_no_network_and_no_opponent(ho
         assert found == {"secrets": [], "network": [], "sockets": []}
 
 
+LISTENER = """
+import time
+from hanamikoji_client import Bot
+class Mine(Bot):
+    def on_round_scored(self, notice): print("scored", notice.round)
+    def on_game_over(self, notice): print("over", notice.termination)
+    def choose(self, decision):
+        time.sleep(0.04 * (self.game != "trial"))
+        return decision.legal_actions[0]
+    def on_game_started(self, notice): self.game = notice.tournament
+"""
+
+
+@pytest.mark.parametrize("is_opponent_hosted", [True, False])
+def test_a_bot_hears_of_each_round_once_whoever_its_opponent_is(host, is_opponent_hosted):
+    name, opponent = host.accepted(LISTENER), f"rival{is_opponent_hosted}"
+    with Client(host.address) as client:
+        if is_opponent_hosted:
+            host.accepted(SOUND, name=opponent)
+        else:
+            client.prompt_bot(client.register(opponent))
+        games = host.finished(host.begin([name, opponent], "--games", 4))
+    heard = {log["id"]: log["output"].splitlines() for log in host.logs(name, 4)}
+    assert heard == {
+        game["id"]: [*(f"scored {n + 1}" for n in range(len(game["rounds"]))), "over normal"]
+        for game in games
+    }
+
+
 def test_a_connection_plays_in_place_of_a_submission_except_where_code_is_asked_for(host):
     name, opponent = host.accepted(SOUND), host.accepted(SOUND)
     submitted = host.json("bot", "show", name)["version"]

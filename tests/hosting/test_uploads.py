@@ -152,10 +152,7 @@ def test_failed_zips_go_first_and_those_that_play_stay():
 
 def test_only_the_author_and_the_organiser_see_code_and_output(arena):
     game = arena.start_a_game()
-    seat, decision = arena.slot.next_decision()
-    arena.slot.send(
-        move={"game_id": decision.game_id, "seat": seat, "forfeit": "TERMINATION_CRASH"}
-    )
+    arena.slot.move_first(game, forfeit="TERMINATION_CRASH")
     arena.slot.next("end")
     arena.slot.send(report={"logs": [{"seat": n, "output": f"private\0{n}"} for n in (0, 1)]})
     own = next(each.started.seat for each in game.seats if each.code.bot == "ada")
@@ -163,7 +160,7 @@ def test_only_the_author_and_the_organiser_see_code_and_output(arena):
     (submission,) = listed(arena.ada)
     for reader in arena.ada, arena.admin:
         (log,) = wait_for(lambda reader=reader: reader.submissions.ListGameLogs(logs).logs)
-        assert (log.game_id, log.output) == (decision.game_id, f"private\ufffd{own}")
+        assert (log.game_id, log.output) == (game.seats[0].started.game_id, f"private\ufffd{own}")
         assert download(reader, submission) == arena.ada.token.encode()
 
     for stranger, hidden, forbidden in [
@@ -220,11 +217,9 @@ def test_a_removed_workers_game_is_dealt_again_on_another(arena):
     ],
 )
 def test_a_workers_bug_ends_its_stream_and_costs_no_bot_a_game(arena, nonsense):
-    arena.start_a_game()
-    seat, decision = arena.slot.next_decision()
-    ids = {"game_id": decision.game_id, "decision_id": decision.decision_id, "seat": seat}
+    game = arena.start_a_game()
     for _ in range(3):
-        arena.slot.send(move=ids | nonsense)
+        arena.slot.move_first(game, **nonsense)
     with refused("INVALID_ARGUMENT"):
         arena.slot.next()
     with Slot(arena.server.address, arena.worker_token) as again:

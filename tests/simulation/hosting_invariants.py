@@ -64,6 +64,7 @@ class SlotWitness:
             assert sha256(b"".join(part["data"] for part in parts)).digest() == code.sha256
 
     def _check_game(self, game, last):
+        assert bool(game.seed) == (len(game.seats) == 2), "a slot can see a connected bot's cards"
         for seat in game.seats:
             self._check_code(seat.code, "accepted")
             self.seats[game_id_of(game), seat.started.seat] = seat.code

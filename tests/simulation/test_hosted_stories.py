@@ -14,7 +14,7 @@ from hanamikoji.arena.host import slots
 from hanamikoji.errors import Code, RefusalError
 from hanamikoji.store.submissions import MOST_FAULTS_IN_A_ROW
 from hanamikoji.v1.bots_pb2 import GetBotResponse
-from hanamikoji.v1.workers_pb2 import Trial, WorkRequest
+from hanamikoji.v1.workers_pb2 import HostedMove, Trial, WorkRequest
 from tests.simulation.bots import ABSENT, SILENT
 from tests.simulation.programs import BROKEN, CRASHING, EXOTIC, SOUND, Program, pack, upload
 from tests.simulation.scenes import by_role, terminations
@@ -174,7 +174,7 @@ def test_a_new_version_plays_next_and_its_predecessor_no_more(monkeypatch):
         worker, work = await world.add_worker(), world.slot_witness.work
         bots = await host(world, *[SOUND] * 5)
         worker.delay = 0.1  # So each game outlasts a line-up.
-        await world.until(lambda: len(terminations(world)) > 8, "games for each")
+        await world.until(lambda: len(terminations(world)) > 20, "games for each")
         await verdict_of(world, new := await submit(world, bots[0]))
         before, worker.delay = len(work), 0.05
         callers.clear()
@@ -451,7 +451,8 @@ def test_a_stuck_slot_that_answers_its_heartbeats_is_ended(when, monkeypatch):
             slot.get_stuck()
         if when == "with a stale move":
             await asyncio.sleep(0.1)
-            stream.send(WorkRequest(move=next(iter(world.slot_witness.moves.values()))[0]))
+            stale = HostedMove(game_id=next(iter(world.slot_witness.moves))[0], decision_id=99)
+            stream.send(WorkRequest(moves={"moves": [stale]}))
         if when.startswith("after"):
             await world.call("CancelTournament", tournament="cup")
         if when == "after a trouble":  # It has crossed the end of the game.

@@ -4,9 +4,11 @@ import asyncio
 
 from hanamikoji.arena.tokens import hash_of
 from hanamikoji.errors import Code
-from hanamikoji.v1 import game_pb2
+from hanamikoji.v1 import game_pb2, play_pb2
 from hanamikoji.v1 import workers_pb2 as pb
 from hanamikoji.v1.admin_pb2 import AddWorkerResponse
+from hanamikoji.wire.actions import action_message
+from hanamikoji_runner.worker.own_referee import OwnReferee
 from tests.simulation.work_stream import WorkStream
 
 _FORFEITS = (
@@ -138,6 +140,8 @@ class Slot:
                 seat.started.seat: await self._build(seat.code, is_running=message.continues)
                 for seat in message.seats
             }
+            if message.seed:
+                await self._play_both_seats(OwnReferee(message))
         elif kind == "end":
             logs = [{"seat": seat, "output": f"seat {seat}"} for seat in self._programs]
             self.work = None
@@ -145,7 +149,27 @@ class Slot:
         elif (seat := int(kind[-1])) in self._programs:
             for event in message.events:
                 if event.HasField("decision"):
-                    await self._move(seat, event.decision)
+                    self._say(moves={"moves": [await self._move(seat, event.decision)]})
+
+    async def _play_both_seats(self, referee):
+        unsent = []
+        while turn := referee.next_turn():
+            if unsent and self._rng.random() < 0.5:
+                self._say(moves={"moves": unsent})
+                unsent = []
+            left = referee._referee.time_left()
+            asked = play_pb2.Decision(
+                game_id=turn.decision.game_id,
+                decision_id=turn.decision_id,
+                legal_actions=map(action_message, turn.decision.legal_actions),
+                move_time_left_ms=left.move_ms,
+                bank_left_ms=left.bank_ms,
+            )
+            unsent.append(await self._move(turn.seat, asked))
+            if self._worker.garbles_moves:
+                break
+            referee.play(unsent[-1])
+        self._say(moves={"moves": unsent})
 
     async def _build(self, code, is_running=False):
         worker, (_, program) = self._worker, self._world.programs[code.sha256]
@@ -170,7 +194,7 @@ class Slot:
             else:
                 move.time_used_ms = most_ms + 1
         self._world.slot_witness.moves[move.game_id, move.decision_id] = move, most_ms
-        self._say(move=move)
+        return move
 
     async def _spend(self, longest_seconds):
         await asyncio.sleep(self._rng.uniform(0, longest_seconds) + self._worker.delay)

@@ -16,7 +16,7 @@ from hanamikoji.v1 import game_pb2 as hanamikoji_dot_v1_dot_game__pb2
 from hanamikoji.v1 import play_pb2 as hanamikoji_dot_v1_dot_play__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1bhanamikoji/v1/workers.proto\x12\rhanamikoji.v1\x1a\x18hanamikoji/v1/game.proto\x1a\x18hanamikoji/v1/play.proto\"\xf9\x01\n\x0bWorkRequest\x12-\n\theartbeat\x18\x01 \x01(\x0b\x32\x18.hanamikoji.v1.HeartbeatH\x00\x12)\n\x04move\x18\x02 \x01(\x0b\x32\x19.hanamikoji.v1.HostedMoveH\x00\x12)\n\x07verdict\x18\x03 \x01(\x0b\x32\x16.hanamikoji.v1.VerdictH\x00\x12\x31\n\x06report\x18\x04 \x01(\x0b\x32\x1f.hanamikoji.v1.HostedGameReportH\x00\x12)\n\x07trouble\x18\x05 \x01(\x0b\x32\x16.hanamikoji.v1.TroubleH\x00\x42\x07\n\x05\x65vent\"8\n\x0cWorkResponse\x12(\n\x06\x65vents\x18\x01 \x03(\x0b\x32\x18.hanamikoji.v1.SlotEvent\"\xa0\x02\n\tSlotEvent\x12-\n\theartbeat\x18\x01 \x01(\x0b\x32\x18.hanamikoji.v1.HeartbeatH\x00\x12%\n\x05trial\x18\x02 \x01(\x0b\x32\x14.hanamikoji.v1.TrialH\x00\x12)\n\x04game\x18\x03 \x01(\x0b\x32\x19.hanamikoji.v1.HostedGameH\x00\x12-\n\x06seat_0\x18\x04 \x01(\x0b\x32\x1b.hanamikoji.v1.PlayResponseH\x00\x12-\n\x06seat_1\x18\x05 \x01(\x0b\x32\x1b.hanamikoji.v1.PlayResponseH\x00\x12+\n\x03\x65nd\x18\x06 \x01(\x0b\x32\x1c.hanamikoji.v1.HostedGameEndH\x00\x42\x07\n\x05\x65vent\"h\n\x04\x43ode\x12\x15\n\rsubmission_id\x18\x01 \x01(\x05\x12\x0e\n\x06sha256\x18\x02 \x01(\x0c\x12\x0c\n\x04size\x18\x03 \x01(\x03\x12\x0b\n\x03\x62ot\x18\x04 \x01(\t\x12\x0f\n\x07version\x18\x05 \x01(\t\x12\r\n\x05setup\x18\x06 \x01(\t\"\\\n\x05Trial\x12!\n\x04\x63ode\x18\x01 \x01(\x0b\x32\x13.hanamikoji.v1.Code\x12\x30\n\x0ctime_control\x18\x02 \x01(\x0b\x32\x1a.hanamikoji.v1.TimeControl\"K\n\x07Verdict\x12\x10\n\x08\x61\x63\x63\x65pted\x18\x01 \x01(\x08\x12\x0f\n\x07summary\x18\x02 \x01(\t\x12\x0e\n\x06output\x18\x03 \x01(\t\x12\r\n\x05setup\x18\x04 \x01(\t\"I\n\nHostedGame\x12(\n\x05seats\x18\x01 \x03(\x0b\x32\x19.hanamikoji.v1.HostedSeat\x12\x11\n\tcontinues\x18\x02 \x01(\x08\"\\\n\nHostedSeat\x12!\n\x04\x63ode\x18\x01 \x01(\x0b\x32\x13.hanamikoji.v1.Code\x12+\n\x07started\x18\x02 \x01(\x0b\x32\x1a.hanamikoji.v1.GameStarted\"\xb8\x01\n\nHostedMove\x12\x0f\n\x07game_id\x18\x01 \x01(\t\x12\x13\n\x0b\x64\x65\x63ision_id\x18\x02 \x01(\x05\x12\x0c\n\x04seat\x18\x03 \x01(\x05\x12\x14\n\x0ctime_used_ms\x18\x04 \x01(\x05\x12\'\n\x06\x61\x63tion\x18\x05 \x01(\x0b\x32\x15.hanamikoji.v1.ActionH\x00\x12-\n\x07\x66orfeit\x18\x06 \x01(\x0e\x32\x1a.hanamikoji.v1.TerminationH\x00\x42\x08\n\x06\x63hoice\"\x0f\n\rHostedGameEnd\"8\n\x10HostedGameReport\x12$\n\x04logs\x18\x01 \x03(\x0b\x32\x16.hanamikoji.v1.SeatLog\"6\n\x07SeatLog\x12\x0c\n\x04seat\x18\x01 \x01(\x05\x12\r\n\x05\x66\x61ult\x18\x02 \x01(\t\x12\x0e\n\x06output\x18\x03 \x01(\t\"A\n\x07Trouble\x12\x0f\n\x07message\x18\x01 \x01(\t\x12\x15\n\rsubmission_id\x18\x02 \x01(\x05\x12\x0e\n\x06output\x18\x03 \x01(\t2T\n\rWorkerService\x12\x43\n\x04Work\x12\x1a.hanamikoji.v1.WorkRequest\x1a\x1b.hanamikoji.v1.WorkResponse(\x01\x30\x01\x42;\n\rhanamikoji.v1B\x0cWorkersProtoP\x01Z\x1ahanamikoji/v1;hanamikojiv1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1bhanamikoji/v1/workers.proto\x12\rhanamikoji.v1\x1a\x18hanamikoji/v1/game.proto\x1a\x18hanamikoji/v1/play.proto\"\xfb\x01\n\x0bWorkRequest\x12-\n\theartbeat\x18\x01 \x01(\x0b\x32\x18.hanamikoji.v1.HeartbeatH\x00\x12+\n\x05moves\x18\x02 \x01(\x0b\x32\x1a.hanamikoji.v1.HostedMovesH\x00\x12)\n\x07verdict\x18\x03 \x01(\x0b\x32\x16.hanamikoji.v1.VerdictH\x00\x12\x31\n\x06report\x18\x04 \x01(\x0b\x32\x1f.hanamikoji.v1.HostedGameReportH\x00\x12)\n\x07trouble\x18\x05 \x01(\x0b\x32\x16.hanamikoji.v1.TroubleH\x00\x42\x07\n\x05\x65vent\"8\n\x0cWorkResponse\x12(\n\x06\x65vents\x18\x01 \x03(\x0b\x32\x18.hanamikoji.v1.SlotEvent\"\xa0\x02\n\tSlotEvent\x12-\n\theartbeat\x18\x01 \x01(\x0b\x32\x18.hanamikoji.v1.HeartbeatH\x00\x12%\n\x05trial\x18\x02 \x01(\x0b\x32\x14.hanamikoji.v1.TrialH\x00\x12)\n\x04game\x18\x03 \x01(\x0b\x32\x19.hanamikoji.v1.HostedGameH\x00\x12-\n\x06seat_0\x18\x04 \x01(\x0b\x32\x1b.hanamikoji.v1.PlayResponseH\x00\x12-\n\x06seat_1\x18\x05 \x01(\x0b\x32\x1b.hanamikoji.v1.PlayResponseH\x00\x12+\n\x03\x65nd\x18\x06 \x01(\x0b\x32\x1c.hanamikoji.v1.HostedGameEndH\x00\x42\x07\n\x05\x65vent\"h\n\x04\x43ode\x12\x15\n\rsubmission_id\x18\x01 \x01(\x05\x12\x0e\n\x06sha256\x18\x02 \x01(\x0c\x12\x0c\n\x04size\x18\x03 \x01(\x03\x12\x0b\n\x03\x62ot\x18\x04 \x01(\t\x12\x0f\n\x07version\x18\x05 \x01(\t\x12\r\n\x05setup\x18\x06 \x01(\t\"\\\n\x05Trial\x12!\n\x04\x63ode\x18\x01 \x01(\x0b\x32\x13.hanamikoji.v1.Code\x12\x30\n\x0ctime_control\x18\x02 \x01(\x0b\x32\x1a.hanamikoji.v1.TimeControl\"K\n\x07Verdict\x12\x10\n\x08\x61\x63\x63\x65pted\x18\x01 \x01(\x08\x12\x0f\n\x07summary\x18\x02 \x01(\t\x12\x0e\n\x06output\x18\x03 \x01(\t\x12\r\n\x05setup\x18\x04 \x01(\t\"W\n\nHostedGame\x12(\n\x05seats\x18\x01 \x03(\x0b\x32\x19.hanamikoji.v1.HostedSeat\x12\x11\n\tcontinues\x18\x02 \x01(\x08\x12\x0c\n\x04seed\x18\x03 \x01(\x0c\"\\\n\nHostedSeat\x12!\n\x04\x63ode\x18\x01 \x01(\x0b\x32\x13.hanamikoji.v1.Code\x12+\n\x07started\x18\x02 \x01(\x0b\x32\x1a.hanamikoji.v1.GameStarted\"7\n\x0bHostedMoves\x12(\n\x05moves\x18\x01 \x03(\x0b\x32\x19.hanamikoji.v1.HostedMove\"\xb8\x01\n\nHostedMove\x12\x0f\n\x07game_id\x18\x01 \x01(\t\x12\x13\n\x0b\x64\x65\x63ision_id\x18\x02 \x01(\x05\x12\x0c\n\x04seat\x18\x03 \x01(\x05\x12\x14\n\x0ctime_used_ms\x18\x04 \x01(\x05\x12\'\n\x06\x61\x63tion\x18\x05 \x01(\x0b\x32\x15.hanamikoji.v1.ActionH\x00\x12-\n\x07\x66orfeit\x18\x06 \x01(\x0e\x32\x1a.hanamikoji.v1.TerminationH\x00\x42\x08\n\x06\x63hoice\"\x0f\n\rHostedGameEnd\"8\n\x10HostedGameReport\x12$\n\x04logs\x18\x01 \x03(\x0b\x32\x16.hanamikoji.v1.SeatLog\"6\n\x07SeatLog\x12\x0c\n\x04seat\x18\x01 \x01(\x05\x12\r\n\x05\x66\x61ult\x18\x02 \x01(\t\x12\x0e\n\x06output\x18\x03 \x01(\t\"A\n\x07Trouble\x12\x0f\n\x07message\x18\x01 \x01(\t\x12\x15\n\rsubmission_id\x18\x02 \x01(\x05\x12\x0e\n\x06output\x18\x03 \x01(\t2T\n\rWorkerService\x12\x43\n\x04Work\x12\x1a.hanamikoji.v1.WorkRequest\x1a\x1b.hanamikoji.v1.WorkResponse(\x01\x30\x01\x42;\n\rhanamikoji.v1B\x0cWorkersProtoP\x01Z\x1ahanamikoji/v1;hanamikojiv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -25,31 +25,33 @@ if _descriptor._USE_C_DESCRIPTORS == False:
   _globals['DESCRIPTOR']._options = None
   _globals['DESCRIPTOR']._serialized_options = b'\n\rhanamikoji.v1B\014WorkersProtoP\001Z\032hanamikoji/v1;hanamikojiv1'
   _globals['_WORKREQUEST']._serialized_start=99
-  _globals['_WORKREQUEST']._serialized_end=348
-  _globals['_WORKRESPONSE']._serialized_start=350
-  _globals['_WORKRESPONSE']._serialized_end=406
-  _globals['_SLOTEVENT']._serialized_start=409
-  _globals['_SLOTEVENT']._serialized_end=697
-  _globals['_CODE']._serialized_start=699
-  _globals['_CODE']._serialized_end=803
-  _globals['_TRIAL']._serialized_start=805
-  _globals['_TRIAL']._serialized_end=897
-  _globals['_VERDICT']._serialized_start=899
-  _globals['_VERDICT']._serialized_end=974
-  _globals['_HOSTEDGAME']._serialized_start=976
-  _globals['_HOSTEDGAME']._serialized_end=1049
-  _globals['_HOSTEDSEAT']._serialized_start=1051
-  _globals['_HOSTEDSEAT']._serialized_end=1143
-  _globals['_HOSTEDMOVE']._serialized_start=1146
-  _globals['_HOSTEDMOVE']._serialized_end=1330
-  _globals['_HOSTEDGAMEEND']._serialized_start=1332
-  _globals['_HOSTEDGAMEEND']._serialized_end=1347
-  _globals['_HOSTEDGAMEREPORT']._serialized_start=1349
-  _globals['_HOSTEDGAMEREPORT']._serialized_end=1405
-  _globals['_SEATLOG']._serialized_start=1407
-  _globals['_SEATLOG']._serialized_end=1461
-  _globals['_TROUBLE']._serialized_start=1463
-  _globals['_TROUBLE']._serialized_end=1528
-  _globals['_WORKERSERVICE']._serialized_start=1530
-  _globals['_WORKERSERVICE']._serialized_end=1614
+  _globals['_WORKREQUEST']._serialized_end=350
+  _globals['_WORKRESPONSE']._serialized_start=352
+  _globals['_WORKRESPONSE']._serialized_end=408
+  _globals['_SLOTEVENT']._serialized_start=411
+  _globals['_SLOTEVENT']._serialized_end=699
+  _globals['_CODE']._serialized_start=701
+  _globals['_CODE']._serialized_end=805
+  _globals['_TRIAL']._serialized_start=807
+  _globals['_TRIAL']._serialized_end=899
+  _globals['_VERDICT']._serialized_start=901
+  _globals['_VERDICT']._serialized_end=976
+  _globals['_HOSTEDGAME']._serialized_start=978
+  _globals['_HOSTEDGAME']._serialized_end=1065
+  _globals['_HOSTEDSEAT']._serialized_start=1067
+  _globals['_HOSTEDSEAT']._serialized_end=1159
+  _globals['_HOSTEDMOVES']._serialized_start=1161
+  _globals['_HOSTEDMOVES']._serialized_end=1216
+  _globals['_HOSTEDMOVE']._serialized_start=1219
+  _globals['_HOSTEDMOVE']._serialized_end=1403
+  _globals['_HOSTEDGAMEEND']._serialized_start=1405
+  _globals['_HOSTEDGAMEEND']._serialized_end=1420
+  _globals['_HOSTEDGAMEREPORT']._serialized_start=1422
+  _globals['_HOSTEDGAMEREPORT']._serialized_end=1478
+  _globals['_SEATLOG']._serialized_start=1480
+  _globals['_SEATLOG']._serialized_end=1534
+  _globals['_TROUBLE']._serialized_start=1536
+  _globals['_TROUBLE']._serialized_end=1601
+  _globals['_WORKERSERVICE']._serialized_start=1603
+  _globals['_WORKERSERVICE']._serialized_end=1687
 # @@protoc_insertion_point(module_scope)

@@ -27,7 +27,7 @@ class WorkRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     HEARTBEAT_FIELD_NUMBER: _builtins.int
-    MOVE_FIELD_NUMBER: _builtins.int
+    MOVES_FIELD_NUMBER: _builtins.int
     VERDICT_FIELD_NUMBER: _builtins.int
     REPORT_FIELD_NUMBER: _builtins.int
     TROUBLE_FIELD_NUMBER: _builtins.int
@@ -36,8 +36,8 @@ class WorkRequest(_message.Message):
         """The answer to the server's Heartbeat."""
 
     @_builtins.property
-    def move(self) -> Global___HostedMove:
-        """The answer to a Decision."""
+    def moves(self) -> Global___HostedMoves:
+        """The answers to decisions."""
 
     @_builtins.property
     def verdict(self) -> Global___Verdict:
@@ -55,16 +55,16 @@ class WorkRequest(_message.Message):
         self,
         *,
         heartbeat: _play_pb2.Heartbeat | None = ...,
-        move: Global___HostedMove | None = ...,
+        moves: Global___HostedMoves | None = ...,
         verdict: Global___Verdict | None = ...,
         report: Global___HostedGameReport | None = ...,
         trouble: Global___Trouble | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["event", b"event", "heartbeat", b"heartbeat", "move", b"move", "report", b"report", "trouble", b"trouble", "verdict", b"verdict"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["event", b"event", "heartbeat", b"heartbeat", "moves", b"moves", "report", b"report", "trouble", b"trouble", "verdict", b"verdict"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["event", b"event", "heartbeat", b"heartbeat", "move", b"move", "report", b"report", "trouble", b"trouble", "verdict", b"verdict"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["event", b"event", "heartbeat", b"heartbeat", "moves", b"moves", "report", b"report", "trouble", b"trouble", "verdict", b"verdict"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_event: _TypeAlias = _typing.Literal["heartbeat", "move", "verdict", "report", "trouble"]  # noqa: Y015
+    _WhichOneofReturnType_event: _TypeAlias = _typing.Literal["heartbeat", "moves", "verdict", "report", "trouble"]  # noqa: Y015
     _WhichOneofArgType_event: _TypeAlias = _typing.Literal["event", b"event"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_event) -> _WhichOneofReturnType_event | None: ...
 
@@ -266,8 +266,14 @@ class HostedGame(_message.Message):
 
     SEATS_FIELD_NUMBER: _builtins.int
     CONTINUES_FIELD_NUMBER: _builtins.int
+    SEED_FIELD_NUMBER: _builtins.int
     continues: _builtins.bool
     """Whether the same two bots have played the slot's last game, and keep their processes."""
+    seed: _builtins.bytes
+    """Set only if both bots are on this slot, so that it hides nothing from a third. The slot then
+    works out each decision itself, and is sent only the end of the game. The server still checks
+    every move, and decides the result.
+    """
     @_builtins.property
     def seats(self) -> _containers.RepeatedCompositeFieldContainer[Global___HostedSeat]:
         """Those bots."""
@@ -277,10 +283,11 @@ class HostedGame(_message.Message):
         *,
         seats: _abc.Iterable[Global___HostedSeat] | None = ...,
         continues: _builtins.bool = ...,
+        seed: _builtins.bytes = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["continues", b"continues", "seats", b"seats"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["continues", b"continues", "seats", b"seats", "seed", b"seed"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -317,6 +324,30 @@ class HostedSeat(_message.Message):
 Global___HostedSeat: _TypeAlias = HostedSeat  # noqa: Y015
 
 @_typing.final
+class HostedMoves(_message.Message):
+    """Moves in a row."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    MOVES_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def moves(self) -> _containers.RepeatedCompositeFieldContainer[Global___HostedMove]:
+        """In order."""
+
+    def __init__(
+        self,
+        *,
+        moves: _abc.Iterable[Global___HostedMove] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["moves", b"moves"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___HostedMoves: _TypeAlias = HostedMoves  # noqa: Y015
+
+@_typing.final
 class HostedMove(_message.Message):
     """A hosted bot's move, or its forfeit."""
 
@@ -329,9 +360,9 @@ class HostedMove(_message.Message):
     ACTION_FIELD_NUMBER: _builtins.int
     FORFEIT_FIELD_NUMBER: _builtins.int
     game_id: _builtins.str
-    """From the Decision."""
+    """The game."""
     decision_id: _builtins.int
-    """From the Decision."""
+    """As in a Decision."""
     seat: _builtins.int
     """0 or 1."""
     time_used_ms: _builtins.int

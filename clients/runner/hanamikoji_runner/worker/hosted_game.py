@@ -8,6 +8,7 @@ from hanamikoji.game.view import Side
 from hanamikoji.v1 import play_pb2
 from hanamikoji.v1 import workers_pb2 as pb
 from hanamikoji.wire.actions import TERMINATION_NUMBERS, action_bytes
+from hanamikoji_client.decision import Decision
 from hanamikoji_client.errors import Fault
 from hanamikoji_client.faults import describe
 from hanamikoji_client.notices import GameOver, Notice
@@ -18,7 +19,11 @@ from hanamikoji_runner.players.player import Deal, Player
 from hanamikoji_runner.processes.children import Children
 from hanamikoji_runner.worker.cache import Cache
 from hanamikoji_runner.worker.link import Link
+from hanamikoji_runner.worker.own_referee import OwnReferee
 from hanamikoji_runner.worker.troubles import LackError, check_not_dying, sendable
+
+# So that the server sees a slow game go on, and never has many moves to check at once.
+_SECONDS_BETWEEN_SENDS = 0.5
 
 
 @dataclass
@@ -29,7 +34,7 @@ class _Seat:
     """None if it could not be built."""
     fault: Fault | None = None
     """It loses the game when the bot's move comes, as in marking."""
-    last_decision: messages.ReceivedDecision | None = None
+    last_decision: Decision | None = None
 
 
 class HostedGames:
@@ -63,6 +68,8 @@ class HostedGames:
                 self._fail(seat, fault)
             notice = messages.read_game_started(seat.started)
             self._tell(seat, Deal(seat.started.seed_hash, None), notice)
+        if game.seed:
+            self._play_both_seats(OwnReferee(game))
 
     def receive(self, number: int, frame: play_pb2.PlayResponse) -> None:
         """Takes what a Play stream would bring for that seat."""
@@ -70,7 +77,9 @@ class HostedGames:
             assert seat
             match event.WhichOneof("event"):
                 case "decision":
-                    self._link.send(pb.WorkRequest(move=self._move(seat, event.decision)))
+                    asked, now = event.decision, time.perf_counter()
+                    decision = messages.ReceivedDecision(asked, now, asked.max_rounds)
+                    self._send([self._move(seat, asked.decision_id, decision)])
                 case "round_scored":
                     self._tell(seat, messages.read_round_scored(event.round_scored))
                 case "game_over":
@@ -111,12 +120,25 @@ class HostedGames:
             self._players[code.submission_id] = player
         return self._players[code.submission_id]
 
-    def _move(self, seat: _Seat, asked: play_pb2.Decision) -> pb.HostedMove:
+    def _play_both_seats(self, referee: OwnReferee) -> None:
+        unsent, send_at = list[pb.HostedMove](), time.monotonic() + _SECONDS_BETWEEN_SENDS
+        while turn := referee.next_turn():
+            if unsent and time.monotonic() > send_at:
+                self._send(unsent)
+                unsent, send_at = [], time.monotonic() + _SECONDS_BETWEEN_SENDS
+            unsent.append(self._move(self._seats[turn.seat], turn.decision_id, turn.decision))
+            for seat, score in enumerate(referee.play(unsent[-1])):
+                self._tell(self._seats[seat], score)
+        self._send(unsent)
+
+    def _send(self, moves: list[pb.HostedMove]) -> None:
+        self._link.send(pb.WorkRequest(moves=pb.HostedMoves(moves=moves)))
+
+    def _move(self, seat: _Seat, decision_id: int, decision: Decision) -> pb.HostedMove:
         move = pb.HostedMove(
-            game_id=asked.game_id, decision_id=asked.decision_id, seat=seat.started.seat
+            game_id=decision.game_id, decision_id=decision_id, seat=seat.started.seat
         )
         if seat.player and not seat.fault:
-            decision = messages.ReceivedDecision(asked, time.perf_counter(), asked.max_rounds)
             seat.last_decision = decision
             try:
                 action, seconds = seat.player.choose(decision)

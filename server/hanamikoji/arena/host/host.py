@@ -235,7 +235,7 @@ class Host:
         if (slot_id := deal.slot_ids[seat]) is not None:
             # If it has just closed, the director is about to abort the game.
             slot = self.slots.get(slot_id) or SlotStream(slot_id, self._timer.clock)
-            return HostedSeat(slot, deal.game_id, seat, table)
+            return HostedSeat(slot, deal.game_id, seat, table, is_told=None in deal.slot_ids)
         host, bot_id = deal.hosts[seat], deal.bot_ids[seat]
         if host == self.address:
             return LocalSeat(

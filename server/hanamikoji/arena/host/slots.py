@@ -61,14 +61,15 @@ class SlotStream:
             if self.clock.now() > self._answer_due_at:
                 self.stream.end(Code.UNAVAILABLE, "this slot has been stuck for hours")
             return False
-        if kind != "move":
+        if kind != "moves":
             if kind in (("report",) if self.has_game else ("verdict", "trouble")):
                 self._answer_due_at, self.has_game = inf, False
             return True
-        seat = self.seats.get((request.move.game_id, request.move.seat))
-        if seat and seat.open_decision_id == request.move.decision_id:
-            self._answer_due_at = inf
-            seat.move(request.move)
+        for move in request.moves.moves:
+            seat = self.seats.get((move.game_id, move.seat))
+            if seat and seat.open_decision_id == move.decision_id:
+                self._answer_due_at = inf
+                seat.move(move)
         return False
 
     def close(self) -> None:
@@ -78,16 +79,20 @@ class SlotStream:
 
 def check_request(request: workers_pb2.WorkRequest) -> None:
     """Raises RefusalError, so that a worker's bug ends only its own stream."""
-    move = request.move
-    forfeit = TERMINATIONS_BY_NUMBER.get(move.forfeit)
-    if move.time_used_ms < 0 or (move.HasField("forfeit") and forfeit not in _FORFEITS_OF_A_SLOT):
-        raise RefusalError(Code.INVALID_ARGUMENT, "that move has an impossible time or forfeit")
+    for move in request.moves.moves:
+        is_possible = TERMINATIONS_BY_NUMBER.get(move.forfeit) in _FORFEITS_OF_A_SLOT
+        if move.time_used_ms < 0 or (move.HasField("forfeit") and not is_possible):
+            raise RefusalError(Code.INVALID_ARGUMENT, "a move has an impossible time or forfeit")
 
 
 class HostedSeat:
     """A seat whose bot runs on a slot. It keeps no time, so no delay of a worker's is charged."""
 
-    def __init__(self, slot: SlotStream, game_id: str, seat: int, table: Table) -> None:
+    def __init__(
+        self, slot: SlotStream, game_id: str, seat: int, table: Table, *, is_told: bool
+    ) -> None:
+        """A slot that has both seats has the seed, and need not be told how the game goes."""
+        self._is_told = is_told
         self._slot = slot
         self._key = game_id, seat
         self._seat = seat
@@ -98,7 +103,8 @@ class HostedSeat:
         slot.has_game = True
 
     def tell(self, event: bytes) -> None:
-        self._slot.stream.send(seat_event(self._seat, event))
+        if self._is_told:
+            self._slot.stream.send(seat_event(self._seat, event))
 
     def ask(self, decision_id: int, untimed: bytes, time_left: TimeLeft) -> None:
         self.open_decision_id, self._lag_ms = decision_id, time_left.lag_ms

@@ -253,6 +253,8 @@ def code_of(bot: LiveBot, submission: Submission, version: str) -> workers_pb2.C
 
 def _hosted_game(game: LiveGame) -> bytes:
     hosted = workers_pb2.HostedGame(continues=bool(game.slot and game.slot.keeps_processes))
+    if all(game.submissions):
+        hosted.seed = game.seed
     for seat, submission in enumerate(game.submissions):
         if submission:
             code = code_of(game.players[seat], submission, game.label(seat))

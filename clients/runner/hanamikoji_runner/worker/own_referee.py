@@ -1,0 +1,58 @@
+"""Following a game whose two bots are both on this slot.
+
+Asking the server for each decision would cost more than a quick bot's whole game. The server's
+referee gets the same moves afterwards, and only its result counts.
+"""
+
+from typing import NamedTuple
+
+from hanamikoji.game.view import score_of, view_of
+from hanamikoji.referee.referee import Referee
+from hanamikoji.referee.time_control import TimeLeft
+from hanamikoji.v1.workers_pb2 import HostedGame, HostedMove
+from hanamikoji.wire.actions import TERMINATIONS_BY_NUMBER, read_action
+from hanamikoji_client.decision import Decision
+from hanamikoji_client.notices import RoundScored
+
+
+class Turn(NamedTuple):
+    seat: int
+    decision_id: int
+    decision: Decision
+
+
+class OwnReferee:
+    def __init__(self, game: HostedGame) -> None:
+        started = game.seats[0].started
+        clock = TimeLeft(0, started.time_control.move_time_ms, started.time_control.bank_ms)
+        self._referee = Referee(game.seed, clock, started.max_rounds)
+        self._game_id = started.game_id
+
+    def next_turn(self) -> Turn | None:
+        """None once the game is over."""
+        referee, state = self._referee, self._referee.state
+        if referee.outcome:
+            return None
+        left = referee.time_left()
+        decision = Decision(
+            view_of(state, state.mover),
+            state.legal_actions(),
+            game_id=self._game_id,
+            move_time_left=left.move_ms / 1000,
+            bank_left=left.bank_ms / 1000,
+            max_rounds=state.max_rounds,
+        )
+        return Turn(state.mover, referee.decision_id, decision)
+
+    def play(self, move: HostedMove) -> list[RoundScored]:
+        """If another round begins, it gives each seat's score. The server sends the last."""
+        referee, state = self._referee, self._referee.state
+        if move.HasField("forfeit"):
+            referee.resign(move.seat, TERMINATIONS_BY_NUMBER[move.forfeit])
+        elif referee.spend(move.time_used_ms):
+            referee.play(read_action(move.action))
+        if referee.outcome or not state.round_over:
+            return []
+        scores = [RoundScored(self._game_id, *score_of(state, seat)) for seat in (0, 1)]
+        referee.next_round()
+        return scores
