@@ -3,13 +3,12 @@
 import os
 import time
 
-from hanamikoji_runner.submission.terms import Terms
 from hanamikoji_runner.worker.cache import MOST_BYTES, SECONDS_KEPT_UNUSED, new_cache
 
 
 def test_the_builds_that_have_gone_unused_the_longest_are_removed(tmp_path):
     half = MOST_BYTES // 2
-    with new_cache(tmp_path, Terms(None), "") as cache:
+    with new_cache(tmp_path) as cache:
 
         def left_of(**sizes_and_ages):
             for name, (size, age) in sizes_and_ages.items():
@@ -27,8 +26,8 @@ def test_the_builds_that_have_gone_unused_the_longest_are_removed(tmp_path):
 def test_a_worker_removes_its_own_cache_and_a_dead_workers_but_no_other(tmp_path):
     (tmp_path / "of-a-killed-worker").mkdir()
     with (
-        new_cache(tmp_path, Terms(None), "") as first,
-        new_cache(tmp_path, Terms(None), "") as second,
+        new_cache(tmp_path) as first,
+        new_cache(tmp_path) as second,
     ):
         assert set(filter(os.path.isdir, tmp_path.iterdir())) == {first.folder, second.folder}
     assert not any(map(os.path.isdir, tmp_path.iterdir()))

@@ -139,12 +139,31 @@ def test_a_failed_submission_says_why_and_leaves_the_earlier_one_playing(host):
     assert (game["termination"], playing in game["versions"]) == ("normal", True)
 
 
-def test_a_missing_compiler_is_reported_to_the_organiser(host):
-    name = host.submit(bot_toml='build = "no-such-compiler bot.x"\nrun = "exec:./bot"')
+@pytest.mark.parametrize("build", ["no-such-compiler", "sh -c no-such-compiler", "make"])
+def test_a_missing_compiler_is_reported_to_the_organiser(host, build):
+    settings = f'build = "{build} -f bot.mk"\nrun = "exec:./bot"'
+    name = host.submit(bot_toml=settings, bot_mk="bot:\n\tno-such-compiler")
     assert host.last.code == 1
     assert "no worker can run it" in host.last.err
-    (trouble,) = (each for each in host.troubles() if each["bot"] == name)
-    assert "no-such-compiler" in trouble["message"]
+    assert "no-such-compiler" in host.last.err
+    assert name in [each["bot"] for each in host.troubles()]
+
+
+def test_submit_names_the_files_that_it_leaves_out(host):
+    folder_with(host.folder / "careless", "data", a_txt="", b_txt="")
+    host.accepted(SOUND, name="careless", weights_bin="", _gitignore="*.bin\ndata")
+    assert "Not sent, as ignored: data, weights.bin." in host.last.err
+
+
+def test_a_bot_that_only_wastes_time_does_not_keep_its_trial_open(own_arena):
+    host, start_worker = own_arena
+    shorter = "import hanamikoji_runner.worker.trial as trial; trial.MOST_SECONDS_OF_PLAY = 0"
+    site = folder_with(host.folder, "site", sitecustomize_py=shorter)
+    start_worker("--load-time", "5s", PYTHONPATH=str(site))
+    dawdler = AFTER_ITS_TRIAL.format("pass").replace("self.games += 1", "time.sleep(2)")
+    host.accepted(
+        dawdler.replace("return random", "raise __import__('hanamikoji_client').Resign #")
+    )
 
 
 @pytest.mark.parametrize(
@@ -338,13 +357,27 @@ def test_a_worker_without_a_bots_library_leaves_it_to_one_that_has_it(own_arena,
     assert terminations(host.finished(cup)) == ["normal"] * 2
 
 
+def test_a_library_that_is_removed_under_a_running_worker_loses_no_game(own_arena, tmp_path):
+    host, start_worker = own_arena
+    library = folder_with(tmp_path, "library", strategy_py=SOUND)
+    start_worker("--share", library)
+    needy = host.accepted(f"import sys; sys.path.append({str(library)!r})\nfrom strategy import *")
+    names = [needy, host.accepted(SOUND)]
+    host.finished(host.begin(names, "--games", 1))
+    (library / "strategy.py").unlink()
+    cup = host.begin(names, "--games", 1)
+    assert wait_for(host.troubles)[0]["bot"] == needy
+    assert host.games("--tournament", cup) == []
+
+
 def test_a_bot_that_no_longer_starts_on_a_worker_like_its_first_cannot_hold_up_a_cup(
     own_arena, tmp_path
 ):
     host, start_worker = own_arena
-    (switch := folder_with(tmp_path, "shared") / "switch").write_text("")
+    (switch := folder_with(tmp_path, "shared") / "switch").write_text("on ")
+    written_at = switch.stat().st_mtime_ns
     workers = [start_worker("--share", switch.parent)]
-    unable = f"import pathlib; assert not pathlib.Path({str(switch)!r}).read_text()"
+    unable = f"import pathlib; assert 'on' in pathlib.Path({str(switch)!r}).read_text()"
     names = [
         host.accepted(unable + SOUND),
         host.accepted(SOUND, check_py=unable, bot_toml='build = "python3 check.py"'),
@@ -352,7 +385,9 @@ def test_a_bot_that_no_longer_starts_on_a_worker_like_its_first_cannot_hold_up_a
     ]
     workers.append(start_worker("--share", switch.parent))
     workers[0].kill()
+    # It stands for a cause inside the bot, such as the date, so the worker must see no change.
     switch.write_text("off")
+    os.utime(switch, ns=(written_at, written_at))
     games = host.finished(host.begin(names, "--games", 1))
     assert (terminations(games), host.troubles()) == (["crash"] * 3, [])
 

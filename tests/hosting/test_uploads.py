@@ -231,7 +231,7 @@ def test_a_connected_bot_cannot_pass_for_a_submission(arena):
     label = arena.slot.judge(arena.ada, b"zip").version
     renaming = admin_pb2.RenameVersionRequest(bot="ada", version=label, new_version="final")
     arena.admin.admin.RenameVersion(renaming)
-    for claimed in (label, f" {label} ", "final", "sha256:0123456789ab"):
+    for claimed in (label, f" {label} ", "final", f"{label}0", f"\u200d{label}", "SH\u0410256:1"):
         with refused("INVALID_ARGUMENT", "only submitted code"):
             arena.admin.stream(arena.ada.token, version=claimed).next()
     arena.admin.create(submitted_only=True)

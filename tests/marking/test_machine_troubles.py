@@ -11,6 +11,8 @@ import pytest
 from hanamikoji_cli import main
 from hanamikoji_runner.marking.out_folder import OutFolder
 from hanamikoji_runner.sandbox import machine
+from hanamikoji_runner.submission.finding import find_bot
+from hanamikoji_runner.submission.unpacker import Unpacker
 from tests.client.programs import HANAMIKOJI, hanamikoji
 from tests.marking.classes import C_PROGRAM, Run, steady, under, write_files, zipped
 
@@ -44,6 +46,7 @@ def no_thread(thread, start=threading.Thread.start):
 
 
 def test_a_run_stops_with_the_cause_and_the_earlier_marks_stay(earlier, monkeypatch, capsys):
+    monkeypatch.setattr(Unpacker, "find_bot", staticmethod(find_bot))  # In reach of the patches.
     troubles = [
         (shutil, "copyfile", full_disk, "No space left on device"),
         (shutil, "copyfileobj", full_disk, "cannot unpack ada.zip: No space left"),

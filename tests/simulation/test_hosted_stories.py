@@ -481,11 +481,23 @@ def test_an_idle_slot_is_not_taken_for_a_stuck_one(monkeypatch):
     tell(story)
 
 
+def test_a_trial_waits_for_the_workers_that_may_be_coming_back_after_a_restart():
+    async def story(world):
+        await world.add_worker()
+        made = await submit(world, await world.add_bot(ABSENT), EXOTIC)
+        await world.until(lambda: world.slot_witness.lacked, "a lack")
+        (await world.add_worker()).has_exotic_compiler = True
+        assert await verdict_of(world, made) == "accepted"
+
+    tell(story)
+
+
 @pytest.mark.parametrize(("is_anywhere", "verdict"), [(True, "accepted"), (False, "failed")])
 def test_a_trial_fails_for_want_of_a_compiler_only_if_every_slot_lacks_it(is_anywhere, verdict):
     async def story(world):
         await world.add_worker(cores=2)
         (await world.add_worker()).has_exotic_compiler = is_anywhere
+        await asyncio.sleep(world.settings.recovery_grace_ms / 1000)
         made = await submit(world, await world.add_bot(ABSENT), EXOTIC)
         assert await verdict_of(world, made) == verdict
         assert kinds_of_work(world) == ["trial"] * 3

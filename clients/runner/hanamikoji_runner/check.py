@@ -45,11 +45,14 @@ class Check:
         """For a submission: which file is the bot, and what is left out."""
 
     def play(self, program: Program, conditions: Conditions, update: Callable[[int], None]) -> None:
-        """Raises the bot's first Fault. `update` is told the number of decisions."""
+        """Raises the bot's first Fault. `update` is often told the number of decisions."""
         batch = Batch((program.name, TRIAL_OPPONENT.name), "1", range(_MOST_GAMES), new_seed())
         enough_at = math.inf
         with closing(play_batches([program, TRIAL_OPPONENT], [batch], conditions, 1)) as games:
-            for played in filter(None, games):
+            for played in games:
+                if played is None:
+                    update(self.decisions)
+                    continue
                 enough_at = min(enough_at, time.monotonic() + _ENOUGH_SECONDS)
                 self._count(played)
                 update(self.decisions)

@@ -97,7 +97,7 @@ def _ignored_in(folder: Path) -> list[str]:
 def _patterns(lines: Sequence[str]) -> GitIgnoreSpec:
     try:
         return GitIgnoreSpec.from_lines(lines)
-    except ValueError as error:
+    except (ValueError, re.error) as error:
         raise InputError(f"cannot tell the bot's files from its patterns: {error}") from None
 
 

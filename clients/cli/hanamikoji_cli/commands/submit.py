@@ -9,6 +9,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
+from hanamikoji.phrases import some_of
 from hanamikoji.v1 import submissions_pb2 as pb
 from hanamikoji.v1 import tournaments_pb2
 from hanamikoji_cli.commands.options import JsonFlag, ServerOption
@@ -20,7 +21,7 @@ from hanamikoji_cli.remote.tokens import token_for
 from hanamikoji_cli.terminal.output import note, note_once, print_json, progress, say
 from hanamikoji_cli.text import shell_word
 from hanamikoji_runner.program import Kind, Program, parse_program
-from hanamikoji_runner.submission.packing import pack
+from hanamikoji_runner.submission.packing import left_out_of, pack
 
 _SECONDS_BETWEEN_LOOKS = 0.5
 
@@ -55,6 +56,9 @@ def submit(
     with running_bots(keep_bot_token=True), TemporaryDirectory(prefix="hanamikoji-") as scratch:
         program = parse_program(bot)
         archive = pack(program, Path(scratch))
+        if program.folder and (left_out := left_out_of(program.folder, archive)):
+            why = "not in the `include` of bot.toml" if program.include else "ignored"
+            note(f"Not sent, as {why}: {some_of(left_out)}.")
         # Before a name or an invitation is used up.
         part_bytes = _check_arena(server, archive, tournament)
         token = os.environ.get("HANAMIKOJI_TOKEN", "").strip()

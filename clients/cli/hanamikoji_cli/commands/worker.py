@@ -12,7 +12,7 @@ from hanamikoji_runner.players.player import LOAD_SECONDS
 from hanamikoji_runner.processes.cores import cores
 from hanamikoji_runner.submission.terms import Terms
 from hanamikoji_runner.worker.cache import new_cache
-from hanamikoji_runner.worker.setup import setup_of
+from hanamikoji_runner.worker.setup import Setup
 from hanamikoji_runner.worker.slots import WorkerSettings, run_slots
 
 
@@ -42,7 +42,7 @@ def worker(
         remote.connect()
     token, count = worker_token(server), concurrency or cores()
     ready = f"ready to play {counted(count, 'game')} at once. Each bot gets {terms.in_words()}."
-    setup = setup_of(terms, share or (), private_files([]), load_time)
-    with running_bots(), new_cache(home() / "builds", terms, setup) as cache:
-        settings = WorkerSettings(server_addresses(server), token, cache, load_time)
+    setup = Setup(terms, share or [], private_files([]), load_time)
+    with running_bots(), new_cache(home() / "builds") as cache:
+        settings = WorkerSettings(server_addresses(server), token, cache, setup)
         run_slots(settings, count, lambda: say(ready))

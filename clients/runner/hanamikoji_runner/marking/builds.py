@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import dataclass, field
+from functools import partial
 from threading import Lock
 
 from hanamikoji_client.errors import Fault
@@ -19,9 +20,9 @@ from hanamikoji_runner.sandbox.confinement import Confinement
 from hanamikoji_runner.sandbox.limits import Limits
 from hanamikoji_runner.sandbox.procfs import can_measure
 from hanamikoji_runner.submission.archives import write_zip
-from hanamikoji_runner.submission.finding import find_bot
 from hanamikoji_runner.submission.submission import Submission
 from hanamikoji_runner.submission.terms import Terms
+from hanamikoji_runner.submission.unpacker import Unpacker
 
 
 @dataclass
@@ -41,14 +42,15 @@ class Builds:
         self.out.builds.mkdir(parents=True, exist_ok=True)
         # On the way out, the children stop first, and so let the threads end.
         with ThreadPoolExecutor(self.run.processes) as threads, Children() as children:
-            for job in as_completed([threads.submit(self._one, e, children) for e in entries]):
+            one = partial(self._one, children, Unpacker(children))
+            for job in as_completed([threads.submit(one, entry) for entry in entries]):
                 job.result()
                 progress(1)
 
-    def _one(self, entry: Entry, children: Children) -> None:
+    def _one(self, children: Children, unpacker: Unpacker, entry: Entry) -> None:
         children.check_not_stopping()
         if isinstance(entry.given, Submission):
-            self._submission(entry, entry.given, children)
+            self._submission(entry, entry.given, children, unpacker)
             return
         limits = Limits(self.run.memory) if self.run.memory else None
         confinement = Confinement(True, limits, is_on_cpu_time=bool(self.terms) and can_measure())
@@ -57,7 +59,9 @@ class Builds:
                 entry.program = with_version(built)
                 entry.reuse_key = hash_of(reuse_keys.of_program(entry.program), self._python)
 
-    def _submission(self, entry: Entry, submission: Submission, children: Children) -> None:
+    def _submission(
+        self, entry: Entry, submission: Submission, children: Children, unpacker: Unpacker
+    ) -> None:
         assert self.terms
         if not submission.parts:
             entry.failure = "nothing was handed in"
@@ -66,7 +70,7 @@ class Builds:
         name = hash_of(entry.name)[:16]
         fresh, place = self.out.scratch / name, self.out.builds / name
         try:
-            entry.found = find_bot(submission, fresh)
+            entry.found = unpacker.find_bot(submission, fresh)
         except InputError as error:
             entry.fail("no bot was found", error)
             remove(fresh)

@@ -100,6 +100,8 @@ def _gather(submission: Submission, folder: Path, allowance: Allowance) -> None:
         for file in [] if _candidates(folder) else archives:
             # make cannot take a space in its folder's path.
             target = file.with_name(re.sub(r"[^\w-]", "_", file.name))
+            while target.exists():
+                target = target.with_name(f"{target.name}_")
             try:
                 unpack(file, target, allowance)
             except ArchiveError as error:

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from hanamikoji_runner.errors import InputError
 from hanamikoji_runner.program import ARCHIVE_ENDING, Kind, Program, program_in
-from hanamikoji_runner.program_files import files_of
+from hanamikoji_runner.program_files import files_in, files_of
 from hanamikoji_runner.submission.archives import Allowance, ArchiveError, unpack
 from hanamikoji_runner.submission.finding import MOST_BYTES, MOST_FILES
 
@@ -37,6 +37,16 @@ def pack(program: Program, scratch: Path) -> Path:
             data = content.read_bytes() if isinstance(content, Path) else content
             archive.writestr(member, data, zipfile.ZIP_DEFLATED)
     return target
+
+
+def left_out_of(folder: Path, archive: Path) -> list[str]:
+    """What the zip lacks of a bot's folder. A folder of which it has nothing is named as one."""
+    with zipfile.ZipFile(archive) as opened:
+        packed = set(opened.namelist())
+    paths = (file.relative_to(folder) for file in files_in(folder, [".*"]))
+    tops = {name.partition("/")[0] for name in packed}
+    missing = (path for path in paths if path.as_posix() not in packed)
+    return sorted({path.as_posix() if path.parts[0] in tops else path.parts[0] for path in missing})
 
 
 def _members(program: Program, scratch: Path) -> _Members:

@@ -1,5 +1,6 @@
 """Building one submission outside a run, for `check`, `match`, `replay` and `worker`."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,10 +13,11 @@ from hanamikoji_runner.errors import InputError
 from hanamikoji_runner.processes.children import Children
 from hanamikoji_runner.program import Program
 from hanamikoji_runner.sandbox.visible_files import HOME
-from hanamikoji_runner.submission.finding import FoundBot, find_bot
+from hanamikoji_runner.submission.finding import FoundBot
 from hanamikoji_runner.submission.hints import missing_file_hint
 from hanamikoji_runner.submission.submission import Submission
 from hanamikoji_runner.submission.terms import Terms
+from hanamikoji_runner.submission.unpacker import Unpacker
 
 # The file that names a bot's libraries, and where in the home a build with no network finds them.
 _LIBRARIES = {
@@ -26,8 +28,12 @@ _LIBRARIES = {
 }
 
 
+# How a shell and make say it.
+_PROGRAM_NOT_FOUND = re.compile(r"(exited with code|\] Error) 127\b")
+
+
 class UnsharedFault(Fault):
-    """A build has failed, and may only have lacked what a teacher would share."""
+    """A build has failed, and may only have lacked what a teacher would install or share."""
 
 
 class Built(NamedTuple):
@@ -42,33 +48,40 @@ def built_submission(submission: Submission, terms: Terms) -> Iterator[Built]:
     """As a run would build it. Raises Fault, or RunnerError."""
     with TemporaryDirectory(prefix="hanamikoji-") as scratch:
         with Children() as children:
-            place = Path(scratch, "built")
-            built = build_submission(submission, terms, Path(scratch), place, children)
+            built = Builder(terms, children).build(
+                submission, Path(scratch), Path(scratch, "built")
+            )
         yield built
 
 
-def build_submission(
-    submission: Submission, terms: Terms, scratch: Path, place: Path, children: Children
-) -> Built:
-    """The program needs `place` for as long as it plays. Raises Fault, or RunnerError."""
-    folder, outputs = scratch.resolve() / "found", list[str]()
-    try:
-        found = find_bot(submission, folder)
-    except InputError as error:
-        raise Fault(f"no bot was found: {error}") from None
-    terms.put_files(folder, place)
-    try:
-        program = build(terms.program(found, place), children, outputs)
-    except MissingProgramError as error:
-        raise UnsharedFault(f"did not build: {error}") from None
-    except (Fault, InputError) as error:
-        raise _failed_build(error, found, terms) from None
-    return Built(program._replace(name=submission.who), found, "".join(outputs))
+class Builder:
+    def __init__(self, terms: Terms, children: Children) -> None:
+        self._terms = terms
+        self._children = children
+        self._unpacker = Unpacker(children)
+
+    def build(self, submission: Submission, scratch: Path, place: Path) -> Built:
+        """The program needs `place` for as long as it plays. Raises Fault, or RunnerError."""
+        folder, outputs = scratch.resolve() / "found", list[str]()
+        try:
+            found = self._unpacker.find_bot(submission, folder)
+        except InputError as error:
+            raise Fault(f"no bot was found: {error}") from None
+        self._terms.put_files(folder, place)
+        try:
+            program = build(self._terms.program(found, place), self._children, outputs)
+        except MissingProgramError as error:
+            raise UnsharedFault(f"did not build: {error}") from None
+        except (Fault, InputError) as error:
+            raise _failed_build(error, found, self._terms) from None
+        return Built(program._replace(name=submission.who), found, "".join(outputs))
 
 
 def _failed_build(error: Fault | InputError, found: FoundBot, terms: Terms) -> Fault:
     output = error.details if isinstance(error, Fault) else ""
     hint = missing_file_hint(found, output)
+    if _PROGRAM_NOT_FOUND.search(f"{error}\n{output}"):
+        return UnsharedFault(f"did not build: {error}{hint}", output)
     names = {Path(file).name for file in found.files}
     shown = terms.visible.shown if terms.visible else ()
     caches = (cache for name, cache in _LIBRARIES.items() if name in names)

@@ -4,21 +4,17 @@ import os
 import pickle
 import shutil
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from hashlib import sha256
 from pathlib import Path
-from tempfile import TemporaryDirectory, mkdtemp
+from tempfile import mkdtemp
 from typing import NamedTuple
 
 from filelock import FileLock, Timeout
 
 from hanamikoji.v1.workers_pb2 import Code
-from hanamikoji_runner.errors import RunnerError
 from hanamikoji_runner.processes.children import Children
-from hanamikoji_runner.submission.single import Built, build_submission
-from hanamikoji_runner.submission.submission import Submission
-from hanamikoji_runner.submission.terms import Terms
+from hanamikoji_runner.submission.single import Built
 
 MOST_BYTES = 10_000_000_000
 # Also so that the code of an erased bot does not stay.
@@ -29,32 +25,31 @@ _IN_USE = "in-use.lock"
 
 class Cache(NamedTuple):
     folder: Path
-    terms: Terms
-    setup: str
 
-    def built(self, code: Code, parts: Iterable[bytes], children: Children) -> Built:
-        """It reads `parts` only if it must build. Raises Fault, RunnerError or OSError."""
+    def built(self, code: Code, build: Callable[[Path], Built], children: Children) -> Built:
+        """If it is not here yet, `build` is given the place for it."""
         note, archive = self._file(code, ".built"), self._file(code, ".tar")
         with _locked(self._file(code, ".lock"), children):
             if note.exists():
                 os.utime(archive)
                 built: Built = pickle.loads(note.read_bytes())  # We have written it, not a bot.
-            else:
-                try:
-                    built = self._build(code, parts, archive, children)
-                    note.write_bytes(pickle.dumps(built))
-                except BaseException:
-                    _remove(archive)
-                    raise
-        return built._replace(program=built.program._replace(name=code.bot, version=code.version))
+                return built
+            try:
+                note.write_bytes(pickle.dumps(built := build(archive)))
+            except BaseException:
+                _remove(archive)
+                raise
+        return built
 
-    def is_proven(self, code: Code) -> bool:
-        """Whether it has ever answered on this worker, or has passed its trial on one like it."""
-        return code.setup == self.setup or self._file(code, ".played").exists()
+    def last_setup_of(self, code: Code) -> str:
+        """The hash of the setup with which it last answered here. Empty if it never has."""
+        with suppress(FileNotFoundError):
+            return self._file(code, ".played").read_text()
+        return ""
 
-    def note_played(self, code: Code) -> None:
+    def note_played(self, code: Code, setup: str) -> None:
         with suppress(OSError):  # A full disk is no reason to stop a game.
-            self._file(code, ".played").touch()
+            self._file(code, ".played").write_text(setup)
 
     def trim(self) -> None:
         """Removes the builds that have gone unused the longest."""
@@ -69,26 +64,12 @@ class Cache(NamedTuple):
                 with suppress(Timeout), FileLock(archive.with_suffix(".lock"), timeout=0):
                     _remove(archive)
 
-    def _build(
-        self, code: Code, parts: Iterable[bytes], archive: Path, children: Children
-    ) -> Built:
-        with TemporaryDirectory(dir=self.folder) as scratch:
-            zipped, digest = Path(scratch, "submission.zip"), sha256()
-            with zipped.open("wb") as file:
-                for part in parts:
-                    digest.update(part)
-                    file.write(part)
-            if digest.digest() != code.sha256:
-                raise RunnerError("a submission has been damaged on its way from the server")
-            submission = Submission.of_path(zipped, code.bot)
-            return build_submission(submission, self.terms, Path(scratch), archive, children)
-
     def _file(self, code: Code, suffix: str) -> Path:
         return self.folder / f"{code.sha256.hex()}{suffix}"
 
 
 @contextmanager
-def new_cache(parent: Path, terms: Terms, setup: str) -> Iterator[Cache]:
+def new_cache(parent: Path) -> Iterator[Cache]:
     """A worker starts with none, since its toolchains may have changed.
 
     It also removes the caches of workers that were killed.
@@ -101,7 +82,7 @@ def new_cache(parent: Path, terms: Terms, setup: str) -> Iterator[Cache]:
         folder = Path(mkdtemp(dir=parent))
         (in_use := FileLock(folder / _IN_USE)).acquire()
     try:
-        yield Cache(folder, terms, setup)
+        yield Cache(folder)
     finally:
         shutil.rmtree(folder, ignore_errors=True)
         in_use.release()

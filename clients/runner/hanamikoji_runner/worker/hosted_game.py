@@ -17,7 +17,7 @@ from hanamikoji_runner.game import with_output
 from hanamikoji_runner.players.by_kind import PLAYERS
 from hanamikoji_runner.players.player import Deal, Player
 from hanamikoji_runner.processes.children import Children
-from hanamikoji_runner.worker.cache import Cache
+from hanamikoji_runner.worker.builds import Builds
 from hanamikoji_runner.worker.link import Link
 from hanamikoji_runner.worker.own_referee import OwnReferee
 from hanamikoji_runner.worker.troubles import LackError, check_not_dying, sendable
@@ -40,15 +40,15 @@ class _Seat:
 class HostedGames:
     """One game at a time. Each method raises RunnerError or OSError for a trouble of ours."""
 
-    def __init__(self, link: Link, cache: Cache, children: Children, load_seconds: float) -> None:
+    def __init__(self, link: Link, builds: Builds, children: Children) -> None:
         self._link = link
-        self._cache = cache
+        self._builds = builds
         self._children = children
-        self._load_seconds = load_seconds
         self._players: dict[int, Player] = {}
         """By submission id. They stay for the next game, which may be between the same bots."""
-        self._unproven: set[int] = set()
-        """The ids of those for which this worker may lack something."""
+        self._failed_builds: dict[int, Fault] = {}
+        """The same for those that have no player. They are not built again for each game."""
+        self._have_answered: set[int] = set()
         self._seats: dict[int, _Seat] = {}
 
     @property
@@ -104,21 +104,26 @@ class HostedGames:
         """Ends the bots' processes, and forgets the game."""
         for player in self._players.values():
             player.stop(at_once=True)
-        self._players, self._seats, self._unproven = {}, {}, set()
+        self._players, self._failed_builds, self._have_answered, self._seats = {}, {}, set(), {}
 
     def _player(self, code: pb.Code) -> Player:
         """Raises Fault if it does not build."""
-        if code.submission_id not in self._players:
-            if not self._cache.is_proven(code):
-                self._unproven.add(code.submission_id)
+        id = code.submission_id
+        if id not in self._players and id not in self._failed_builds:
             try:
-                program = self._cache.built(code, self._link.parts_of(code), self._children).program
+                program, load_seconds = (
+                    self._builds.of(code).program,
+                    self._builds.setup.load_seconds,
+                )
+                self._players[id] = PLAYERS[program.kind](
+                    self._children, program, load_seconds, False
+                )
+                self._players[id].is_long_lived = False
             except Fault as fault:
-                raise Fault(str(fault), fault.details, Termination.NO_SHOW) from None
-            player = PLAYERS[program.kind](self._children, program, self._load_seconds, False)
-            player.is_long_lived = False
-            self._players[code.submission_id] = player
-        return self._players[code.submission_id]
+                self._failed_builds[id] = fault
+        if failure := self._failed_builds.get(id):
+            raise Fault(str(failure), failure.details, Termination.NO_SHOW)
+        return self._players[id]
 
     def _play_both_seats(self, referee: OwnReferee) -> None:
         unsent, send_at = list[pb.HostedMove](), time.monotonic() + _SECONDS_BETWEEN_SENDS
@@ -149,9 +154,9 @@ class HostedGames:
             forfeit = Termination.CRASH if is_at_start else seat.fault.termination
             move.forfeit = TERMINATION_NUMBERS[forfeit]
             return move
-        if seat.code.submission_id in self._unproven:
-            self._unproven.remove(seat.code.submission_id)
-            self._cache.note_played(seat.code)
+        if seat.code.submission_id not in self._have_answered:
+            self._have_answered.add(seat.code.submission_id)
+            self._builds.note_played(seat.code)
         move.time_used_ms = int(seconds * 1000)
         if action is None:
             move.forfeit = TERMINATION_NUMBERS[Termination.RESIGNED]
@@ -180,7 +185,6 @@ class HostedGames:
             fault = with_output(fault, seat.player.stop(at_once=True))
             seat.player.check_machine()
         check_not_dying(self._children)
-        # It has not seen its cards yet, so it gains nothing from a new deal.
-        if fault.termination is Termination.NO_SHOW and seat.code.submission_id in self._unproven:
+        if fault.termination is Termination.NO_SHOW and not self._builds.should_start(seat.code):
             raise LackError(seat.code, fault, "it has passed its trial, but fails here: ")
         seat.fault = fault

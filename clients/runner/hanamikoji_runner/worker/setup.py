@@ -1,6 +1,6 @@
-"""Telling whether two workers give a bot the same programs, libraries and limits."""
+"""Telling whether a bot has the same programs, libraries and limits as when it last worked."""
 
-from collections.abc import Iterable
+from dataclasses import dataclass
 from pathlib import Path
 
 from hanamikoji_runner.marking.reuse_keys import of_python, of_shared_folders
@@ -11,10 +11,20 @@ from hanamikoji_runner.submission.terms import Terms
 _SYSTEM = Path("/usr/bin"), Path("/etc/ld.so.cache")
 
 
-def setup_of(
-    terms: Terms, shared: Iterable[Path], private: Iterable[Path], load_seconds: float
-) -> str:
-    """A hash. It errs towards a difference, after which no bot is blamed for not starting."""
-    assert terms.visible
-    files = of_shared_folders([*_SYSTEM, *shared], private)
-    return hash_of(of_python(), files, terms.visible.variables, terms.limits, load_seconds)
+@dataclass
+class Setup:
+    """All that a worker gives its bots."""
+
+    terms: Terms
+    shared: list[Path]
+    private: list[Path]
+    load_seconds: float
+    last_hash: str = ""
+
+    def current_hash(self) -> str:
+        """It errs towards a difference, after which no bot is blamed for not starting."""
+        assert self.terms.visible
+        files = of_shared_folders([*_SYSTEM, *self.shared], self.private)
+        limits = self.terms.limits, self.load_seconds
+        self.last_hash = hash_of(of_python(), files, self.terms.visible.variables, limits)
+        return self.last_hash

@@ -18,9 +18,11 @@ from hanamikoji_client.errors import ArenaError
 from hanamikoji_runner.errors import RunnerError
 from hanamikoji_runner.processes.children import Children, StoppedError
 from hanamikoji_runner.processes.job_pool import in_processes
+from hanamikoji_runner.worker.builds import Builds
 from hanamikoji_runner.worker.cache import Cache
 from hanamikoji_runner.worker.hosted_game import HostedGames
 from hanamikoji_runner.worker.link import Link
+from hanamikoji_runner.worker.setup import Setup
 from hanamikoji_runner.worker.trial import verdict_of
 from hanamikoji_runner.worker.troubles import LackError, trouble_of
 
@@ -37,7 +39,7 @@ class WorkerSettings(NamedTuple):
     nodes: list[Address]
     token: str
     cache: Cache
-    load_seconds: float
+    setup: Setup
 
 
 class _News(NamedTuple):
@@ -103,11 +105,12 @@ class _Slot:
                 raise ArenaError(cause)
             if self._stopping.wait(random.uniform(0.1, _MOST_SECONDS_BETWEEN_TRIES)):
                 raise StoppedError
-            yield _News(number, False, f"No connection to {node}. Trying again."), False
+            yield _News(number, False, f"No connection to {node} ({cause}). Trying again."), False
 
     def _work(self, link: Link, children: Children) -> Iterator[str]:
         """Gives an empty line once it is connected, and then one for each trouble."""
-        games = HostedGames(link, self._settings.cache, children, self._settings.load_seconds)
+        builds = Builds(self._settings.setup, self._settings.cache, link, children)
+        games = HostedGames(link, builds, children)
         link.receive()
         yield ""
         try:
@@ -117,35 +120,38 @@ class _Slot:
                     games.stop()
                 for event in events or ():
                     try:
-                        self._handle(event, link, games, children)
-                    except (RunnerError, OSError) as error:
+                        _handle(event, link, builds, games, children)
+                    except StoppedError:
+                        raise
+                    except Exception as error:
                         children.check_not_stopping()  # A broken stream also breaks a download.
                         games.stop()
-                        link.send(pb.WorkRequest(trouble=(trouble := trouble_of(error))))
+                        link.send(
+                            pb.WorkRequest(trouble=(trouble := trouble_of(error, event.trial.code)))
+                        )
                         bot = f" with {error.code.bot}" if isinstance(error, LackError) else ""
                         yield f"Trouble{bot}: {trouble.message}"
         finally:
             games.stop()
 
-    def _handle(
-        self, event: pb.SlotEvent, link: Link, games: HostedGames, children: Children
-    ) -> None:
-        match event.WhichOneof("event"):
-            case "seat_0":
-                games.receive(0, event.seat_0)
-            case "seat_1":
-                games.receive(1, event.seat_1)
-            case "game":
-                games.begin(event.game)
-            case "end":
-                link.send(pb.WorkRequest(report=games.end()))
-            case "trial":
-                games.stop()
-                _, _, cache, load_seconds = self._settings
-                verdict = verdict_of(event.trial, link, cache, children, load_seconds)
-                link.send(pb.WorkRequest(verdict=verdict))
-
     def _hang_up_when_stopped(self) -> None:
         self._stopping.wait()
         if self._link:
             self._link.cancel()
+
+
+def _handle(
+    event: pb.SlotEvent, link: Link, builds: Builds, games: HostedGames, children: Children
+) -> None:
+    match event.WhichOneof("event"):
+        case "seat_0":
+            games.receive(0, event.seat_0)
+        case "seat_1":
+            games.receive(1, event.seat_1)
+        case "game":
+            games.begin(event.game)
+        case "end":
+            link.send(pb.WorkRequest(report=games.end()))
+        case "trial":
+            games.stop()
+            link.send(pb.WorkRequest(verdict=verdict_of(event.trial, builds, children)))

@@ -1,5 +1,7 @@
 """Failures that are the worker's, and never a bot's."""
 
+import traceback
+
 from hanamikoji.v1.workers_pb2 import Code, Trouble
 from hanamikoji_client.errors import Fault
 from hanamikoji_runner.errors import RunnerError
@@ -24,13 +26,19 @@ def check_not_dying(children: Children) -> None:
     children.check_not_stopping()
 
 
-def trouble_of(error: RunnerError | OSError) -> Trouble:
+def trouble_of(error: Exception, on_trial: Code) -> Trouble:
+    """`on_trial` is empty outside a trial."""
     if isinstance(error, LackError):
         id, output = error.code.submission_id, sendable(error.output)
         return Trouble(message=sendable(str(error)), submission_id=id, output=output)
     if isinstance(error, OSError):
         return Trouble(message=sendable(f"this machine has failed: {error.strerror or error}"))
-    return Trouble(message=sendable(str(error)))
+    if isinstance(error, RunnerError):
+        return Trouble(message=sendable(str(error)))
+    # It counts as a lack, or a submission that sets off a bug would be tried for ever.
+    traceback.print_exception(error)
+    message = sendable(f"the worker has met a bug of its own: {error!r}")
+    return Trouble(message=message, submission_id=on_trial.submission_id)
 
 
 def sendable(text: str) -> str:

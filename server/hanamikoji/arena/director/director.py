@@ -170,6 +170,7 @@ class Director:
             TournamentGames(dealer, submitted, slots),
             LadderGames(resources, dealer, matchmaker, submitted, slots),
             logs,
+            clock.now() + resources.settings.recovery_grace_ms,
         )
         timekeeper = Timekeeper(
             *(news, clock, writer, admission, connections, index),

@@ -49,6 +49,11 @@ def is_reserved(name: str) -> bool:
     return bool(_RESERVED.of(name)) or any(_ERASED.fullmatch(text) for _, text in _keys(name))
 
 
+def looks_submitted(label: str) -> bool:
+    """Whether a reader could take a version's label for that of a submission."""
+    return any(re.sub(r"[^a-z0-9]", "", text).startswith("sha256") for _, text in _keys(label))
+
+
 def _keys(name: str) -> list[_Key]:
     """Names look alike if they share a key. None is stored, since the library's table may change.
 

@@ -6,12 +6,12 @@ from typing import Any
 from hanamikoji.arena import tokens
 from hanamikoji.arena.director.bots.invitations import unused_invitation
 from hanamikoji.arena.director.bots.live_bot import LiveBot
-from hanamikoji.arena.director.bots.look_alikes import LookAlikes, is_reserved
+from hanamikoji.arena.director.bots.look_alikes import LookAlikes, is_reserved, looks_submitted
 from hanamikoji.arena.director.writer import Transaction
 from hanamikoji.arena.messages import Caller
 from hanamikoji.arena.resources import NodeResources
 from hanamikoji.errors import Code, RefusalError, quoted
-from hanamikoji.names import check_name, is_submitted_label, name_key, unknown_name, unknown_version
+from hanamikoji.names import check_name, name_key, unknown_name, unknown_version
 from hanamikoji.settings import DAY_MS
 from hanamikoji.store import bots, erasure, renaming
 from hanamikoji.store.bots import Bot, Version
@@ -109,7 +109,7 @@ class Registry:
     def use_version(self, transaction: Transaction, bot: LiveBot, label: str) -> None:
         """For a bot that connects."""
         known = bot.versions.get(label)
-        if is_submitted_label(label) or (known and known.is_submitted):
+        if known.is_submitted if known else looks_submitted(label):
             raise RefusalError(
                 Code.INVALID_ARGUMENT,
                 f"only submitted code can play as {quoted(label)}: choose another version label",
@@ -139,7 +139,7 @@ class Registry:
 
         if (version := bot.versions.get(label)) is None:
             raise unknown_version(bot.stored.name, label)
-        if is_submitted_label(new_label) and new_label not in version.labels:
+        if looks_submitted(new_label) and new_label not in version.labels:
             raise RefusalError(
                 Code.INVALID_ARGUMENT,
                 f"{quoted(new_label)} is a submission's label: choose another",

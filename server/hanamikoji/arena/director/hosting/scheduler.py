@@ -32,6 +32,8 @@ class Scheduler:
     _tournament_games: TournamentGames
     _ladder_games: LadderGames
     _logs: LogKeeper
+    _workers_back_at: int
+    """Until then, a worker that was connected to the last director may be on its way."""
     _draining_hosts: set[str] = field(default_factory=set)
 
     def fill_slots(self) -> float:
@@ -116,8 +118,10 @@ class Scheduler:
         verdict = None
         if lacked and slot.trial:
             slot.lacks.add(lacked.id)
-            # It must not wait for ever, since the missing program may be a slip of its author's.
-            if all(lacked.id in each.lacks for each in self._slots.by_stream.values()):
+            if now < self._workers_back_at:
+                slot.avoids_until[lacked.id] = self._workers_back_at
+            elif all(lacked.id in each.lacks for each in self._slots.by_stream.values()):
+                # It must not wait for ever, since the cause may be a slip of its author's.
                 told = "If that is the workers' fault, the organiser has been told"
                 summary = f"no worker can run it: {message}. {told}"
                 verdict = Verdict(summary=summary, output=trouble.output)
