@@ -338,6 +338,9 @@ def test_nobody_loses_when_a_workers_processes_are_killed_from_the_bots_up(own_a
         with suppress(psutil.NoSuchProcess):
             process.kill()
         time.sleep(0.01)
+    assert "in mid-work" in wait_for(host.troubles)[0]["message"]
+    for shown in host.do("tournament", "show", cup), host.do("bot", "show", names[0]):
+        assert "No worker is connected" in shown
     start_worker()
     assert terminations(host.finished(cup)) == ["normal"] * 6
 

@@ -14,6 +14,7 @@ from hanamikoji_runner.submission.finding import find_bot
 from hanamikoji_runner.submission.packing import pack
 from hanamikoji_runner.submission.submission import Submission
 from tests.hosting.workers import SOUND, folder_with
+from tests.marking.classes import zipped
 
 
 @pytest.fixture
@@ -54,7 +55,7 @@ def test_a_file_or_a_command_brings_only_what_it_names(packed, tmp_path, bot, ki
 
 def test_a_folder_brings_its_own_files_and_no_secret(packed, tmp_path):
     files = {"bot_py": SOUND, "w_txt": "1", "_env": "TOKEN=1", "_gitignore": "*.key", "a_key": ""}
-    folder_with(tmp_path, "mine", **files)
+    folder_with(folder_with(tmp_path, "mine", **files), "venv", pyvenv_cfg="", large_so="")
     assert zipfile.ZipFile(packed("mine")).namelist() == ["bot.py", "w.txt"]
     with pytest.raises(InputError, match="no arguments"):
         packed("mine --depth 3")
@@ -72,8 +73,31 @@ def test_the_same_files_give_the_same_zip_anywhere_and_at_any_time(packed, tmp_p
 
 
 def test_a_zip_is_sent_as_it_is(packed):
-    Path("mine.zip").write_bytes(b"not even a zip")
-    assert packed("mine.zip").read_bytes() == b"not even a zip"
+    Path("mine.zip").write_bytes(data := zipped({".hidden": "1"}))
+    assert packed("mine.zip").read_bytes() == data
+    Path("mine.zip").write_bytes(data[:-30])
+    with pytest.raises(InputError, match="not a whole zip"):
+        packed("mine.zip")
+
+
+def test_a_python_file_brings_the_data_that_it_names_unless_that_is_hidden_or_outside(
+    packed, tmp_path
+):
+    named = ["w.json", "nets/a b.bin", ".env", "../outside.txt", str(tmp_path / "outside.txt")]
+    folder = folder_with(tmp_path, "src", mine_py=repr(named), w_json="", _env="", diary_txt="")
+    folder_with(folder, "nets", **{"a b_bin": ""})
+    Path("outside.txt").write_text("")
+    assert zipfile.ZipFile(packed("src/mine.py")).namelist() == [
+        "mine.py",
+        "nets/a b.bin",
+        "w.json",
+    ]
+
+
+def test_a_name_that_is_not_text_is_refused_with_the_fix(packed, tmp_path):
+    folder_with(tmp_path, "mine", bot_py=SOUND, **{"caf\udce9_txt": ""})
+    with pytest.raises(InputError, match="rename it"):
+        packed("mine")
 
 
 def test_a_huge_folder_is_refused_before_it_is_zipped(packed, tmp_path):

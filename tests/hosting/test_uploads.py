@@ -71,7 +71,8 @@ def arena():
 
 
 def test_an_arena_with_no_worker_refuses_before_a_name_is_used_up(organiser):
-    assert "hanamikoji play" in refusal(organiser.attempt("submit", "random", "--name", "ada"), 1)
+    outcome = organiser.attempt("submit", "random", "--name", "ada")
+    assert (outcome.code, "hanamikoji play" in outcome.err) == (1, True)
     assert organiser.json("bot", "list") == {"bots": []}
 
 
@@ -102,7 +103,7 @@ def test_the_same_zip_is_tried_again_only_after_a_failure(arena):
     ("limit", "words"),
     [
         ({"submission_megabytes": 1}, "1 MB for a submission"),
-        ({"submissions_per_day": 1}, "1 submissions in 24 hours"),
+        ({"submissions_per_day": 1}, "1 submissions of the last 24 hours"),
         ({"kept_megabytes_per_bot": 1}, "1 MB kept for one bot"),
         ({"kept_megabytes": 1}, "limits.kept_megabytes"),
     ],

@@ -22,10 +22,13 @@ TOURNAMENT = "name format state entrants round rounds games_played games_schedul
     "games players rounds move_time_ms bank_ms no_show_ms max_rounds unrated only start_at "
     "challenger freeze_versions submitted_only from top repeat",
 )
-STANDINGS = under(
-    "standings",
-    "rank name points wins losses draws byes tiebreaks seed withdrawn connected games_left "
-    "versions",
+STANDINGS = (
+    under(
+        "standings",
+        "rank name points wins losses draws byes tiebreaks seed withdrawn connected games_left "
+        "versions hosted",
+    )
+    + "has_worker "
 )
 PAIRINGS = under("pairings", "round playoff players games wins draws double_losses voided")
 BOT = "name version banned create_time retired erased accepts_challenges "
@@ -111,7 +114,7 @@ HOSTED_KEYS = {
     + "waiting_submissions",
     "admin submissions code": under("submissions", SUBMISSION + "file"),
 }
-HOSTING = "version paused faults_in_a_row termination fault"
+HOSTING = "version has_worker paused faults_in_a_row termination fault"
 
 SCORE = "games wins draws forfeits elo low high "
 MARK = (

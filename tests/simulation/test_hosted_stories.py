@@ -481,6 +481,21 @@ def test_an_idle_slot_is_not_taken_for_a_stuck_one(monkeypatch):
     tell(story)
 
 
+def test_an_upload_that_is_not_tried_yet_wins_no_walkover():
+    async def story(world):
+        worker = await world.add_worker()
+        worker.kill()
+        untried, absent = await world.add_bot(ABSENT), await world.add_bot(ABSENT)
+        await submit(world, untried, BROKEN)
+        await start(world, [untried, absent], submitted_only=True)
+        await asyncio.sleep(5)
+        worker.start()
+        await finish(world)
+        assert [row[0] for row in world.storage.rows("SELECT winner FROM games")] == [None] * 2
+
+    tell(story)
+
+
 def test_a_trial_waits_for_the_workers_that_may_be_coming_back_after_a_restart():
     async def story(world):
         await world.add_worker()

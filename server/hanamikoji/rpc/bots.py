@@ -37,6 +37,7 @@ async def get_bot(
     profile = await director.profile(caller, request.name, MAX_PAGE_SIZE)
     bot, versions, (totals, by_version, opponents), history, live_tournaments, *_ = profile
     has_left = profile.last_seen_at and not profile.online
+    has_worker = director.status.slots > 0
     return pb.GetBotResponse(
         bot=_bot_message(bot, caller),
         versions=[
@@ -82,15 +83,16 @@ async def get_bot(
         recent_placings=[pb.Placing(**placing._asdict()) for placing in profile.placings],
         recent_forfeits=[_forfeit_message(record, bot.name) for record in profile.forfeits],
         lag_allowance_ms=profile.lag_allowance_ms,
-        hosting=_hosting_message(*profile.hosted) if profile.hosted else None,
+        hosting=_hosting_message(*profile.hosted, has_worker) if profile.hosted else None,
     )
 
 
-def _hosting_message(submission: Submission, version: bots.Version) -> pb.Hosting:
+def _hosting_message(submission: Submission, version: bots.Version, has_worker: bool) -> pb.Hosting:
     hosting = pb.Hosting(
         version=version.label,
         paused=submission.is_paused,
         faults_in_a_row=submission.faults_in_a_row,
+        has_worker=has_worker,
     )
     if submission.last_fault:
         hosting.last_fault = TERMINATION_NUMBERS[Termination(submission.last_fault)]

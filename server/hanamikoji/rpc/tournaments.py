@@ -108,9 +108,11 @@ async def get(
     director: Director, request: pb.GetTournamentRequest, caller: Caller
 ) -> pb.GetTournamentResponse:
     tournament, rows = await director.standings(request.tournament)
-    response = pb.GetTournamentResponse(tournament=_tournament_message(tournament))
+    response = pb.GetTournamentResponse(
+        tournament=_tournament_message(tournament), has_worker=director.status.slots > 0
+    )
     names = FORMATS[FORMAT_NAMES[response.tournament.settings.format]].tiebreaks
-    async for standing, entrant, games_left, bot, connected, versions in in_slices(rows):
+    async for standing, entrant, games_left, bot, connected, hosted, versions in in_slices(rows):
         row = response.standings.add(
             rank=standing.rank,
             name=bot.name,
@@ -122,6 +124,7 @@ async def get(
             seed=entrant.seed,
             withdrawn=entrant.withdrawn,
             connected=connected,
+            hosted=hosted,
             games_left=games_left,
             versions=versions,
             label=bot.label if caller.is_admin else "",

@@ -300,6 +300,7 @@ class Hosting(_message.Message):
     PAUSED_FIELD_NUMBER: _builtins.int
     FAULTS_IN_A_ROW_FIELD_NUMBER: _builtins.int
     LAST_FAULT_FIELD_NUMBER: _builtins.int
+    HAS_WORKER_FIELD_NUMBER: _builtins.int
     version: _builtins.str
     """Its version label."""
     paused: _builtins.bool
@@ -308,6 +309,8 @@ class Hosting(_message.Message):
     """How many games it has lost by a fault since it last played one to its end."""
     last_fault: _game_pb2.Termination.ValueType
     """How it lost the last of those."""
+    has_worker: _builtins.bool
+    """Whether a worker is connected. While none is, it waits."""
     def __init__(
         self,
         *,
@@ -315,10 +318,11 @@ class Hosting(_message.Message):
         paused: _builtins.bool = ...,
         faults_in_a_row: _builtins.int = ...,
         last_fault: _game_pb2.Termination.ValueType = ...,
+        has_worker: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["faults_in_a_row", b"faults_in_a_row", "last_fault", b"last_fault", "paused", b"paused", "version", b"version"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["faults_in_a_row", b"faults_in_a_row", "has_worker", b"has_worker", "last_fault", b"last_fault", "paused", b"paused", "version", b"version"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

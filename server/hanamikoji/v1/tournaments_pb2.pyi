@@ -381,6 +381,7 @@ class Standing(_message.Message):
     GAMES_LEFT_FIELD_NUMBER: _builtins.int
     LABEL_FIELD_NUMBER: _builtins.int
     VERSIONS_FIELD_NUMBER: _builtins.int
+    HOSTED_FIELD_NUMBER: _builtins.int
     rank: _builtins.int
     """From 1. Entrants that no tie-break parts share a rank."""
     name: _builtins.str
@@ -405,6 +406,8 @@ class Standing(_message.Message):
     """Its scheduled games that have no result yet. The round waits for those with any."""
     label: _builtins.str
     """The private label of the bot's invitation. Given only to a caller with the admin token."""
+    hosted: _builtins.bool
+    """Whether it is there as a submission, which may still wait for its trial."""
     @_builtins.property
     def tiebreaks(self) -> _containers.RepeatedCompositeFieldContainer[Global___Tiebreak]:
         """The format's tie-breaks, in the order in which they apply."""
@@ -432,10 +435,11 @@ class Standing(_message.Message):
         games_left: _builtins.int = ...,
         label: _builtins.str = ...,
         versions: _abc.Iterable[_builtins.str] | None = ...,
+        hosted: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["byes", b"byes", "connected", b"connected", "draws", b"draws", "games_left", b"games_left", "label", b"label", "losses", b"losses", "name", b"name", "points", b"points", "rank", b"rank", "seed", b"seed", "tiebreaks", b"tiebreaks", "versions", b"versions", "wins", b"wins", "withdrawn", b"withdrawn"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["byes", b"byes", "connected", b"connected", "draws", b"draws", "games_left", b"games_left", "hosted", b"hosted", "label", b"label", "losses", b"losses", "name", b"name", "points", b"points", "rank", b"rank", "seed", b"seed", "tiebreaks", b"tiebreaks", "versions", b"versions", "wins", b"wins", "withdrawn", b"withdrawn"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -760,6 +764,9 @@ class GetTournamentResponse(_message.Message):
 
     TOURNAMENT_FIELD_NUMBER: _builtins.int
     STANDINGS_FIELD_NUMBER: _builtins.int
+    HAS_WORKER_FIELD_NUMBER: _builtins.int
+    has_worker: _builtins.bool
+    """Whether a worker is connected. While none is, the games of hosted entrants wait."""
     @_builtins.property
     def tournament(self) -> Global___Tournament:
         """The tournament."""
@@ -773,10 +780,11 @@ class GetTournamentResponse(_message.Message):
         *,
         tournament: Global___Tournament | None = ...,
         standings: _abc.Iterable[Global___Standing] | None = ...,
+        has_worker: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["tournament", b"tournament"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["standings", b"standings", "tournament", b"tournament"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["has_worker", b"has_worker", "standings", b"standings", "tournament", b"tournament"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -928,7 +936,10 @@ class WatchTournamentResponse(_message.Message):
 
     TOURNAMENT_FIELD_NUMBER: _builtins.int
     STANDINGS_FIELD_NUMBER: _builtins.int
+    HAS_WORKER_FIELD_NUMBER: _builtins.int
     HEARTBEAT_FIELD_NUMBER: _builtins.int
+    has_worker: _builtins.bool
+    """Whether a worker is connected. While none is, the games of hosted entrants wait."""
     @_builtins.property
     def tournament(self) -> Global___Tournament:
         """The tournament."""
@@ -946,11 +957,12 @@ class WatchTournamentResponse(_message.Message):
         *,
         tournament: Global___Tournament | None = ...,
         standings: _abc.Iterable[Global___Standing] | None = ...,
+        has_worker: _builtins.bool = ...,
         heartbeat: _play_pb2.Heartbeat | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["heartbeat", b"heartbeat", "tournament", b"tournament"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["heartbeat", b"heartbeat", "standings", b"standings", "tournament", b"tournament"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["has_worker", b"has_worker", "heartbeat", b"heartbeat", "standings", b"standings", "tournament", b"tournament"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from time import sleep
 from typing import Annotated
+from zipfile import ZipFile
 
 from cyclopts import Parameter
 
@@ -21,6 +22,7 @@ from hanamikoji_cli.remote.tokens import token_for
 from hanamikoji_cli.terminal.output import note, note_once, print_json, progress, say
 from hanamikoji_cli.text import shell_word
 from hanamikoji_runner.program import Kind, Program, parse_program
+from hanamikoji_runner.submission.hints import NOT_FOUND
 from hanamikoji_runner.submission.packing import left_out_of, pack
 
 _SECONDS_BETWEEN_LOOKS = 0.5
@@ -45,7 +47,7 @@ def submit(
     ----------
     bot
         A folder or a zip. Or a Python file, `exec:COMMAND` or `grpc:COMMAND`: then only the files
-        that the command names are sent, and the modules that the Python file imports.
+        that it names are sent, and the modules that the Python file imports.
     name
         The name to play under. Default: the BOT's own. `HANAMIKOJI_TOKEN` overrides both.
     tournament
@@ -56,9 +58,7 @@ def submit(
     with running_bots(keep_bot_token=True), TemporaryDirectory(prefix="hanamikoji-") as scratch:
         program = parse_program(bot)
         archive = pack(program, Path(scratch))
-        if program.folder and (left_out := left_out_of(program.folder, archive)):
-            why = "not in the `include` of bot.toml" if program.include else "ignored"
-            note(f"Not sent, as {why}: {some_of(left_out)}.")
+        _list_files(program, archive)
         # Before a name or an invitation is used up.
         part_bytes = _check_arena(server, archive, tournament)
         token = os.environ.get("HANAMIKOJI_TOKEN", "").strip()
@@ -67,6 +67,15 @@ def submit(
             _report(judged, program, json)
             if tournament:
                 _enter(remote, tournament)
+
+
+def _list_files(program: Program, archive: Path) -> None:
+    with ZipFile(archive) as opened:
+        members = sorted(opened.infolist(), key=lambda each: -each.file_size)
+    note(f"Sending, largest first: {some_of([each.filename for each in members])}.")
+    if program.folder and (left_out := left_out_of(program.folder, archive)):
+        why = "not in the `include` of bot.toml" if program.include else "ignored"
+        note(f"Not sent, as {why}: {some_of(left_out)}.")
 
 
 def _check_arena(server: str | None, archive: Path, tournament: str | None) -> int:
@@ -131,8 +140,8 @@ def _report(judged: pb.GetSubmissionResponse, program: Program, json: bool) -> N
         for line in judged.output.splitlines():
             note(line.expandtabs())
     if submission.state != pb.SUBMISSION_STATE_ACCEPTED:
-        if not program.folder and program.kind not in (Kind.ARCHIVE, Kind.HOUSE):
-            note("If the bot needs other files, put them all in a folder, and submit that.")
+        if program.kind is not Kind.ARCHIVE and NOT_FOUND.search(judged.output):
+            note("If it lacks a file of yours, zip all that it needs yourself, and submit the zip.")
         raise Failure(f"{submission.version} was not accepted: {submission.summary}")
     if not json:
         say(f"Accepted {submission.summary}. {submission.bot} plays as {submission.version}.")

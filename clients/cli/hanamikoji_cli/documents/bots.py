@@ -76,6 +76,7 @@ def _hosting_document(hosting: Hosting) -> Document:
     last_fault = TERMINATIONS_BY_NUMBER.get(hosting.last_fault)
     return {
         "version": hosting.version,
+        "has_worker": hosting.has_worker,
         "paused": hosting.paused,
         "faults_in_a_row": hosting.faults_in_a_row,
         "termination": last_fault and last_fault.value,

@@ -69,6 +69,7 @@ def standings_document(standings: Sequence[pb.Standing]) -> list[Document]:
             "seed": standing.seed,
             "withdrawn": standing.withdrawn,
             "connected": standing.connected,
+            "hosted": standing.hosted,
             "games_left": standing.games_left,
             "versions": list(standing.versions),
         }
@@ -78,7 +79,10 @@ def standings_document(standings: Sequence[pb.Standing]) -> list[Document]:
 
 def with_standings(reply: pb.GetTournamentResponse | pb.WatchTournamentResponse) -> Document:
     standings = standings_document(reply.standings)
-    return tournament_document(reply.tournament) | {"standings": standings}
+    return tournament_document(reply.tournament) | {
+        "standings": standings,
+        "has_worker": reply.has_worker,
+    }
 
 
 def pairing_document(pairing: pb.Pairing) -> Document:

@@ -117,6 +117,8 @@ def entrant_status(standing: Document, in_play: bool) -> str:
         return "withdrawn"
     if not in_play:
         return ""
+    if standing["hosted"]:
+        return "hosted"
     return "connected" if standing["connected"] else "absent"
 
 

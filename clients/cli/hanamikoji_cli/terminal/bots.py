@@ -52,7 +52,8 @@ def _hosting(bot: Document) -> list[str]:
     version = safe(hosting["version"])
     if not hosting["paused"]:
         when = " while it is not connected" if bot["online"] else ""
-        return [f"Hosted: the arena runs its submission {version}{when}."]
+        waits = [] if hosting["has_worker"] else ["No worker is connected now, so it waits."]
+        return [f"Hosted: the arena runs its submission {version}{when}.", *waits]
     cause = hosting["termination"].replace("_", " ")
     return [
         f"Its submission {version} is paused, and gets no ladder games. It has failed in "
@@ -91,7 +92,7 @@ def _versions(bot: Document) -> RenderableType:
             share_of_points(version),
             rating_in_words(rating) if rating else "none this season",
         )
-    return table if bot["versions"] else "It has no version yet."
+    return table if bot["versions"] else "It has never connected, and has no working submission."
 
 
 def _opponents(bot: Document) -> RenderableType:

@@ -20,7 +20,7 @@ def submissions_page(submissions: Sequence[Document], latest_output: str) -> Ren
             each["version"],
             local_time(each["upload_time"]) if each["upload_time"] else "",
             f"{each['size']:,}",
-            "playing" if each is playing else each["state"],
+            "playing" if each is playing else each["state"] + _fate(each),
             each["summary"],
         )
     if not submissions:
@@ -44,7 +44,7 @@ def logs_page(logs: Sequence[Document]) -> RenderableType:
 
 
 def workers_page(workers: Sequence[Document], waiting: int) -> RenderableType:
-    table, troubles = Grid("Worker", ">Cores", ">Busy"), Grid(">When", "Worker", "Bot", "Trouble")
+    table, troubles = Grid("Worker", ">Slots", ">Busy"), Grid(">When", "Worker", "Bot", "Trouble")
     for each in workers:
         table.add_row(each["name"], f"{each['slots'] or 'offline'}", f"{each['busy_slots']}")
         for trouble in each["troubles"]:
@@ -56,6 +56,10 @@ def workers_page(workers: Sequence[Document], waiting: int) -> RenderableType:
     parts += ["", troubles] if any(each["troubles"] for each in workers) else []
     parts += ["", f"Not tried yet: {counted(waiting, 'submission')}."] if waiting else []
     return Group(*parts)
+
+
+def _fate(submission: Document) -> str:
+    return ", deleted" if submission["upload_time"] and not submission["kept"] else ""
 
 
 def _printed(output: str) -> Text:

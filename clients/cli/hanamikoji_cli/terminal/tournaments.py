@@ -61,10 +61,15 @@ def outlook(tournament: Document) -> list[str]:
         return []
     active = [row for row in tournament.get("standings", ()) if not row["withdrawn"]]
     absent = [row["name"] for row in active if not row["connected"]]
-    lines = []
+    lines, has_hosted = [], any(row["hosted"] for row in active)
     if active:
-        connected = f"{len(active) - len(absent):,} of {len(active):,} connected or hosted."
-        lines.append(f"{connected} Not connected: {some_of(absent)}." if absent else connected)
+        there, missing = "connected or hosted" if has_hosted else "connected", "Not connected"
+        if tournament["settings"]["submitted_only"]:
+            there, missing = "have handed in", "No working submission"
+        present = f"{len(active) - len(absent):,} of {len(active):,} {there}."
+        lines.append(f"{present} {missing}: {some_of(absent)}." if absent else present)
+    if has_hosted and not tournament["has_worker"]:
+        lines.append("No worker is connected, so the hosted bots cannot play.")
     if tournament["state"] == "open":
         lines.append(_when_it_starts(tournament))
         if tournament["settings"]["repeat"]:

@@ -5,12 +5,12 @@ from pathlib import PurePosixPath
 
 from hanamikoji_runner.submission.finding import FoundBot
 
-_NOT_FOUND = re.compile(r"(?im)^.*(no such file|not ?found|no module named|cannot find).*$")
+NOT_FOUND = re.compile(r"(?im)^.*(no such file|not ?found|no module named|cannot find).*$")
 
 
 def missing_file_hint(found: FoundBot, *texts: str) -> str:
     """What to add to a cause, given all that was said of the failure. It may be empty."""
-    lines = " ".join(each[0] for text in texts for each in _NOT_FOUND.finditer(text))
+    lines = " ".join(each[0] for text in texts for each in NOT_FOUND.finditer(text))
     # The last path of a line is most often the one that is missing.
     paths = re.findall(r"[\w./\\-]+\.\w+\b(?!:\d)", lines)[::-1]
     paths += [f"{module}.py" for module in re.findall(r"module named '(\w+)'", lines)]

@@ -2,18 +2,23 @@
 
 import json
 import os
+import re
 import shlex
 import shutil
 import sys
 import zipfile
-from collections.abc import Mapping
-from pathlib import Path
+from collections.abc import Iterator, Mapping
+from itertools import takewhile
+from pathlib import Path, PurePosixPath
 
 from hanamikoji_runner.errors import InputError
 from hanamikoji_runner.program import ARCHIVE_ENDING, Kind, Program, program_in
 from hanamikoji_runner.program_files import files_in, files_of
 from hanamikoji_runner.submission.archives import Allowance, ArchiveError, unpack
+from hanamikoji_runner.submission.clutter import MARKS_OF_A_TOOL
 from hanamikoji_runner.submission.finding import MOST_BYTES, MOST_FILES
+
+_SURROGATE = re.compile("[\\ud800-\\udfff]")
 
 _Members = Mapping[str, Path | bytes]
 
@@ -22,6 +27,8 @@ def pack(program: Program, scratch: Path) -> Path:
     """Gives a zip. The same files always give the same one. Raises InputError."""
     ending = ARCHIVE_ENDING.search(program.command[0]) if program.kind is Kind.ARCHIVE else None
     if ending and not ending["tar"]:
+        if not zipfile.is_zipfile(program.command[0]):
+            raise InputError(f"{program.command[0]} is not a whole zip: zip the bot's files again")
         return Path(program.command[0])
     target, allowance = scratch / "bot.zip", Allowance(MOST_BYTES, MOST_FILES)
     try:
@@ -66,25 +73,39 @@ def _members(program: Program, scratch: Path) -> _Members:
     if len(program.command) > len(program_in(program.folder).command):
         raise InputError("a folder is handed in with no arguments: put them in `run`, in bot.toml")
     settings = [file for file in [program.folder / "bot.toml"] if file.exists()]
-    own = [file for file in files_of(program) if file.is_relative_to(program.folder)]
+    own = [file for file in files_of(program) if _is_work(file, program.folder)]
     return _within(program.folder, [*own, *settings])
 
 
+def _is_work(file: Path, folder: Path) -> bool:
+    """A worker would leave a virtual environment out, say, so it is not worth sending."""
+    below = takewhile(lambda parent: parent != folder, file.parents)
+    return file.is_relative_to(folder) and not any(map(_is_a_tools, below))
+
+
+def _is_a_tools(folder: Path) -> bool:
+    return any((folder / mark).exists() for mark in MARKS_OF_A_TOOL)
+
+
 def _files_of_a_command(program: Program) -> _Members:
-    """Those that it names, and a Python file's imports, with a bot.toml that runs them."""
+    """Those that it names, and what a Python file imports or names. A bot.toml runs them."""
     first, *arguments = program.command
     is_python = program.kind is Kind.PYTHON
     installed = None if is_python else _installed_name(first)
     words = [*([] if installed else [first]), *arguments]
     paths = {word: word.rpartition("=")[2] for word in words}
     named = {word: Path(path).resolve() for word, path in paths.items() if os.path.isfile(path)}  # noqa: PTH113
-    files = [*named.values(), *(files_of(program) if is_python else [])]
+    modules = list(files_of(program)) if is_python else []
+    files = [*named.values(), *modules, *_data_named_in(modules)]
     if not files:
         raise InputError(
             "the command names none of the bot's files: put them in a folder with a bot.toml, "
             "and hand that in"
         )
     top = Path(os.path.commonpath([file.parent for file in files]))
+
+    if len(modules) == 1 and not arguments and sum(f.suffix == ".py" for f in set(files)) == 1:
+        return _within(top, files)  # A lone Python file is found without a bot.toml.
 
     def as_handed_in(word: str) -> str:
         if word not in named:
@@ -99,6 +120,16 @@ def _files_of_a_command(program: Program) -> _Members:
     return {**_within(top, files), "bot.toml": settings.encode()}
 
 
+def _data_named_in(modules: list[Path]) -> Iterator[Path]:
+    """The files beside the first, or below it, whose paths stand in quotes in any of them."""
+    for module in modules:
+        for quoted in re.findall(rb"""['"]([^'"\n]{1,200})(?=['"])""", module.read_bytes()):
+            path = PurePosixPath(os.fsdecode(quoted))
+            is_below = not (path.is_absolute() or any(p.startswith(".") for p in path.parts))
+            if is_below and os.path.isfile(file := modules[0].parent / path):  # noqa: PTH113
+                yield file
+
+
 def _installed_name(executable: str) -> str | None:
     """For an interpreter, say, of which a worker has its own."""
     path = Path(executable)
@@ -109,4 +140,7 @@ def _installed_name(executable: str) -> str | None:
 
 
 def _within(folder: Path, files: list[Path]) -> _Members:
-    return {file.relative_to(folder).as_posix(): file for file in files}
+    members = {file.relative_to(folder).as_posix(): file for file in files}
+    if odd := next((name for name in members if _SURROGATE.search(name)), None):
+        raise InputError(f"the name of the file {odd!a} is not in UTF-8: rename it")
+    return members

@@ -52,6 +52,8 @@ def submissions(
         moment = parse_moment(as_of, datetime.now(UTC)) if as_of else None
     except ValueError as error:
         raise UsageError(f"--as-of: {error}") from None
+    if moment and moment > datetime.now(UTC):
+        note("That time has not come yet, so more may still be handed in.")
     require_empty(directory)
     with admin_remote(server) as remote:
         every = listed(

@@ -7,7 +7,7 @@ from hanamikoji_cli.commands.options import JsonFlag, OwnBot, ServerOption, Tour
 from hanamikoji_cli.documents.tournaments import is_over, tournament_document
 from hanamikoji_cli.documents.values import Document
 from hanamikoji_cli.remote.tokens import admin_remote, remote_for_bot
-from hanamikoji_cli.terminal.output import confirm, say
+from hanamikoji_cli.terminal.output import confirm, note, say
 from hanamikoji_cli.terminal.tournaments import headline
 
 
@@ -24,6 +24,8 @@ def enter(
     with remote_for_bot(server, bot) as remote:
         entered = remote.tournaments.EnterTournament(request).tournament
     _confirm(entered, json, "The entry stands for the later tournaments of its series too.")
+    if entered.settings.submitted_only:
+        note("Only submitted code plays there. Use 'hanamikoji submit' before the start.")
 
 
 def withdraw(

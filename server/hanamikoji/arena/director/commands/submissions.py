@@ -1,6 +1,7 @@
 """Commands that upload a submission. The zip is only counted and hashed here, and never opened."""
 
 from dataclasses import dataclass
+from math import ceil
 
 from hanamikoji.arena.director.bots.live_bot import LiveBot
 from hanamikoji.arena.director.bots.registry import Registry
@@ -100,7 +101,7 @@ class SubmissionCommands:
             raise RefusalError(
                 Code.RESOURCE_EXHAUSTED,
                 f"the limit is {most:,} MB for a submission, and this zip has "
-                f"{size / _MEGABYTE:,.1f} MB: leave out what the bot does not need",
+                f"{ceil(size / 100_000) / 10:,} MB: leave out what the bot does not need",
             )
 
     async def _check_history(self, bot: LiveBot, new: Submission) -> None:
@@ -109,8 +110,8 @@ class SubmissionCommands:
         if await read(submissions.count_since, new.bot_id, new.created_at - DAY_MS) >= most:
             raise RefusalError(
                 Code.RESOURCE_EXHAUSTED,
-                f"'{bot.stored.name}' has had its {most:,} submissions in 24 hours: wait, and try "
-                "changes with 'hanamikoji check'",
+                f"'{bot.stored.name}' has had its {most:,} submissions of the last 24 hours: "
+                "wait, and try changes with 'hanamikoji check'",
             )
         # An author could make two zips with one label, and have one play under the other's name.
         alike = await read(submissions.hashes_of, new.bot_id, new.sha256[:LABEL_DIGITS])

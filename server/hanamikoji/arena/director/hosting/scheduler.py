@@ -122,14 +122,16 @@ class Scheduler:
                 slot.avoids_until[lacked.id] = self._workers_back_at
             elif all(lacked.id in each.lacks for each in self._slots.by_stream.values()):
                 # It must not wait for ever, since the cause may be a slip of its author's.
-                told = "If that is the workers' fault, the organiser has been told"
-                summary = f"no worker can run it: {message}. {told}"
+                summary = f"no worker can run it, and the organiser has been told this: {message}"
                 verdict = Verdict(summary=summary, output=trouble.output)
         self._trials.end(slot, verdict)
         self._abort_game(slot, "a worker has had trouble")
 
     def _take_work_back(self, slot: Slot) -> None:
         """This is no outage of the arena, so it excuses no other game's timeout."""
+        if slot.is_busy:
+            lost = "it stopped, froze or was cut off in mid-work, which is done again"
+            slot.worker.add_trouble(None, lost, self._clock.wall())
         self._slots.remove(slot)
         self._trials.end(slot, None)
         self._abort_game(slot, "a worker was lost")

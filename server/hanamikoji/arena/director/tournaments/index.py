@@ -8,7 +8,7 @@ from typing import NamedTuple
 from hanamikoji.arena.director.bots.live_bot import LiveBot
 from hanamikoji.arena.director.throttled_cache import ThrottledCache
 from hanamikoji.arena.director.tournaments.live_tournament import LiveTournament
-from hanamikoji.arena.director.tournaments.presence import is_present
+from hanamikoji.arena.director.tournaments.presence import is_present, plays_connected
 from hanamikoji.arena.director.watchers import Watchers
 from hanamikoji.arena.director.writer import Transaction
 from hanamikoji.arena.resources import NodeResources
@@ -34,6 +34,7 @@ class StandingsRow(NamedTuple):
     games_left: int
     bot: Bot
     connected: bool
+    hosted: bool
     versions: list[str]
 
 
@@ -146,7 +147,8 @@ class TournamentIndex:
             ids = entrant.version_ids[:_MOST_VERSIONS_SHOWN] if entrant else []
             labels = [self._versions[id].label for id in ids]
             is_there = bool(entrant and is_present(tournament, entrant))
-            rows.append(StandingsRow(*row, bot.stored, is_there, labels))
+            is_hosted = bool(entrant and is_there and not plays_connected(tournament, entrant))
+            rows.append(StandingsRow(*row, bot.stored, is_there, is_hosted, labels))
         return stored, rows
 
     async def recent_placings(self, bot: LiveBot, most: int) -> list[Placing]:

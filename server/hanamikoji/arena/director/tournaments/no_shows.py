@@ -8,7 +8,7 @@ from hanamikoji.arena.director.tournaments.live_tournament import (
     LivePairing,
     LiveTournament,
 )
-from hanamikoji.arena.director.tournaments.presence import is_present, needs_a_submission
+from hanamikoji.arena.director.tournaments.presence import can_play, is_present, needs_a_submission
 
 _GRACE_FOR_A_RESTART_MS = 60_000
 
@@ -47,6 +47,6 @@ def no_shows(
     for loser in losers:
         for pairing in list(loser.pairings):
             opponent = pairing.second if loser is pairing.first else pairing.first
-            # An opponent that is absent too must wait: it may still come, or lose as well.
-            if opponent in losers or is_present(tournament, opponent):
+            # An opponent that is absent too, or not tried yet, must wait: it may lose as well.
+            if opponent in losers or can_play(tournament, opponent):
                 yield pairing, None if opponent in losers else opponent.bot

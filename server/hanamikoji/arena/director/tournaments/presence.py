@@ -27,13 +27,15 @@ def submission_of(tournament: LiveTournament, entrant: LiveEntrant) -> Submissio
     return None if entrant.bot.connection else own.playing
 
 
+def can_play(tournament: LiveTournament, entrant: LiveEntrant) -> bool:
+    """A bot that only waits for a worker can."""
+    return plays_connected(tournament, entrant) or submission_of(tournament, entrant) is not None
+
+
 def is_present(tournament: LiveTournament, entrant: LiveEntrant) -> bool:
-    """A bot that waits for a worker is. So is one whose upload was in time, until its verdict."""
-    return (
-        plays_connected(tournament, entrant)
-        or submission_of(tournament, entrant) is not None
-        or entrant.bot.submissions.awaits_verdict(tournament.started_at)
-    )
+    """It can play, or its upload was in time and has no verdict yet."""
+    own = entrant.bot.submissions
+    return can_play(tournament, entrant) or own.awaits_verdict(tournament.started_at)
 
 
 def held_submission(tournament: LiveTournament, entrant: LiveEntrant) -> Submission | None:
