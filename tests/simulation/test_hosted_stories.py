@@ -169,6 +169,16 @@ def test_a_trial_does_not_wait_for_room_among_the_games():
 # The ladder.
 
 
+def test_every_bot_gets_its_games_though_a_line_up_takes_only_some(monkeypatch):
+    async def story(world):
+        await world.add_worker()
+        await host(world, *[SOUND] * 7)
+        await world.until(lambda: len(terminations(world)) == 7 * 2, "each bot's two games")
+
+    monkeypatch.setattr(ladder_games, "_MOST_IN_A_LINE_UP", 2)
+    tell(story, burst=2)
+
+
 def test_a_new_version_plays_next_and_its_predecessor_no_more(monkeypatch):
     async def story(world):
         worker, work = await world.add_worker(), world.slot_witness.work

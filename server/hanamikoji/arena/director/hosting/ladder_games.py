@@ -15,7 +15,8 @@ from hanamikoji.arena.resources import NodeResources
 # A start costs as much as several quick games. But ratings need many different opponents.
 _GAMES_IN_A_BATCH = 10
 _MS_IN_A_BATCH = 60_000
-# Lining up looks at every hosted bot.
+# Every game waits during a line-up. So in a very large arena, each takes only a sample of the bots.
+_MOST_IN_A_LINE_UP = 1000
 _MS_BETWEEN_LINE_UPS = 1000
 
 
@@ -86,6 +87,8 @@ class LadderGames:
     def _line_up(self) -> None:
         now = self._resources.clock.real()
         hosted = [bot for bot in self._submissions.hosted if not bot.connection]
+        if is_a_sample := len(hosted) > _MOST_IN_A_LINE_UP:
+            hosted = self._resources.rng.sample(hosted, _MOST_IN_A_LINE_UP)
         connected = [each.bot for each in self._matchmaker.free_connected_bots()] if hosted else []
         sides = [side for side in map(self._side, [*hosted, *connected]) if side]
         games = (slot.game for slot in self._slots.by_stream.values() if slot.game)
@@ -99,7 +102,8 @@ class LadderGames:
         self._callers = [side.bot for side in sorted(filter(self._may_call, sides), key=turn)]
         self._has_dealt, self._next_line_up_at = False, now + _MS_BETWEEN_LINE_UPS
         waits = (self._matchmaker.allowance_of(side.version).ms_until(1, now) for side in sides)
-        self._next_look_at = now + max(min(waits), _MS_BETWEEN_LINE_UPS) if len(sides) > 1 else inf
+        wait_ms = 0 if is_a_sample else min(waits) if len(sides) > 1 else inf
+        self._next_look_at = now + max(wait_ms, _MS_BETWEEN_LINE_UPS)
 
     def _opponents(self, caller: Side, slot: Slot) -> list[Side]:
         drawn = self._resources.rng.sample(self._bots, min(MOST_CANDIDATES, len(self._bots)))
