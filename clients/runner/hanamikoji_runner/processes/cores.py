@@ -1,11 +1,13 @@
 """The cores of this machine."""
 
+import errno
 import os
 import random
+import socket
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from itertools import cycle
+from itertools import count
 
 
 def cores() -> int:
@@ -16,11 +18,30 @@ def cores() -> int:
 
 
 def pin_apart(pids: Sequence[int]) -> None:
-    """Shares out the cores evenly. The order is random, or two commands would take the same."""
+    """Gives each a core of its own. The choice is random, or two commands would take the same."""
     assert sys.platform == "linux"
-    shuffled = random.SystemRandom().sample(sorted(os.sched_getaffinity(0)), cores())
-    for pid, core in zip(pids, cycle(shuffled)):
+    chosen = random.SystemRandom().sample(sorted(os.sched_getaffinity(0)), len(pids))
+    for pid, core in zip(pids, chosen, strict=True):
         os.sched_setaffinity(pid, {core})
+
+
+def claim_a_core() -> socket.socket:
+    """Pins this thread to the core that the fewest others have claimed. Keep the result open.
+
+    A claim is the name of a socket, which all users see and which ends with its process. Chance
+    would not do for weeks: two workers on one machine could leave a core idle all that time.
+    """
+    assert sys.platform == "linux"
+    claim, allowed = socket.socket(socket.AF_UNIX), sorted(os.sched_getaffinity(0))
+    for turn, core in ((turn, core) for turn in count() for core in allowed):
+        try:
+            claim.bind(f"\0hanamikoji-core-{core}-{turn}")
+            break
+        except OSError as error:
+            if error.errno != errno.EADDRINUSE:
+                raise
+    os.sched_setaffinity(0, {core})
+    return claim
 
 
 @contextmanager

@@ -17,6 +17,7 @@ from hanamikoji_client.connection import Address
 from hanamikoji_client.errors import ArenaError
 from hanamikoji_runner.errors import RunnerError
 from hanamikoji_runner.processes.children import Children, StoppedError
+from hanamikoji_runner.processes.cores import claim_a_core
 from hanamikoji_runner.processes.job_pool import in_processes
 from hanamikoji_runner.worker.builds import Builds
 from hanamikoji_runner.worker.cache import Cache
@@ -65,7 +66,7 @@ def run_slots(settings: WorkerSettings, count: int, on_ready: Callable[[], None]
 
 def _run_until_one_dies(settings: WorkerSettings, count: int, on_ready: Callable[[], None]) -> None:
     connected, trim_at, last_line = set[int](), 0.0, ""
-    slots = in_processes(partial(_Slot, settings), range(count), count, False, 1, is_pinned=True)
+    slots = in_processes(partial(_Slot, settings), range(count), count, False, 1, is_pinned=False)
     with closing(slots):
         for news in slots:
             if time.monotonic() > trim_at:
@@ -84,6 +85,7 @@ def _run_until_one_dies(settings: WorkerSettings, count: int, on_ready: Callable
 
 class _Slot:
     def __init__(self, settings: WorkerSettings, process: Children) -> None:
+        self._core = claim_a_core()
         self._settings = settings
         self._stopping = process.stopping
         self._link: Link | None = None
