@@ -75,8 +75,20 @@ def test_the_same_files_give_the_same_zip_anywhere_and_at_any_time(packed, tmp_p
 def test_a_zip_is_sent_as_it_is(packed):
     Path("mine.zip").write_bytes(data := zipped({".hidden": "1"}))
     assert packed("mine.zip").read_bytes() == data
-    Path("mine.zip").write_bytes(data[:-30])
-    with pytest.raises(InputError, match="not a whole zip"):
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda data: data[:-30],
+        lambda data: data.replace(b"PK\x01\x02", b"PK\0\0"),
+        lambda data: data.replace("é".encode(), b"\xff\xff"),
+    ],
+    ids=["cut short", "its list of files", "a name"],
+)
+def test_a_damaged_zip_is_refused_before_it_is_sent(packed, damage):
+    Path("mine.zip").write_bytes(damage(zipped({"café.py": "1"})))
+    with pytest.raises(InputError, match="whole zip"):
         packed("mine.zip")
 
 

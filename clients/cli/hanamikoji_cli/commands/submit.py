@@ -6,7 +6,6 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from time import sleep
 from typing import Annotated
-from zipfile import ZipFile
 
 from cyclopts import Parameter
 
@@ -22,6 +21,7 @@ from hanamikoji_cli.remote.tokens import token_for
 from hanamikoji_cli.terminal.output import note, note_once, print_json, progress, say
 from hanamikoji_cli.text import shell_word
 from hanamikoji_runner.program import Kind, Program, parse_program
+from hanamikoji_runner.submission.archives import members_of
 from hanamikoji_runner.submission.hints import NOT_FOUND
 from hanamikoji_runner.submission.packing import left_out_of, pack
 
@@ -70,8 +70,7 @@ def submit(
 
 
 def _list_files(program: Program, archive: Path) -> None:
-    with ZipFile(archive) as opened:
-        members = sorted(opened.infolist(), key=lambda each: -each.file_size)
+    members = sorted(members_of(archive), key=lambda each: -each.file_size)
     note(f"Sending, largest first: {some_of([each.filename for each in members])}.")
     if program.folder and (left_out := left_out_of(program.folder, archive)):
         why = "not in the `include` of bot.toml" if program.include else "ignored"

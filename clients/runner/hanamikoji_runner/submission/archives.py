@@ -91,11 +91,23 @@ def errors_by_owner(doing: str) -> Iterator[None]:
 def unpack(archive: Path, target: Path, allowance: Allowance) -> None:
     """A zip or a tar file. It checks all of it before it writes anything, and makes no links."""
     ending = ARCHIVE_ENDING.search(archive.name)
+    with _reading(archive):
+        (_unpack_tar if ending and ending["tar"] else _unpack_zip)(archive, target, allowance)
+        for file in filter(Path.is_file, target.rglob("*")):
+            _make_runnable(file)
+
+
+def members_of(archive: Path) -> list[zipfile.ZipInfo]:
+    """Of a zip. Raises ArchiveError."""
+    with _reading(archive), zipfile.ZipFile(archive) as opened:
+        return opened.infolist()
+
+
+@contextmanager
+def _reading(archive: Path) -> Iterator[None]:
     try:
         with errors_by_owner(f"unpack {archive.name}"):
-            (_unpack_tar if ending and ending["tar"] else _unpack_zip)(archive, target, allowance)
-            for file in filter(Path.is_file, target.rglob("*")):
-                _make_runnable(file)
+            yield
     except _DAMAGE as error:
         cause = str(error).partition("\n")[0][:200]
         raise ArchiveError(

@@ -14,7 +14,7 @@ from pathlib import Path, PurePosixPath
 from hanamikoji_runner.errors import InputError
 from hanamikoji_runner.program import ARCHIVE_ENDING, Kind, Program, program_in
 from hanamikoji_runner.program_files import files_in, files_of
-from hanamikoji_runner.submission.archives import Allowance, ArchiveError, unpack
+from hanamikoji_runner.submission.archives import Allowance, ArchiveError, members_of, unpack
 from hanamikoji_runner.submission.clutter import MARKS_OF_A_TOOL
 from hanamikoji_runner.submission.finding import MOST_BYTES, MOST_FILES
 
@@ -26,12 +26,11 @@ _Members = Mapping[str, Path | bytes]
 def pack(program: Program, scratch: Path) -> Path:
     """Gives a zip. The same files always give the same one. Raises InputError."""
     ending = ARCHIVE_ENDING.search(program.command[0]) if program.kind is Kind.ARCHIVE else None
-    if ending and not ending["tar"]:
-        if not zipfile.is_zipfile(program.command[0]):
-            raise InputError(f"{program.command[0]} is not a whole zip: zip the bot's files again")
-        return Path(program.command[0])
     target, allowance = scratch / "bot.zip", Allowance(MOST_BYTES, MOST_FILES)
     try:
+        if ending and not ending["tar"]:
+            members_of(Path(program.command[0]))  # So that a damaged zip is refused here.
+            return Path(program.command[0])
         members = _members(program, scratch)
         sizes = (each.stat().st_size for each in members.values() if isinstance(each, Path))
         allowance.take(sum(sizes), len(members), program.name)
@@ -48,8 +47,7 @@ def pack(program: Program, scratch: Path) -> Path:
 
 def left_out_of(folder: Path, archive: Path) -> list[str]:
     """What the zip lacks of a bot's folder. A folder of which it has nothing is named as one."""
-    with zipfile.ZipFile(archive) as opened:
-        packed = set(opened.namelist())
+    packed = {member.filename for member in members_of(archive)}
     paths = (file.relative_to(folder) for file in files_in(folder, [".*"]))
     tops = {name.partition("/")[0] for name in packed}
     missing = (path for path in paths if path.as_posix() not in packed)
@@ -80,10 +78,10 @@ def _members(program: Program, scratch: Path) -> _Members:
 def _is_work(file: Path, folder: Path) -> bool:
     """A worker would leave a virtual environment out, say, so it is not worth sending."""
     below = takewhile(lambda parent: parent != folder, file.parents)
-    return file.is_relative_to(folder) and not any(map(_is_a_tools, below))
+    return file.is_relative_to(folder) and not any(map(_belongs_to_a_tool, below))
 
 
-def _is_a_tools(folder: Path) -> bool:
+def _belongs_to_a_tool(folder: Path) -> bool:
     return any((folder / mark).exists() for mark in MARKS_OF_A_TOOL)
 
 
@@ -124,7 +122,7 @@ def _data_named_in(modules: list[Path]) -> Iterator[Path]:
     """The files beside the first, or below it, whose paths stand in quotes in any of them."""
     for module in modules:
         for quoted in re.findall(rb"""['"]([^'"\n]{1,200})(?=['"])""", module.read_bytes()):
-            path = PurePosixPath(os.fsdecode(quoted))
+            path = PurePosixPath(quoted.decode(errors="replace"))
             is_below = not (path.is_absolute() or any(p.startswith(".") for p in path.parts))
             if is_below and os.path.isfile(file := modules[0].parent / path):  # noqa: PTH113
                 yield file

@@ -3,6 +3,7 @@
 import time
 from dataclasses import dataclass
 
+from hanamikoji.game.actions import Action
 from hanamikoji.game.termination import Termination
 from hanamikoji.game.view import Side
 from hanamikoji.v1 import play_pb2
@@ -73,8 +74,9 @@ class HostedGames:
 
     def receive(self, number: int, frame: play_pb2.PlayResponse) -> None:
         """Takes what a Play stream would bring for that seat."""
-        for event in frame.events if (seat := self._seats.get(number)) else ():
-            assert seat
+        if not (seat := self._seats.get(number)):
+            return
+        for event in frame.events:
             match event.WhichOneof("event"):
                 case "decision":
                     asked, now = event.decision, time.perf_counter()
@@ -111,14 +113,11 @@ class HostedGames:
         id = code.submission_id
         if id not in self._players and id not in self._failed_builds:
             try:
-                program, load_seconds = (
-                    self._builds.of(code).program,
-                    self._builds.setup.load_seconds,
-                )
-                self._players[id] = PLAYERS[program.kind](
-                    self._children, program, load_seconds, False
-                )
-                self._players[id].is_long_lived = False
+                program = self._builds.of(code).program
+                load_seconds = self._builds.setup.load_seconds
+                player = PLAYERS[program.kind](self._children, program, load_seconds, False)
+                player.is_long_lived = False
+                self._players[id] = player
             except Fault as fault:
                 self._failed_builds[id] = fault
         if failure := self._failed_builds.get(id):
@@ -146,22 +145,16 @@ class HostedGames:
         if seat.player and not seat.fault:
             seat.last_decision = decision
             try:
-                action, seconds = seat.player.choose(decision)
+                _write_answer(move, *seat.player.choose(decision))
             except Fault as fault:
                 self._fail(seat, fault)
         if seat.fault:
             is_at_start = seat.fault.termination is Termination.NO_SHOW
             forfeit = Termination.CRASH if is_at_start else seat.fault.termination
             move.forfeit = TERMINATION_NUMBERS[forfeit]
-            return move
-        if seat.code.submission_id not in self._have_answered:
+        elif seat.code.submission_id not in self._have_answered:
             self._have_answered.add(seat.code.submission_id)
             self._builds.note_played(seat.code)
-        move.time_used_ms = int(seconds * 1000)
-        if action is None:
-            move.forfeit = TERMINATION_NUMBERS[Termination.RESIGNED]
-        else:
-            move.action.ParseFromString(action_bytes(action))
         return move
 
     def _game_over(self, seat: _Seat, over: play_pb2.GameOver) -> None:
@@ -188,3 +181,11 @@ class HostedGames:
         if fault.termination is Termination.NO_SHOW and not self._builds.should_start(seat.code):
             raise LackError(seat.code, fault, "it has passed its trial, but fails here: ")
         seat.fault = fault
+
+
+def _write_answer(move: pb.HostedMove, action: Action | None, seconds: float) -> None:
+    move.time_used_ms = int(seconds * 1000)
+    if action is None:
+        move.forfeit = TERMINATION_NUMBERS[Termination.RESIGNED]
+    else:
+        move.action.ParseFromString(action_bytes(action))

@@ -3,6 +3,7 @@
 import logging
 import random
 import time
+from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
 from functools import partial
@@ -34,6 +35,8 @@ _MOST_SECONDS_BETWEEN_TRIES = 1.0
 _SECONDS_BEFORE_A_RESTART = 3.0
 _SECONDS_BEFORE_IDLE_BOTS_STOP = 2.0
 _SECONDS_BETWEEN_TRIMS = 10.0
+# Every slot says the same of each node, every second.
+_LINES_NOT_REPEATED = 20
 
 
 class WorkerSettings(NamedTuple):
@@ -65,7 +68,8 @@ def run_slots(settings: WorkerSettings, count: int, on_ready: Callable[[], None]
 
 
 def _run_until_one_dies(settings: WorkerSettings, count: int, on_ready: Callable[[], None]) -> None:
-    connected, trim_at, last_line = set[int](), 0.0, ""
+    connected, trim_at = set[int](), 0.0
+    said = deque[str](maxlen=_LINES_NOT_REPEATED)
     slots = in_processes(partial(_Slot, settings), range(count), count, False, 1, is_pinned=False)
     with closing(slots):
         for news in slots:
@@ -74,12 +78,13 @@ def _run_until_one_dies(settings: WorkerSettings, count: int, on_ready: Callable
                 settings.cache.trim()
             if news is None:
                 continue
-            if news.line and news.line != last_line:  # Every slot says the same of the server.
-                log.warning("%s %s", time.strftime("%Y-%m-%d %H:%M:%S"), last_line := news.line)
+            if news.line and news.line not in said:
+                said.append(news.line)
+                log.warning("%s %s", time.strftime("%Y-%m-%d %H:%M:%S"), news.line)
             was_ready = len(connected) == count
             (connected.add if news.is_connected else connected.discard)(news.slot)
             if len(connected) == count and not was_ready:
-                last_line = ""
+                said.clear()
                 on_ready()
 
 
@@ -128,9 +133,8 @@ class _Slot:
                     except Exception as error:
                         children.check_not_stopping()  # A broken stream also breaks a download.
                         games.stop()
-                        link.send(
-                            pb.WorkRequest(trouble=(trouble := trouble_of(error, event.trial.code)))
-                        )
+                        trouble = trouble_of(error, event.trial.code)
+                        link.send(pb.WorkRequest(trouble=trouble))
                         bot = f" with {error.code.bot}" if isinstance(error, LackError) else ""
                         yield f"Trouble{bot}: {trouble.message}"
         finally:
