@@ -81,7 +81,7 @@ generate-go: .venv/installed-dev
 # Also needs Go, Node.js, Rust, a JDK, Maven, and the packages in clients/cpp/README.md.
 # A first build may take minutes.
 starters: .venv/installed-dev
-	$(BIN)/pytest tests/starters --timeout=1200
+	$(BIN)/pytest --numprocesses=2 --dist=loadgroup tests/starters --timeout=1200
 
 # The tests, with each library at its floor. Releases that old have wheels only for an old Python.
 FLOORS_PYTHON ?= python3.11

@@ -103,7 +103,8 @@ def test_a_swiss_ends_after_a_withdrawal(admin):
 
 
 def test_a_result_goes_to_the_version_that_was_dealt_in(admin):
-    admin.create(players=2, games_per_pairing=3)
+    # The old version never answers, so the test waits for its clock.
+    admin.create(players=2, games_per_pairing=3, move_time_ms=2000, bank_ms=0)
     token = admin.register("ada")
     old = admin.stream(token, tournaments=["cup"], version="old")
     admin.entrants("bob")

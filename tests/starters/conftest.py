@@ -16,6 +16,14 @@ from tests.starters.slow_game import edit_choose
 BUILD_PATIENCE_S = 900
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Tests that name no group of their own share one process, so each starter is built once."""
+    for item in items:
+        if "project" in item.fixturenames and not item.get_closest_marker("xdist_group"):
+            item.add_marker(pytest.mark.xdist_group("starters"))
+
+
 @contextmanager
 def runner(folder, server):
     """Gives `run(*words)`. Unless told otherwise, a program looks for an arena at `server`."""

@@ -63,6 +63,7 @@ def the_class(folder, go_starter):
 
 
 @pytest.mark.timeout(BUILD_PATIENCE_S)
+@pytest.mark.xdist_group("swiss")
 @pytest.mark.parametrize("is_cluster", [False, True], ids=["one server", "a cluster"])
 def test_a_swiss_comes_through_lost_workers_and_a_restart(is_cluster, project, request, tmp_path):
     with ExitStack() as stack:
