@@ -32,12 +32,27 @@ def installed(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("language", STARTERS)
-def test_a_new_project_has_the_function_to_edit_the_schema_and_a_readme(language, tmp_path):
+def test_a_new_project_has_the_function_to_edit_and_a_readme(language, tmp_path):
     starter, project = STARTERS[language], tmp_path / "deep" / "bot"
     assert main(["new", language, str(project)]) == 0
     assert "choose(" in (project / starter.file_to_edit).read_text("utf-8")
-    assert contents(project / "proto" / "hanamikoji") == contents(CHECKOUT / "proto" / "hanamikoji")
     assert starter.file_to_edit in (project / "README.md").read_text("utf-8")
+
+
+@pytest.mark.parametrize("language", STARTERS)
+def test_a_new_project_has_only_the_schema_that_it_uses(language, tmp_path):
+    main(["new", language, str(tmp_path)])
+    used = [] if language == "python" else ["hanamikoji/v1/game.proto", "hanamikoji/v1/play.proto"]
+    assert contents(tmp_path / "proto") == {
+        name: (CHECKOUT / "proto" / name).read_bytes() for name in used
+    }
+
+
+def test_a_new_project_has_the_positions_that_the_command_prints(tmp_path, capsys):
+    assert main(["positions"]) == 0
+    printed = capsys.readouterr().out
+    main(["new", "rust", str(tmp_path)])
+    assert (tmp_path / "positions.txt").read_bytes() == printed.encode()
 
 
 @pytest.mark.parametrize("language", STARTERS)

@@ -9,6 +9,7 @@ COMMANDS = {
     "run": ("run:run", "Hold a tournament on this machine, or mark a class's submissions."),
     "replay": ("replay:replay", "See where a bot now differs from a recorded game."),
     "review": ("review:review", "Estimate what each decision of a game cost."),
+    "positions": ("positions:positions", "Print test positions for your own copy of the rules."),
     "train": ("train:train", "Train a network by self-play, and write a bot that plays with it."),
     "verify": ("verify:verify", "Check game records offline."),
     "serve": ("serve:serve", "Run the server."),
@@ -87,7 +88,15 @@ GROUPS = {
 
 # How `hanamikoji --help` sorts the first words.
 WORDS_BY_USER = {
-    "For a bot's author, with no server": ("new", "check", "match", "replay", "review", "train"),
+    "For a bot's author, with no server": (
+        "new",
+        "check",
+        "match",
+        "replay",
+        "review",
+        "positions",
+        "train",
+    ),
     "For a bot's author, on a server": (
         "register",
         "save-token",

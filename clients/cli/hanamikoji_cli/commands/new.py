@@ -10,6 +10,7 @@ import hanamikoji_client
 from hanamikoji_cli.commands.new_folders import quoted_path, require_empty
 from hanamikoji_cli.errors import UsageError
 from hanamikoji_cli.terminal.output import note, say
+from hanamikoji_runner.positions import position_lines
 
 
 class Starter(NamedTuple):
@@ -37,6 +38,7 @@ _NEXT_STEPS = (
     "hanamikoji play . --name NAME   # play on a server",
 )
 
+_SCHEMA_FOR_PLAYING = ("hanamikoji/v1/game.proto", "hanamikoji/v1/play.proto")
 _PACKAGE = Path(hanamikoji_client.__file__).parent
 
 
@@ -59,16 +61,24 @@ def new(language: str, directory: Path, /) -> None:
     require_empty(directory)
     sources, schema = _originals(name)
     _copy(sources, directory, skip=_build_output(sources))
-    _copy(schema, directory / "proto" / schema.name, skip=set())
+    if name != "python":  # Its SDK has both the protocol and the rules.
+        _add_schema(schema, directory)
+        lines = (f"{line}\n" for line in position_lines())
+        (directory / "positions.txt").write_text("".join(lines), "utf-8", newline="\n")
     _print_next_steps(name, directory)
 
 
 def _originals(name: str) -> tuple[Path, Path]:
     """The starter and the schema: in the wheel, or else in an editable install's checkout."""
     if (_PACKAGE / "starters").is_dir():
-        return _PACKAGE / "starters" / name, _PACKAGE / "proto" / "hanamikoji"
+        return _PACKAGE / "starters" / name, _PACKAGE / "proto"
     checkout = _PACKAGE.parents[2]
-    return checkout / STARTERS[name].folder, checkout / "proto" / "hanamikoji"
+    return checkout / STARTERS[name].folder, checkout / "proto"
+
+
+def _add_schema(schema: Path, directory: Path) -> None:
+    for file in _SCHEMA_FOR_PLAYING:
+        _copy_file(schema / file, directory / "proto" / file)
 
 
 def _build_output(starter: Path) -> set[str]:
@@ -78,10 +88,12 @@ def _build_output(starter: Path) -> set[str]:
 
 def _copy(source: Path, target: Path, skip: set[str]) -> None:
     for file in _files_in(source, skip):
-        copy = target / file.relative_to(source)
-        copy.parent.mkdir(parents=True, exist_ok=True)
-        # Contents only: an installed file may be read-only.
-        shutil.copyfile(file, copy)
+        _copy_file(file, target / file.relative_to(source))
+
+
+def _copy_file(file: Path, copy: Path) -> None:
+    copy.parent.mkdir(parents=True, exist_ok=True)
+    shutil.copyfile(file, copy)  # Contents only: an installed file may be read-only.
 
 
 def _files_in(folder: Path, skip: set[str]) -> Iterator[Path]:

@@ -170,6 +170,7 @@ def _connected(settings: dict[str, Any]) -> Iterator[Bot]:
     with ExitStack() as stack:
         stack.callback(lambda: server.stop(grace=None).wait())
         environment = Assignment(address, "unused", _TOURNAMENT, version).environment()
+        environment["HANAMIKOJI_QUIET"] = "1"  # The command reports connections and results.
         try:  # It is in our process group, which our parent ends as a whole.
             program = subprocess.Popen(command, env=environment)
         except OSError as error:
