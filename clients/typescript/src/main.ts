@@ -6,11 +6,9 @@ import { isIP } from "node:net";
 import { PassThrough } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import { checkServerIdentity } from "node:tls";
-import { fileURLToPath } from "node:url";
 import { Worker } from "node:worker_threads";
 
 import * as grpc from "@grpc/grpc-js";
-import { loadSync } from "@grpc/proto-loader";
 
 import type { Action } from "./generated/hanamikoji/v1/Action.js";
 import type { BotEventInit } from "./generated/hanamikoji/v1/BotEvent.js";
@@ -19,6 +17,7 @@ import type { GameOver } from "./generated/hanamikoji/v1/GameOver.js";
 import type { HelloInit } from "./generated/hanamikoji/v1/Hello.js";
 import type { PlayResponse } from "./generated/hanamikoji/v1/PlayResponse.js";
 import type { ProtoGrpcType } from "./generated/play.js";
+import { schema } from "./schema.js";
 
 const FIRST_WAIT_MS = 100;
 const LONGEST_WAIT_MS = 5_000;
@@ -28,6 +27,8 @@ const WELCOME_WAIT_MS = 10_000;
 const SAME_PRESS_MS = 250;
 /** The usual exit code after Ctrl-C. */
 const INTERRUPTED = 130;
+/** The `hanamikoji` command sets this, because it reports connections and results itself. */
+const QUIET = env("HANAMIKOJI_QUIET") !== "";
 
 /** play.proto says why connecting again cannot help after these. */
 const FATAL = [
@@ -54,13 +55,6 @@ interface Settings {
   hello: HelloInit;
 }
 
-// These options must match those of the "generate" script, or the types would not fit.
-const schema = loadSync("hanamikoji/v1/play.proto", {
-  includeDirs: [fileURLToPath(new URL("../proto", import.meta.url))],
-  enums: String,
-  defaults: true,
-  oneofs: true,
-});
 const packages = grpc.loadPackageDefinition(schema) as unknown as ProtoGrpcType;
 const { PlayService } = packages.hanamikoji.v1;
 
@@ -68,17 +62,27 @@ const { PlayService } = packages.hanamikoji.v1;
 let connected: Send | undefined;
 let leavingSince: number | undefined;
 
+const argv = readArguments();
 const settings = readSettings();
-const worker = new Worker(new URL("worker.js", import.meta.url));
-worker.on("error", console.error);
-worker.on("exit", process.exit);
-await fromWorker(); // No clock runs while bot.ts loads.
+// Most debuggers cannot see a worker thread, so in a debugger the bot runs on this one.
+const inDebugger = process.execArgv.some((option) => option.startsWith("--inspect"));
+const think = inDebugger ? (await import("./worker.js")).bot : await startWorker(argv);
 process.on("SIGINT", leave);
 await stayConnected(settings);
-quit(0, "The tournament is over.");
+if (!QUIET) console.error("The tournament is over.");
+process.exit(0);
 
-function fromWorker<Message>(): Promise<Message> {
-  return new Promise((resolve) => worker.once("message", resolve));
+/** Gives a function that asks the bot, on its own thread, for an action. */
+async function startWorker(argv: string[]): Promise<(decision: Decision) => Promise<Action>> {
+  const worker = new Worker(new URL("worker.js", import.meta.url), { argv });
+  worker.on("error", console.error);
+  worker.on("exit", process.exit);
+  const nextMessage = <Message>() => new Promise<Message>((done) => worker.once("message", done));
+  await nextMessage(); // No clock runs while bot.ts loads.
+  return (decision) => {
+    worker.postMessage(decision);
+    return nextMessage<Action>();
+  };
 }
 
 /** The first Ctrl-C finishes the games in play, and the second resigns them. */
@@ -86,7 +90,7 @@ function leave(): void {
   if (!connected) process.exit(INTERRUPTED);
   if (leavingSince === undefined) {
     leavingSince = performance.now();
-    console.error("Finishing the games in play. Press Ctrl-C again to resign them.");
+    if (!QUIET) console.error("Finishing the games in play. Press Ctrl-C again to resign them.");
     connected({ leave: {} });
   } else if (performance.now() - leavingSince > SAME_PRESS_MS) {
     connected({ leave: { resign: true } });
@@ -159,7 +163,7 @@ async function play(
         if (welcome) {
           if (welcome.endedTournaments.length > 0) return;
           connected = send;
-          console.error(`Connected as ${welcome.name}.`);
+          if (!QUIET) console.error(`Connected as ${welcome.name}.`);
           onWelcome();
         } else if (decision && !inbox.writableEnded) {
           // Even if its game is over by now: a late reply lifts a LadderPaused.
@@ -171,7 +175,7 @@ async function play(
           if (open) send(await answer(open));
         } else if (gameOver) {
           decisions.delete(gameOver.gameId);
-          report(gameOver);
+          if (!QUIET) report(gameOver);
         } else if (gameAborted) {
           decisions.delete(gameAborted.gameId);
         } else if (ladderPaced) {
@@ -192,13 +196,21 @@ async function play(
 
 async function answer(decision: Decision): Promise<BotEventInit> {
   const { gameId, decisionId } = decision;
-  worker.postMessage(decision);
-  return { reply: { gameId, decisionId, action: await fromWorker<Action>() } };
+  return { reply: { gameId, decisionId, action: await think(decision) } };
 }
 
 function report({ gameId, winner, termination }: GameOver): void {
   const result = winner === "SIDE_ME" ? "won" : winner === "SIDE_OPPONENT" ? "lost" : "drawn";
   console.log(`Game ${gameId}: ${result} (${termination})`);
+}
+
+function readArguments(): string[] {
+  const words = process.argv.slice(2);
+  const unknown = words.find((word) => word !== "--search" && word !== "--verbose");
+  if (unknown !== undefined) {
+    quit(2, `Unknown argument '${unknown}': the bot takes only --search and --verbose.`);
+  }
+  return words;
 }
 
 function readSettings(): Settings {
