@@ -1,4 +1,4 @@
-"""Your bot. proto/hanamikoji/v1/game.proto explains the rules."""
+"""Your bot. README.md has the rules, and search.py a stronger bot."""
 
 from hanamikoji_client import Action, ActionKind, Decision, Geisha, View, play
 
