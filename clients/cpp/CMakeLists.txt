@@ -9,6 +9,10 @@ if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release)
 endif()
 
+# A build that succeeds prints nothing.
+set_property(GLOBAL PROPERTY RULE_MESSAGES OFF)
+set_property(GLOBAL PROPERTY TARGET_MESSAGES OFF)
+
 find_package(gRPC CONFIG REQUIRED) # This finds protobuf too.
 
 # Generates the messages and the client from the schema.
@@ -24,10 +28,20 @@ add_custom_command(
   WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
   VERBATIM)
 
+add_library(protocol STATIC ${generated})
+target_include_directories(protocol SYSTEM PUBLIC ${PROJECT_BINARY_DIR})
+target_link_libraries(protocol PUBLIC gRPC::grpc++ protobuf::libprotobuf)
+
 file(GLOB sources CONFIGURE_DEPENDS src/*.cpp)
-add_executable(bot ${sources} ${generated})
-target_include_directories(bot PRIVATE ${PROJECT_BINARY_DIR})
-target_link_libraries(bot PRIVATE gRPC::grpc++ protobuf::libprotobuf)
+add_executable(bot ${sources})
+target_link_libraries(bot PRIVATE protocol)
 
 # These only connect, so optimising them would slow the first build for nothing.
 set_source_files_properties(src/main.cpp ${out}/play.grpc.pb.cc PROPERTIES COMPILE_OPTIONS -O0)
+
+# Only `cmake --build build --target check` builds the test. A submission has no test folder.
+if(EXISTS ${PROJECT_SOURCE_DIR}/test/positions_test.cpp)
+  add_executable(positions_test EXCLUDE_FROM_ALL test/positions_test.cpp)
+  target_link_libraries(positions_test PRIVATE protocol)
+  add_custom_target(check COMMAND positions_test WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} VERBATIM)
+endif()

@@ -1,4 +1,4 @@
-// Connects the bot in bot.cpp to an arena, and keeps it connected.
+// Connects the bot in bot.cpp, or in search.cpp, to an arena, and keeps it connected.
 
 #include <grpcpp/grpcpp.h>
 #include <signal.h>
@@ -31,6 +31,8 @@ using namespace hanamikoji::v1;
 using namespace std::chrono_literals;
 
 Action choose(const Decision& decision);  // In bot.cpp.
+Action search(const Decision& decision);  // In search.cpp.
+extern bool verbose;                      // In search.cpp.
 
 namespace {
 
@@ -48,6 +50,10 @@ const std::set<grpc::StatusCode> kFatal = {
     grpc::ABORTED,   grpc::UNAUTHENTICATED,     grpc::PERMISSION_DENIED,
     grpc::NOT_FOUND, grpc::FAILED_PRECONDITION, grpc::INVALID_ARGUMENT,
 };
+
+// Both are set before any other thread starts.
+bool use_search = false;
+bool quiet = false;  // The hanamikoji command reports the connection and the results itself.
 
 struct Server {
   std::string address;
@@ -192,7 +198,7 @@ void leave_on_ctrl_c(sigset_t ctrl_c) {
   leaving = true;
   std::shared_ptr<Stream> stream = get_connected();
   if (!stream) quit(kInterrupted);
-  std::cerr << "Finishing the games in play. Press Ctrl-C again to resign them.\n";
+  if (!quiet) std::cerr << "Finishing the games in play. Press Ctrl-C again to resign them.\n";
   stream->send(leave(/*resign=*/false));
 
   sigwait(&ctrl_c, &signal_number);
@@ -215,7 +221,12 @@ BotEvent answer(const Decision& decision) {
   Reply& reply = *event.mutable_reply();
   reply.set_game_id(decision.game_id());
   reply.set_decision_id(decision.decision_id());
-  *reply.mutable_action() = choose(decision);
+  *reply.mutable_action() = use_search ? search(decision) : choose(decision);
+  // What the bot has printed is kept beside this move only if it arrives before the reply.
+  std::cout.flush();
+  std::clog.flush();
+  std::fflush(stdout);
+  std::fflush(stderr);
   return event;
 }
 
@@ -248,11 +259,11 @@ grpc::Status play(const Server& server, const Settings& settings, auto on_welcom
     if (ends_tournament(*event, settings.tournament)) {
       stream->cancel();
       stream->finish();
-      return {grpc::OK, "The tournament is over."};
+      return {grpc::OK, quiet ? "" : "The tournament is over."};
     }
     if (event->has_welcome()) {
       set_connected(stream);
-      std::cerr << "Connected as " << event->welcome().name() << ".\n";
+      if (!quiet) std::cerr << "Connected as " << event->welcome().name() << ".\n";
       on_welcome();
     } else if (event->has_decision() && stream->is_open()) {
       // Even if its game is over by now: a late reply lifts a LadderPaused.
@@ -266,7 +277,7 @@ grpc::Status play(const Server& server, const Settings& settings, auto on_welcom
       }
     } else if (event->has_game_over()) {
       decisions.erase(event->game_over().game_id());
-      report(event->game_over());
+      if (!quiet) report(event->game_over());
     } else if (event->has_game_aborted()) {
       decisions.erase(event->game_aborted().game_id());
     } else if (event->has_ladder_paced()) {
@@ -380,9 +391,24 @@ Settings read_settings() {
   return settings;
 }
 
+void read_arguments(const std::vector<std::string>& arguments) {
+  for (const std::string& argument : arguments) {
+    if (argument == "--search") {
+      use_search = true;
+    } else if (argument == "--verbose") {
+      verbose = true;
+    } else {
+      quit(2, "Unknown argument '" + argument + "': the arguments are --search and --verbose.");
+    }
+  }
+}
+
 }  // namespace
 
-int main() {
+int main(int argc, char** argv) {
+  std::setvbuf(stdout, nullptr, _IOLBF, BUFSIZ);  // So that a crash loses no printed line.
+  read_arguments({argv + 1, argv + argc});
+  quiet = !env("HANAMIKOJI_QUIET").empty();
   watch_for_ctrl_c();
   grpc::Status status = stay_connected(read_settings());
   quit(status.ok() ? 0 : 1, status.error_message());
