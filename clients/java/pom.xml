@@ -35,6 +35,12 @@
       <version>${grpc.version}</version>
       <scope>runtime</scope>
     </dependency>
+    <dependency>
+      <groupId>org.junit.jupiter</groupId>
+      <artifactId>junit-jupiter-api</artifactId>
+      <version>5.14.5</version>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
   <build>
@@ -50,10 +56,6 @@
           <sourceDirectories>
             <sourceDirectory>${project.basedir}/proto</sourceDirectory>
           </sourceDirectories>
-          <includes>
-            <include>hanamikoji/v1/game.proto</include>
-            <include>hanamikoji/v1/play.proto</include>
-          </includes>
           <binaryMavenPlugins>
             <binaryMavenPlugin>
               <groupId>io.grpc</groupId>
@@ -107,6 +109,7 @@
             </goals>
             <configuration>
               <outputDirectory>${project.build.directory}/lib</outputDirectory>
+              <includeScope>runtime</includeScope>
             </configuration>
           </execution>
         </executions>

@@ -45,7 +45,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import sun.misc.Signal;
 
-/** Connects the bot in Bot.java to an arena, and keeps it connected. */
+/** Connects the bot in Bot.java, or in Search.java, to an arena, and keeps it connected. */
 public final class Main {
   private static final long FIRST_WAIT_MS = 100;
   private static final long LONGEST_WAIT_MS = 5_000;
@@ -69,6 +69,11 @@ public final class Main {
           Status.Code.FAILED_PRECONDITION,
           Status.Code.INVALID_ARGUMENT);
 
+  /** The hanamikoji command reports the connection and the results itself. */
+  private static final boolean QUIET = !env("HANAMIKOJI_QUIET", "").isEmpty();
+
+  private static boolean useSearch;
+
   private record Server(String address, ChannelCredentials credentials) {}
 
   /** By the wall clock, since nanoTime may stand still while the machine sleeps. */
@@ -90,12 +95,14 @@ public final class Main {
   private volatile boolean leaving;
 
   public static void main(String[] arguments) throws InterruptedException {
+    readArguments(arguments);
     // Exiting here spares Maven a wait for gRPC's idle threads, and keeps a failure short.
     try {
       Main main = new Main();
       new Thread(main::leaveOnCtrlC).start();
       main.stayConnected();
-      quit(0, "The tournament is over.");
+      tell("The tournament is over.");
+      System.exit(0);
     } catch (StatusException refusal) {
       quit(isSuperseded(refusal) ? 0 : 1, describe(refusal.getStatus()));
     } catch (BadSetting problem) {
@@ -115,7 +122,7 @@ public final class Main {
       presses.acquire();
       leaving = true;
       if (connected) {
-        System.err.println("Finishing the games in play. Press Ctrl-C again to resign them.");
+        tell("Finishing the games in play. Press Ctrl-C again to resign them.");
         stream.send(BotEvent.newBuilder().setLeave(Leave.newBuilder()));
 
         presses.acquire();
@@ -195,7 +202,7 @@ public final class Main {
     switch (event.getEventCase()) {
       case WELCOME -> {
         connected = true;
-        System.err.printf("Connected as %s.%n", event.getWelcome().getName());
+        tell("Connected as " + event.getWelcome().getName() + ".");
         waitMs = FIRST_WAIT_MS;
       }
       case DECISION -> answer(event.getDecision());
@@ -208,7 +215,9 @@ public final class Main {
       }
       case GAME_OVER -> {
         decisions.remove(event.getGameOver().getGameId());
-        report(event.getGameOver());
+        if (!QUIET) {
+          report(event.getGameOver());
+        }
       }
       case GAME_ABORTED -> decisions.remove(event.getGameAborted().getGameId());
       case LADDER_PACED ->
@@ -229,7 +238,10 @@ public final class Main {
         Reply.newBuilder()
             .setGameId(decision.getGameId())
             .setDecisionId(decision.getDecisionId())
-            .setAction(Bot.choose(decision));
+            .setAction(useSearch ? Search.choose(decision) : Bot.choose(decision));
+    // What the bot has printed is kept beside this move only if it arrives before the reply.
+    System.out.flush();
+    System.err.flush();
     stream.send(BotEvent.newBuilder().setReply(reply));
   }
 
@@ -250,6 +262,19 @@ public final class Main {
       message = cause.getMessage();
     }
     return message == null ? status.getCode().name() : message;
+  }
+
+  private static void readArguments(String[] arguments) {
+    for (String argument : arguments) {
+      switch (argument) {
+        case "--search" -> useSearch = true;
+        case "--verbose" -> Search.verbose = true;
+        default ->
+            quit(
+                2,
+                "Unknown argument '" + argument + "': the arguments are --search and --verbose.");
+      }
+    }
   }
 
   private static Metadata readToken() {
@@ -313,6 +338,12 @@ public final class Main {
   private static String env(String name, String fallback) {
     String value = System.getenv(name);
     return value == null || value.isBlank() ? fallback : value.strip();
+  }
+
+  private static void tell(String news) {
+    if (!QUIET) {
+      System.err.println(news);
+    }
   }
 
   private static void quit(int exitCode, String message) {
