@@ -30,6 +30,7 @@ from tests.benchmarks.rows import (
     marking,
     pages,
     searching,
+    starters,
 )
 
 # A row takes the Bench and yields figures. Its docstring is its title.
@@ -62,6 +63,7 @@ ROWS = {
         authoring.rules,
         learning.rollouts,
         learning.steps,
+        starters.starters,
         delay.pairing,
         fairness.pushy,
         fairness.pushy_author,
@@ -83,6 +85,7 @@ _NOT_AT_THE_RELEASE = {
     "workers",
     "hosted_crowd",
     "pushy_author",
+    "starters",
 }
 
 # Not the system's temporary directory, which may be in memory, where a sync costs nothing.

@@ -75,3 +75,11 @@ def test_a_void_game_says_so():
 def test_a_record_that_does_not_verify_is_not_drawn():
     with pytest.raises(Failure, match="does not verify: the winner is nobody"):
         drawn(random_record(1) | {"winner": None})
+
+
+def test_a_note_stands_under_its_move_as_text():
+    record = forfeited_record("crash", 1, 0)
+    record["rounds"][0]["notes"] = {"1": "[bold]safe\n\x1b[2J", "2": "last words"}
+    first, *notes, second, last = words_of(drawn(record))[-7:-2]
+    assert ("tradeoff CD" in first, "(no move)" in second) == (True, True)
+    assert [*notes, last] == ["| [bold]safe", "| \\x1b[2J", "| last words"]

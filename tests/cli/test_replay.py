@@ -63,7 +63,7 @@ def seats_taken(result):
 def test_json_has_each_decision_that_differs_and_nothing_that_the_bot_prints(replay):
     code, out, err = replay(NEARLY_THE_SAME, "--seat", "0", "--json")
     difference = {"round": 1, "move": 12, "hand": "", "offer": "gift AEG"}
-    difference |= {"recorded": "take G", "chosen": "take A"}
+    difference |= {"recorded": "take G", "chosen": "take A", "note": None}
     game = {"id": "1-1", "line": 1, "seat": 0, "name": "ann", "decisions": 6}
     assert (code, json.loads(out)) == (0, {"games": [game | {"differences": [difference]}]})
     assert err == "thinking\n" * 6
@@ -168,12 +168,94 @@ def test_quitting_the_debugger_prints_no_traceback(replay):
         ([], [GAME | {"winner": 1}], 1, "games.jsonl, line 1: the winner is seat 1"),
         (["--seat", "0", "--name", "ann"], [GAME], 2, "cannot be used together"),
         (["--seat", "2"], [GAME], 2, "--seat"),
+        (["--at", "3"], [GAME], 2, "a round and a move, as in 2.3"),
+        (["--at", "2.1"], [GAME], 1, "no move 2.1: its moves go from 1.1 to 1.12"),
+        (["--at", "1.1"], [GAME, GAME], 2, "the file has several: add --id"),
+        (["--at", "1.1"], [], 1, "there is no game"),
+        (["--at", "1.2", "--name", "ann"], [GAME], 1, "move 1.2 belongs to bob"),
+        (["--expect", "secret A"], [GAME], 2, "add --at"),
+        (["--at", "1.12", "--expect", "take B"], [GAME], 2, "choose take A or take E or take G"),
     ],
 )
 def test_a_mistake_gets_one_line(replay, flags, games, code, cause):
     result = replay("greedy", *flags, games=games)
     assert (result[0], result[2].count("\n")) == (code, 1)
     assert cause in result[2]
+
+
+def test_at_asks_for_one_decision_between_the_seats_notices(replay):
+    game = record_of_rounds(2)
+    code, out, err = replay(LISTENER, "--at", "2.1", "--json", games=[game])
+    heard = [line.split()[0] for line in err.splitlines()]
+    assert heard == ["started", "scored", "asked", "scored", "over"]
+    (result,) = json.loads(out)["games"]
+    assert (code, result["seat"], result["decisions"]) == (0, 1, 1)
+
+
+def test_at_shows_the_position_and_the_note_and_then_the_choice(replay):
+    noted = GAME | {"rounds": [GAME["rounds"][0] | {"notes": {"12": "G is safe\n\x1b[2J"}}]}
+    lines = replay(NEARLY_THE_SAME, "--at", "1.12", games=[noted])[1].splitlines()
+    assert "  to answer  gift AEG" in lines
+    assert lines[-5:] == [
+        "Recorded: take G",
+        "  | G is safe",
+        "  | \\x1b[2J",
+        "thinking",
+        "Now: take A",
+    ]
+    assert "  1.12 | G is safe" in replay(NEARLY_THE_SAME, games=[noted])[1].splitlines()
+
+
+@pytest.mark.parametrize(
+    ("flags", "failure"),
+    [
+        ("--at 1.12", ""),
+        ("--at 1.11 --exit-code", ""),
+        ("--at 1.12 --exit-code", "differs from the record"),
+        ("--name bob --exit-code", ""),
+        ("--exit-code --json", "differs from the record"),
+        ("--at 1.12 --expect 'take E' --expect 'TAKE a' --exit-code", ""),
+        (
+            "--at 1.12 --expect 'take E' --expect 'take G'",
+            "take E or take G, but the bot chose take A",
+        ),
+    ],
+)
+def test_a_difference_is_the_exit_code_only_on_request(replay, flags, failure):
+    code, _, err = replay(NEARLY_THE_SAME, *shlex.split(flags))
+    assert (code, failure in err) == (int(bool(failure)), True)
+
+
+@pytest.mark.parametrize("kind", ["exec", "grpc"])
+def test_a_program_has_no_time_limit(replay, tmp_path, monkeypatch, kind):
+    monkeypatch.setattr("hanamikoji_runner.players.player._patience_for", lambda _: 0)
+    monkeypatch.setattr("hanamikoji_runner.replay.LOAD_SECONDS", 0)
+    bot = as_program(kind, EXAMPLES / {"exec": "exec_bot.py", "grpc": "sdk_bot.py"}[kind])
+    code, _, err = replay(bot, "--at", "1.1")
+    assert code == 0, err
+
+
+def test_a_grpc_program_has_the_terminal_and_cannot_leave_it_without_echo(tmp_path):
+    pty, termios = pytest.importorskip("pty"), pytest.importorskip("termios")
+    source = """
+        import os, tty
+        from hanamikoji_client import Action, play
+
+        def choose(decision):
+            action = Action.parse(input())
+            tty.setraw(0)
+            return action
+
+        play(choose)
+    """
+    (tmp_path / "games.jsonl").write_text(json.dumps(GAME))
+    ours, theirs = pty.openpty()
+    with os.fdopen(ours, "wb", buffering=0) as keyboard, os.fdopen(theirs, "rb") as terminal:
+        keyboard.write(b"take E\n")
+        bot = as_program("grpc", written(tmp_path, source))
+        done = hanamikoji("replay", bot, tmp_path / "games.jsonl", "--at", "1.12", stdin=terminal)
+        assert done.stdout.endswith("Now: take E\n"), done.stderr
+        assert termios.tcgetattr(terminal)[3] & termios.ECHO
 
 
 def test_a_bot_agrees_with_its_own_game_fetched_by_id(server):

@@ -6,10 +6,12 @@ import sys
 import psutil
 import pytest
 
+from hanamikoji.game.termination import Termination
 from hanamikoji.ratings.sprt import Sprt
-from hanamikoji.v1.records_pb2 import Game
 from hanamikoji_cli import main
-from hanamikoji_runner.match import MatchScore
+from hanamikoji_client.records import USUAL_TIME_CONTROL
+from hanamikoji_runner.match import MatchGame
+from hanamikoji_runner.match_score import MatchScore
 from tests.client.programs import (
     EXAMPLES,
     FIRST_ACTION,
@@ -23,7 +25,7 @@ from tests.client.programs import (
 )
 from tests.processes import wait_for
 
-KEYS = ["games", "wins", "draws", "forfeits", "elo", "low", "high"]
+KEYS = ["games", "wins", "draws", "forfeits", "elo", "low", "high", "time_use"]
 
 
 def test_the_stronger_bot_wins_and_the_saved_games_verify(tmp_path):
@@ -113,12 +115,13 @@ def test_sprt_stops_once_the_answer_is_known():
 
 
 def game(number, winner):
-    players = [{"name": "new"}, {"name": "old"}]
-    return Game(number=number, players=players, winner=winner, termination="TERMINATION_NORMAL")
+    """The winner is a bot, and the first bot has seat 0 in the even games."""
+    seat = None if winner is None else (winner + number) % 2
+    return MatchGame(number, b"", seat, Termination.NORMAL, ["", ""], [[], []])
 
 
 def test_games_that_wait_for_one_that_never_ends_are_counted_at_the_end():
-    score = MatchScore(["new", "old"], paired=True)
+    score = MatchScore(["new", "old"], [USUAL_TIME_CONTROL] * 2, paired=True)
     for number in (0, 1, 3, 4, 5):
         score.add(game(number, winner=0 if number else None))
     assert [each.number for each in score.add_held_back()] == [3, 4, 5]
@@ -126,7 +129,7 @@ def test_games_that_wait_for_one_that_never_ends_are_counted_at_the_end():
 
 
 def test_short_games_that_end_first_wait_for_those_that_began_earlier():
-    score = MatchScore(["new", "old"], sprt=Sprt(0, 100))
+    score = MatchScore(["new", "old"], [USUAL_TIME_CONTROL] * 2, sprt=Sprt(0, 100))
     for quick_win in range(100, 200):
         assert score.add(game(quick_win, winner=0)) == []
     for slow_loss in range(100):

@@ -144,3 +144,12 @@ def test_a_game_on_the_server_is_reviewed_by_its_id(server):
     (game,) = organiser.json("review", listed["id"], "--name", "bob")["games"]
     assert (game["id"], game["line"]) == (listed["id"], None)
     assert [decision["name"] for decision in game["decisions"]] == ["bob"] * 6
+
+
+def test_a_review_shows_what_the_bot_printed_at_its_mistake(reviewed):
+    played = {"deck": DECK, "moves": [*MOVES[:11], "take A"], "notes": {"12": "A is\nenough"}}
+    resigned = {"rounds": [played, {"deck": DECK, "moves": []}], "termination": "resigned"}
+    game = GAME | resigned | {"winner": 1}
+    for games, place in ([game], "1.12"), ([game, GAME | {"id": "1-2"}], "1-1 1.12"):
+        shown = reviewed(games, "--name", "ann")
+        assert f"  {place} | A is\n  {' ' * len(place)} | enough\n" in shown

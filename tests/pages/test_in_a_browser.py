@@ -91,6 +91,16 @@ def test_a_seats_replay_is_the_same_whatever_the_other_has_hidden(tab, tmp_path)
         assert all_up[0] != all_up[1]
 
 
+def test_a_note_is_text_beside_its_move_and_not_in_the_opponents_view(tab, tmp_path):
+    record = game(4)
+    record["rounds"][0]["notes"] = {"1": f"{MARKUP}\n{BREAKOUT}"}
+    url, printed = single_page(tmp_path, record), tab.locator(".printed")
+    for place, is_shown in ("1.1", True), ("1.2", False), ("1.1/0", True), ("1.1/1", False):
+        tab.goto(f"{url}#{place}")
+        expect(printed).to_have_text(f"{MARKUP}\n{BREAKOUT}" if is_shown else "")
+        expect(printed).to_be_visible(visible=is_shown)
+
+
 def test_the_controls_the_links_and_a_review(tab, tmp_path):
     record = record_of_rounds(2)
     reviews = saved(tmp_path, [review_of(record, mistake_at=1)], "review.json")

@@ -1,6 +1,7 @@
 """Two games that one seat cannot tell apart."""
 
 from hanamikoji.game.actions import Action, ActionKind
+from hanamikoji.game.cards import spell
 from hanamikoji.game.state import FIRST_DRAW, OTHER_HAND, STARTER_HAND
 from hanamikoji_cli.inputs.records import checked_game
 
@@ -23,7 +24,7 @@ def twins(record, seat, kind):
     deck[0], deck[place] = deck[place], deck[0]
     moves = first_round["moves"][:]
     moves[at] = str(Action.of(kind, [deck[place], *others]))
-    changed = first_round | {"deck": "".join(map(str, deck)), "moves": moves}
+    changed = first_round | {"deck": spell(deck), "moves": moves}
     if kind is ActionKind.TRADEOFF:
         return [record | {"rounds": [each, *later]} for each in (first_round, changed)]
     return [

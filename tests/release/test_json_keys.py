@@ -116,13 +116,15 @@ HOSTED_KEYS = {
 }
 HOSTING = "version has_worker paused faults_in_a_row termination fault"
 
-SCORE = "games wins draws forfeits elo low high "
+SCORE = "games wins draws forfeits elo low high " + under(
+    "time_use", "move_time_ms bank_ms median_ms slowest_ms least_bank_ms"
+)
 MARK = (
     "rank name points wins losses draws byes tiebreaks rating low high faults status against id "
     "source alias late same_files mark"
 )
 CHECKS = "connection turn gift competition rounds concurrency rejection reconnection"
-JUDGEMENT = "round move seat name hand offer kind played expert chances cost error mistake"
+JUDGEMENT = "round move seat name hand offer kind played expert chances cost error mistake note"
 PLAYER = "name games score error score_without_luck error_without_luck "
 
 # Those that need no server. The first writes the file that later ones read.
@@ -139,7 +141,7 @@ LOCAL_KEYS = {
     "replay greedy games.jsonl --name random": under(
         "games",
         "id line seat name decisions "
-        + under("differences", "round move hand offer recorded chosen"),
+        + under("differences", "round move hand offer recorded chosen note"),
     ),
     "review games.jsonl --name random --limit 1": "games_read "
     + under("players", PLAYER + under("kinds", "kind decisions mistakes cost"))

@@ -1,5 +1,6 @@
 """The one rule for a file that a command writes: it replaces only an earlier output of its kind."""
 
+import os
 from collections.abc import Callable
 from pathlib import Path
 
@@ -20,3 +21,8 @@ def check_output(path: Path, command: str, is_of_its_kind: Callable[[Path], bool
             f"{path} is not an earlier file of '{command}', so it will not be replaced: move it, "
             "or give another name"
         )
+
+
+def check_can_write(path: Path, flag: str) -> None:
+    if path.is_dir() or not os.access(path if path.exists() else path.parent, os.W_OK):
+        raise Failure(f"cannot write {path}: give {flag} a file in a folder that you may write to")

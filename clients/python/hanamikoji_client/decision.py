@@ -7,7 +7,9 @@ from time import perf_counter  # On Windows, `monotonic` may move in steps of 15
 
 from hanamikoji.game.actions import Action
 from hanamikoji.game.state import DEFAULT_MAX_ROUNDS
-from hanamikoji.game.view import View
+from hanamikoji.game.view import View, drawn_position
+
+_ACTIONS_SHOWN = 12
 
 
 class Decision:
@@ -49,6 +51,12 @@ class Decision:
         """Seconds left in the bank now. It runs down once the move's free time is gone."""
         overrun = max(0.0, perf_counter() - self._move_deadline)
         return max(0.0, self._bank - overrun)
+
+    def __str__(self) -> str:
+        legal = ", ".join(map(str, self.legal_actions[:_ACTIONS_SHOWN]))
+        if len(self.legal_actions) > _ACTIONS_SHOWN:
+            legal += f", ... ({len(self.legal_actions)} in all)"
+        return drawn_position(self.view, self.game_id, legal)
 
     def __repr__(self) -> str:
         return f"<Decision in game {self.game_id!r}: {len(self.legal_actions)} legal actions>"

@@ -77,5 +77,7 @@ def _face_up_rows(view: View, side: Side) -> list[tuple[int, ...]]:
 
 def _turns(view: View, side: Side) -> list[int]:
     """On which of its turns, 1 to 4, the side used each action. 0 for one that is unused."""
-    used = [kind for mover, kind, _ in view.moves if mover is side and kind is not ActionKind.TAKE]
+    used: list[ActionKind] = [
+        kind for mover, kind, _ in view.moves if mover is side and kind is not ActionKind.TAKE
+    ]
     return [used.index(kind) + 1 if kind in used else 0 for kind in TURN_KINDS]

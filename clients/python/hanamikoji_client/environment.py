@@ -19,7 +19,6 @@ from hanamikoji.game.state import DEFAULT_MAX_ROUNDS
 from hanamikoji.game.view import Side
 from hanamikoji_client.decision import Decision
 from hanamikoji_client.encoding import ACTIONS, ENCODING_SIZE, ENCODING_VERSION, encode, mask
-from hanamikoji_client.faults import describe
 from hanamikoji_client.model import GameState, check_max_rounds
 
 __all__ = ["env"]
@@ -101,7 +100,7 @@ class _Hanamikoji(AECEnv):  # type: ignore[misc]  # PettingZoo does not publish 
 
     def render(self) -> str | None:
         """The position as the selected agent sees it."""
-        return describe(self._decision_of(self.agent_selection)) if self.render_mode else None
+        return str(self._decision_of(self.agent_selection)) if self.render_mode else None
 
     def close(self) -> None:
         """There is nothing to release, but `api_test` asks for this beside `render`."""

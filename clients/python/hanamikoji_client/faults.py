@@ -1,15 +1,13 @@
 """Telling an author what their bot did wrong, and in which position."""
 
 import reprlib
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Awaitable, Callable
 from itertools import dropwhile
 from types import FrameType, TracebackType
 from typing import TypeVar
 
 from hanamikoji.game.actions import Action
-from hanamikoji.game.cards import GEISHAS, spell
 from hanamikoji.game.termination import Termination
-from hanamikoji.game.view import Move, Side
 from hanamikoji_client.bot import Bot, Resign
 from hanamikoji_client.decision import Decision
 from hanamikoji_client.errors import Fault
@@ -17,7 +15,6 @@ from hanamikoji_client.errors import Fault
 Notice = TypeVar("Notice")
 
 _OUR_MODULES = ("hanamikoji_client.", "hanamikoji_runner.")
-_ACTIONS_SHOWN = 12
 
 
 def checked_choice(bot: Bot, decision: Decision) -> Action:
@@ -31,7 +28,7 @@ def checked_choice(bot: Bot, decision: Decision) -> Action:
         raise crash(error, "in choose", decision) from error
     if isinstance(choice, Action) and choice in legal_actions:
         return choice
-    raise Fault(_not_legal(choice), describe(decision), Termination.ILLEGAL_ACTION)
+    raise Fault(_not_legal(choice), str(decision), Termination.ILLEGAL_ACTION)
 
 
 def tell(method: Callable[[Notice], None], notice: Notice) -> None:
@@ -69,7 +66,7 @@ def crash(error: BaseException, where: str, decision: Decision | None = None) ->
         return Fault("the bot was stopped in the debugger")
     error.__traceback__ = _authors_frames(error.__traceback__)
     if decision is not None:
-        error.add_note(f"\n{describe(decision)}")
+        error.add_note(f"\n{decision}")
     details = "".join(traceback.format_exception(error)).rstrip()
     said = str(error).partition("\n")[0][:200]
     return Fault(
@@ -95,38 +92,3 @@ def stack_of(frame: FrameType | None) -> str:
 
 def _is_ours(frame: FrameType) -> bool:
     return str(frame.f_globals.get("__name__")).startswith(_OUR_MODULES)
-
-
-def describe(decision: Decision) -> str:
-    """The position, in a few lines."""
-    view = decision.view
-
-    def won(counts: tuple[int, ...]) -> str:
-        return "".join(geisha.letter * counts[geisha] for geisha in GEISHAS) or "-"
-
-    def favors(side: Side) -> str:
-        return spell(geisha for geisha in GEISHAS if view.favors[geisha] is side) or "-"
-
-    legal = _listed(decision.legal_actions[:_ACTIONS_SHOWN])
-    if len(decision.legal_actions) > _ACTIONS_SHOWN:
-        legal += f", ... ({len(decision.legal_actions)} in all)"
-    rows = {
-        "hand": (spell(view.hand) or "-") + (f" (drew {view.drawn})" if view.drawn else ""),
-        "set aside": f"secret {view.my_secret or '-'}, tradeoff {spell(view.my_tradeoff) or '-'}",
-        "cards won": f"mine {won(view.my_cards)}, opponent's {won(view.opponent_cards)}",
-        "favors": f"mine {favors(Side.ME)}, opponent's {favors(Side.OPPONENT)}",
-        "moves": _listed(map(_move, view.moves)),
-        "to answer": view.offer,
-        "legal": legal,
-    }
-    game = f"game {decision.game_id}, " if decision.game_id else ""
-    lines = [f"  {label:<10} {value}" for label, value in rows.items() if value]
-    return "\n".join([f"The position ({game}round {view.round}):", *lines])
-
-
-def _move(move: Move) -> str:
-    return f"{move.side.name.lower()}: {move.action or move.kind}"
-
-
-def _listed(things: Iterable[object]) -> str:
-    return ", ".join(map(str, things))

@@ -17,11 +17,11 @@ USUAL_TIME_CONTROL = TimeControl(move_time_ms=1000, bank_ms=10_000)
 class GameRecord:
     """One finished game. Get one from `read_games` or `play_game`."""
 
-    __slots__ = ("_control", "_steps", "id", "players", "termination", "versions", "winner")
+    __slots__ = ("_controls", "_steps", "id", "players", "termination", "versions", "winner")
 
     def __init__(self, record: Record) -> None:
         self._steps = replay(record)
-        self._control = record.time_control or USUAL_TIME_CONTROL
+        self._controls = time_controls_of(record)
         self.id = record.id
         self.players = record.players
         """The names, by seat. Like `id` and `versions`, None if the record leaves it out."""
@@ -36,7 +36,7 @@ class GameRecord:
         if seat not in (None, 0, 1) or isinstance(seat, Side):
             raise ValueError(f"a seat is 0 or 1, not {seat!r}")
         return (
-            (decision_at(step, self.id or "", self._control), step.action)
+            (decision_at(step, self.id or "", self._controls[step.before.mover]), step.action)
             for step in self._steps
             if step.action and seat in (None, step.before.mover)
         )
@@ -54,6 +54,10 @@ def read_games(path: str | os.PathLike[str]) -> Iterator[GameRecord]:
         except RecordError as error:
             raise RecordFileError(f"{source_name(file)}, line {line}: {error}") from None
         yield game
+
+
+def time_controls_of(record: Record) -> list[TimeControl]:
+    return record.time_controls or [USUAL_TIME_CONTROL] * 2
 
 
 def decision_at(step: Step, game_id: str, control: TimeControl) -> Decision:

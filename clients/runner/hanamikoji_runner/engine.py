@@ -12,6 +12,7 @@ from hashlib import sha256
 from pathlib import Path
 from typing import NamedTuple
 
+from hanamikoji.game.records import TimeControl
 from hanamikoji.game.termination import Termination
 from hanamikoji.v1.records_pb2 import Game
 from hanamikoji_runner.game import Conduct, needs_restart, play_game
@@ -54,9 +55,14 @@ class Batch(NamedTuple):
     """Whether they go on to the next batch, which must then have the same names."""
     key: str = ""
     """What the schedule knows the batch by."""
+    time_controls: tuple[TimeControl, TimeControl] | None = None
+    """For each name, in place of the one in the conditions."""
+    deal: bytes | None = None
+    """The seed of every game, in place of those that follow from the secret."""
 
     def seed_of(self, number: int) -> bytes:
-        return sha256(self.secret + b"/%d" % (number // 2 if self.is_paired else number)).digest()
+        number = number // 2 if self.is_paired else number
+        return self.deal or sha256(self.secret + b"/%d" % number).digest()
 
 
 class PlayedGame(NamedTuple):
@@ -112,9 +118,12 @@ class _Engine:
             self._new_player(name, batch) for name in batch.names
         ]
         timeouts, absent = dict.fromkeys(players, 0), set()
+        controls = dict(zip(players, batch.time_controls or (None, None), strict=True))
         for number in batch.numbers:
             seats = players[::-1] if number % 2 else players
-            conduct = [Conduct(is_absent=player in absent) for player in seats]
+            conduct = [
+                Conduct(time_control=controls[each], is_absent=each in absent) for each in seats
+            ]
             game = self._new_record(batch, number)
             play_game(game, batch.seed_of(number), seats, conduct)
             is_last = number == batch.numbers[-1]

@@ -5,10 +5,11 @@ Only one player thinks at a time, so no decision ever waits behind another.
 
 import time
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from hanamikoji.game.deals import seed_hash
+from hanamikoji.game.records import TimeControl
 from hanamikoji.game.termination import Termination
 from hanamikoji.game.view import score_of, side_of, view_of
 from hanamikoji.referee.referee import Outcome, Referee
@@ -18,18 +19,23 @@ from hanamikoji.wire.actions import TERMINATION_NUMBERS
 from hanamikoji.wire.rounds import round_bytes
 from hanamikoji_client.decision import Decision
 from hanamikoji_client.errors import Fault
-from hanamikoji_client.faults import describe
 from hanamikoji_client.notices import GameOver, GameStarted, Notice, RoundScored
+from hanamikoji_runner.notes import Notes
 from hanamikoji_runner.players.player import Deal, Player
 from hanamikoji_runner.program import Program
 
 
 @dataclass
 class Conduct:
-    """What one bot did in one game, apart from its moves."""
+    """One bot's part in one game, apart from its moves."""
 
     fault: Fault | None = None
     """A loss on time counts as one. One that comes after the bot's last move loses nothing."""
+    time_control: TimeControl | None = None
+    """If it has one of its own, and not the record's."""
+    times_ms: list[int] = field(default_factory=list)
+    """What was charged for each of its decisions."""
+    notes: Notes = field(default_factory=Notes)
     is_absent: bool = False
     has_answered: bool = False
     slowest_seconds: float = 0.0
@@ -63,10 +69,10 @@ class _DealtGame:
     def __init__(
         self, game: Game, seed: bytes, players: Sequence[Player], conduct: Sequence[Conduct]
     ) -> None:
-        clock = game.time_control
-        self._referee = Referee(
-            seed, TimeLeft(0, clock.move_time_ms, clock.bank_ms), game.max_rounds
-        )
+        usual = TimeControl(game.time_control.move_time_ms, game.time_control.bank_ms)
+        self._controls = [own.time_control or usual for own in conduct]
+        first, second = (TimeLeft(0, *control) for control in self._controls)
+        self._referee = Referee(seed, first, game.max_rounds, second)
         self._game, self._id, self._deal = game, game.id, Deal(seed_hash(seed), seed)
         self._players = players
         self._conduct = conduct
@@ -77,7 +83,7 @@ class _DealtGame:
             self._tell(
                 seat,
                 self._deal._replace(seed=None),
-                _started(game, seat, self._players[1 - seat].program),
+                _started(game, seat, self._players[1 - seat].program, self._controls[seat]),
             )
         while not (outcome := referee.outcome):
             self._take_turn()
@@ -107,7 +113,10 @@ class _DealtGame:
         try:
             if own.fault:  # It failed on a notice, and loses now that its move has come.
                 raise own.fault
-            action, seconds = player.choose(decision)
+            try:
+                action, seconds = player.choose(decision)
+            finally:
+                own.notes.add(decision.view, player.note)
         except Fault as fault:
             own.fault, own.is_absent = fault, fault.termination is Termination.NO_SHOW
             referee.resign(seat, fault.termination)
@@ -115,12 +124,15 @@ class _DealtGame:
         own.has_answered = True
         if seconds > player.slowest_seconds:
             own.slowest_seconds = player.slowest_seconds = seconds
-            own.slowest_position = describe(decision)
-        if not referee.spend(int(seconds * 1000)):
-            own.fault = Fault("the bot ran out of time", describe(decision), Termination.TIMEOUT)
+            own.slowest_position = str(decision)
+        milliseconds = int(seconds * 1000)
+        if not referee.spend(milliseconds):
+            own.times_ms.append(milliseconds)
+            own.fault = Fault("the bot ran out of time", str(decision), Termination.TIMEOUT)
         elif action is None:
             referee.resign(seat)
         else:
+            own.times_ms.append(milliseconds)
             referee.play(action)
         if state.round_over:
             for each in 0, 1:
@@ -148,15 +160,15 @@ def with_output(fault: Fault, output: str) -> Fault:
     return Fault(str(fault), f"{output}\n{fault.details}".strip("\n"), fault.termination)
 
 
-def _started(game: Game, seat: int, opponent: Program) -> GameStarted:
+def _started(game: Game, seat: int, opponent: Program, control: TimeControl) -> GameStarted:
     return GameStarted(
         game_id=game.id,
         tournament=game.tournament,
         seat=seat,
         opponent=opponent.alias or opponent.name,
         opponent_version=game.players[1 - seat].version,
-        move_time=game.time_control.move_time_ms / 1000,
-        bank=game.time_control.bank_ms / 1000,
+        move_time=control.move_time_ms / 1000,
+        bank=control.bank_ms / 1000,
         max_rounds=game.max_rounds,
     )
 

@@ -1,45 +1,69 @@
-"""A match: two bots that stay running, game after game, and their score."""
+"""A match: two bots that stay running, game after game."""
 
-from collections import Counter
-from collections.abc import Generator
+from collections.abc import Generator, Mapping, Sequence
 from contextlib import closing
 from typing import Any, NamedTuple
 
-from hanamikoji.ratings.match import EloEstimate, GameResults, PairResults, Results, elo_difference
-from hanamikoji.ratings.sprt import Sprt
-from hanamikoji.v1.records_pb2 import Game
+from hanamikoji.game.records import TimeControl
+from hanamikoji.game.termination import Termination
 from hanamikoji.wire.actions import TERMINATIONS_BY_NUMBER
+from hanamikoji.wire.records import record_json
 from hanamikoji_client.errors import Fault
-from hanamikoji_runner.engine import Batch, Conditions, play_batches
+from hanamikoji_runner.engine import Batch, Conditions, PlayedGame, play_batches
+from hanamikoji_runner.errors import InputError
 from hanamikoji_runner.game import needs_restart, with_output
+from hanamikoji_runner.notes import keeping_notes
 from hanamikoji_runner.program import Program
 
 TOURNAMENT = "match"
 
 
+class MatchGame(NamedTuple):
+    """A finished game. The first bot has seat 0 if its number is even."""
+
+    number: int
+    seed: bytes
+    winner: int | None
+    termination: Termination
+    versions: Sequence[str]
+    times_ms: Sequence[Sequence[int]]
+    """By seat, as the winner and the versions are."""
+    record: dict[str, Any] | None = None
+    """If it is still to be saved."""
+
+    def seat_of(self, bot: int) -> int:
+        return (bot + self.number) % 2
+
+
 class Match(NamedTuple):
     programs: tuple[Program, Program]
+    time_controls: tuple[TimeControl, TimeControl]
     games: int
     processes: int
-    conditions: Conditions
+    max_rounds: int
+    load_seconds: float
     seed: str
     paired: bool
     recover: bool
+    is_saved: bool
+    earlier: Mapping[int, MatchGame]
+    """The games that it goes on from, by number."""
 
-    def play(self) -> Generator[Game | Fault | None, None, None]:
+    def play(self) -> Generator[MatchGame | Fault | None, None, None]:
         """Each game as it ends, each fault that it recovers from, and None now and then.
 
         Raises any other Fault, after the game that this has lost. Close it to stop the match.
         """
         is_alone = self.processes == 1
         games = play_batches(
-            self.programs,
-            map(self._batch, range(self.games)),
-            self.conditions,
+            map(keeping_notes, self.programs) if self.is_saved else self.programs,
+            (self._batch(number) for number in range(self.games) if number not in self.earlier),
+            Conditions(TOURNAMENT, *self.time_controls[0], self.max_rounds, self.load_seconds),
             self.processes,
             has_keyboard=is_alone,
             batches_at_once=1 if is_alone else 2,  # So that no core waits for its next game.
         )
+        unchecked = next(iter(self.earlier.values()), None)
         with closing(games):
             for played in games:
                 if played is None:
@@ -47,7 +71,11 @@ class Match(NamedTuple):
                     continue
                 is_dealt = not any(own.is_absent for own in played.conduct)
                 if is_dealt:
-                    yield played.record
+                    game = self._finished(played)
+                    if unchecked:
+                        self._check_versions(unchecked, game)
+                        unchecked = None
+                    yield game
                 for player, own in zip(played.record.players, played.conduct, strict=True):
                     if own.fault and needs_restart(own.fault):
                         fault = with_output(own.fault, own.output).of(player.name)
@@ -57,91 +85,45 @@ class Match(NamedTuple):
 
     def _batch(self, number: int) -> Batch:
         """Of one game, so that no core waits for another."""
-        names, numbers = (self.programs[0].name, self.programs[1].name), range(number, number + 1)
-        secret = self.seed.encode(errors="backslashreplace")
-        return Batch(names, "1", numbers, secret, self.seed, self.paired, keeps_players=True)
+        other_of_its_pair = self.earlier.get(number ^ 1) if self.paired else None
+        return Batch(
+            names=(self.programs[0].name, self.programs[1].name),
+            pairing_id="1",
+            numbers=range(number, number + 1),
+            secret=self.seed.encode(errors="backslashreplace"),
+            house_seed=self.seed,
+            is_paired=self.paired,
+            keeps_players=True,
+            time_controls=self.time_controls if len(set(self.time_controls)) > 1 else None,
+            deal=other_of_its_pair.seed if other_of_its_pair else None,
+        )
+
+    def _finished(self, played: PlayedGame) -> MatchGame:
+        game = played.record
+        return MatchGame(
+            game.number,
+            game.seed,
+            game.winner if game.HasField("winner") else None,
+            TERMINATIONS_BY_NUMBER[game.termination],
+            [player.version for player in game.players],
+            [own.times_ms for own in played.conduct],
+            _record(played) if self.is_saved else None,
+        )
+
+    def _check_versions(self, earlier: MatchGame, new: MatchGame) -> None:
+        """A version is known only once the bot has loaded, since it counts the files then read."""
+        for bot, program in enumerate(self.programs):
+            if earlier.versions[earlier.seat_of(bot)] != new.versions[new.seat_of(bot)]:
+                raise InputError(
+                    f"{program.name} has changed since the saved games, so the match cannot go "
+                    "on: put its files back, or start a new match with another --save"
+                )
 
 
-class MatchScore:
-    """The score so far.
-
-    Games count in the order in which they began. Otherwise short games would count first, and a
-    bot that wins fast but loses slowly would pass an SPRT on a biased sample.
-    """
-
-    def __init__(self, names: list[str], paired: bool = False, sprt: Sprt | None = None) -> None:
-        self.names = names
-        self.sprt = sprt
-        self.games = 0
-        self.wins = [0, 0]
-        self.draws = 0
-        self.forfeits: tuple[Counter[str], ...] = (Counter(), Counter())
-        self.pairs = [0] * 5 if paired else None
-        """In how many whole pairs the first bot has scored 0, 0.5, 1, 1.5 and 2 points."""
-        self._held_back: dict[int, Game] = {}
-        self._half_points_in_open_pairs: dict[int, int] = {}
-
-    @property
-    def is_decided(self) -> bool:
-        return self.sprt is not None and self.sprt.verdict != "open"
-
-    @property
-    def estimate(self) -> EloEstimate:
-        return elo_difference(self._results())
-
-    def add(self, game: Game) -> list[Game]:
-        """Gives the games that can be counted now that this one has ended."""
-        self._held_back[game.number] = game
-        now_counted = []
-        while self.games in self._held_back and not self.is_decided:
-            now_counted.append(self._held_back.pop(self.games))
-            self._count(now_counted[-1])
-            if self.sprt and not self._half_points_in_open_pairs:
-                self.sprt.update(self._results())
-        return now_counted
-
-    def add_held_back(self) -> list[Game]:
-        """For a match that is cut short: counts the games that wait for one that will never end.
-
-        They are no part of an SPRT, and do not count at all once it has its verdict.
-        """
-        games = [] if self.is_decided else [game for _, game in sorted(self._held_back.items())]
-        self._held_back.clear()
-        for game in games:
-            self._count(game)
-        return games
-
-    def _count(self, game: Game) -> None:
-        self.games += 1
-        if game.HasField("winner"):
-            winner = self.names.index(game.players[game.winner].name)
-            self.wins[winner] += 1
-            termination = TERMINATIONS_BY_NUMBER[game.termination]
-            if termination.is_forfeit:
-                self.forfeits[1 - winner][termination.replace("_", " ")] += 1
-            half_points = 2 if winner == 0 else 0
-        else:
-            self.draws += 1
-            half_points = 1
-        if self.pairs is not None:
-            pair = game.number // 2
-            if pair in self._half_points_in_open_pairs:
-                self.pairs[self._half_points_in_open_pairs.pop(pair) + half_points] += 1
-            else:
-                self._half_points_in_open_pairs[pair] = half_points
-
-    def _results(self) -> Results:
-        if self.pairs is not None:
-            return PairResults(self.pairs)
-        return GameResults(self.wins[0], self.wins[1], self.draws)
-
-    def document(self) -> dict[str, Any]:
-        return {
-            "games": self.games,
-            "wins": self.wins,
-            "draws": self.draws,
-            "forfeits": [forfeits.total() for forfeits in self.forfeits],
-            **{key: round(value, 1) for key, value in self.estimate._asdict().items()},
-            **({"sprt": self.sprt.verdict} if self.sprt else {}),
-            **({"pairs": self.pairs} if self.pairs else {}),
-        }
+def _record(played: PlayedGame) -> dict[str, Any]:
+    record = record_json(played.record)
+    if controls := [own.time_control._asdict() for own in played.conduct if own.time_control]:
+        record |= {"time_control": None, "time_controls": controls}
+    for own in played.conduct:
+        own.notes.write_into(record)
+    return record

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from queue import Empty, SimpleQueue
+from typing import Protocol
 
 from hanamikoji.game.actions import Action
 from hanamikoji.game.termination import Termination
@@ -13,6 +14,7 @@ from hanamikoji_client.bot import Bot, Resign
 from hanamikoji_client.decision import Decision
 from hanamikoji_client.errors import Fault
 from hanamikoji_client.notices import GameOver, GameStarted, Notice, RoundScored
+from hanamikoji_runner.notes import Notes, keeping_notes
 from hanamikoji_runner.players.by_kind import PLAYERS
 from hanamikoji_runner.players.player import Deal, Player
 from hanamikoji_runner.processes.children import Children
@@ -42,6 +44,14 @@ class Faults:
         log.warning("%s", f"{fault.details}\n{line}".lstrip("\n"))
 
 
+class GameLog(Protocol):
+    """Takes a bot's notes, and then the end of their game."""
+
+    def notes_of(self, game_id: str) -> Notes: ...
+
+    def on_game_over(self, game_id: str) -> None: ...
+
+
 class PlayerPool(Bot):
     """Players as one `Bot` of the SDK. Each game in play has a player, and a thread, of its own.
 
@@ -54,13 +64,19 @@ class PlayerPool(Bot):
     """Asks the server for no more games. Set it before play begins."""
 
     def __init__(
-        self, children: Children, program: Program, load_seconds: float, faults: Faults
+        self,
+        children: Children,
+        program: Program,
+        load_seconds: float,
+        faults: Faults,
+        game_log: GameLog | None,
     ) -> None:
         self.has_failed = False
         self.has_left = False
         """After a fault, or because a player seemed about to hang."""
         self._children = children
-        self._program = program
+        self._program = keeping_notes(program) if game_log else program
+        self._game_log = game_log
         self._load_seconds = load_seconds
         self._faults = faults
         self._free: SimpleQueue[Player] = SimpleQueue()
@@ -90,7 +106,11 @@ class PlayerPool(Bot):
         if player := self._player_for(decision.game_id):
             with self._forfeiting(decision.game_id):
                 self._leave_unless_done(player, decision.move_time_left + decision.bank_left)
-                action = player.choose(decision).action
+                try:
+                    action = player.choose(decision).action
+                finally:
+                    if self._game_log:
+                        self._game_log.notes_of(decision.game_id).add(decision.view, player.note)
         if action is None:
             raise Resign
         return action
@@ -99,6 +119,8 @@ class PlayerPool(Bot):
         self._tell(notice)
 
     def on_game_over(self, notice: GameOver) -> None:
+        if self._game_log:
+            self._game_log.on_game_over(notice.game_id)
         self._tell(notice, self._deals.pop(notice.game_id, None))
         if player := self._player_of.pop(notice.game_id):
             self._free.put(player)
@@ -153,11 +175,15 @@ class PlayerPool(Bot):
 
 @contextmanager
 def player_pool(
-    program: Program, count: int, load_seconds: float, faults: Faults
+    program: Program,
+    count: int,
+    load_seconds: float,
+    faults: Faults,
+    game_log: GameLog | None = None,
 ) -> Iterator[PlayerPool]:
     """Its players have all started. No more start at once than there are cores. Raises Fault."""
     # On the way out, the children stop first, and so let the threads end.
     with ThreadPoolExecutor(cores()) as threads, Children() as children:
-        pool = PlayerPool(children, program, load_seconds, faults)
+        pool = PlayerPool(children, program, load_seconds, faults, game_log)
         pool.version, *_ = threads.map(pool.add_player, [count == 1] * count)
         yield pool

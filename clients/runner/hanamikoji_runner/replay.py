@@ -1,9 +1,11 @@
 """Putting a bot in one seat of a recorded game. The game goes on as recorded, whatever it says."""
 
 import logging
+import math
+import os
 import sys
 from collections.abc import Iterator
-from contextlib import chdir, contextmanager
+from contextlib import ExitStack, chdir, contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,7 +20,7 @@ from hanamikoji_client.faults import checked_choice, tell
 from hanamikoji_client.notices import METHODS, GameOver, GameStarted, Notice, RoundScored
 from hanamikoji_client.records import decision_at
 from hanamikoji_runner.players.by_kind import PLAYERS
-from hanamikoji_runner.players.player import Answer, Deal, Player
+from hanamikoji_runner.players.player import LOAD_SECONDS, Answer, Deal, Player
 from hanamikoji_runner.players.python_loader import load_bot
 from hanamikoji_runner.processes.children import Children
 from hanamikoji_runner.program import Kind, Program
@@ -34,6 +36,8 @@ class Comparison(NamedTuple):
     """None if the game was forfeited here."""
     chosen: Action | None
     """None if the bot resigns."""
+    note: str
+    """What the record's player printed there."""
 
 
 class InThisProcess(NamedTuple):
@@ -53,10 +57,16 @@ class InThisProcess(NamedTuple):
 
 
 @contextmanager
-def player_for_replay(program: Program, load_seconds: float) -> Iterator[Player | InThisProcess]:
-    if program.kind in (Kind.EXEC, Kind.GRPC) or program.confinement.sandbox:
-        with Children() as children:
-            player = PLAYERS[program.kind](children, program, load_seconds, False)
+def player_for_replay(
+    program: Program, load_seconds: float | None, has_keyboard: bool
+) -> Iterator[Player | InThisProcess]:
+    """Only a submission has limits on its time, since any other bot may be in a debugger."""
+    is_submission = bool(program.confinement.sandbox)
+    if program.kind in (Kind.EXEC, Kind.GRPC) or is_submission:
+        load_seconds = load_seconds or (LOAD_SECONDS if is_submission else math.inf)
+        with _terminal_restored(), Children() as children:
+            player = PLAYERS[program.kind](children, program, load_seconds, has_keyboard)
+            player.has_time_limit = is_submission
             try:
                 player.start()
                 yield player
@@ -72,14 +82,31 @@ def player_for_replay(program: Program, load_seconds: float) -> Iterator[Player 
         sys.argv, sys.path[:], sys.modules["__main__"] = before
 
 
+@contextmanager
+def _terminal_restored() -> Iterator[None]:
+    """A debugger that is ended at its prompt would leave the terminal with no echo."""
+    with ExitStack() as stack:
+        if sys.platform != "win32" and os.isatty(0):
+            import termios
+
+            def restore() -> None:
+                if termios.tcgetattr(0) != modes:  # In the background, setting them would stop us.
+                    termios.tcsetattr(0, termios.TCSANOW, modes)
+
+            modes = termios.tcgetattr(0)
+            stack.callback(restore)
+        yield
+
+
 def play_back(
     player: Player | InThisProcess,
     record: Record,
     steps: list[Step],
     seat: int,
     control: TimeControl,
+    only: Step | None = None,
 ) -> list[Comparison]:
-    """The bot gets the decisions and the notices that the seat got. Raises Fault."""
+    """The bot gets the notices that the seat got, and its decisions or only one. Raises Fault."""
     player.tell(Deal(seed_hash(record.seed) if record.seed else b"", record.seed))
     game_id = record.id or ""
     started = GameStarted(
@@ -95,10 +122,10 @@ def play_back(
     player.tell(started)
     comparisons = []
     for step in steps:
-        if step.before.mover == seat:
+        if step.before.mover == seat and (only is None or step is only):
             decision = decision_at(step, game_id, control)
             chosen = player.choose(decision).action
-            comparisons.append(Comparison(decision.view, step.action, chosen))
+            comparisons.append(Comparison(decision.view, step.action, chosen, step.note))
         if step.after.round_over:
             player.tell(RoundScored(game_id, *score_of(step.after, seat)))
     player.tell(GameOver(game_id, side_of(record.winner, seat), record.termination.value))

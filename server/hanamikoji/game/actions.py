@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from enum import IntEnum
 from functools import cache
 from itertools import combinations_with_replacement
 
@@ -18,9 +17,10 @@ from hanamikoji.game.cards import (
     pile_of,
     spell,
 )
+from hanamikoji.game.named_numbers import NamedNumber
 
 
-class ActionKind(IntEnum):
+class ActionKind(NamedNumber):
     """The four actions of a round, and the answer to an offer."""
 
     SECRET = 1
@@ -29,14 +29,17 @@ class ActionKind(IntEnum):
     COMPETITION = 4
     TAKE = 5
 
-    def __str__(self) -> str:
-        return self.name.lower()
-
-    def __format__(self, spec: str) -> str:
-        return format(str(self), spec)
+    def __hash__(self) -> int:
+        """That of its name, so that `kind in {"gift", "competition"}` is right too."""
+        return hash(self._name_.lower())
 
 
-TURN_KINDS = (ActionKind.SECRET, ActionKind.TRADEOFF, ActionKind.GIFT, ActionKind.COMPETITION)
+TURN_KINDS: tuple[ActionKind, ...] = (
+    ActionKind.SECRET,
+    ActionKind.TRADEOFF,
+    ActionKind.GIFT,
+    ActionKind.COMPETITION,
+)
 
 _EXAMPLES = {
     ActionKind.SECRET: "one card, as in 'secret C'",
@@ -86,7 +89,10 @@ class Action:
             raise ValueError(
                 f"{word[:20]!r} is not an action: use secret, tradeoff, gift, competition or take"
             )
-        return Action.of(kind, *map(parse_cards, "".join(letters).split("/")))
+        cards = "".join(letters)
+        for card in GEISHAS:  # As a card prints, with its charm.
+            cards = cards.replace(str(card), card.letter)
+        return Action.of(kind, *map(parse_cards, cards.split("/")))
 
     def __str__(self) -> str:
         return self._notation

@@ -1,14 +1,16 @@
 """The geishas and their cards."""
 
 from collections.abc import Iterable
-from enum import IntEnum
 from functools import cache
+from typing import Any
+
+from hanamikoji.game.named_numbers import NamedNumber
 
 LETTERS = "ABCDEFG"
 CHARM = (2, 2, 2, 3, 3, 4, 5)
 
 
-class Geisha(IntEnum):
+class Geisha(NamedNumber):
     """A geisha, or one of her cards. Her number indexes any per-geisha tuple."""
 
     FLUTE = 0
@@ -30,14 +32,40 @@ class Geisha(IntEnum):
         return LETTERS[self]
 
     def __str__(self) -> str:
-        return self.letter
+        return f"{self.letter}{self.charm}"
 
-    def __format__(self, spec: str) -> str:
-        return format(self.letter, spec)
+    __repr__ = __str__
+
+    def __add__(self, other: Any) -> Any:
+        _refuse_a_card(other)
+        return int(self) + other
+
+    def __radd__(self, other: Any) -> Any:
+        total = other + int(self)
+        return _NumberPlusCard(total) if type(total) is int else total
+
+    def _spellings(self) -> tuple[str, ...]:
+        return self.name, self.letter, str(self)
 
     def __bool__(self) -> bool:
         # Otherwise `if view.drawn:` would be false for a flute.
         return True
+
+
+class _NumberPlusCard(int):
+    """It is a fine index. But `sum(cards)` begins with one too, and then adds a second card."""
+
+    def __add__(self, other: Any) -> Any:
+        _refuse_a_card(other)
+        return int(self) + other
+
+
+def _refuse_a_card(addend: object) -> None:
+    if isinstance(addend, Geisha):
+        raise TypeError(
+            "cards cannot be added: write sum(card.charm for card in cards) for their charm, "
+            "or int(card) for a card's number"
+        )
 
 
 Cards = tuple[Geisha, ...]

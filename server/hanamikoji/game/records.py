@@ -1,17 +1,19 @@
 """Reading a game record. This checks its form; `replay` checks that it is true."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple, TypeVar
 
 from hanamikoji.game.actions import Action
 from hanamikoji.game.cards import ALL_CARDS, GEISHAS, Cards, parse_cards, spell
 from hanamikoji.game.deals import SEED_BYTES
 from hanamikoji.game.scoring import Favors
+from hanamikoji.game.state import MOVES_PER_ROUND
 from hanamikoji.game.termination import Termination
 
 _HOLDERS = {"0": 0, "1": 1, "-": None}
 _MARKERS = {holder: marker for marker, holder in _HOLDERS.items()}
+_MOVE_NUMBERS = {str(move + 1) for move in range(MOVES_PER_ROUND)}
 # The schema's integers have 32 bits.
 _LARGEST_NUMBER = 2**31 - 1
 
@@ -32,6 +34,8 @@ class Round(NamedTuple):
     moves: list[Action]
     favors: Favors | None
     time_used_ms: list[int] | None
+    notes: Mapping[int, str] = {}
+    """What a bot printed while it decided, by the number of the move, from 1."""
 
 
 class Record(NamedTuple):
@@ -44,7 +48,8 @@ class Record(NamedTuple):
     tournament: str | None = None
     players: list[str] | None = None
     versions: list[str] | None = None
-    time_control: TimeControl | None = None
+    time_controls: list[TimeControl] | None = None
+    """By seat. They differ only in a match."""
     forfeit_time_ms: int | None = None
     max_rounds: int | None = None
     seed: bytes | None = None
@@ -80,7 +85,8 @@ def read_record(document: object) -> Record:
         tournament=_optional(fields, "tournament", _label),
         players=_optional(fields, "players", _label_for_each_seat),
         versions=_optional(fields, "versions", _label_for_each_seat),
-        time_control=_optional(fields, "time_control", _time_control),
+        time_controls=_optional(fields, "time_controls", _time_control_for_each_seat)
+        or _optional(fields, "time_control", lambda value: [_time_control(value)] * 2),
         forfeit_time_ms=_optional(fields, "forfeit_time_ms", _whole_number),
         max_rounds=_optional(fields, "max_rounds", _round_limit),
         seed=_optional(fields, "seed", _hex_bytes),
@@ -161,6 +167,7 @@ def _round(value: object) -> Round:
         moves=_each("move", _move, _required(fields, "moves", _list)),
         favors=_optional(fields, "favors", _favors),
         time_used_ms=_optional(fields, "time_used_ms", _times),
+        notes=_optional(fields, "notes", _notes) or {},
     )
 
 
@@ -186,6 +193,15 @@ def _times(value: object) -> list[int]:
     return _each("move", _whole_number, _list(value))
 
 
+def _notes(value: object) -> dict[int, str]:
+    notes = _object(value)
+    if unknown := notes.keys() - _MOVE_NUMBERS:
+        raise _expected(f"the number of a move, from 1 to {MOVES_PER_ROUND}", min(unknown))
+    if odd := [text for text in notes.values() if not isinstance(text, str)]:
+        raise _expected("a string", odd[0])
+    return {int(move): text for move, text in notes.items()}
+
+
 def _seat(value: object) -> int:
     if isinstance(value, bool) or value not in (0, 1):
         raise _expected("0, 1, or null for a draw", value)
@@ -203,10 +219,18 @@ def _label(value: object) -> str:
     return str(value) if isinstance(value, int) else _text(value)
 
 
-def _label_for_each_seat(value: object) -> list[str]:
+def _for_each_seat(value: object) -> list[Any]:
     if len(_list(value)) != 2:
         raise _expected("one for each of the two seats", value)
-    return [_label(label) for label in _list(value)]
+    return _list(value)
+
+
+def _label_for_each_seat(value: object) -> list[str]:
+    return [_label(label) for label in _for_each_seat(value)]
+
+
+def _time_control_for_each_seat(value: object) -> list[TimeControl]:
+    return [_time_control(control) for control in _for_each_seat(value)]
 
 
 def _time_control(value: object) -> TimeControl:

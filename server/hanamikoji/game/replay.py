@@ -1,11 +1,12 @@
 """Playing a record through the rules, and checking all that it claims."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from hanamikoji.game.actions import Action
 from hanamikoji.game.cards import spell
 from hanamikoji.game.deals import deck_for, seed_hash
-from hanamikoji.game.records import Record, RecordError, Round, spell_favors
+from hanamikoji.game.records import Record, RecordError, Round, TimeControl, spell_favors
 from hanamikoji.game.state import DEFAULT_MAX_ROUNDS, MOVES_PER_ROUND, IllegalActionError, State
 from hanamikoji.game.termination import LOST_ON_TIME, Termination
 
@@ -20,6 +21,8 @@ class Step(NamedTuple):
     time_used_ms: int | None
     bank_left_ms: int | None
     """The mover's bank before the decision."""
+    note: str = ""
+    """What the mover printed meanwhile, if the record has kept that."""
 
 
 def replay(record: Record) -> list[Step]:
@@ -45,7 +48,8 @@ def replay(record: Record) -> list[Step]:
     if record.termination.is_forfeit:
         _check_forfeit(record, state)
         clocks.check_forfeit(state.mover)
-        steps.append(Step(state, None, state, record.forfeit_time_ms, clocks.banks[state.mover]))
+        bank, note = clocks.banks[state.mover], _note(record.rounds[-1], state)
+        steps.append(Step(state, None, state, record.forfeit_time_ms, bank, note))
     else:
         _check_result(record, state)
     return steps
@@ -56,27 +60,27 @@ class _Clocks:
 
     def __init__(self, record: Record) -> None:
         self._record = record
-        self._control = record.time_control
-        self.banks = [self._control.bank_ms if self._control else None] * 2
+        self._controls: Sequence[TimeControl | None] = record.time_controls or [None, None]
+        self.banks = [control.bank_ms if control else None for control in self._controls]
 
     def charge(self, seat: int, time_used_ms: int) -> None:
-        bank = self.banks[seat]
-        if self._control is None or bank is None:
+        control, bank = self._controls[seat], self.banks[seat]
+        if control is None or bank is None:
             return
-        overrun = max(time_used_ms - self._control.move_time_ms, 0)
+        overrun = max(time_used_ms - control.move_time_ms, 0)
         if overrun > bank:
-            allowed = self._control.move_time_ms + bank
+            allowed = control.move_time_ms + bank
             raise RecordError(f"it took {time_used_ms} ms, but seat {seat} had only {allowed} ms")
         self.banks[seat] = bank - overrun
 
     def check_forfeit(self, seat: int) -> None:
-        record, bank = self._record, self.banks[seat]
-        if self._control is None or bank is None or record.forfeit_time_ms is None:
+        record, control, bank = self._record, self._controls[seat], self.banks[seat]
+        if control is None or bank is None or record.forfeit_time_ms is None:
             return
-        allowed = self._control.move_time_ms + bank
+        allowed = control.move_time_ms + bank
         # Moves with no recorded time may have emptied the bank.
         all_timed = all(each.time_used_ms or not each.moves for each in record.rounds)
-        surely_allowed = allowed if all_timed else self._control.move_time_ms
+        surely_allowed = allowed if all_timed else control.move_time_ms
         if record.termination in LOST_ON_TIME:
             agrees = record.forfeit_time_ms > surely_allowed
         else:
@@ -129,9 +133,8 @@ def _play_round(state: State, played: Round, clocks: _Clocks, steps: list[Step])
     if times is not None and len(times) != len(moves):
         raise RecordError(f"{where} has {len(moves)} moves, but {len(times)} in time_used_ms")
     for index, action in enumerate(moves):
-        step = Step(
-            state, action, state.copy(), times[index] if times else None, clocks.banks[state.mover]
-        )
+        used, bank = times[index] if times else None, clocks.banks[state.mover]
+        step = Step(state, action, state.copy(), used, bank, _note(played, state))
         try:
             state.check(action)
             clocks.charge(state.mover, step.time_used_ms or 0)
@@ -149,6 +152,10 @@ def _play_round(state: State, played: Round, clocks: _Clocks, steps: list[Step])
                 f"but the moves give {spell_favors(state.favors)}"
             )
     return state
+
+
+def _note(played: Round, state: State) -> str:
+    return played.notes.get(len(state.moves) + 1, "")
 
 
 def _check_result(record: Record, state: State) -> None:

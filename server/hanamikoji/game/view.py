@@ -1,16 +1,16 @@
 """What one seat can see. All that a seat is told about the cards is built here."""
 
-from enum import IntEnum
 from functools import cache
 from typing import NamedTuple
 
 from hanamikoji.game.actions import Action, ActionKind, kinds_in
-from hanamikoji.game.cards import Cards, Geisha, cards_in, counts_in
+from hanamikoji.game.cards import GEISHAS, Cards, Geisha, cards_in, counts_in, spell
+from hanamikoji.game.named_numbers import NamedNumber
 from hanamikoji.game.scoring import Favors
 from hanamikoji.game.state import DECK_SIZE, State
 
 
-class Side(IntEnum):
+class Side(NamedNumber):
     """A player, from one seat's point of view."""
 
     ME = 1
@@ -52,6 +52,9 @@ class View(NamedTuple):
     moves: tuple[Move, ...]
     """This round's moves, oldest first."""
 
+    def __str__(self) -> str:
+        return drawn_position(self)
+
 
 class RoundScore(NamedTuple):
     """What one seat learns when a round is scored. The counts include the Secrets."""
@@ -62,6 +65,31 @@ class RoundScore(NamedTuple):
     favors: tuple[Side, ...]
     my_cards: tuple[int, ...]
     opponent_cards: tuple[int, ...]
+
+
+def drawn_position(view: View, game_id: str = "", legal: str = "") -> str:
+    """The position in a few lines, for a bot's author."""
+
+    def won(counts: tuple[int, ...]) -> str:
+        return "".join(geisha.letter * counts[geisha] for geisha in GEISHAS) or "-"
+
+    def favors(side: Side) -> str:
+        return spell(geisha for geisha in GEISHAS if view.favors[geisha] is side) or "-"
+
+    secret = view.my_secret.letter if view.my_secret else "-"
+    moves = (f"{move.side.name.lower()}: {move.action or move.kind}" for move in view.moves)
+    rows = {
+        "hand": (spell(view.hand) or "-") + (f" (drew {view.drawn.letter})" if view.drawn else ""),
+        "set aside": f"secret {secret}, tradeoff {spell(view.my_tradeoff) or '-'}",
+        "cards won": f"mine {won(view.my_cards)}, opponent's {won(view.opponent_cards)}",
+        "favors": f"mine {favors(Side.ME)}, opponent's {favors(Side.OPPONENT)}",
+        "moves": ", ".join(moves),
+        "to answer": view.offer,
+        "legal": legal,
+    }
+    game = f"game {game_id}, " if game_id else ""
+    lines = [f"  {label:<10} {value}" for label, value in rows.items() if value]
+    return "\n".join([f"The position ({game}round {view.round}):", *lines])
 
 
 def view_of(state: State, seat: int) -> View:

@@ -43,14 +43,16 @@ class Referee:
         "state",
     )
 
-    def __init__(self, seed: bytes, allowed: TimeLeft, max_rounds: int) -> None:
+    def __init__(
+        self, seed: bytes, allowed: TimeLeft, max_rounds: int, for_seat_1: TimeLeft | None = None
+    ) -> None:
         self.state = State(deck_for(seed, 1), max_rounds)
         self.decision_id = 1
         self.attempts_left = ATTEMPTS_PER_DECISION
         self.outcome: Outcome | None = None
         self.rounds: list[PlayedRound] = []
         self._seed = seed
-        self._clocks = [allowed, allowed]  # What each seat has when a decision opens.
+        self._clocks = [allowed, for_seat_1 or allowed]  # What each seat has when a decision opens.
         self._elapsed_ms = 0
         self._time_used_ms: list[int] = []
 

@@ -1,25 +1,23 @@
 """`hanamikoji match`."""
 
-import os
 import secrets
 import time
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, closing, contextmanager, nullcontext
-from functools import cache, partial
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import ExitStack, closing, nullcontext
 from itertools import chain
-from json import dumps
 from pathlib import Path
 from typing import Annotated
 
-from cyclopts import Parameter
+from cyclopts import Parameter, Token
 
+from hanamikoji.durations import parse_duration
+from hanamikoji.game.records import TimeControl
 from hanamikoji.game.state import DEFAULT_MAX_ROUNDS
 from hanamikoji.names import MAX_NAME, folded
 from hanamikoji.phrases import counted
 from hanamikoji.ratings.sprt import Sprt
-from hanamikoji.v1.records_pb2 import Game
-from hanamikoji.wire.records import record_json
-from hanamikoji_cli.commands.options import Duration, Flag, JsonFlag
+from hanamikoji_cli.commands.match_file import check_can_replace, earlier_games, saving_to
+from hanamikoji_cli.commands.options import Flag, JsonFlag
 from hanamikoji_cli.commands.running_bots import (
     MOST_GAMES,
     BotArgument,
@@ -34,13 +32,12 @@ from hanamikoji_cli.commands.running_bots import (
 )
 from hanamikoji_cli.commands.submissions import Memory, Share, ready_to_play
 from hanamikoji_cli.errors import Failure, UsageError
-from hanamikoji_cli.outputs import check_output
 from hanamikoji_cli.terminal.match import score_in_brief, score_in_words
 from hanamikoji_cli.terminal.output import note, print_json, progress, say
 from hanamikoji_client.errors import Fault
-from hanamikoji_client.record_files import holds_only_games_of
-from hanamikoji_runner.engine import Conditions
-from hanamikoji_runner.match import TOURNAMENT, Match, MatchScore
+from hanamikoji_client.records import USUAL_TIME_CONTROL
+from hanamikoji_runner.match import Match, MatchGame
+from hanamikoji_runner.match_score import MatchScore
 from hanamikoji_runner.players.player import LOAD_SECONDS
 from hanamikoji_runner.processes.cores import cores
 from hanamikoji_runner.processes.signals import signals_held_back
@@ -51,14 +48,24 @@ _SECONDS_BETWEEN_UPDATES = 0.25
 _MOST_FAULTS_SHOWN = 10
 
 
+def _for_each_bot(_: object, tokens: Sequence[Token]) -> tuple[int, int]:
+    first, slash, second = tokens[0].value.partition("/")
+    return parse_duration(first), parse_duration(second if slash else first)
+
+
+TimeForEachBot = Annotated[
+    tuple[int, int] | None, Parameter(converter=_for_each_bot, n_tokens=1, metavar="TIME")
+]
+
+
 def match(
     first: BotArgument,
     second: BotArgument,
     /,
     *,
     games: Games | None = None,
-    move_time: Duration | None = None,
-    bank: Duration = 10_000,
+    move_time: TimeForEachBot = None,
+    bank: TimeForEachBot = None,
     seed: Seed = None,
     sprt: Annotated[str | None, Parameter(metavar="ELO0,ELO1", allow_leading_hyphen=True)] = None,
     paired: Flag = False,
@@ -69,6 +76,8 @@ def match(
     share: Share = None,
     memory: Memory = None,
     save: Annotated[Path | None, Parameter(metavar="FILE")] = None,
+    resume: Flag = False,
+    exit_code: Flag = False,
     json: JsonFlag = False,
 ) -> None:
     """Compare two bots on this machine.
@@ -81,9 +90,10 @@ def match(
     games
         How many. Default: 100; with --sprt, up to 100,000; with human, 1.
     move_time
-        Free time for each decision. Default: 1s; with human, 10m.
+        Free time for each decision. Two, as in 100ms/1s, are for the first and the second bot.
+        Default: 1s; with human, 10m.
     bank
-        Time for a whole game that overruns draw on.
+        Time for a whole game that overruns draw on. Two are for each bot. Default: 10s.
     seed
         Any text. The same seed gives the same deals, and the same random choices to house bots.
     sprt
@@ -99,8 +109,17 @@ def match(
     concurrency
         The most games at once. Default and limit: one for each core.
     save
-        Write the games' records to this file, as JSON Lines.
+        Write the games' records to this file, as JSON Lines, with what each bot printed while it
+        decided.
+    resume
+        Go on from the games in the file of --save, if it has any. They count towards --games.
+    exit_code
+        Exit with 1 unless --sprt passes.
     """
+    if resume and not save:
+        raise UsageError("--resume goes on from a file: add --save FILE")
+    if exit_code and not sprt:
+        raise UsageError("--exit-code gives the verdict of a test: add --sprt ELO0,ELO1")
     with running_bots(), ExitStack() as stack:
         bots = _named_apart(parse_program(first), parse_program(second))
         with_human = any(each.is_human for each in bots)
@@ -109,28 +128,40 @@ def match(
             raise UsageError(
                 f"--paired plays each deal twice: give an even --games, as {games + 1}"
             )
-        if move_time is None:
-            move_time = _HUMAN_MOVE_TIME_MS if with_human else 1_000
-        check_clock(move_time, bank)
+        controls = _time_controls(move_time, bank, with_human)
         test = None if sprt is None else _read_sprt(sprt, paired)
-        score = MatchScore([each.name for each in bots], paired, test)
-        _check_can_save(save)
+        score = MatchScore([each.name for each in bots], controls, paired, test)
+        earlier: dict[int, MatchGame] = {}
+        if save and resume:
+            earlier = earlier_games(save, score.names, controls, max_rounds, paired)
+        elif save:
+            check_can_replace(save)
+        if earlier:
+            note(f"Going on after {counted(len(earlier), 'saved game')}.")
+            games = max(games, 1 + (max(earlier) | paired))  # Up to the end of the last pair.
         if concurrency and concurrency > cores():
             note(f"Playing {counted(cores(), 'game')} at once, since each needs a core.")
         one, other = (stack.enter_context(ready_to_play(bot, share, memory, bots)) for bot in bots)
         settings = Match(
             programs=(one, other),
+            time_controls=controls,
             games=games,
             processes=1 if with_human else min(concurrency or cores(), cores(), games),
-            conditions=Conditions(TOURNAMENT, move_time, bank, max_rounds, load_time),
+            max_rounds=max_rounds,
+            load_seconds=load_time,
             seed=secrets.token_hex() if seed is None else seed,
             paired=paired,
             recover=recover,
+            is_saved=bool(save),
+            earlier=earlier,
         )
+        for game in earlier.values():
+            score.add(game)
         failure = None
         try:
-            with _saving_to(save) as write:
-                _play(settings, score, write)
+            if score.games < games and not score.is_decided:
+                with saving_to(save, goes_on=bool(earlier)) as write:
+                    _play(settings, score, write)
         except Fault as fault:
             failure = fault
             raise
@@ -138,32 +169,22 @@ def match(
             _print_score(score, failure, json)
             if save and score.games and not json:
                 note(f"The records are in {save}.")
+    if exit_code and test and test.verdict != "pass":
+        raise Failure("the SPRT failed" if score.is_decided else "the SPRT has no verdict yet")
 
 
-def _check_can_save(path: Path | None) -> None:
-    """Before any game is played for nothing."""
-    if path is None:
-        return
-    check_output(path, "match --save", partial(holds_only_games_of, TOURNAMENT))
-    if not os.access(path if path.exists() else path.parent, os.W_OK):
-        raise Failure(f"cannot write {path}: give --save a file in a folder that you may write to")
+def _time_controls(
+    move_time: TimeForEachBot, bank: TimeForEachBot, with_human: bool
+) -> tuple[TimeControl, TimeControl]:
+    usual = USUAL_TIME_CONTROL
+    move_times = move_time or [_HUMAN_MOVE_TIME_MS if with_human else usual.move_time_ms] * 2
+    first, second = map(TimeControl, move_times, bank or [usual.bank_ms] * 2)
+    check_clock(*first)
+    check_clock(*second)
+    return first, second
 
 
-@contextmanager
-def _saving_to(path: Path | None) -> Iterator[Callable[[Iterable[Game]], None]]:
-    """The file is emptied only when there is a game to write, and each is written out at once."""
-    with ExitStack() as stack:
-        opened = cache(lambda: path and stack.enter_context(path.open("w", 1, "utf-8")))
-
-        def write(games: Iterable[Game]) -> None:
-            for game in games:
-                if file := opened():
-                    file.write(dumps(record_json(game)) + "\n")
-
-        yield write
-
-
-def _play(match: Match, score: MatchScore, write: Callable[[Iterable[Game]], None]) -> None:
+def _play(match: Match, score: MatchScore, write: Callable[[Iterable[MatchGame]], None]) -> None:
     """However this ends, each game that has a result is in the score and in the records."""
     # A progress bar would draw over the human's board.
     with_human = any(each.is_human for each in match.programs)
@@ -175,7 +196,7 @@ def _play(match: Match, score: MatchScore, write: Callable[[Iterable[Game]], Non
         with bar as update, signals_held_back() as signals:
             try:
                 for event in chain([first], events):
-                    if isinstance(event, Game):
+                    if isinstance(event, MatchGame):
                         write(score.add(event))
                     elif event and str(event) not in shown and len(shown) < _MOST_FAULTS_SHOWN:
                         shown.add(str(event))

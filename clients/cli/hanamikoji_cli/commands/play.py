@@ -1,8 +1,9 @@
 """`hanamikoji play`."""
 
 import logging
-from contextlib import AbstractContextManager, ExitStack
+from contextlib import AbstractContextManager, ExitStack, closing
 from functools import partial
+from pathlib import Path
 from time import sleep
 from typing import Annotated
 
@@ -10,6 +11,7 @@ from cyclopts import Parameter
 
 from hanamikoji.phrases import some_of
 from hanamikoji_cli.commands.options import ServerOption
+from hanamikoji_cli.commands.play_file import PlayFile
 from hanamikoji_cli.commands.running_bots import (
     BotArgument,
     Concurrency,
@@ -45,6 +47,7 @@ def play(
     concurrency: Concurrency | None = None,
     invite: Annotated[str | None, Parameter(metavar="CODE", allow_leading_hyphen=True)] = None,
     load_time: LoadTime = LOAD_SECONDS,
+    save: Annotated[Path | None, Parameter(metavar="FILE")] = None,
     server: ServerOption = None,
 ) -> None:
     """Connect a bot to a server, registering it on first use.
@@ -64,8 +67,10 @@ def play(
         How many games to play at once. Default: 1.
     invite
         The invitation code that the organiser gave you.
+    save
+        Add each game's record to this file, with what the bot printed while it decided.
     """
-    with running_bots(logging.INFO, keep_bot_token=True):
+    with running_bots(logging.INFO, keep_bot_token=True), ExitStack() as stack:
         program = parse_program(bot)
         server = ",".join(map(str, server_addresses(server)))
         given = Assignment.from_environment(server, None, tournament, bot_version, concurrency)
@@ -74,7 +79,8 @@ def play(
         if given.concurrency > MOST_PLAYERS:
             note(f"Playing {MOST_PLAYERS} games at once, since each needs a process.")
             given = given._replace(concurrency=MOST_PLAYERS)
-        playing = _Playing(bot, name or program.name, given, invite, load_time)
+        file = stack.enter_context(closing(PlayFile(save, server))) if save else None
+        playing = _Playing(bot, name or program.name, given, invite, load_time, file)
         try:
             playing.run()
         except ReplacedError as error:
@@ -101,7 +107,13 @@ def _how_to_run_two(given: Assignment) -> str:
 
 class _Playing:
     def __init__(
-        self, bot: str, name: str, given: Assignment, invite: str | None, load_seconds: float
+        self,
+        bot: str,
+        name: str,
+        given: Assignment,
+        invite: str | None,
+        load_seconds: float,
+        file: PlayFile | None,
     ) -> None:
         self.tally = Tally()
         self.is_superseded = False
@@ -110,6 +122,7 @@ class _Playing:
         self._given = given
         self._invite = invite
         self._load_seconds = load_seconds
+        self._file = file
         self._token = given.token
         self._faults = Faults()
         self._started_at: float | None = None
@@ -141,7 +154,9 @@ class _Playing:
         if self.has_connected:
             note("Starting the bot again.")
         program = built(parse_program(self._bot)._replace(name=self._name))
-        return player_pool(program, self._given.concurrency, self._load_seconds, self._faults)
+        return player_pool(
+            program, self._given.concurrency, self._load_seconds, self._faults, self._file
+        )
 
     def _play(self, players: PlayerPool) -> bool:
         """Until the players leave. Says whether all is over."""

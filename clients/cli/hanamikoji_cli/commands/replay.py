@@ -1,5 +1,6 @@
 """`hanamikoji replay`: where a bot now differs from a recorded game."""
 
+import re
 import sys
 from contextlib import ExitStack, nullcontext, redirect_stdout
 from itertools import chain, islice
@@ -7,18 +8,27 @@ from typing import Annotated, Literal
 
 from cyclopts import Parameter
 
+from hanamikoji.game.actions import Action
 from hanamikoji.game.cards import spell
 from hanamikoji.game.records import Record
+from hanamikoji.game.replay import Step
 from hanamikoji.names import folded
-from hanamikoji_cli.commands.options import Duration, JsonFlag, ServerOption, at_most_one
+from hanamikoji_cli.commands.options import Duration, Flag, JsonFlag, ServerOption, at_most_one
 from hanamikoji_cli.commands.recorded_games import no_game, recorded_games
 from hanamikoji_cli.commands.running_bots import BotArgument, LoadTime, running_bots
 from hanamikoji_cli.commands.submissions import Memory, Share, ready_to_play
+from hanamikoji_cli.documents.games import names_in
 from hanamikoji_cli.documents.values import Document
-from hanamikoji_cli.terminal.games import print_differences, print_total_differences
+from hanamikoji_cli.errors import Failure, UsageError
+from hanamikoji_cli.inputs.records import RecordedGame
+from hanamikoji_cli.terminal.games import (
+    print_choice,
+    print_decision,
+    print_differences,
+    print_total_differences,
+)
 from hanamikoji_cli.terminal.output import print_json
-from hanamikoji_client.records import USUAL_TIME_CONTROL
-from hanamikoji_runner.players.player import LOAD_SECONDS
+from hanamikoji_client.records import time_controls_of
 from hanamikoji_runner.program import Kind, parse_program
 from hanamikoji_runner.replay import Comparison, play_back, player_for_replay
 
@@ -31,8 +41,14 @@ def replay(
     seat: Literal[0, 1] | None = None,
     name: Annotated[str | None, Parameter(metavar="NAME")] = None,
     id: Annotated[str | None, Parameter(metavar="ID")] = None,
+    at: Annotated[str | None, Parameter(metavar="ROUND.MOVE")] = None,
+    expect: Annotated[list[str] | None, Parameter(metavar="ACTION")] = None,
+    exit_code: Flag = False,
     move_time: Annotated[Duration | None, Parameter(show_default=False)] = None,
-    load_time: LoadTime = LOAD_SECONDS,
+    load_time: Annotated[
+        LoadTime | None,
+        Parameter(help="How long a bot may take to start. Default: no limit; for a zip, 1m."),
+    ] = None,
     share: Share = None,
     memory: Memory = None,
     json: JsonFlag = False,
@@ -40,9 +56,11 @@ def replay(
 ) -> None:
     """Feed a recorded game to a bot, and show where it now chooses differently.
 
-    The game goes on as recorded, whatever the bot chooses. A Python bot of your own runs in this
-    process, so `breakpoint()` and debuggers work. With neither --seat nor --name, the bot takes
-    the seat that has its own name, or else each seat in turn. A zip takes only its own.
+    The game goes on as recorded, whatever the bot chooses. With neither --seat nor --name, the bot
+    takes the seat that has its own name, or else each seat in turn. A zip takes only its own.
+
+    A bot of your own has no time limit, and can stop in a debugger: use `breakpoint()` in Python,
+    or give a BOT such as "grpc:gdb --args ./bot".
 
     Parameters
     ----------
@@ -54,10 +72,18 @@ def replay(
         Take the seat of the player with this name.
     id
         Replay only this game of the file.
+    at
+        Ask for only this decision, such as 2.3, as `review` numbers them.
+    expect
+        With --at: exit with 1 unless the bot chooses this action. Repeat it to allow several.
+    exit_code
+        Exit with 1 if the bot differs from the record.
     move_time
-        The free time for each decision. Default: the game's own.
+        The free time that the bot is told for each decision. Default: the game's own.
     """
     at_most_one(seat=seat is not None, name=name is not None)
+    if expect and not at:
+        raise UsageError("--expect is for one decision: add --at ROUND.MOVE")
     results = []
     # What the bot prints must not get into the JSON.
     quiet = redirect_stdout(sys.stderr) if json else nullcontext()
@@ -66,24 +92,63 @@ def replay(
         if program.kind is Kind.ARCHIVE and seat is None and name is None:
             name = program.name  # The file has the games of a whole class.
         games = recorded_games(game, id, server)
-        first = list(islice(games, 1))  # Opens the file now, since the bot may change directory.
+        # Opens the file now, since the bot may change directory.
+        first = list(islice(games, 2 if at else 1))
+        only = _the_decision(first, at, seat, name) if at and first else None
+        expected = [_legal_action(text, only) for text in expect or ()] if only else []
         program = stack.enter_context(ready_to_play(program, share, memory))
-        player = stack.enter_context(player_for_replay(program, load_time))
+        if only and not json:
+            print_decision(only)
+        player = stack.enter_context(player_for_replay(program, load_time, game != "-"))
         for line, record, steps, _ in chain(first, games):
-            control = record.time_control or USUAL_TIME_CONTROL
-            if move_time is not None:
-                control = control._replace(move_time_ms=move_time)
-            for taken in _seats(record, seat, name, program.name) if steps else ():
-                comparisons = play_back(player, record, steps, taken, control)
+            seats = [only.before.mover] if only else _seats(record, seat, name, program.name)
+            for taken in seats if steps else ():
+                control = time_controls_of(record)[taken]
+                if move_time is not None:
+                    control = control._replace(move_time_ms=move_time)
+                comparisons = play_back(player, record, steps, taken, control, only)
                 results.append(_result(line, record, taken, comparisons))
-                if not json:
+                if not (json or only):
                     print_differences(results[-1])
     if not results:
         raise no_game("replay", game, id, name)
     if json:
         print_json({"games": results})
+    elif only:
+        print_choice(only, comparisons[0].chosen)
     elif len(results) > 1:
         print_total_differences(results)
+    if expected:
+        if (chosen := comparisons[0].chosen) not in expected:
+            wanted = " or ".join(map(str, expected))
+            raise Failure(f"expected {wanted}, but the bot chose {chosen or 'to resign'}")
+    elif exit_code and any(result["differences"] for result in results):
+        raise Failure("the bot differs from the record")
+
+
+def _the_decision(games: list[RecordedGame], at: str, seat: int | None, name: str | None) -> Step:
+    if not re.fullmatch(r"[1-9][0-9]{0,3}\.[1-9][0-9]?", at):
+        raise UsageError(f"--at takes a round and a move, as in 2.3, and not {at[:40]!r}")
+    if len(games) > 1:
+        raise UsageError("--at is for one game, and the file has several: add --id ID")
+    _, record, steps, _ = games[0]
+    by_place = {f"{step.before.round}.{len(step.before.moves) + 1}": step for step in steps}
+    if at not in by_place:
+        known = f"its moves go from 1.1 to {[*by_place][-1]}" if steps else "no cards were dealt"
+        raise Failure(f"this game has no move {at}: {known}")
+    mover = by_place[at].before.mover
+    if mover not in _seats(record, seat, name, names_in(record)[mover]):
+        raise Failure(f"move {at} belongs to {names_in(record)[mover]}: choose another with --at")
+    return by_place[at]
+
+
+def _legal_action(notation: str, step: Step) -> Action:
+    try:
+        action = Action.parse(notation)
+        step.before.check(action)
+    except ValueError as error:
+        raise UsageError(f"--expect needs a legal action: {error}") from None
+    return action
 
 
 def _seats(record: Record, seat: int | None, name: str | None, own_name: str) -> list[int]:
@@ -109,8 +174,9 @@ def _result(line: int | None, record: Record, seat: int, comparisons: list[Compa
                 "offer": view.offer and str(view.offer),
                 "recorded": recorded and str(recorded),
                 "chosen": str(chosen or "resign"),
+                "note": note or None,
             }
-            for view, recorded, chosen in comparisons
+            for view, recorded, chosen, note in comparisons
             if chosen is not recorded
         ],
     }

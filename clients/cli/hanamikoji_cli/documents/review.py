@@ -35,6 +35,7 @@ def decision_document(step: Step, name: str, judgement: Judgement) -> Document:
         "cost": round(judgement.cost, _DIGITS),
         "error": round(judgement.error, _DIGITS),
         "mistake": judgement.is_mistake,
+        "note": step.note or None,
     }
 
 

@@ -5,7 +5,6 @@ from enum import Enum, auto
 from hanamikoji.v1 import game_pb2, play_pb2
 from hanamikoji.v1.records_pb2 import Game
 from hanamikoji_client.errors import Fault
-from hanamikoji_client.faults import describe
 from hanamikoji_client.stream.messages import ReceivedDecision
 
 # Each check's JSON key, and what it shows.
@@ -161,4 +160,4 @@ class ProtocolChecker:
 
     def _position(self, game_id: str) -> str:
         decision = self._last_decision.get(game_id)
-        return describe(ReceivedDecision(decision, arrived=0, max_rounds=0)) if decision else ""
+        return str(ReceivedDecision(decision, arrived=0, max_rounds=0)) if decision else ""

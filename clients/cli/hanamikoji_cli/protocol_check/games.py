@@ -9,6 +9,7 @@ from hanamikoji_client.errors import Fault
 from hanamikoji_runner.engine import Conditions
 from hanamikoji_runner.house_online import start_house_bot
 from hanamikoji_runner.players.grpc import never_connected
+from hanamikoji_runner.players.grpc_main import QUIET
 from hanamikoji_runner.processes.children import Children, fault_of_exit
 from hanamikoji_runner.program import Program
 from hanamikoji_runner.sandbox.confinement import ConfinedProcess
@@ -26,7 +27,7 @@ def check_protocol(program: Program, conditions: Conditions, checker: ProtocolCh
     ):
         assignment = arena.enter("bot", 2)._replace(server=address, version=program.version)
         process = ConfinedProcess(children, program.confinement, program.folder)
-        bot = process.start(program.command, env=assignment.environment())
+        bot = process.start(program.command, env=assignment.environment() | QUIET)
         connect_by = time.monotonic() + load_seconds
         opponent = start_house_bot(children, "random", arena.enter("opponent", 2))
         for ended in arena.follow(_MOST_GAMES, {"opponent": opponent}):

@@ -17,6 +17,7 @@ from hanamikoji.phrases import counted
 from hanamikoji_cli.documents.games import names_in, recorded_document
 from hanamikoji_cli.documents.values import Document
 from hanamikoji_cli.documents.wording import game_result, game_rulings
+from hanamikoji_cli.terminal.notes import note_lines
 from hanamikoji_cli.text import safe
 
 _SEAT_STYLES = {0: "cyan", 1: "yellow", None: "dim"}
@@ -49,9 +50,11 @@ def _heading(game: Record) -> Iterator[Text]:
         version = safe(game.versions[seat]) if game.versions else ""
         name = player_name(game, seat) + (f" (version {version})" if version else "")
         yield Text(f"Seat {seat}: {name}", _SEAT_STYLES[seat])
-    if game.time_control:
-        move_time, bank = map(format_duration, game.time_control)
-        yield Text(f"Clock: {move_time} a move, and a bank of {bank}")
+    controls = list(dict.fromkeys(game.time_controls or ()))
+    for seat, control in enumerate(controls):
+        move_time, bank = map(format_duration, control)
+        whose = f" of seat {seat}" if len(controls) > 1 else ""
+        yield Text(f"Clock{whose}: {move_time} a move, and a bank of {bank}")
     if any(played.time_used_ms for played in game.rounds):
         yield Text("Times are as charged: a server takes its lag allowance off first.", "dim")
     if game.rounds:
@@ -61,7 +64,9 @@ def _heading(game: Record) -> Iterator[Text]:
 def _round(game: Record, steps: list[Step]) -> Iterator[Text]:
     start, end = steps[0].before, steps[-1].after
     yield _row(
-        Text.assemble((f"Round {start.round}", "bold"), f"  (card {start.deck[0]} is removed)"),
+        Text.assemble(
+            (f"Round {start.round}", "bold"), f"  (card {start.deck[0].letter} is removed)"
+        ),
         (Text(geisha.letter, f"bold {_GEISHA_STYLES[geisha]}") for geisha in GEISHAS),
     )
     yield _row(_label("charm"), (Text(str(geisha.charm)) for geisha in GEISHAS))
@@ -72,6 +77,7 @@ def _round(game: Record, steps: list[Step]) -> Iterator[Text]:
     yield titles
     for step in steps:
         yield _move_row(game, step)
+        yield from (Text(f"   {line}", "dim") for line in note_lines(step.note))
     if end.round_over:
         yield _row(_label("with the Secrets"), _tallies(end.scored_cards(0), end.scored_cards(1)))
         yield _favors_row(end.favors)
@@ -99,7 +105,7 @@ def _hand(state: State) -> str:
     view = view_of(state, state.mover)
     if view.drawn is None:
         return spell(view.hand)
-    return f"{spell(view.hand).replace(view.drawn.letter, '', 1)}+{view.drawn}"
+    return f"{spell(view.hand).replace(view.drawn.letter, '', 1)}+{view.drawn.letter}"
 
 
 def _time(milliseconds: int | None) -> str:

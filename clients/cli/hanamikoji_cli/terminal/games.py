@@ -4,12 +4,16 @@ from collections.abc import Sequence
 
 from rich.console import RenderableType
 
+from hanamikoji.game.actions import Action
+from hanamikoji.game.replay import Step
 from hanamikoji.phrases import counted
 from hanamikoji_cli.documents.values import Document
 from hanamikoji_cli.documents.wording import game_ending, game_score, game_title
 from hanamikoji_cli.terminal.grid import Grid
+from hanamikoji_cli.terminal.notes import note_lines, print_notes
 from hanamikoji_cli.terminal.output import say, stdout
 from hanamikoji_cli.text import local_time
+from hanamikoji_client.records import USUAL_TIME_CONTROL, decision_at
 
 
 def games_table(games: Sequence[Document]) -> RenderableType:
@@ -33,7 +37,20 @@ def print_differences(result: Document) -> None:
             place = str(row["round"]), str(row["move"])
             table.add_row(*place, row["hand"], offer, recorded, row["chosen"])
         stdout.print(table)
+        print_notes((f"{row['round']}.{row['move']}", row["note"]) for row in differences)
         stdout.print()
+
+
+def print_decision(step: Step) -> None:
+    for line in str(decision_at(step, "", USUAL_TIME_CONTROL)).splitlines():
+        say(line)
+    say(f"Recorded: {step.action or '(no move)'}")
+    for line in note_lines(step.note):
+        say(f"  {line}")
+
+
+def print_choice(step: Step, chosen: Action | None) -> None:
+    say(f"Now: {chosen or 'resign'}{', the same' if chosen and chosen is step.action else ''}")
 
 
 def print_total_differences(results: Sequence[Document]) -> None:

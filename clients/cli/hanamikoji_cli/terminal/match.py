@@ -1,7 +1,8 @@
 """The score of a match, in words."""
 
+from hanamikoji.durations import format_duration
 from hanamikoji.phrases import counted
-from hanamikoji_runner.match import MatchScore
+from hanamikoji_runner.match_score import MatchScore, TimeUse
 
 
 def score_in_brief(score: MatchScore) -> str:
@@ -33,6 +34,10 @@ def score_in_words(score: MatchScore) -> list[str]:
         if forfeits:
             causes = ", ".join(f"{cause} {count:,}" for cause, count in forfeits.items())
             lines.append(f"{name} forfeited {counted(forfeits.total(), 'game')}: {causes}")
+    for name, use in zip(score.names, score.time_use, strict=True):
+        if use.median_ms is not None and use.slowest_ms is not None:
+            times = f"median {_time(use.median_ms)}, slowest {_time(use.slowest_ms)}"
+            lines.append(f"{name} had {_clock(use)}: {times}{_bank(use)}")
     if score.sprt:
         lower, upper = score.sprt.bounds
         lines.append(
@@ -40,3 +45,16 @@ def score_in_words(score: MatchScore) -> list[str]:
             f"(it fails at {lower:+.2f} and passes at {upper:+.2f})"
         )
     return lines
+
+
+def _clock(use: TimeUse) -> str:
+    return f"{format_duration(use.control.move_time_ms)} a move"
+
+
+def _time(milliseconds: int) -> str:
+    return format_duration(milliseconds) if milliseconds else "<1ms"
+
+
+def _bank(use: TimeUse) -> str:
+    least, whole = format_duration(use.least_bank_ms), format_duration(use.control.bank_ms)
+    return f", least bank left {least} of {whole}" if use.control.bank_ms else ""

@@ -4,6 +4,7 @@ from hanamikoji.phrases import counted
 from hanamikoji_cli.documents.values import Document
 from hanamikoji_cli.documents.wording import game_title
 from hanamikoji_cli.terminal.grid import Grid
+from hanamikoji_cli.terminal.notes import print_notes
 from hanamikoji_cli.terminal.output import say, stdout
 
 # With names of ten letters, these fit a terminal of 80 columns.
@@ -34,7 +35,9 @@ def _print_game(game: Document) -> None:
     for decision in game["decisions"]:
         table.add_row(*_cells(decision))
     if game["decisions"]:
-        stdout.print("", table, "", sep="\n")
+        stdout.print("", table, sep="\n")
+        print_notes((_move(decision), decision["note"]) for decision in game["decisions"])
+        say("")
     say(f"The luck of the cards was worth {_points(abs(luck))} points to {players[luck < 0]}.")
 
 
@@ -63,9 +66,10 @@ def _print_costs(review: Document) -> None:
     say("")
     costliest = Grid("Game", *_DECISION_HEADINGS)
     for decision in review["costliest"]:
-        costliest.add_row(decision["id"] or f"line {decision['line']}", *_cells(decision))
+        costliest.add_row(_game(decision), *_cells(decision))
     if review["costliest"]:
         _print_table("The costliest decisions (--id ID shows a whole game)", costliest)
+        print_notes((f"{_game(each)} {_move(each)}", each["note"]) for each in review["costliest"])
     else:
         say("No decision in those was a clear mistake.")
 
@@ -80,7 +84,7 @@ def _cells(decision: Document) -> list[str]:
     offer = f" of {decision['offer'].rpartition(' ')[2]}" if decision["offer"] else ""
     mark = "*" if decision["mistake"] else ""
     return [
-        f"{decision['round']}.{decision['move']}",
+        _move(decision),
         decision["name"],
         decision["hand"],
         decision["played"] + offer,
@@ -88,6 +92,14 @@ def _cells(decision: Document) -> list[str]:
         f"{decision['chances']:.0%}",
         "" if agrees else f"{_points(decision['cost']):>4}{mark}",
     ]
+
+
+def _game(decision: Document) -> str:
+    return str(decision["id"] or f"line {decision['line']}")
+
+
+def _move(decision: Document) -> str:
+    return f"{decision['round']}.{decision['move']}"
 
 
 def _points(share: float) -> str:

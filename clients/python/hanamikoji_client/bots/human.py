@@ -45,7 +45,8 @@ class Human(Bot):
     def on_round_scored(self, notice: RoundScored) -> None:
         _show(
             f"\nRound {notice.round} is scored. "
-            f"Your Secret was {notice.my_secret}, and theirs was {notice.opponent_secret}.",
+            f"Your Secret was {notice.my_secret.letter}, "
+            f"and theirs was {notice.opponent_secret.letter}.",
             *_board(notice.favors, notice.my_cards, notice.opponent_cards),
             f"You have {_total(notice.favors, Side.ME)}; "
             f"they have {_total(notice.favors, Side.OPPONENT)}.",
@@ -103,7 +104,8 @@ def _position(view: View) -> list[str]:
         f"actions left: {', '.join(map(str, view.opponent_unused_actions)) or 'none'}",
         "Your Secret": view.my_secret and view.my_secret.letter,
         "Traded off": spell(view.my_tradeoff),
-        "Your hand": " ".join(spell(view.hand)) + (f"  (drew {view.drawn})" if view.drawn else ""),
+        "Your hand": " ".join(spell(view.hand))
+        + (f"  (drew {view.drawn.letter})" if view.drawn else ""),
         "They offer": view.offer and str(view.offer),
     }
     return [
@@ -124,7 +126,7 @@ def _board(favors: Iterable[Side], mine: Iterable[int], theirs: Iterable[int]) -
 
     rows = {
         "Their cards": cards(theirs),
-        "Geisha, charm": [f"[{geisha} {geisha.charm}]" for geisha in GEISHAS],
+        "Geisha, charm": [f"[{geisha.letter} {geisha.charm}]" for geisha in GEISHAS],
         "Your cards": cards(mine),
         "Favor": [_WHO[side] for side in favors],
     }

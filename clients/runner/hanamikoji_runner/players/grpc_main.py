@@ -38,6 +38,9 @@ LOOPBACK_SERVER_OPTIONS = (
     ("grpc.keepalive_permit_without_calls", 1),
 )
 
+QUIET = {"HANAMIKOJI_QUIET": "1"}
+"""Tells a program that the command reports its connection and its results."""
+
 _TOURNAMENT = "local"
 _POLL_SECONDS = 0.1
 _MOST_STREAMS = 4
@@ -169,8 +172,7 @@ def _connected(settings: dict[str, Any]) -> Iterator[Bot]:
     server.start()
     with ExitStack() as stack:
         stack.callback(lambda: server.stop(grace=None).wait())
-        environment = Assignment(address, "unused", _TOURNAMENT, version).environment()
-        environment["HANAMIKOJI_QUIET"] = "1"  # The command reports connections and results.
+        environment = Assignment(address, "unused", _TOURNAMENT, version).environment() | QUIET
         try:  # It is in our process group, which our parent ends as a whole.
             program = subprocess.Popen(command, env=environment)
         except OSError as error:

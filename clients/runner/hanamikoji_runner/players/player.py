@@ -1,5 +1,6 @@
 """What every kind of player does: it starts, takes notices, makes decisions and stops."""
 
+import math
 import os
 import time
 from abc import ABC, abstractmethod
@@ -10,11 +11,12 @@ from hanamikoji.game.actions import Action
 from hanamikoji.game.termination import Termination
 from hanamikoji_client.decision import Decision
 from hanamikoji_client.errors import Fault
-from hanamikoji_client.faults import describe
 from hanamikoji_client.notices import Notice
+from hanamikoji_runner.notes import BYTES_FOR_A_MOVE
 from hanamikoji_runner.players.answers import read_answer
 from hanamikoji_runner.players.file_use import FileUse
 from hanamikoji_runner.processes.children import Children, StoppedError, has_exited
+from hanamikoji_runner.processes.output import Tail
 from hanamikoji_runner.processes.pipes import LineReader
 from hanamikoji_runner.program import Program
 from hanamikoji_runner.program_files import version_as_loaded
@@ -62,6 +64,9 @@ class Player(ABC):
         self.version = program.version
         self.is_running = False
         self.slowest_seconds = 0.0
+        self.has_time_limit = True
+        self.note = ""
+        """What it printed during its last decision, if notes are kept."""
         self.file_use = FileUse(program)
         self.while_waiting: Callable[[], None] | None = None
         """Called every few milliseconds while its answer is awaited."""
@@ -92,16 +97,34 @@ class Player(ABC):
         """Returns when the bot has handled it, if it listens to such a notice."""
 
     def choose(self, decision: Decision) -> Answer:
+        confinement = self.program.confinement
+        if not confinement.keeps_notes:
+            return self._choose(decision)
+        printed = Tail(BYTES_FOR_A_MOVE)
+        self._process.begin_note(printed)
+        try:
+            try:
+                return self._choose(decision)
+            finally:
+                self._process.end_note()
+                self.note = str(printed).replace("\r\n", "\n").rstrip()
+        except Fault as fault:
+            if confinement.hides_notes:  # It may be the only account of a crash.
+                fault.details = f"{self.note}\n{fault.details}".lstrip("\n")
+            raise
+
+    def _choose(self, decision: Decision) -> Answer:
         try:
             if self._is_on_cpu_time:
                 line, seconds = self._ask_on_cpu_time(decision)
             else:
-                line, seconds = self._ask(decision, _patience_for(decision))
+                patience = _patience_for(decision) if self.has_time_limit else math.inf
+                line, seconds = self._ask(decision, patience)
                 if seconds > _SECONDS_WORTH_A_MEASURE:
                     self._process.check_limits()
             return Answer(read_answer(line, decision.legal_actions), seconds)
         except Fault as fault:
-            if (position := describe(decision)) not in fault.details:
+            if (position := str(decision)) not in fault.details:
                 fault.details = f"{fault.details}\n\n{position}".lstrip("\n")
             raise
 

@@ -78,6 +78,7 @@ def serve(load: Callable[[dict[str, Any]], AbstractContextManager[Bot]]) -> None
 def _answer_requests(
     bot: Bot, read_view: Callable[[bytes], View], from_parent: int, to_parent: int
 ) -> None:
+    flush = sys.stderr.flush
     # Each is short, and comes in one write, once the last one has its answer.
     while message := os.read(from_parent, _LONGEST_REQUEST):
         if isinstance(request := pickle.loads(message), tuple):
@@ -89,6 +90,10 @@ def _answer_requests(
                 answer = str(checked_choice(bot, SentDecision(request, read_view)))
             except Resign:
                 answer = "resign"
+        try:  # noqa: SIM105 (quicker than `suppress`)
+            flush()  # A line with no end belongs to this move's note too.
+        except (OSError, ValueError):
+            pass
         os.write(to_parent, f"{answer}\n".encode())
 
 

@@ -55,9 +55,7 @@ class LineReader:
         self._fd = pipe.fileno()
         self._longest_line = longest_line
         self._buffer = b""
-        if sys.platform != "win32":
-            self._poll = select.poll()
-            self._poll.register(self._fd, select.POLLIN)
+        self._is_readable = PipeProbe(self._fd).is_readable
 
     def read(self, seconds: float) -> str | None:
         """None if no line has come, perhaps before the time is up. Raises EOFError at the end."""
@@ -78,7 +76,24 @@ class LineReader:
     def close(self) -> None:
         self._pipe.close()
 
-    def _is_readable(self, seconds: float) -> bool:
+
+class PipeProbe:
+    """Tells whether a pipe can be read without blocking. At its end it can."""
+
+    def __init__(self, fd: int) -> None:
+        self._fd = fd
+        if sys.platform != "win32":
+            self._poll = select.poll()
+            self._poll.register(fd, select.POLLIN)
+
+    def wait(self) -> None:
+        if sys.platform != "win32":
+            self._poll.poll()
+            return
+        while not self.is_readable(0):
+            time.sleep(0.005)
+
+    def is_readable(self, seconds: float) -> bool:
         if sys.platform != "win32":
             return bool(self._poll.poll(seconds * 1000))
         import _winapi

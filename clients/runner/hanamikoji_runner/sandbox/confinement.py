@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from hanamikoji_runner.errors import RunnerError
 from hanamikoji_runner.processes.children import Children, cannot_run, exit_in_words
 from hanamikoji_runner.processes.cores import on_one_core
-from hanamikoji_runner.processes.output_tail import OutputTail
+from hanamikoji_runner.processes.output import OutputPipe, Sink, Tail, to_stderr
 from hanamikoji_runner.processes.process_groups import Process
 from hanamikoji_runner.sandbox.bubblewrap import Sandbox
 from hanamikoji_runner.sandbox.limits import Limits
@@ -22,6 +22,7 @@ _SECONDS_BETWEEN_LOOKS = 0.1
 # A sandbox reports as a shell does. A death by signal is this plus the signal's number.
 _KILLED = 128
 _NOT_FOUND = 127
+_OUTPUT_BYTES = 8_000
 
 
 class Confinement(NamedTuple):
@@ -36,6 +37,10 @@ class Confinement(NamedTuple):
     variables: Mapping[str, str] = {}
     """To add to its environment."""
     is_a_build: bool = False
+    keeps_notes: bool = False
+    """Whether what it prints during each decision is kept, to be saved beside that move."""
+    hides_notes: bool = False
+    """Whether they then go nowhere else."""
 
     def in_a_build(self) -> "Confinement":
         return self._replace(limits=self.limits and self.limits.in_a_build(), is_a_build=True)
@@ -44,7 +49,7 @@ class Confinement(NamedTuple):
         if self.sandbox and self.limits:
             return {**self.sandbox.environment(self.limits), **self.variables}
         # We read kept output as UTF-8. On Windows, Python would write it in the code page.
-        encoding = {"PYTHONIOENCODING": "utf-8"} if self.keeps_output else {}
+        encoding = {"PYTHONIOENCODING": "utf-8"} if self.keeps_output or self.keeps_notes else {}
         return {**os.environ, **encoding, **self.variables}
 
 
@@ -59,7 +64,8 @@ class ConfinedProcess:
         self._children = children
         self._confinement = confinement
         self._folder = folder
-        self._output: OutputTail | None = None
+        self._pipe: OutputPipe | None = None
+        self._output = Tail(_OUTPUT_BYTES)
         self._kills_for_memory = kills_for_memory() if confinement.is_on_cpu_time else 0
 
     def start(self, command: Sequence[str], **options: Any) -> Process:
@@ -70,10 +76,11 @@ class ConfinedProcess:
         confinement = self._confinement
         limits, sandbox = confinement.limits, confinement.sandbox
         options = {"cwd": self._folder, "env": confinement.environment()} | options
-        if confinement.keeps_output:
-            self._output = OutputTail()
-            options = dict.fromkeys(["stdout", "stderr"], self._output.write_end) | options
         with ExitStack() as stack:
+            if confinement.keeps_output or confinement.keeps_notes:
+                self._pipe = OutputPipe(self._usual_sink())
+                stack.callback(os.close, self._pipe.write_end)
+                options = dict.fromkeys(["stdout", "stderr"], self._pipe.write_end) | options
             if sandbox and limits:
                 wrapped = sandbox.command(command, self._folder, limits, confinement.is_a_build)
                 command, passed = stack.enter_context(wrapped)
@@ -96,12 +103,31 @@ class ConfinedProcess:
             self.watch.close()
         if hasattr(self, "popen"):
             (self._children.kill if at_once else self._children.stop)(self.popen)
-        output, self._output = self._output, None
-        return output.finish() if output else ""
+        if self._pipe:
+            self._pipe.wait_for_the_end()
+        return self.take_output()
 
     def take_output(self) -> str:
         """The end of what it has printed since the last call, if that is kept."""
-        return self._output.take() if self._output else ""
+        output, self._output = self._output, Tail(_OUTPUT_BYTES)
+        if self._pipe:
+            self._pipe.switch_to(self._usual_sink())
+        return str(output)
+
+    def begin_note(self, note: Sink) -> None:
+        """What it prints also goes to this, until `end_note`."""
+        assert self._pipe
+        usual = self._usual_sink()
+
+        def both(more: bytes) -> None:
+            note(more)
+            usual(more)
+
+        self._pipe.switch_to(note if self._confinement.hides_notes else both)
+
+    def end_note(self) -> None:
+        assert self._pipe
+        self._pipe.switch_to(self._usual_sink())
 
     def check_machine(self) -> None:
         """After it has failed and is stopped. Raises RunnerError if the fault may be ours."""
@@ -132,6 +158,9 @@ class ConfinedProcess:
             return f"{exit_in_words(code)}, which means that a program was not found"
         is_signal = sandbox and code - _KILLED in signal.valid_signals()
         return exit_in_words(_KILLED - code if is_signal else code)
+
+    def _usual_sink(self) -> Sink:
+        return self._output if self._confinement.keeps_output else to_stderr
 
     def _wait_for_sandbox(self) -> None:
         """Nothing of the bot's has run before the first byte, so any failure is ours."""

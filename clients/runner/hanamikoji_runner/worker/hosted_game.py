@@ -11,7 +11,6 @@ from hanamikoji.v1 import workers_pb2 as pb
 from hanamikoji.wire.actions import TERMINATION_NUMBERS, action_bytes
 from hanamikoji_client.decision import Decision
 from hanamikoji_client.errors import Fault
-from hanamikoji_client.faults import describe
 from hanamikoji_client.notices import GameOver, Notice
 from hanamikoji_client.stream import messages
 from hanamikoji_runner.game import with_output
@@ -162,7 +161,7 @@ class HostedGames:
         self._tell(seat, Deal(seat.started.seed_hash, over.seed), notice)
         has_lost_on_time = (notice.winner, notice.termination) == (Side.OPPONENT, "timeout")
         if has_lost_on_time and seat.last_decision and not seat.fault:
-            seat.fault = Fault("the bot ran out of time", describe(seat.last_decision))
+            seat.fault = Fault("the bot ran out of time", str(seat.last_decision))
 
     def _tell(self, seat: _Seat, *notices: Notice | Deal) -> None:
         try:

@@ -56,7 +56,12 @@ def positions(record: Record, steps: Sequence[Step]) -> list[Position]:
         clocks.charge(step)
         if step.action:
             found.append(_move(record, step, clocks))
-        if step.after.round_over or not step.action:
+        else:
+            found.append(_end_of_round(step.after, clocks))
+        if step.note:  # It may tell of the mover's hand, so it goes into that seat's layer.
+            lines = step.note.expandtabs().split("\n")
+            found[-1].layers[str(step.before.mover)]["note"] = "\n".join(map(visible, lines))
+        if step.after.round_over:
             found.append(_end_of_round(step.after, clocks))
     if found:
         found[-1].layers["public"] |= {"label": "result", "said": visible(game_result(record))}
@@ -65,19 +70,19 @@ def positions(record: Record, steps: Sequence[Step]) -> list[Position]:
 
 class _Clocks:
     def __init__(self, record: Record) -> None:
-        self._control = record.time_control
+        self._controls = record.time_controls or []
         self.slots: Layer = {}
-        if self._control:
-            for seat in (0, 1):
-                self._show_bank(seat, self._control.bank_ms, self._control.bank_ms)
+        for seat, control in enumerate(self._controls):
+            self._show_bank(seat, control.bank_ms, control.bank_ms)
 
     def charge(self, step: Step) -> None:
         seat, used = step.before.mover, step.time_used_ms
         if used is not None:
             self.slots[f"took{seat}"] = f"took {format_duration(used) if used else '0ms'}"
-        if self._control and step.bank_left_ms is not None:
-            left = TimeLeft(0, self._control.move_time_ms, step.bank_left_ms).after(used or 0)
-            self._show_bank(seat, left.bank_ms, self._control.bank_ms)
+        if self._controls and step.bank_left_ms is not None:
+            move_time_ms, bank_ms = self._controls[seat]
+            left = TimeLeft(0, move_time_ms, step.bank_left_ms).after(used or 0)
+            self._show_bank(seat, left.bank_ms, bank_ms)
 
     def _show_bank(self, seat: int, left_ms: int, whole_ms: int) -> None:
         if whole_ms:

@@ -1,0 +1,112 @@
+"""The file of `play --save`: the server's record of each game, with the bot's own notes."""
+
+import json
+import os
+from collections import defaultdict
+from pathlib import Path
+from queue import SimpleQueue
+from threading import Event, Thread
+
+import grpc
+
+from hanamikoji.phrases import counted, some_of
+from hanamikoji.v1.records_pb2 import GetGameRequest
+from hanamikoji.wire.records import record_json
+from hanamikoji_cli.errors import Failure, explain
+from hanamikoji_cli.outputs import check_can_write, may_write
+from hanamikoji_cli.remote.calls import Refused, Remote
+from hanamikoji_cli.terminal.output import note, note_once
+from hanamikoji_client.record_files import LONGEST_RECORD
+from hanamikoji_runner.notes import Notes
+
+_SECONDS_FOR_THE_SERVER = 5.0
+_SECONDS_BETWEEN_TRIES = 2.0
+
+
+class PlayFile:
+    """It only ever grows, so that a restart loses no notes. Call `close` in the end.
+
+    A thread fetches the records, so that no clock runs meanwhile. The notes are never sent.
+    """
+
+    def __init__(self, path: Path, server: str) -> None:
+        check_can_write(path, "--save")
+        if not may_write(path, _begins_with_a_record):
+            raise Failure(
+                f"{path} is not a file of games in UTF-8, so none will be added to it: "
+                "give --save another name"
+            )
+        self._path = path
+        self._server = server
+        self._unsaved = defaultdict[str, Notes](Notes)
+        self._ended: SimpleQueue[str | None] = SimpleQueue()
+        self._is_closing = Event()
+        self._saver = Thread(target=self._save_all, name="save", daemon=True)
+        self._saver.start()
+
+    def notes_of(self, game_id: str) -> Notes:
+        return self._unsaved[game_id]
+
+    def on_game_over(self, game_id: str) -> None:
+        self.notes_of(game_id)
+        self._ended.put(game_id)
+
+    def close(self) -> None:
+        """Also saves any game whose end the bot has not heard of."""
+        self._is_closing.set()
+        for game_id in [*self._unsaved, None]:
+            self._ended.put(game_id)
+        self._saver.join()
+        if self._unsaved:
+            games = f"{counted(len(self._unsaved), 'game')} ({some_of(list(self._unsaved))})"
+            note(f"{self._path} lacks {games}. 'hanamikoji game export' gives them, with no notes.")
+
+    def _save_all(self) -> None:
+        for game_id in iter(self._ended.get, None):
+            while game_id in self._unsaved:
+                try:
+                    self._save(game_id)
+                except (Failure, OSError) as error:
+                    note_once(f"Cannot add to {self._path} for now: {explain(error)}")
+                    if self._is_closing.is_set():
+                        return
+                    self._is_closing.wait(_SECONDS_BETWEEN_TRIES)
+                else:
+                    del self._unsaved[game_id]
+
+    def _save(self, game_id: str) -> None:
+        try:
+            with Remote(self._server) as remote:
+                request = GetGameRequest(id=game_id)
+                game = remote.games.GetGame(request, timeout=_SECONDS_FOR_THE_SERVER).game
+        except Refused as refusal:
+            if refusal.code is grpc.StatusCode.NOT_FOUND:  # It was called off, or is still in play.
+                return
+            raise
+        record = record_json(game)
+        self._unsaved[game_id].write_into(record)
+        _append(self._path, json.dumps(record).encode() + b"\n")
+
+
+def _begins_with_a_record(path: Path) -> bool:
+    try:
+        with path.open(encoding="utf-8-sig") as file:
+            return "rounds" in json.loads(file.readline(LONGEST_RECORD))
+    except (ValueError, TypeError, RecursionError):
+        return False
+
+
+def _append(path: Path, line: bytes) -> None:
+    """All of the line, or on a full disk none of it."""
+    size = path.stat().st_size if path.is_file() else 0
+    if size:
+        with path.open("rb") as file:
+            file.seek(size - 1)
+            line = line if file.read(1) == b"\n" else b"\n" + line
+    try:
+        with path.open("ab") as file:
+            file.write(line)
+    except OSError:
+        if path.is_file():
+            os.truncate(path, size)
+        raise

@@ -1,0 +1,41 @@
+"""Notes: what a bot prints while it decides. They are saved only in a file of its author's."""
+
+import os
+from typing import Any
+
+from hanamikoji.game.view import View
+from hanamikoji_runner.processes.pipes import STDERR
+from hanamikoji_runner.program import Kind, Program
+
+BYTES_FOR_A_MOVE = 2_000
+# As JSON a byte may take six characters, and a record with both bots' notes must still be read.
+BYTES_FOR_A_GAME = 50_000
+
+_NO_MORE = f"[this game's later notes are left out, since {BYTES_FOR_A_GAME:,} bytes are kept]"
+
+
+def keeping_notes(program: Program) -> Program:
+    if program.kind is Kind.HOUSE:  # What `human` prints is for the person who plays.
+        return program
+    # On a terminal they would run over a progress bar, or show a human the bot's cards.
+    are_hidden = os.isatty(STDERR) and not program.confinement.keeps_output
+    confinement = program.confinement._replace(keeps_notes=True, hides_notes=are_hidden)
+    return program._replace(confinement=confinement)
+
+
+class Notes:
+    """Those of one bot in one game."""
+
+    def __init__(self) -> None:
+        self._by_move: dict[tuple[int, int], str] = {}
+        self._bytes = 0
+
+    def add(self, view: View, note: str) -> None:
+        if note and self._bytes <= BYTES_FOR_A_GAME:
+            self._bytes += len(note.encode())
+            kept = note if self._bytes <= BYTES_FOR_A_GAME else _NO_MORE
+            self._by_move[view.round, len(view.moves) + 1] = kept
+
+    def write_into(self, record: dict[str, Any]) -> None:
+        for (round_number, move), note in self._by_move.items():
+            record["rounds"][round_number - 1].setdefault("notes", {})[str(move)] = note
