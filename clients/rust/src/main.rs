@@ -1,6 +1,10 @@
-//! Connects the bot in bot.rs to an arena, and keeps it connected.
+//! Connects the bot in bot.rs, or the one in search.rs, to an arena, and keeps it connected.
 
 mod bot;
+pub mod game;
+#[cfg(test)]
+mod positions_test;
+mod search;
 
 #[allow(clippy::all)]
 pub mod pb {
@@ -9,6 +13,7 @@ pub mod pb {
 
 use std::collections::HashMap;
 use std::error::Error;
+use std::io::Write;
 use std::process::{ExitCode, exit};
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -22,8 +27,8 @@ use tonic::transport::{Certificate, ClientTlsConfig, Endpoint};
 use tonic::{Code, Request, Status, Streaming};
 
 use pb::play_service_client::PlayServiceClient;
-use pb::{BotEvent, Decision, GameOver, Heartbeat, Hello, Leave, PlayRequest, PlayResponse};
-use pb::{Reply, Side, bot_event, reply::Choice, server_event::Event};
+use pb::{Action, BotEvent, Decision, GameOver, Heartbeat, Hello, Leave, PlayRequest};
+use pb::{PlayResponse, Reply, Side, bot_event, reply::Choice, server_event::Event};
 
 const FIRST_WAIT: Duration = Duration::from_millis(100);
 const LONGEST_WAIT: Duration = Duration::from_secs(5);
@@ -58,7 +63,11 @@ impl Outbox {
     }
 }
 
+/// `bot::choose` or `search::choose`.
+type Choose = fn(&Decision) -> Action;
+
 struct Settings {
+    choose: Choose,
     servers: Vec<(String, Endpoint)>,
     authorization: AsciiMetadataValue,
     hello: Hello,
@@ -78,17 +87,20 @@ async fn main() -> ExitCode {
     tokio::spawn(leave_on_ctrl_c());
     match stay_connected(&settings).await {
         Ok(()) => {
-            eprintln!("The tournament is over.");
+            note("The tournament is over.");
             ExitCode::SUCCESS
         }
-        Err(refusal) => {
-            eprintln!("{}", refusal.message());
+        Err(refusal) => match (refusal.code(), refusal.metadata().get("reason")) {
             // It is no failure if a newer version has taken over.
-            match (refusal.code(), refusal.metadata().get("reason")) {
-                (Code::Aborted, Some(reason)) if reason == "superseded" => ExitCode::SUCCESS,
-                _ => ExitCode::FAILURE,
+            (Code::Aborted, Some(reason)) if reason == "superseded" => {
+                note(refusal.message());
+                ExitCode::SUCCESS
             }
-        }
+            _ => {
+                eprintln!("{}", refusal.message());
+                ExitCode::FAILURE
+            }
+        },
     }
 }
 
@@ -99,7 +111,7 @@ async fn leave_on_ctrl_c() -> std::io::Result<()> {
     let Some(outbox) = CONNECTED.lock().unwrap().clone() else {
         exit(INTERRUPTED);
     };
-    eprintln!("Finishing the games in play. Press Ctrl-C again to resign them.");
+    note("Finishing the games in play. Press Ctrl-C again to resign them.");
     let mut leave = Leave::default();
     outbox.send(bot_event::Event::Leave(leave));
 
@@ -166,18 +178,18 @@ async fn play(
                     return Ok(());
                 }
                 *CONNECTED.lock().unwrap() = Some(outbox.clone());
-                eprintln!("Connected as {}.", welcome.name);
+                note(&format!("Connected as {}.", welcome.name));
                 on_welcome();
             }
             // Even if its game is over by now: a late reply lifts a LadderPaused.
             Event::Decision(decision) if !inbox.is_closed() => {
-                outbox.send(answer(&decision));
+                outbox.send(answer(&decision, settings.choose));
                 decisions.insert(decision.game_id.clone(), decision);
             }
             Event::ReplyRejected(rejected) if rejected.attempts_left > 0 => {
                 eprintln!("Game {}: {}", rejected.game_id, rejected.message);
                 if let Some(decision) = decisions.get(&rejected.game_id) {
-                    outbox.send(answer(decision));
+                    outbox.send(answer(decision, settings.choose));
                 }
             }
             Event::GameOver(over) => {
@@ -187,10 +199,10 @@ async fn play(
             Event::GameAborted(aborted) => {
                 decisions.remove(&aborted.game_id);
             }
-            Event::LadderPaced(paced) => eprintln!(
+            Event::LadderPaced(paced) => note(&format!(
                 "The arena now paces this version's ladder games: about {} a minute.",
                 paced.games_per_minute
-            ),
+            )),
             Event::TournamentOver(over) => {
                 let name = over.tournament.to_lowercase();
                 let mut entered = settings.hello.tournaments.iter();
@@ -237,11 +249,14 @@ async fn within<T>(
     outcome.map_err(|_| Status::unavailable("the server is silent"))?
 }
 
-fn answer(decision: &Decision) -> bot_event::Event {
+fn answer(decision: &Decision, choose: Choose) -> bot_event::Event {
+    let action = choose(decision);
+    // What was printed is kept with this move only if it comes before the reply.
+    let _ = std::io::stdout().flush();
     bot_event::Event::Reply(Reply {
         game_id: decision.game_id.clone(),
         decision_id: decision.decision_id,
-        choice: Some(Choice::Action(bot::choose(decision))),
+        choice: Some(Choice::Action(action)),
     })
 }
 
@@ -252,10 +267,41 @@ fn report(over: &GameOver) {
         _ => "drawn",
     };
     let termination = over.termination().as_str_name();
-    println!("Game {}: {result} ({termination})", over.game_id);
+    if !is_quiet() {
+        println!("Game {}: {result} ({termination})", over.game_id);
+    }
+}
+
+/// Prints news that is not an error.
+fn note(news: &str) {
+    if !is_quiet() {
+        eprintln!("{news}");
+    }
+}
+
+/// The `hanamikoji` command sets this, since it reports connections and results itself.
+fn is_quiet() -> bool {
+    env("HANAMIKOJI_QUIET").is_some()
+}
+
+fn read_arguments() -> Result<Choose, String> {
+    let mut choose: Choose = bot::choose;
+    for argument in std::env::args_os().skip(1) {
+        match &*argument.to_string_lossy() {
+            "--search" => choose = search::choose,
+            "--verbose" => search::VERBOSE.store(true, Ordering::Relaxed),
+            other => {
+                return Err(format!(
+                    "Unknown argument '{other}': the arguments are --search and --verbose."
+                ));
+            }
+        }
+    }
+    Ok(choose)
 }
 
 fn read_settings() -> Result<Settings, String> {
+    let choose = read_arguments()?;
     let authorization = env("HANAMIKOJI_TOKEN")
         .filter(|token| token.bytes().all(|byte| byte.is_ascii_graphic()))
         .and_then(|token| format!("Bearer {token}").parse().ok())
@@ -281,6 +327,7 @@ fn read_settings() -> Result<Settings, String> {
         .map(|address| Ok((address.into(), endpoint(address, authority.clone())?)))
         .collect::<Result<_, String>>()?;
     Ok(Settings {
+        choose,
         servers,
         authorization,
         hello,
