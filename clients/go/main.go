@@ -1,4 +1,4 @@
-// Connects the bot in bot.go to an arena, and keeps it connected.
+// Connects the bot in bot.go, or the one in search.go, to an arena, and keeps it connected.
 package main
 
 import (
@@ -48,6 +48,15 @@ var (
 // Round(0) strips the monotonic clock, which stands still while the machine sleeps.
 var started = time.Now().Round(0)
 
+// What the program's arguments set.
+var (
+	strategy = choose
+	verbose  bool
+)
+
+// The hanamikoji command sets this, since it reports connections and results itself.
+var quiet = env("HANAMIKOJI_QUIET") != ""
+
 // What Ctrl-C shares with the goroutine that plays.
 var (
 	connected atomic.Pointer[outbox] // nil unless the bot has been welcomed on an open stream.
@@ -81,6 +90,7 @@ type settings struct {
 
 func main() {
 	log.SetFlags(0)
+	readArguments()
 	config, err := readSettings()
 	if err != nil {
 		log.Printf("Set %v.", err)
@@ -91,7 +101,28 @@ func main() {
 	if err != nil {
 		log.Fatal(status.Convert(err).Message())
 	}
-	log.Print(farewell)
+	note("%s", farewell)
+}
+
+func readArguments() {
+	for _, argument := range os.Args[1:] {
+		switch argument {
+		case "--search":
+			strategy = search
+		case "--verbose":
+			verbose = true
+		default:
+			log.Printf("Unknown argument '%s': the arguments are --search and --verbose.", argument)
+			os.Exit(2)
+		}
+	}
+}
+
+// note prints news that is not an error.
+func note(format string, values ...any) {
+	if !quiet {
+		log.Printf(format, values...)
+	}
 }
 
 // leaveOnCtrlC has a goroutine of its own, so that it works while choose is busy.
@@ -105,7 +136,7 @@ func leaveOnCtrlC() {
 	if out == nil {
 		os.Exit(interrupted)
 	}
-	log.Print("Finishing the games in play. Press Ctrl-C again to resign them.")
+	note("Finishing the games in play. Press Ctrl-C again to resign them.")
 	out.send(&pb.BotEvent{Event: &pb.BotEvent_Leave{Leave: &pb.Leave{}}})
 
 	<-presses
@@ -175,7 +206,7 @@ func play(server server, config settings, onWelcome func()) (farewell string, er
 				return "The tournament is over.", nil
 			}
 			connected.Store(out)
-			log.Printf("Connected as %s.", event.Welcome.Name)
+			note("Connected as %s.", event.Welcome.Name)
 			onWelcome()
 		case *pb.ServerEvent_Decision:
 			// Even if its game is over by now: a late reply lifts a LadderPaused.
@@ -195,7 +226,7 @@ func play(server server, config settings, onWelcome func()) (farewell string, er
 		case *pb.ServerEvent_GameAborted:
 			delete(decisions, event.GameAborted.GameId)
 		case *pb.ServerEvent_LadderPaced:
-			log.Printf("The arena now paces this version's ladder games: about %g a minute.",
+			note("The arena now paces this version's ladder games: about %g a minute.",
 				event.LadderPaced.GamesPerMinute)
 		case *pb.ServerEvent_TournamentOver:
 			if strings.EqualFold(event.TournamentOver.Tournament, config.tournament) {
@@ -237,7 +268,7 @@ func answer(decision *pb.Decision) *pb.BotEvent {
 	return &pb.BotEvent{Event: &pb.BotEvent_Reply{Reply: &pb.Reply{
 		GameId:     decision.GameId,
 		DecisionId: decision.DecisionId,
-		Choice:     &pb.Reply_Action{Action: choose(decision)},
+		Choice:     &pb.Reply_Action{Action: strategy(decision)},
 	}}}
 }
 
@@ -249,7 +280,9 @@ func report(over *pb.GameOver) {
 	case pb.Side_SIDE_OPPONENT:
 		result = "lost"
 	}
-	fmt.Printf("Game %s: %s (%s)\n", over.GameId, result, over.Termination)
+	if !quiet {
+		fmt.Printf("Game %s: %s (%s)\n", over.GameId, result, over.Termination)
+	}
 }
 
 // readSettings fails with the variable to set, and what to set it to.
