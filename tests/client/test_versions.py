@@ -119,7 +119,8 @@ def test_a_starter_names_all_its_sources_and_nothing_else(tmp_path, language):
     assert run("new", language, "mine").code == 0
     folder = tmp_path / "mine"
     sources = {file for file in folder.rglob("[!.]*") if file.is_file() and file.suffix != ".md"}
-    if language in ("python", "go"):  # Their builds do not read the schema.
+    sources -= {folder / "positions.txt", *folder.glob("**/test/**/*")}  # Only tests read these.
+    if language == "go":  # Its build does not read the schema.
         sources -= set(folder.glob("proto/**/*"))
     for stray in "notes.txt", "build/src/a.py", "node_modules/a/package.json":
         if not (language == "python" and stray.endswith(".py")):

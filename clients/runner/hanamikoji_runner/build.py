@@ -1,5 +1,6 @@
 """Making a program ready to start."""
 
+import logging
 import shutil
 import subprocess
 import time
@@ -14,8 +15,11 @@ from hanamikoji_runner.program_files import with_version
 from hanamikoji_runner.sandbox.confinement import ConfinedProcess, Confinement
 from hanamikoji_runner.sandbox.limits import MOST_BYTES_BUILT
 
+log = logging.getLogger("hanamikoji_runner")
+
 LONGEST_BUILD_SECONDS = 900
 _SECONDS_BETWEEN_LOOKS = 0.1
+_SECONDS_BEFORE_A_WORD = 5.0
 _BYTES_AT_ONCE = 65_536
 _SHELL_CHARACTERS = frozenset("&|*;<>$")
 
@@ -89,6 +93,8 @@ def _run(
         process.watch.begin_waiting()
     if sandbox:
         _receive(process, sandbox.archive, check_time)
+    elif not (confinement.keeps_output or has_exited(process.popen, _SECONDS_BEFORE_A_WORD)):
+        log.info("Still building, with %s.", shown)  # The starters' builds print nothing.
     while not has_exited(process.popen, within=_SECONDS_BETWEEN_LOOKS):
         check_time()
     process.check_limits()
