@@ -101,7 +101,7 @@ func main() {
 	if err != nil {
 		log.Fatal(status.Convert(err).Message())
 	}
-	note("%s", farewell)
+	tell("%s", farewell)
 }
 
 func readArguments() {
@@ -118,8 +118,8 @@ func readArguments() {
 	}
 }
 
-// note prints news that is not an error.
-func note(format string, values ...any) {
+// tell prints news that is not an error.
+func tell(format string, values ...any) {
 	if !quiet {
 		log.Printf(format, values...)
 	}
@@ -136,7 +136,7 @@ func leaveOnCtrlC() {
 	if out == nil {
 		os.Exit(interrupted)
 	}
-	note("Finishing the games in play. Press Ctrl-C again to resign them.")
+	tell("Finishing the games in play. Press Ctrl-C again to resign them.")
 	out.send(&pb.BotEvent{Event: &pb.BotEvent_Leave{Leave: &pb.Leave{}}})
 
 	<-presses
@@ -206,7 +206,7 @@ func play(server server, config settings, onWelcome func()) (farewell string, er
 				return "The tournament is over.", nil
 			}
 			connected.Store(out)
-			note("Connected as %s.", event.Welcome.Name)
+			tell("Connected as %s.", event.Welcome.Name)
 			onWelcome()
 		case *pb.ServerEvent_Decision:
 			// Even if its game is over by now: a late reply lifts a LadderPaused.
@@ -226,7 +226,7 @@ func play(server server, config settings, onWelcome func()) (farewell string, er
 		case *pb.ServerEvent_GameAborted:
 			delete(decisions, event.GameAborted.GameId)
 		case *pb.ServerEvent_LadderPaced:
-			note("The arena now paces this version's ladder games: about %g a minute.",
+			tell("The arena now paces this version's ladder games: about %g a minute.",
 				event.LadderPaced.GamesPerMinute)
 		case *pb.ServerEvent_TournamentOver:
 			if strings.EqualFold(event.TournamentOver.Tournament, config.tournament) {

@@ -213,6 +213,8 @@ def test_at_shows_the_position_and_the_note_and_then_the_choice(replay):
         ("--at 1.11 --exit-code", ""),
         ("--at 1.12 --exit-code", "differs from the record"),
         ("--name bob --exit-code", ""),
+        ("--at 1.12 --avoid 'take G' --avoid 'take E'", ""),
+        ("--at 1.12 --avoid 'take A'", "another action, but the bot chose take A"),
         ("--exit-code --json", "differs from the record"),
         ("--at 1.12 --expect 'take E' --expect 'TAKE a' --exit-code", ""),
         (

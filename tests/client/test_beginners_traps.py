@@ -35,6 +35,7 @@ def test_a_card_prints_as_its_letter_and_charm_alone_and_in_a_hand():
 def test_an_action_can_be_written_with_cards_as_they_print(action):
     groups = "/".join(" ".join(map(str, group)) for group in action.groups)
     assert Action.parse(f"{action.kind} {groups}") is action
+    assert Action.parse(f"{action.kind} {groups}".lower()) is action
 
 
 def test_a_card_with_another_charm_is_not_read():
@@ -55,6 +56,7 @@ def test_a_card_is_still_a_number_for_an_index(card, row):
     number = card.value
     assert (7 * row + card, card + 1, 0.5 + card) == (7 * row + number, number + 1, number + 0.5)
     assert list(range(28))[7 * row + card] == np.arange(28)[card + 7 * row] == 7 * row + number
+    assert (card != np.arange(7)).sum() == 6 * (card == np.arange(7)).sum() == 6
     assert {number: "found"}[card] == "found"
     assert json.dumps([card, row + card]) == f"[{number}, {row + number}]"
     assert (card == number, card != number, card == number + 1) == (True, False, False)

@@ -239,3 +239,15 @@ def test_two_bots_whose_names_the_server_takes_for_one_are_named_apart(tmp_path)
     source = "def choose(d): return d.legal_actions[0]"
     bots = [written(tmp_path, source, name) for name in ("bot.py", "\uff22ot.py")]
     assert match(*bots, "--games", 2)["games"] == 2
+
+
+def test_a_seed_repeats_the_games_of_a_bot_that_goes_through_a_set(tmp_path, monkeypatch):
+    monkeypatch.delenv("PYTHONHASHSEED", raising=False)
+    source = """
+        def choose(decision):
+            order = list({action.kind for action in decision.legal_actions})
+            return min(decision.legal_actions, key=lambda action: order.index(action.kind))
+    """
+    for name in "first", "second":
+        match(*[written(tmp_path, source)] * 2, "--games", 2, "--seed", 1, "--save", name)
+    assert moves_of(tmp_path / "first") == moves_of(tmp_path / "second")

@@ -90,3 +90,11 @@ def test_a_bad_clock_gets_one_line(flags, cause, capsys):
     assert main(["match", "random", "greedy", *flags.split()]) == 2
     (line,) = capsys.readouterr().err.splitlines()
     assert cause in line
+
+
+def test_a_hang_uses_all_the_time_that_was_left_also_when_it_is_read_again(tmp_path):
+    bot = written(tmp_path, "import time\ndef choose(decision): time.sleep(600)")
+    flags = "--games", 1, "--move-time", "50ms/1m", "--bank", "100ms", "--save", "games"
+    for _ in range(2):
+        use = match(bot, "random", *flags, "--recover", "--resume")["time_use"][0]
+        assert (use["slowest_ms"], use["least_bank_ms"]) == (150, 0)

@@ -29,9 +29,9 @@ def games():
     }
 
 
-def keep_only(numbers, encoding="utf-8"):
+def keep_only(numbers):
     lines = FILE.read_text().splitlines()
-    FILE.write_text("\n".join(lines[number] for number in numbers), encoding)
+    FILE.write_text("\n".join(lines[number] for number in numbers))
 
 
 @pytest.mark.parametrize("flags", ["--games 20", "--sprt 0,100", "--sprt 0,100 --paired"])
@@ -48,7 +48,7 @@ def test_a_match_that_goes_on_ends_as_one_that_was_never_stopped(match, tmp_path
 
 def test_a_pair_that_was_cut_in_two_keeps_its_deal_with_no_seed(match):
     match("random greedy --paired --games 4")
-    keep_only([0, 3], "utf-16")
+    keep_only([0, 3])
     assert sum(match("random greedy --paired --games 6 --resume")[1]["pairs"]) == 3
     seeds = [seed for _, (seed, *_) in sorted(games().items())]
     assert seeds[::2] == seeds[1::2] and len(set(seeds)) == 3
@@ -70,12 +70,15 @@ def test_a_finished_match_is_only_counted_and_a_missing_file_starts_one(capsys):
         ("bot.py greedy --move-time 2s", "it had --move-time 1s --bank 10s"),
         ("bot.py greedy --max-rounds 3", "it had --max-rounds 50"),
         ("bot.py greedy --paired", "it was played without --paired"),
-        ("bot=changed.py greedy", "bot has changed since the saved games"),
+        ("bot=changed.py greedy", "arguments of bot have changed"),
+        ("bot=changed.py greedy --games 2", "arguments of bot have changed"),
+        ("bot=broken.py greedy --games 2", "ZeroDivisionError"),
     ],
 )
 def test_another_match_is_refused_and_the_file_stays(match, tmp_path, words, cause):
     written(tmp_path, FIRST_ACTION)
     written(tmp_path, FIRST_ACTION.replace("[0]", "[-1]"), "changed.py")
+    written(tmp_path, "1 / 0", "broken.py")
     match("bot.py greedy --games 2")
     saved = FILE.read_bytes()
     code, _, err = match(f"{words} --resume")
@@ -84,12 +87,15 @@ def test_another_match_is_refused_and_the_file_stays(match, tmp_path, words, cau
 
 def test_a_file_that_is_damaged_or_has_two_matches_is_refused_untouched(match):
     match("random greedy --games 2")
-    whole = FILE.read_text()
-    for text, cause in (whole[:-50], "line 2: this is not JSON"), (whole * 2, "line 3 repeats"):
-        FILE.write_text(text)
+    whole = FILE.read_bytes()
+    for text, cause in (
+        (whole[:-50], "line 2: this is not JSON"),
+        (whole * 2, "line 3 repeats"),
+        (whole.decode().encode("utf-16"), "not a file of games in UTF-8"),
+    ):
+        FILE.write_bytes(text)
         code, _, err = match("random greedy --resume")
-        assert (code, cause in err, FILE.read_text()) == (1, True, text)
-        assert [path.name for path in Path().iterdir() if path.name.startswith(".")] == []
+        assert (code, cause in err, FILE.read_bytes()) == (1, True, text)
 
 
 @pytest.mark.parametrize(

@@ -119,6 +119,8 @@ class _DealtGame:
                 own.notes.add(decision.view, player.note)
         except Fault as fault:
             own.fault, own.is_absent = fault, fault.termination is Termination.NO_SHOW
+            if fault.termination is Termination.HANG:
+                own.times_ms.append(left.move_ms + left.bank_ms)
             referee.resign(seat, fault.termination)
             return
         own.has_answered = True

@@ -10,9 +10,10 @@ from hanamikoji.wire.actions import TERMINATIONS_BY_NUMBER
 from hanamikoji.wire.records import record_json
 from hanamikoji_client.errors import Fault
 from hanamikoji_runner.engine import Batch, Conditions, PlayedGame, play_batches
-from hanamikoji_runner.errors import InputError
 from hanamikoji_runner.game import needs_restart, with_output
 from hanamikoji_runner.notes import keeping_notes
+from hanamikoji_runner.players.by_kind import PLAYERS
+from hanamikoji_runner.processes.children import Children
 from hanamikoji_runner.program import Program
 
 TOURNAMENT = "match"
@@ -63,7 +64,6 @@ class Match(NamedTuple):
             has_keyboard=is_alone,
             batches_at_once=1 if is_alone else 2,  # So that no core waits for its next game.
         )
-        unchecked = next(iter(self.earlier.values()), None)
         with closing(games):
             for played in games:
                 if played is None:
@@ -71,17 +71,22 @@ class Match(NamedTuple):
                     continue
                 is_dealt = not any(own.is_absent for own in played.conduct)
                 if is_dealt:
-                    game = self._finished(played)
-                    if unchecked:
-                        self._check_versions(unchecked, game)
-                        unchecked = None
-                    yield game
+                    yield self._finished(played)
                 for player, own in zip(played.record.players, played.conduct, strict=True):
                     if own.fault and needs_restart(own.fault):
                         fault = with_output(own.fault, own.output).of(player.name)
                         if not (self.recover and is_dealt):
                             raise fault
                         yield fault
+
+    def changed_bots(self) -> list[str]:
+        """Since the earlier games. It starts each, as a version counts the files that it loads."""
+        return [
+            program.name
+            for bot, program in enumerate(self.programs)
+            if (versions := {game.versions[game.seat_of(bot)] for game in self.earlier.values()})
+            and versions != {_version_of(program, self.load_seconds)}
+        ]
 
     def _batch(self, number: int) -> Batch:
         """Of one game, so that no core waits for another."""
@@ -110,14 +115,16 @@ class Match(NamedTuple):
             _record(played) if self.is_saved else None,
         )
 
-    def _check_versions(self, earlier: MatchGame, new: MatchGame) -> None:
-        """A version is known only once the bot has loaded, since it counts the files then read."""
-        for bot, program in enumerate(self.programs):
-            if earlier.versions[earlier.seat_of(bot)] != new.versions[new.seat_of(bot)]:
-                raise InputError(
-                    f"{program.name} has changed since the saved games, so the match cannot go "
-                    "on: put its files back, or start a new match with another --save"
-                )
+
+def _version_of(program: Program, load_seconds: float) -> str:
+    with Children() as children:
+        player = PLAYERS[program.kind](children, program, load_seconds, False)
+        try:
+            player.start()
+        except Fault as fault:
+            raise with_output(fault, player.stop(at_once=True)).of(program.name) from None
+        player.stop()
+    return player.version or "default"
 
 
 def _record(played: PlayedGame) -> dict[str, Any]:

@@ -87,13 +87,13 @@ async fn main() -> ExitCode {
     tokio::spawn(leave_on_ctrl_c());
     match stay_connected(&settings).await {
         Ok(()) => {
-            note("The tournament is over.");
+            tell("The tournament is over.");
             ExitCode::SUCCESS
         }
         Err(refusal) => match (refusal.code(), refusal.metadata().get("reason")) {
             // It is no failure if a newer version has taken over.
             (Code::Aborted, Some(reason)) if reason == "superseded" => {
-                note(refusal.message());
+                tell(refusal.message());
                 ExitCode::SUCCESS
             }
             _ => {
@@ -111,7 +111,7 @@ async fn leave_on_ctrl_c() -> std::io::Result<()> {
     let Some(outbox) = CONNECTED.lock().unwrap().clone() else {
         exit(INTERRUPTED);
     };
-    note("Finishing the games in play. Press Ctrl-C again to resign them.");
+    tell("Finishing the games in play. Press Ctrl-C again to resign them.");
     let mut leave = Leave::default();
     outbox.send(bot_event::Event::Leave(leave));
 
@@ -178,7 +178,7 @@ async fn play(
                     return Ok(());
                 }
                 *CONNECTED.lock().unwrap() = Some(outbox.clone());
-                note(&format!("Connected as {}.", welcome.name));
+                tell(&format!("Connected as {}.", welcome.name));
                 on_welcome();
             }
             // Even if its game is over by now: a late reply lifts a LadderPaused.
@@ -199,7 +199,7 @@ async fn play(
             Event::GameAborted(aborted) => {
                 decisions.remove(&aborted.game_id);
             }
-            Event::LadderPaced(paced) => note(&format!(
+            Event::LadderPaced(paced) => tell(&format!(
                 "The arena now paces this version's ladder games: about {} a minute.",
                 paced.games_per_minute
             )),
@@ -273,7 +273,7 @@ fn report(over: &GameOver) {
 }
 
 /// Prints news that is not an error.
-fn note(news: &str) {
+fn tell(news: &str) {
     if !is_quiet() {
         eprintln!("{news}");
     }

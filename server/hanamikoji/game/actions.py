@@ -89,7 +89,7 @@ class Action:
             raise ValueError(
                 f"{word[:20]!r} is not an action: use secret, tradeoff, gift, competition or take"
             )
-        cards = "".join(letters)
+        cards = "".join(letters).upper()
         for card in GEISHAS:  # As a card prints, with its charm.
             cards = cards.replace(str(card), card.letter)
         return Action.of(kind, *map(parse_cards, cards.split("/")))

@@ -41,8 +41,7 @@ class Geisha(NamedNumber):
         return int(self) + other
 
     def __radd__(self, other: Any) -> Any:
-        total = other + int(self)
-        return _NumberPlusCard(total) if type(total) is int else total
+        return _NumberPlusCard(other + int(self)) if isinstance(other, int) else NotImplemented
 
     def _spellings(self) -> tuple[str, ...]:
         return self.name, self.letter, str(self)

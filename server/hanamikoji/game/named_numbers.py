@@ -23,7 +23,7 @@ class NamedNumber(IntEnum):
         return int(self) == other
 
     def __ne__(self, other: object) -> bool:
-        return not self.__eq__(other)
+        return not self.__eq__(other) if isinstance(other, str) else int(self) != other
 
     __hash__ = int.__hash__
 

@@ -50,7 +50,10 @@ _MOST_FAULTS_SHOWN = 10
 
 def _for_each_bot(_: object, tokens: Sequence[Token]) -> tuple[int, int]:
     first, slash, second = tokens[0].value.partition("/")
-    return parse_duration(first), parse_duration(second if slash else first)
+    try:
+        return parse_duration(first), parse_duration(second if slash else first)
+    except ValueError as error:
+        raise ValueError(f"{error}; or one for each bot, as in 100ms/1s") from None
 
 
 TimeForEachBot = Annotated[
@@ -137,7 +140,6 @@ def match(
         elif save:
             check_can_replace(save)
         if earlier:
-            note(f"Going on after {counted(len(earlier), 'saved game')}.")
             games = max(games, 1 + (max(earlier) | paired))  # Up to the end of the last pair.
         if concurrency and concurrency > cores():
             note(f"Playing {counted(cores(), 'game')} at once, since each needs a core.")
@@ -155,6 +157,13 @@ def match(
             is_saved=bool(save),
             earlier=earlier,
         )
+        if changed := settings.changed_bots():
+            raise Failure(
+                f"the files or the arguments of {changed[0]} have changed since the saved games: "
+                "change them back, or start a new match with another --save"
+            )
+        if resume:
+            note(f"Going on after {counted(len(earlier), 'saved game')}.")
         for game in earlier.values():
             score.add(game)
         failure = None
@@ -168,7 +177,9 @@ def match(
         finally:
             _print_score(score, failure, json)
             if save and score.games and not json:
-                note(f"The records are in {save}.")
+                is_cut_short = score.games < games and not (score.is_decided or failure)
+                hint = " To go on, give the same command with --resume." if is_cut_short else ""
+                note(f"The records are in {save}.{hint}")
     if exit_code and test and test.verdict != "pass":
         raise Failure("the SPRT failed" if score.is_decided else "the SPRT has no verdict yet")
 

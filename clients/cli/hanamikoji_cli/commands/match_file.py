@@ -2,15 +2,16 @@
 
 import json
 import os
-import shutil
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import cache, partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from typing import TextIO
 
 from hanamikoji.durations import format_duration
 from hanamikoji.game.records import TimeControl
+from hanamikoji.game.termination import Termination
+from hanamikoji_cli.commands.adding_games import check_can_add_games, missing_line_end
 from hanamikoji_cli.errors import Failure
 from hanamikoji_cli.inputs.records import RecordedGame, games_in
 from hanamikoji_cli.outputs import check_can_write, check_output
@@ -30,13 +31,19 @@ def check_can_replace(path: Path) -> None:
 def saving_to(path: Path | None, goes_on: bool) -> Iterator[Callable[[Iterable[MatchGame]], None]]:
     """The file is touched only when there is a game to write, and each is written out at once."""
     with ExitStack() as stack:
-        mode = "a" if goes_on else "w"
-        opened = cache(lambda: path and stack.enter_context(path.open(mode, 1, "utf-8")))
+
+        @cache
+        def opened(path: Path) -> TextIO:
+            if path.is_file() and not goes_on:
+                os.truncate(path, 0)
+            file = stack.enter_context(path.open("a", 1, "utf-8"))
+            file.write(missing_line_end(path))
+            return file
 
         def write(games: Iterable[MatchGame]) -> None:
             for game in games:
-                if game.record and (file := opened()):
-                    file.write(json.dumps(game.record) + "\n")
+                if path and game.record:
+                    opened(path).write(json.dumps(game.record) + "\n")
 
         yield write
 
@@ -44,35 +51,22 @@ def saving_to(path: Path | None, goes_on: bool) -> Iterator[Callable[[Iterable[M
 def earlier_games(
     path: Path, names: list[str], controls: Sequence[TimeControl], max_rounds: int, paired: bool
 ) -> dict[int, MatchGame]:
-    """By number. Raises Failure unless they are of this match. The file is then ready for more."""
-    check_can_write(path, "--save")
+    """By number. Raises Failure unless they are of this match."""
+    check_can_add_games(path)
     games: dict[int, MatchGame] = {}
-    if not path.is_file():
-        return games
-    # It is written afresh, since an editor may have changed its encoding or its last line's end.
-    path = path.resolve()
-    with TemporaryDirectory(dir=path.parent, prefix=".") as folder:
-        with (fresh := Path(folder, path.name)).open("w", encoding="utf-8") as file:
-            for recorded in _games_in(path):
-                if cause := _difference(recorded, names, controls, max_rounds):
-                    raise Failure(
-                        f"cannot go on from {path}, line {recorded.line}: {cause}: {_FIX}"
-                    )
-                game = _match_game(recorded)
-                if games.setdefault(game.number, game) is not game:
-                    raise Failure(
-                        f"cannot go on from {path}: line {recorded.line} repeats game "
-                        f"{recorded.record.id}: give a file that has only one match"
-                    )
-                file.write(json.dumps(recorded.fields) + "\n")
-            file.flush()
-            os.fsync(file.fileno())
-        pairs = ((game, games[n + 1]) for n, game in games.items() if n % 2 == 0 and n + 1 in games)
-        if any((first.seed == second.seed) != paired for first, second in pairs):
-            how = "without" if paired else "with"
-            raise Failure(f"cannot go on from {path}: it was played {how} --paired: {_FIX}")
-        shutil.copymode(path, fresh)
-        fresh.replace(path)
+    for recorded in _games_in(path) if path.is_file() else ():
+        if cause := _difference(recorded, names, controls, max_rounds):
+            raise Failure(f"cannot go on from {path}, line {recorded.line}: {cause}: {_FIX}")
+        game = _match_game(recorded)
+        if games.setdefault(game.number, game) is not game:
+            raise Failure(
+                f"cannot go on from {path}: line {recorded.line} repeats game "
+                f"{recorded.record.id}: give a file that has only one match"
+            )
+    pairs = ((game, games[n + 1]) for n, game in games.items() if n % 2 == 0 and n + 1 in games)
+    if any((first.seed == second.seed) != paired for first, second in pairs):
+        how = "without" if paired else "with"
+        raise Failure(f"cannot go on from {path}: it was played {how} --paired: {_FIX}")
     return games
 
 
@@ -106,9 +100,12 @@ def _difference(
 
 def _match_game(game: RecordedGame) -> MatchGame:
     record, times = game.record, (list[int](), list[int]())
-    assert record.seed and record.versions
+    assert record.seed and record.versions and record.time_controls
     for step in game.steps:
         if step.time_used_ms is not None:
             times[step.before.mover].append(step.time_used_ms)
+        elif record.termination is Termination.HANG:  # It took all that it had.
+            move_time_ms = record.time_controls[step.before.mover].move_time_ms
+            times[step.before.mover].append(move_time_ms + (step.bank_left_ms or 0))
     number = game.fields["number"]
     return MatchGame(number, record.seed, record.winner, record.termination, record.versions, times)

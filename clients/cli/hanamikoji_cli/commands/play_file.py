@@ -12,11 +12,10 @@ import grpc
 from hanamikoji.phrases import counted, some_of
 from hanamikoji.v1.records_pb2 import GetGameRequest
 from hanamikoji.wire.records import record_json
+from hanamikoji_cli.commands.adding_games import check_can_add_games, missing_line_end
 from hanamikoji_cli.errors import Failure, explain
-from hanamikoji_cli.outputs import check_can_write, may_write
 from hanamikoji_cli.remote.calls import Refused, Remote
 from hanamikoji_cli.terminal.output import note, note_once
-from hanamikoji_client.record_files import LONGEST_RECORD
 from hanamikoji_runner.notes import Notes
 
 _SECONDS_FOR_THE_SERVER = 5.0
@@ -30,12 +29,7 @@ class PlayFile:
     """
 
     def __init__(self, path: Path, server: str) -> None:
-        check_can_write(path, "--save")
-        if not may_write(path, _begins_with_a_record):
-            raise Failure(
-                f"{path} is not a file of games in UTF-8, so none will be added to it: "
-                "give --save another name"
-            )
+        check_can_add_games(path)
         self._path = path
         self._server = server
         self._unsaved = defaultdict[str, Notes](Notes)
@@ -59,7 +53,7 @@ class PlayFile:
         self._saver.join()
         if self._unsaved:
             games = f"{counted(len(self._unsaved), 'game')} ({some_of(list(self._unsaved))})"
-            note(f"{self._path} lacks {games}. 'hanamikoji game export' gives them, with no notes.")
+            note(f"{self._path} lacks {games}. 'hanamikoji game export' has any that ended.")
 
     def _save_all(self) -> None:
         for game_id in iter(self._ended.get, None):
@@ -85,26 +79,15 @@ class PlayFile:
             raise
         record = record_json(game)
         self._unsaved[game_id].write_into(record)
-        _append(self._path, json.dumps(record).encode() + b"\n")
+        _append(self._path, json.dumps(record) + "\n")
 
 
-def _begins_with_a_record(path: Path) -> bool:
-    try:
-        with path.open(encoding="utf-8-sig") as file:
-            return "rounds" in json.loads(file.readline(LONGEST_RECORD))
-    except (ValueError, TypeError, RecursionError):
-        return False
-
-
-def _append(path: Path, line: bytes) -> None:
+def _append(path: Path, line: str) -> None:
     """All of the line, or on a full disk none of it."""
     size = path.stat().st_size if path.is_file() else 0
-    if size:
-        with path.open("rb") as file:
-            file.seek(size - 1)
-            line = line if file.read(1) == b"\n" else b"\n" + line
+    line = missing_line_end(path) + line
     try:
-        with path.open("ab") as file:
+        with path.open("a", encoding="utf-8") as file:
             file.write(line)
     except OSError:
         if path.is_file():

@@ -27,7 +27,7 @@ from hanamikoji_cli.terminal.games import (
     print_differences,
     print_total_differences,
 )
-from hanamikoji_cli.terminal.output import print_json
+from hanamikoji_cli.terminal.output import note, print_json
 from hanamikoji_client.records import time_controls_of
 from hanamikoji_runner.program import Kind, parse_program
 from hanamikoji_runner.replay import Comparison, play_back, player_for_replay
@@ -43,6 +43,7 @@ def replay(
     id: Annotated[str | None, Parameter(metavar="ID")] = None,
     at: Annotated[str | None, Parameter(metavar="ROUND.MOVE")] = None,
     expect: Annotated[list[str] | None, Parameter(metavar="ACTION")] = None,
+    avoid: Annotated[list[str] | None, Parameter(metavar="ACTION")] = None,
     exit_code: Flag = False,
     move_time: Annotated[Duration | None, Parameter(show_default=False)] = None,
     load_time: Annotated[
@@ -76,14 +77,17 @@ def replay(
         Ask for only this decision, such as 2.3, as `review` numbers them.
     expect
         With --at: exit with 1 unless the bot chooses this action. Repeat it to allow several.
+    avoid
+        With --at: exit with 1 if the bot chooses this action. May be repeated.
     exit_code
         Exit with 1 if the bot differs from the record.
     move_time
         The free time that the bot is told for each decision. Default: the game's own.
     """
     at_most_one(seat=seat is not None, name=name is not None)
-    if expect and not at:
-        raise UsageError("--expect is for one decision: add --at ROUND.MOVE")
+    at_most_one(expect=expect, avoid=avoid)
+    if (expect or avoid) and not at:
+        raise UsageError("--expect and --avoid are for one decision: add --at ROUND.MOVE")
     results = []
     # What the bot prints must not get into the JSON.
     quiet = redirect_stdout(sys.stderr) if json else nullcontext()
@@ -95,7 +99,7 @@ def replay(
         # Opens the file now, since the bot may change directory.
         first = list(islice(games, 2 if at else 1))
         only = _the_decision(first, at, seat, name) if at and first else None
-        expected = [_legal_action(text, only) for text in expect or ()] if only else []
+        allowed = _allowed(only, expect or [], avoid or []) if only else []
         program = stack.enter_context(ready_to_play(program, share, memory))
         if only and not json:
             print_decision(only)
@@ -118,9 +122,11 @@ def replay(
         print_choice(only, comparisons[0].chosen)
     elif len(results) > 1:
         print_total_differences(results)
-    if expected:
-        if (chosen := comparisons[0].chosen) not in expected:
-            wanted = " or ".join(map(str, expected))
+        if len({(result["line"], result["id"]) for result in results}) < len(results):
+            note("It took both seats. For only one player's moves, add --name NAME.")
+    if expect or avoid:
+        if (chosen := comparisons[0].chosen) not in allowed:
+            wanted = " or ".join(map(str, allowed)) if expect else "another action"
             raise Failure(f"expected {wanted}, but the bot chose {chosen or 'to resign'}")
     elif exit_code and any(result["differences"] for result in results):
         raise Failure("the bot differs from the record")
@@ -142,12 +148,17 @@ def _the_decision(games: list[RecordedGame], at: str, seat: int | None, name: st
     return by_place[at]
 
 
+def _allowed(step: Step, expect: list[str], avoid: list[str]) -> list[Action]:
+    expected, avoided = ([_legal_action(text, step) for text in each] for each in (expect, avoid))
+    return [action for action in expected or step.before.legal_actions() if action not in avoided]
+
+
 def _legal_action(notation: str, step: Step) -> Action:
     try:
         action = Action.parse(notation)
         step.before.check(action)
     except ValueError as error:
-        raise UsageError(f"--expect needs a legal action: {error}") from None
+        raise UsageError(f"{notation[:40]!r} is not a legal action there: {error}") from None
     return action
 
 
@@ -174,9 +185,9 @@ def _result(line: int | None, record: Record, seat: int, comparisons: list[Compa
                 "offer": view.offer and str(view.offer),
                 "recorded": recorded and str(recorded),
                 "chosen": str(chosen or "resign"),
-                "note": note or None,
+                "note": printed or None,
             }
-            for view, recorded, chosen, note in comparisons
+            for view, recorded, chosen, printed in comparisons
             if chosen is not recorded
         ],
     }

@@ -100,18 +100,22 @@ class Player(ABC):
         confinement = self.program.confinement
         if not confinement.keeps_notes:
             return self._choose(decision)
-        printed = Tail(BYTES_FOR_A_MOVE)
+        printed, self.note = Tail(BYTES_FOR_A_MOVE), ""
         self._process.begin_note(printed)
+        # If we are stopped in mid-decision, the rest of this note is dropped with it.
         try:
-            try:
-                return self._choose(decision)
-            finally:
-                self._process.end_note()
-                self.note = str(printed).replace("\r\n", "\n").rstrip()
+            answer = self._choose(decision)
         except Fault as fault:
+            self._end_note(printed)
             if confinement.hides_notes:  # It may be the only account of a crash.
                 fault.details = f"{self.note}\n{fault.details}".lstrip("\n")
             raise
+        self._end_note(printed)
+        return answer
+
+    def _end_note(self, printed: Tail) -> None:
+        self._process.end_note()
+        self.note = str(printed).replace("\r\n", "\n").rstrip()
 
     def _choose(self, decision: Decision) -> Answer:
         try:

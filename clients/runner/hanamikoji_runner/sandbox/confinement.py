@@ -50,7 +50,8 @@ class Confinement(NamedTuple):
             return {**self.sandbox.environment(self.limits), **self.variables}
         # We read kept output as UTF-8. On Windows, Python would write it in the code page.
         encoding = {"PYTHONIOENCODING": "utf-8"} if self.keeps_output or self.keeps_notes else {}
-        return {**os.environ, **encoding, **self.variables}
+        # Otherwise the order of a set would differ in each process, and a seed not repeat a match.
+        return {"PYTHONHASHSEED": "0", **os.environ, **encoding, **self.variables}
 
 
 class ConfinedProcess:
