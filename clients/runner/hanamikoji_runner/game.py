@@ -35,7 +35,8 @@ class Conduct:
     """If it has one of its own, and not the record's."""
     times_ms: list[int] = field(default_factory=list)
     """What was charged for each of its decisions."""
-    notes: Notes = field(default_factory=Notes)
+    notes: Notes | None = None
+    """None if it has none, which is quicker to send between processes."""
     is_absent: bool = False
     has_answered: bool = False
     slowest_seconds: float = 0.0
@@ -116,7 +117,9 @@ class _DealtGame:
             try:
                 action, seconds = player.choose(decision)
             finally:
-                own.notes.add(decision.view, player.note)
+                if player.note:
+                    own.notes = own.notes or Notes()
+                    own.notes.add(decision.view, player.note)
         except Fault as fault:
             own.fault, own.is_absent = fault, fault.termination is Termination.NO_SHOW
             if fault.termination is Termination.HANG:

@@ -132,5 +132,6 @@ def _record(played: PlayedGame) -> dict[str, Any]:
     if controls := [own.time_control._asdict() for own in played.conduct if own.time_control]:
         record |= {"time_control": None, "time_controls": controls}
     for own in played.conduct:
-        own.notes.write_into(record)
+        if own.notes:
+            own.notes.write_into(record)
     return record

@@ -43,7 +43,11 @@ class PythonPlayer(Player):
         popen = start_with_pipes(self._process.start, self._main, environment, has_keyboard)
         assert popen.stdin and popen.stdout
         self._answers = LineReader(popen.stdout, _LONGEST_LINE)
-        needs = {"is_traced": self.file_use.is_traced, "is_long_lived": self.is_long_lived}
+        needs = {
+            "is_traced": self.file_use.is_traced,
+            "is_long_lived": self.is_long_lived,
+            "keeps_notes": self.program.confinement.keeps_notes,
+        }
         self._send(pickle.dumps(self._settings() | needs))
         if sys.platform != "win32":  # A bot that answers and never reads must not hold us up.
             os.set_blocking(popen.stdin.fileno(), False)

@@ -63,22 +63,28 @@ def serve(load: Callable[[dict[str, Any]], AbstractContextManager[Bot]]) -> None
     if (settings := next(unpickled(from_parent), None)) is None:
         return
     read_view = view_reader(settings.pop("is_long_lived"))
+    keeps_notes = settings.pop("keeps_notes")
     if settings.pop("is_traced"):
         _report_file_use(report)
     try:
         with load(settings) as bot:
             report({"methods": [name for name in METHODS.values() if listens_to(bot, name)]})
             with suppress(BrokenPipeError):  # The parent has gone.
-                _answer_requests(bot, read_view, from_parent.fileno(), to_parent.fileno())
+                _answer_requests(
+                    bot, read_view, keeps_notes, from_parent.fileno(), to_parent.fileno()
+                )
     except (Fault, KeyboardInterrupt) as error:
         fault = error if isinstance(error, Fault) else crash(error, "by itself")
         report({"fault": str(fault), "details": fault.details, "termination": fault.termination})
 
 
 def _answer_requests(
-    bot: Bot, read_view: Callable[[bytes], View], from_parent: int, to_parent: int
+    bot: Bot,
+    read_view: Callable[[bytes], View],
+    keeps_notes: bool,
+    from_parent: int,
+    to_parent: int,
 ) -> None:
-    flush = sys.stderr.flush
     # Each is short, and comes in one write, once the last one has its answer.
     while message := os.read(from_parent, _LONGEST_REQUEST):
         if isinstance(request := pickle.loads(message), tuple):
@@ -90,10 +96,9 @@ def _answer_requests(
                 answer = str(checked_choice(bot, SentDecision(request, read_view)))
             except Resign:
                 answer = "resign"
-        try:  # noqa: SIM105 (quicker than `suppress`)
-            flush()  # A line with no end belongs to this move's note too.
-        except (OSError, ValueError):
-            pass
+        if keeps_notes and sys.__stderr__:
+            with suppress(OSError, ValueError):  # The bot may have closed it.
+                sys.__stderr__.flush()  # A line with no end belongs to this move's note too.
         os.write(to_parent, f"{answer}\n".encode())
 
 
