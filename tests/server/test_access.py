@@ -21,6 +21,7 @@ from tests.server.calls import call, request_type
 
 ADMIN_ONLY = [
     *admin_pb2.DESCRIPTOR.services_by_name["AdminService"].methods_by_name,
+    "UpdateArena",
     *(
         f"{verb}Tournament"
         for verb in ("Create", "Update", "Delete", "Start", "Pause", "Resume", "Cancel")

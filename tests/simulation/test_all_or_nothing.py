@@ -39,6 +39,7 @@ COMMANDS = {
     "RenameVersion": {"bot": "bot1", "version": "v0", "new_version": "first"},
     "EraseBot": {"bot": "bot3"},
     "UpdateBot": {"bot": "bot3", "retired": True},
+    "UpdateArena": {"title": "Club", "announcement": "The cup is on Friday."},
     "StartSeason": {"name": "second"},
     "GrantAdmin": {"name": "cy"},
     "RevokeAdmin": {"name": "bo"},

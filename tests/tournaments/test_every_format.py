@@ -10,7 +10,7 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from hanamikoji.tournaments.formats import FORMATS, next_pairings, planned_rounds
+from hanamikoji.tournaments.formats import FORMATS, next_pairings, planned_rounds, share_played
 from hanamikoji.tournaments.pairing import Entrant, FormatSettings, Pairing
 from hanamikoji.tournaments.standings import standings_of
 from tests.tournaments.playout import bots_of, by_chance, field, play_out
@@ -56,6 +56,16 @@ def test_it_ends_within_its_planned_rounds(format, count, games, dropout, seed):
         assert calls <= 4 * rounds  # A round is a match and up to three play-offs.
         assert all(1 <= pairing.round <= rounds for pairing in new)
         assert not new or not all(pairing.complete for pairing in new)
+
+
+@over_many_events
+def test_the_share_that_is_played_never_falls(format, count, games, dropout, seed):
+    settings, shares = FormatSettings(format, games), [0]
+    for _, stored, new in eventful_tournament(settings, count, dropout, seed):
+        begun = [pairing._replace(draws=pairing.games // 2) for pairing in new]
+        shares += [share_played(settings, count, stored + more) for more in ([], new, begun)]
+    assert shares == sorted(shares)
+    assert shares[-1] == 1 or (dropout and shares[-1] < 1)
 
 
 @over_many_events

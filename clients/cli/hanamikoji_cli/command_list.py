@@ -47,6 +47,8 @@ COMMANDS = {
     "game list": ("game:list_games", "List finished games, newest first."),
     "game show": ("game_show:show", "Draw a game move by move."),
     "game export": ("game:export", "Write game records as JSON Lines."),
+    "admin title": ("admin.arena:title", "Give the arena a title, for its pages."),
+    "admin announce": ("admin.arena:announce", "Show a message on the arena's pages."),
     "admin invite": ("admin.invitations:invite", "Make invitation codes, as CSV."),
     "admin uninvite": ("admin.invitations:uninvite", "Revoke unused invitations."),
     "admin invitations": (
@@ -83,7 +85,7 @@ GROUPS = {
     "season": "List and start seasons, each with a ladder of its own.",
     "bot": "Read about registered bots, and change your own.",
     "game": "List, show and export finished games.",
-    "admin": "Invitations, tokens, workers, bans, appeals, people's data and backups.",
+    "admin": "Announcements, invitations, tokens, workers, bans, appeals and backups.",
 }
 
 # How `hanamikoji --help` sorts the first words.

@@ -84,6 +84,7 @@ async def get_bot(
         recent_forfeits=[_forfeit_message(record, bot.name) for record in profile.forfeits],
         lag_allowance_ms=profile.lag_allowance_ms,
         hosting=_hosting_message(*profile.hosted, has_worker) if profile.hosted else None,
+        present_opponents=[pb.PresentOpponent(**o._asdict()) for o in profile.present_opponents],
     )
 
 

@@ -12,14 +12,16 @@ from hanamikoji.arena.director.director import Director
 from hanamikoji.arena.messages import Call, Caller
 from hanamikoji.arena.node import Node
 from hanamikoji.errors import REASON_METADATA_KEY
-from hanamikoji.rpc import admin, bots, ladder, play, records, submissions, tournaments, work
+from hanamikoji.rpc import admin, arena, bots, ladder, play, records, submissions, tournaments, work
 from hanamikoji.rpc.access_control import AccessControl
 from hanamikoji.rpc.identity import Context, authorise
 from hanamikoji.rpc.routes import Route
 from hanamikoji.rpc.watching import StreamingCall, Watches
 from hanamikoji.v1 import play_pb2, workers_pb2
 
-_SERVICES = [each.routes for each in (admin, bots, ladder, records, submissions, tournaments)]
+_SERVICES = [
+    each.routes for each in (admin, arena, bots, ladder, records, submissions, tournaments)
+]
 _PLAY_SERVICE = play_pb2.DESCRIPTOR.services_by_name["PlayService"].full_name
 _WORKER_SERVICE = workers_pb2.DESCRIPTOR.services_by_name["WorkerService"].full_name
 

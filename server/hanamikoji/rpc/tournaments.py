@@ -107,9 +107,11 @@ _route_state_change("CancelTournament", Transition.CANCEL, pb.CancelTournamentRe
 async def get(
     director: Director, request: pb.GetTournamentRequest, caller: Caller
 ) -> pb.GetTournamentResponse:
-    tournament, rows = await director.standings(request.tournament)
+    tournament, share_played, rows = await director.standings(request.tournament)
     response = pb.GetTournamentResponse(
-        tournament=_tournament_message(tournament), has_worker=director.status.slots > 0
+        tournament=_tournament_message(tournament),
+        has_worker=director.status.slots > 0,
+        share_played=share_played,
     )
     names = FORMATS[FORMAT_NAMES[response.tournament.settings.format]].tiebreaks
     async for standing, entrant, games_left, bot, connected, hosted, versions in in_slices(rows):
@@ -156,7 +158,7 @@ async def list_tournaments(
     node: Node, request: pb.ListTournamentsRequest, caller: Caller
 ) -> pb.ListTournamentsResponse:
     page = Page(request)
-    keyed = await node.resources.database.read(tournaments.page, *page.query)
+    keyed = await node.resources.database.read(tournaments.page, *page.query, request.only_live)
     while sum(len(t.settings) for _, t in keyed[: page.size]) > _SETTINGS_BYTES_PER_PAGE:
         page.size //= 2
     listed, token = page.cut(keyed)

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from sqlalchemy import Connection, bindparam, delete, select, update
 
 from hanamikoji.names import folded
-from hanamikoji.store import audit
+from hanamikoji.store import arena_texts, audit
 from hanamikoji.store.audit import AuditEntry, Mention
 from hanamikoji.store.bots import HOUSE_LABEL, Bot, Version, everyone
 from hanamikoji.store.tables import (
@@ -110,6 +110,8 @@ def _names_and_labels(connection: Connection) -> Iterable[tuple[str, str]]:
     for what, table in ("tournament", tournaments), ("season", seasons), ("admin", admins):
         for name in connection.scalars(select(table.c.name)):
             yield name, f"the name of the {what} '{name}'"
+    for name, text in arena_texts.by_name(connection).items():
+        yield text, f"the arena's {name}"
     for row in connection.execute(select(invitations).filter_by(bot_id=None)):
         yield from ((text, "an unused invitation") for text in (row.label, row.owner))
     for row in connection.execute(select(versions.c.label, bots.c.name).join(bots)):

@@ -75,6 +75,14 @@ certificate = Table(
     _required("pem", Text),
 )
 
+# The title and the announcement, once the organiser has set them.
+arena_texts = Table(
+    "arena_texts",
+    metadata,
+    Column("name", Text, primary_key=True),
+    _required("text", Text),
+)
+
 admins = Table(
     "admins",
     metadata,

@@ -71,6 +71,7 @@ class Change(NamedTuple):
 
 
 _PAIRING_COLUMNS = [pairings.c[name] for name in Pairing._fields]
+_IS_LIVE = tournaments.c.state.in_([state for state in State if not state.has_ended])
 
 
 def add(
@@ -128,12 +129,16 @@ def name_of(connection: Connection, tournament_id: int) -> str:
     return str(connection.scalar(select(tournaments.c.name).filter_by(id=tournament_id)))
 
 
-def page(connection: Connection, before: int | None, size: int) -> list[tuple[int, Tournament]]:
+def page(
+    connection: Connection, before: int | None, size: int, only_live: bool
+) -> list[tuple[int, Tournament]]:
     """Without challenges."""
     query = select(tournaments).filter_by(challenged_by=None)
     query = query.order_by(tournaments.c.id.desc()).limit(size)
     if before is not None:
         query = query.where(tournaments.c.id < before)
+    if only_live:
+        query = query.where(_IS_LIVE)
     return [(row.id, _tournament(row)) for row in connection.execute(query)]
 
 
@@ -173,8 +178,7 @@ def page_of_pairings(
 
 
 def load_live(connection: Connection) -> list[StoredTournament]:
-    live = tournaments.c.state.in_([state for state in State if not state.has_ended])
-    rows = connection.execute(select(tournaments).where(live).order_by(tournaments.c.id)).all()
+    rows = connection.execute(select(tournaments).where(_IS_LIVE).order_by(tournaments.c.id)).all()
     return [load(connection, _tournament(row)) for row in rows]
 
 

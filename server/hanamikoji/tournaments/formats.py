@@ -64,3 +64,18 @@ def next_pairings(
 def planned_rounds(settings: FormatSettings, entrant_count: int) -> int:
     """How many rounds there will be, unless withdrawals end the tournament early."""
     return FORMATS[settings.format].rounds(settings, entrant_count) if entrant_count > 1 else 0
+
+
+def share_played(
+    settings: FormatSettings, entrant_count: int, pairings: Sequence[Pairing]
+) -> float:
+    """From 0 to 1. Each round has an equal part, since later ones have not been paired yet.
+
+    Play-offs are left out: nobody can foresee them, so they would make it fall.
+    """
+    if not pairings:
+        return 0
+    round = pairings[-1].round
+    present = [p for p in pairings if p.round == round and p.second is not None and not p.playoff]
+    left = sum(p.games_left for p in present) / max(1, sum(p.games for p in present))
+    return (round - left) / planned_rounds(settings, entrant_count)

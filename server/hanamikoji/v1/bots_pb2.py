@@ -18,7 +18,7 @@ from hanamikoji.v1 import ladder_pb2 as hanamikoji_dot_v1_dot_ladder__pb2
 from hanamikoji.v1 import play_pb2 as hanamikoji_dot_v1_dot_play__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18hanamikoji/v1/bots.proto\x12\rhanamikoji.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x18hanamikoji/v1/game.proto\x1a\x1ahanamikoji/v1/ladder.proto\x1a\x18hanamikoji/v1/play.proto\"\xc0\x01\n\x03\x42ot\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0f\n\x07version\x18\x02 \x01(\t\x12\x0e\n\x06\x62\x61nned\x18\x03 \x01(\x08\x12/\n\x0b\x63reate_time\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\r\n\x05label\x18\x05 \x01(\t\x12\r\n\x05owner\x18\x06 \x01(\t\x12\x0f\n\x07retired\x18\x07 \x01(\x08\x12\x1a\n\x12\x61\x63\x63\x65pts_challenges\x18\x08 \x01(\x08\x12\x0e\n\x06\x65rased\x18\t \x01(\x08\"J\n\x12RegisterBotRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x12\n\ninvitation\x18\x02 \x01(\t\x12\x12\n\nrequest_id\x18\x03 \x01(\t\"E\n\x13RegisterBotResponse\x12\x1f\n\x03\x62ot\x18\x01 \x01(\x0b\x32\x12.hanamikoji.v1.Bot\x12\r\n\x05token\x18\x02 \x01(\t\"\x1d\n\rGetBotRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\"\xd7\x04\n\x0eGetBotResponse\x12\x1f\n\x03\x62ot\x18\x01 \x01(\x0b\x32\x12.hanamikoji.v1.Bot\x12+\n\x08versions\x18\x02 \x03(\x0b\x32\x19.hanamikoji.v1.BotVersion\x12\x31\n\topponents\x18\x03 \x03(\x0b\x32\x1e.hanamikoji.v1.OpponentResults\x12)\n\x08\x66orfeits\x18\x04 \x01(\x0b\x32\x17.hanamikoji.v1.Forfeits\x12\r\n\x05moves\x18\x05 \x01(\x03\x12\x14\n\x0ctime_used_ms\x18\x06 \x01(\x03\x12\x15\n\rwalkover_wins\x18\x07 \x01(\x05\x12\x17\n\x0fwalkover_losses\x18\x08 \x01(\x05\x12*\n\x07history\x18\t \x03(\x0b\x32\x19.hanamikoji.v1.PastRating\x12\x18\n\x10live_tournaments\x18\n \x03(\t\x12\x0e\n\x06online\x18\x0b \x01(\x08\x12\x32\n\x0elast_seen_time\x18\x0c \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x15\n\rladder_paused\x18\r \x01(\x08\x12/\n\x0frecent_placings\x18\x0e \x03(\x0b\x32\x16.hanamikoji.v1.Placing\x12/\n\x0frecent_forfeits\x18\x0f \x03(\x0b\x32\x16.hanamikoji.v1.Forfeit\x12\x18\n\x10lag_allowance_ms\x18\x10 \x01(\x05\x12\'\n\x07hosting\x18\x11 \x01(\x0b\x32\x16.hanamikoji.v1.Hosting\"\x87\x01\n\x07Hosting\x12\x0f\n\x07version\x18\x01 \x01(\t\x12\x0e\n\x06paused\x18\x02 \x01(\x08\x12\x17\n\x0f\x66\x61ults_in_a_row\x18\x03 \x01(\x05\x12.\n\nlast_fault\x18\x04 \x01(\x0e\x32\x1a.hanamikoji.v1.Termination\x12\x12\n\nhas_worker\x18\x05 \x01(\x08\"=\n\x07Placing\x12\x12\n\ntournament\x18\x01 \x01(\t\x12\x0c\n\x04rank\x18\x02 \x01(\x05\x12\x10\n\x08\x65ntrants\x18\x03 \x01(\x05\"\xb0\x01\n\x07\x46orfeit\x12\x0f\n\x07game_id\x18\x01 \x01(\t\x12,\n\x08\x65nd_time\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12/\n\x0btermination\x18\x03 \x01(\x0e\x32\x1a.hanamikoji.v1.Termination\x12\x10\n\x08opponent\x18\x04 \x01(\t\x12\x0f\n\x07version\x18\x05 \x01(\t\x12\x12\n\ntournament\x18\x06 \x01(\t\"~\n\nPastRating\x12(\n\x04time\x18\x01 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0e\n\x06season\x18\x02 \x01(\t\x12\x0f\n\x07version\x18\x03 \x01(\t\x12%\n\x06rating\x18\x04 \x01(\x0b\x32\x15.hanamikoji.v1.Rating\"\xb4\x01\n\nBotVersion\x12\x0f\n\x07version\x18\x01 \x01(\t\x12/\n\x0b\x63reate_time\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12%\n\x06rating\x18\x03 \x01(\x0b\x32\x15.hanamikoji.v1.Rating\x12\x0c\n\x04wins\x18\x04 \x01(\x05\x12\x0e\n\x06losses\x18\x05 \x01(\x05\x12\r\n\x05\x64raws\x18\x06 \x01(\x05\x12\x10\n\x08\x66orfeits\x18\x07 \x01(\x05\"P\n\x0fOpponentResults\x12\x10\n\x08opponent\x18\x01 \x01(\t\x12\x0c\n\x04wins\x18\x02 \x01(\x05\x12\x0e\n\x06losses\x18\x03 \x01(\x05\x12\r\n\x05\x64raws\x18\x04 \x01(\x05\"\x9c\x01\n\x08\x46orfeits\x12\x0f\n\x07timeout\x18\x01 \x01(\x05\x12\x16\n\x0eillegal_action\x18\x02 \x01(\x05\x12\x10\n\x08resigned\x18\x03 \x01(\x05\x12\x11\n\tabandoned\x18\x04 \x01(\x05\x12\x0f\n\x07no_show\x18\x05 \x01(\x05\x12\r\n\x05\x63rash\x18\x06 \x01(\x05\x12\x0c\n\x04hang\x18\x07 \x01(\x05\x12\x14\n\x0cmemory_limit\x18\x08 \x01(\x05\"8\n\x0fListBotsRequest\x12\x11\n\tpage_size\x18\x01 \x01(\x05\x12\x12\n\npage_token\x18\x02 \x01(\t\"M\n\x10ListBotsResponse\x12 \n\x04\x62ots\x18\x01 \x03(\x0b\x32\x12.hanamikoji.v1.Bot\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"y\n\x10UpdateBotRequest\x12\x0b\n\x03\x62ot\x18\x01 \x01(\t\x12\x14\n\x07retired\x18\x02 \x01(\x08H\x00\x88\x01\x01\x12\x1f\n\x12\x61\x63\x63\x65pts_challenges\x18\x03 \x01(\x08H\x01\x88\x01\x01\x42\n\n\x08_retiredB\x15\n\x13_accepts_challenges\"4\n\x11UpdateBotResponse\x12\x1f\n\x03\x62ot\x18\x01 \x01(\x0b\x32\x12.hanamikoji.v1.Bot\"\x14\n\x12GetErasuresRequest\"%\n\x13GetErasuresResponse\x12\x0e\n\x06\x65rased\x18\x01 \x01(\x05\")\n\x14WatchErasuresRequest\x12\x11\n\theartbeat\x18\x0f \x01(\x08\"T\n\x15WatchErasuresResponse\x12\x0e\n\x06\x65rased\x18\x01 \x01(\x05\x12+\n\theartbeat\x18\x0f \x01(\x0b\x32\x18.hanamikoji.v1.Heartbeat2\xfa\x03\n\nBotService\x12T\n\x0bRegisterBot\x12!.hanamikoji.v1.RegisterBotRequest\x1a\".hanamikoji.v1.RegisterBotResponse\x12\x45\n\x06GetBot\x12\x1c.hanamikoji.v1.GetBotRequest\x1a\x1d.hanamikoji.v1.GetBotResponse\x12K\n\x08ListBots\x12\x1e.hanamikoji.v1.ListBotsRequest\x1a\x1f.hanamikoji.v1.ListBotsResponse\x12N\n\tUpdateBot\x12\x1f.hanamikoji.v1.UpdateBotRequest\x1a .hanamikoji.v1.UpdateBotResponse\x12T\n\x0bGetErasures\x12!.hanamikoji.v1.GetErasuresRequest\x1a\".hanamikoji.v1.GetErasuresResponse\x12\\\n\rWatchErasures\x12#.hanamikoji.v1.WatchErasuresRequest\x1a$.hanamikoji.v1.WatchErasuresResponse0\x01\x42\x38\n\rhanamikoji.v1B\tBotsProtoP\x01Z\x1ahanamikoji/v1;hanamikojiv1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18hanamikoji/v1/bots.proto\x12\rhanamikoji.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x18hanamikoji/v1/game.proto\x1a\x1ahanamikoji/v1/ladder.proto\x1a\x18hanamikoji/v1/play.proto\"\xc0\x01\n\x03\x42ot\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0f\n\x07version\x18\x02 \x01(\t\x12\x0e\n\x06\x62\x61nned\x18\x03 \x01(\x08\x12/\n\x0b\x63reate_time\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\r\n\x05label\x18\x05 \x01(\t\x12\r\n\x05owner\x18\x06 \x01(\t\x12\x0f\n\x07retired\x18\x07 \x01(\x08\x12\x1a\n\x12\x61\x63\x63\x65pts_challenges\x18\x08 \x01(\x08\x12\x0e\n\x06\x65rased\x18\t \x01(\x08\"J\n\x12RegisterBotRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x12\n\ninvitation\x18\x02 \x01(\t\x12\x12\n\nrequest_id\x18\x03 \x01(\t\"E\n\x13RegisterBotResponse\x12\x1f\n\x03\x62ot\x18\x01 \x01(\x0b\x32\x12.hanamikoji.v1.Bot\x12\r\n\x05token\x18\x02 \x01(\t\"\x1d\n\rGetBotRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\"\x92\x05\n\x0eGetBotResponse\x12\x1f\n\x03\x62ot\x18\x01 \x01(\x0b\x32\x12.hanamikoji.v1.Bot\x12+\n\x08versions\x18\x02 \x03(\x0b\x32\x19.hanamikoji.v1.BotVersion\x12\x31\n\topponents\x18\x03 \x03(\x0b\x32\x1e.hanamikoji.v1.OpponentResults\x12)\n\x08\x66orfeits\x18\x04 \x01(\x0b\x32\x17.hanamikoji.v1.Forfeits\x12\r\n\x05moves\x18\x05 \x01(\x03\x12\x14\n\x0ctime_used_ms\x18\x06 \x01(\x03\x12\x15\n\rwalkover_wins\x18\x07 \x01(\x05\x12\x17\n\x0fwalkover_losses\x18\x08 \x01(\x05\x12*\n\x07history\x18\t \x03(\x0b\x32\x19.hanamikoji.v1.PastRating\x12\x18\n\x10live_tournaments\x18\n \x03(\t\x12\x0e\n\x06online\x18\x0b \x01(\x08\x12\x32\n\x0elast_seen_time\x18\x0c \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x15\n\rladder_paused\x18\r \x01(\x08\x12/\n\x0frecent_placings\x18\x0e \x03(\x0b\x32\x16.hanamikoji.v1.Placing\x12/\n\x0frecent_forfeits\x18\x0f \x03(\x0b\x32\x16.hanamikoji.v1.Forfeit\x12\x18\n\x10lag_allowance_ms\x18\x10 \x01(\x05\x12\'\n\x07hosting\x18\x11 \x01(\x0b\x32\x16.hanamikoji.v1.Hosting\x12\x39\n\x11present_opponents\x18\x12 \x03(\x0b\x32\x1e.hanamikoji.v1.PresentOpponent\"J\n\x0fPresentOpponent\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x12\n\ntournament\x18\x02 \x01(\t\x12\x15\n\rgames_in_play\x18\x03 \x01(\x05\"\x87\x01\n\x07Hosting\x12\x0f\n\x07version\x18\x01 \x01(\t\x12\x0e\n\x06paused\x18\x02 \x01(\x08\x12\x17\n\x0f\x66\x61ults_in_a_row\x18\x03 \x01(\x05\x12.\n\nlast_fault\x18\x04 \x01(\x0e\x32\x1a.hanamikoji.v1.Termination\x12\x12\n\nhas_worker\x18\x05 \x01(\x08\"=\n\x07Placing\x12\x12\n\ntournament\x18\x01 \x01(\t\x12\x0c\n\x04rank\x18\x02 \x01(\x05\x12\x10\n\x08\x65ntrants\x18\x03 \x01(\x05\"\xb0\x01\n\x07\x46orfeit\x12\x0f\n\x07game_id\x18\x01 \x01(\t\x12,\n\x08\x65nd_time\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12/\n\x0btermination\x18\x03 \x01(\x0e\x32\x1a.hanamikoji.v1.Termination\x12\x10\n\x08opponent\x18\x04 \x01(\t\x12\x0f\n\x07version\x18\x05 \x01(\t\x12\x12\n\ntournament\x18\x06 \x01(\t\"~\n\nPastRating\x12(\n\x04time\x18\x01 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0e\n\x06season\x18\x02 \x01(\t\x12\x0f\n\x07version\x18\x03 \x01(\t\x12%\n\x06rating\x18\x04 \x01(\x0b\x32\x15.hanamikoji.v1.Rating\"\xb4\x01\n\nBotVersion\x12\x0f\n\x07version\x18\x01 \x01(\t\x12/\n\x0b\x63reate_time\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12%\n\x06rating\x18\x03 \x01(\x0b\x32\x15.hanamikoji.v1.Rating\x12\x0c\n\x04wins\x18\x04 \x01(\x05\x12\x0e\n\x06losses\x18\x05 \x01(\x05\x12\r\n\x05\x64raws\x18\x06 \x01(\x05\x12\x10\n\x08\x66orfeits\x18\x07 \x01(\x05\"P\n\x0fOpponentResults\x12\x10\n\x08opponent\x18\x01 \x01(\t\x12\x0c\n\x04wins\x18\x02 \x01(\x05\x12\x0e\n\x06losses\x18\x03 \x01(\x05\x12\r\n\x05\x64raws\x18\x04 \x01(\x05\"\x9c\x01\n\x08\x46orfeits\x12\x0f\n\x07timeout\x18\x01 \x01(\x05\x12\x16\n\x0eillegal_action\x18\x02 \x01(\x05\x12\x10\n\x08resigned\x18\x03 \x01(\x05\x12\x11\n\tabandoned\x18\x04 \x01(\x05\x12\x0f\n\x07no_show\x18\x05 \x01(\x05\x12\r\n\x05\x63rash\x18\x06 \x01(\x05\x12\x0c\n\x04hang\x18\x07 \x01(\x05\x12\x14\n\x0cmemory_limit\x18\x08 \x01(\x05\"8\n\x0fListBotsRequest\x12\x11\n\tpage_size\x18\x01 \x01(\x05\x12\x12\n\npage_token\x18\x02 \x01(\t\"M\n\x10ListBotsResponse\x12 \n\x04\x62ots\x18\x01 \x03(\x0b\x32\x12.hanamikoji.v1.Bot\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"y\n\x10UpdateBotRequest\x12\x0b\n\x03\x62ot\x18\x01 \x01(\t\x12\x14\n\x07retired\x18\x02 \x01(\x08H\x00\x88\x01\x01\x12\x1f\n\x12\x61\x63\x63\x65pts_challenges\x18\x03 \x01(\x08H\x01\x88\x01\x01\x42\n\n\x08_retiredB\x15\n\x13_accepts_challenges\"4\n\x11UpdateBotResponse\x12\x1f\n\x03\x62ot\x18\x01 \x01(\x0b\x32\x12.hanamikoji.v1.Bot\"\x14\n\x12GetErasuresRequest\"%\n\x13GetErasuresResponse\x12\x0e\n\x06\x65rased\x18\x01 \x01(\x05\")\n\x14WatchErasuresRequest\x12\x11\n\theartbeat\x18\x0f \x01(\x08\"T\n\x15WatchErasuresResponse\x12\x0e\n\x06\x65rased\x18\x01 \x01(\x05\x12+\n\theartbeat\x18\x0f \x01(\x0b\x32\x18.hanamikoji.v1.Heartbeat2\xfa\x03\n\nBotService\x12T\n\x0bRegisterBot\x12!.hanamikoji.v1.RegisterBotRequest\x1a\".hanamikoji.v1.RegisterBotResponse\x12\x45\n\x06GetBot\x12\x1c.hanamikoji.v1.GetBotRequest\x1a\x1d.hanamikoji.v1.GetBotResponse\x12K\n\x08ListBots\x12\x1e.hanamikoji.v1.ListBotsRequest\x1a\x1f.hanamikoji.v1.ListBotsResponse\x12N\n\tUpdateBot\x12\x1f.hanamikoji.v1.UpdateBotRequest\x1a .hanamikoji.v1.UpdateBotResponse\x12T\n\x0bGetErasures\x12!.hanamikoji.v1.GetErasuresRequest\x1a\".hanamikoji.v1.GetErasuresResponse\x12\\\n\rWatchErasures\x12#.hanamikoji.v1.WatchErasuresRequest\x1a$.hanamikoji.v1.WatchErasuresResponse0\x01\x42\x38\n\rhanamikoji.v1B\tBotsProtoP\x01Z\x1ahanamikoji/v1;hanamikojiv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -35,37 +35,39 @@ if _descriptor._USE_C_DESCRIPTORS == False:
   _globals['_GETBOTREQUEST']._serialized_start=498
   _globals['_GETBOTREQUEST']._serialized_end=527
   _globals['_GETBOTRESPONSE']._serialized_start=530
-  _globals['_GETBOTRESPONSE']._serialized_end=1129
-  _globals['_HOSTING']._serialized_start=1132
-  _globals['_HOSTING']._serialized_end=1267
-  _globals['_PLACING']._serialized_start=1269
-  _globals['_PLACING']._serialized_end=1330
-  _globals['_FORFEIT']._serialized_start=1333
-  _globals['_FORFEIT']._serialized_end=1509
-  _globals['_PASTRATING']._serialized_start=1511
-  _globals['_PASTRATING']._serialized_end=1637
-  _globals['_BOTVERSION']._serialized_start=1640
-  _globals['_BOTVERSION']._serialized_end=1820
-  _globals['_OPPONENTRESULTS']._serialized_start=1822
-  _globals['_OPPONENTRESULTS']._serialized_end=1902
-  _globals['_FORFEITS']._serialized_start=1905
-  _globals['_FORFEITS']._serialized_end=2061
-  _globals['_LISTBOTSREQUEST']._serialized_start=2063
-  _globals['_LISTBOTSREQUEST']._serialized_end=2119
-  _globals['_LISTBOTSRESPONSE']._serialized_start=2121
-  _globals['_LISTBOTSRESPONSE']._serialized_end=2198
-  _globals['_UPDATEBOTREQUEST']._serialized_start=2200
-  _globals['_UPDATEBOTREQUEST']._serialized_end=2321
-  _globals['_UPDATEBOTRESPONSE']._serialized_start=2323
-  _globals['_UPDATEBOTRESPONSE']._serialized_end=2375
-  _globals['_GETERASURESREQUEST']._serialized_start=2377
-  _globals['_GETERASURESREQUEST']._serialized_end=2397
-  _globals['_GETERASURESRESPONSE']._serialized_start=2399
-  _globals['_GETERASURESRESPONSE']._serialized_end=2436
-  _globals['_WATCHERASURESREQUEST']._serialized_start=2438
-  _globals['_WATCHERASURESREQUEST']._serialized_end=2479
-  _globals['_WATCHERASURESRESPONSE']._serialized_start=2481
-  _globals['_WATCHERASURESRESPONSE']._serialized_end=2565
-  _globals['_BOTSERVICE']._serialized_start=2568
-  _globals['_BOTSERVICE']._serialized_end=3074
+  _globals['_GETBOTRESPONSE']._serialized_end=1188
+  _globals['_PRESENTOPPONENT']._serialized_start=1190
+  _globals['_PRESENTOPPONENT']._serialized_end=1264
+  _globals['_HOSTING']._serialized_start=1267
+  _globals['_HOSTING']._serialized_end=1402
+  _globals['_PLACING']._serialized_start=1404
+  _globals['_PLACING']._serialized_end=1465
+  _globals['_FORFEIT']._serialized_start=1468
+  _globals['_FORFEIT']._serialized_end=1644
+  _globals['_PASTRATING']._serialized_start=1646
+  _globals['_PASTRATING']._serialized_end=1772
+  _globals['_BOTVERSION']._serialized_start=1775
+  _globals['_BOTVERSION']._serialized_end=1955
+  _globals['_OPPONENTRESULTS']._serialized_start=1957
+  _globals['_OPPONENTRESULTS']._serialized_end=2037
+  _globals['_FORFEITS']._serialized_start=2040
+  _globals['_FORFEITS']._serialized_end=2196
+  _globals['_LISTBOTSREQUEST']._serialized_start=2198
+  _globals['_LISTBOTSREQUEST']._serialized_end=2254
+  _globals['_LISTBOTSRESPONSE']._serialized_start=2256
+  _globals['_LISTBOTSRESPONSE']._serialized_end=2333
+  _globals['_UPDATEBOTREQUEST']._serialized_start=2335
+  _globals['_UPDATEBOTREQUEST']._serialized_end=2456
+  _globals['_UPDATEBOTRESPONSE']._serialized_start=2458
+  _globals['_UPDATEBOTRESPONSE']._serialized_end=2510
+  _globals['_GETERASURESREQUEST']._serialized_start=2512
+  _globals['_GETERASURESREQUEST']._serialized_end=2532
+  _globals['_GETERASURESRESPONSE']._serialized_start=2534
+  _globals['_GETERASURESRESPONSE']._serialized_end=2571
+  _globals['_WATCHERASURESREQUEST']._serialized_start=2573
+  _globals['_WATCHERASURESREQUEST']._serialized_end=2614
+  _globals['_WATCHERASURESRESPONSE']._serialized_start=2616
+  _globals['_WATCHERASURESRESPONSE']._serialized_end=2700
+  _globals['_BOTSERVICE']._serialized_start=2703
+  _globals['_BOTSERVICE']._serialized_end=3209
 # @@protoc_insertion_point(module_scope)

@@ -199,6 +199,7 @@ class GetBotResponse(_message.Message):
     RECENT_FORFEITS_FIELD_NUMBER: _builtins.int
     LAG_ALLOWANCE_MS_FIELD_NUMBER: _builtins.int
     HOSTING_FIELD_NUMBER: _builtins.int
+    PRESENT_OPPONENTS_FIELD_NUMBER: _builtins.int
     moves: _builtins.int
     """How many moves it has made."""
     time_used_ms: _builtins.int
@@ -261,6 +262,10 @@ class GetBotResponse(_message.Message):
     def hosting(self) -> Global___Hosting:
         """The submission that the arena runs while the bot is not connected. Absent if there is none."""
 
+    @_builtins.property
+    def present_opponents(self) -> _containers.RepeatedCompositeFieldContainer[Global___PresentOpponent]:
+        """Up to ten bots that it is playing, and then those that it is due to play in a tournament."""
+
     def __init__(
         self,
         *,
@@ -281,14 +286,45 @@ class GetBotResponse(_message.Message):
         recent_forfeits: _abc.Iterable[Global___Forfeit] | None = ...,
         lag_allowance_ms: _builtins.int = ...,
         hosting: Global___Hosting | None = ...,
+        present_opponents: _abc.Iterable[Global___PresentOpponent] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["bot", b"bot", "forfeits", b"forfeits", "hosting", b"hosting", "last_seen_time", b"last_seen_time"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["bot", b"bot", "forfeits", b"forfeits", "history", b"history", "hosting", b"hosting", "ladder_paused", b"ladder_paused", "lag_allowance_ms", b"lag_allowance_ms", "last_seen_time", b"last_seen_time", "live_tournaments", b"live_tournaments", "moves", b"moves", "online", b"online", "opponents", b"opponents", "recent_forfeits", b"recent_forfeits", "recent_placings", b"recent_placings", "time_used_ms", b"time_used_ms", "versions", b"versions", "walkover_losses", b"walkover_losses", "walkover_wins", b"walkover_wins"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["bot", b"bot", "forfeits", b"forfeits", "history", b"history", "hosting", b"hosting", "ladder_paused", b"ladder_paused", "lag_allowance_ms", b"lag_allowance_ms", "last_seen_time", b"last_seen_time", "live_tournaments", b"live_tournaments", "moves", b"moves", "online", b"online", "opponents", b"opponents", "present_opponents", b"present_opponents", "recent_forfeits", b"recent_forfeits", "recent_placings", b"recent_placings", "time_used_ms", b"time_used_ms", "versions", b"versions", "walkover_losses", b"walkover_losses", "walkover_wins", b"walkover_wins"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___GetBotResponse: _TypeAlias = GetBotResponse  # noqa: Y015
+
+@_typing.final
+class PresentOpponent(_message.Message):
+    """A bot that another is playing, or is due to play."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: _builtins.int
+    TOURNAMENT_FIELD_NUMBER: _builtins.int
+    GAMES_IN_PLAY_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    """Its name."""
+    tournament: _builtins.str
+    """The tournament's name. Empty for ladder games."""
+    games_in_play: _builtins.int
+    """How many of their games there are in play. 0 if they have yet to be dealt one."""
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+        tournament: _builtins.str = ...,
+        games_in_play: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["games_in_play", b"games_in_play", "name", b"name", "tournament", b"tournament"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___PresentOpponent: _TypeAlias = PresentOpponent  # noqa: Y015
 
 @_typing.final
 class Hosting(_message.Message):

@@ -765,8 +765,13 @@ class GetTournamentResponse(_message.Message):
     TOURNAMENT_FIELD_NUMBER: _builtins.int
     STANDINGS_FIELD_NUMBER: _builtins.int
     HAS_WORKER_FIELD_NUMBER: _builtins.int
+    SHARE_PLAYED_FIELD_NUMBER: _builtins.int
     has_worker: _builtins.bool
     """Whether a worker is connected. While none is, the games of hosted entrants wait."""
+    share_played: _builtins.float
+    """From 0 to 1: how much of it has been played, with an equal part for each round. Play-offs
+    are left out, so only a redo makes it fall.
+    """
     @_builtins.property
     def tournament(self) -> Global___Tournament:
         """The tournament."""
@@ -781,10 +786,11 @@ class GetTournamentResponse(_message.Message):
         tournament: Global___Tournament | None = ...,
         standings: _abc.Iterable[Global___Standing] | None = ...,
         has_worker: _builtins.bool = ...,
+        share_played: _builtins.float = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["tournament", b"tournament"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["has_worker", b"has_worker", "standings", b"standings", "tournament", b"tournament"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["has_worker", b"has_worker", "share_played", b"share_played", "standings", b"standings", "tournament", b"tournament"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -798,19 +804,23 @@ class ListTournamentsRequest(_message.Message):
 
     PAGE_SIZE_FIELD_NUMBER: _builtins.int
     PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    ONLY_LIVE_FIELD_NUMBER: _builtins.int
     page_size: _builtins.int
     """At most 1,000. 0 means 100. A page may be shorter than asked for."""
     page_token: _builtins.str
     """The next_page_token of the page before. Empty for the first page."""
+    only_live: _builtins.bool
+    """Leaves out those that are finished or cancelled."""
     def __init__(
         self,
         *,
         page_size: _builtins.int = ...,
         page_token: _builtins.str = ...,
+        only_live: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["page_size", b"page_size", "page_token", b"page_token"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["only_live", b"only_live", "page_size", b"page_size", "page_token", b"page_token"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -937,9 +947,12 @@ class WatchTournamentResponse(_message.Message):
     TOURNAMENT_FIELD_NUMBER: _builtins.int
     STANDINGS_FIELD_NUMBER: _builtins.int
     HAS_WORKER_FIELD_NUMBER: _builtins.int
+    SHARE_PLAYED_FIELD_NUMBER: _builtins.int
     HEARTBEAT_FIELD_NUMBER: _builtins.int
     has_worker: _builtins.bool
     """Whether a worker is connected. While none is, the games of hosted entrants wait."""
+    share_played: _builtins.float
+    """As in GetTournamentResponse."""
     @_builtins.property
     def tournament(self) -> Global___Tournament:
         """The tournament."""
@@ -958,11 +971,12 @@ class WatchTournamentResponse(_message.Message):
         tournament: Global___Tournament | None = ...,
         standings: _abc.Iterable[Global___Standing] | None = ...,
         has_worker: _builtins.bool = ...,
+        share_played: _builtins.float = ...,
         heartbeat: _play_pb2.Heartbeat | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["heartbeat", b"heartbeat", "tournament", b"tournament"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["has_worker", b"has_worker", "heartbeat", b"heartbeat", "standings", b"standings", "tournament", b"tournament"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["has_worker", b"has_worker", "heartbeat", b"heartbeat", "share_played", b"share_played", "standings", b"standings", "tournament", b"tournament"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

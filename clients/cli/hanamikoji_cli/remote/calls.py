@@ -22,6 +22,7 @@ from tenacity import (
 
 from hanamikoji.errors import NO_DIRECTOR_REASON, TOO_FAST_REASON
 from hanamikoji.v1.admin_pb2_grpc import AdminServiceStub
+from hanamikoji.v1.arena_pb2_grpc import ArenaServiceStub
 from hanamikoji.v1.bots_pb2_grpc import BotServiceStub
 from hanamikoji.v1.ladder_pb2_grpc import LadderServiceStub
 from hanamikoji.v1.records_pb2_grpc import GameServiceStub
@@ -105,6 +106,7 @@ class Remote:
         self._channel: grpc.Channel | None = None
         stand_in = cast(grpc.Channel, self)
         self.admin = AdminServiceStub(stand_in)
+        self.arena = ArenaServiceStub(stand_in)
         self.bots = BotServiceStub(stand_in)
         self.games = GameServiceStub(stand_in)
         self.ladder = LadderServiceStub(stand_in)

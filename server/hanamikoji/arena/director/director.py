@@ -19,6 +19,7 @@ from hanamikoji.arena.director.bots.live_bot import LiveBot
 from hanamikoji.arena.director.bots.registry import Registry
 from hanamikoji.arena.director.bots.submission_index import SubmissionIndex
 from hanamikoji.arena.director.commands.admins import AdminCommands
+from hanamikoji.arena.director.commands.arena import ArenaCommands
 from hanamikoji.arena.director.commands.bots import BotCommands
 from hanamikoji.arena.director.commands.results import Redone, ResultCommands
 from hanamikoji.arena.director.commands.submissions import SubmissionCommands
@@ -27,6 +28,7 @@ from hanamikoji.arena.director.commands.workers import WorkerCommands
 from hanamikoji.arena.director.games.appeals import Appeal
 from hanamikoji.arena.director.games.dealer import Dealer
 from hanamikoji.arena.director.games.outages import Outages
+from hanamikoji.arena.director.games.present_opponents import PresentOpponent, present_opponents
 from hanamikoji.arena.director.games.recorder import Recorder
 from hanamikoji.arena.director.hosting.ladder_games import LadderGames
 from hanamikoji.arena.director.hosting.log_keeper import LogKeeper
@@ -38,7 +40,12 @@ from hanamikoji.arena.director.ladder.ladder import Ladder, LadderRow
 from hanamikoji.arena.director.ladder.matchmaker import Matchmaker
 from hanamikoji.arena.director.timekeeper import Timekeeper
 from hanamikoji.arena.director.tournament_runner import TournamentRunner
-from hanamikoji.arena.director.tournaments.index import Placing, StandingsRow, TournamentIndex
+from hanamikoji.arena.director.tournaments.index import (
+    Placing,
+    Standings,
+    TournamentIndex,
+)
+from hanamikoji.arena.director.tournaments.lifecycle import is_open_to_any_bot
 from hanamikoji.arena.director.watchers import Watchers
 from hanamikoji.arena.director.writer import Writer
 from hanamikoji.arena.guard import Guard
@@ -47,18 +54,19 @@ from hanamikoji.arena.messages import Caller
 from hanamikoji.arena.resources import NodeResources
 from hanamikoji.ratings.rating import Rating
 from hanamikoji.ratings.tallies import Tallies
-from hanamikoji.store import bots, forfeits, seasons, submissions, tournaments, workers
+from hanamikoji.store import arena_texts, bots, forfeits, seasons, submissions, tournaments, workers
 from hanamikoji.store.bots import Bot, Version
 from hanamikoji.store.seasons import PastRating, Season
 from hanamikoji.store.submissions import State, Submission
 from hanamikoji.store.totals import Totals, totals_of
-from hanamikoji.store.tournaments import StoredTournament, Tournament
+from hanamikoji.store.tournaments import StoredTournament
 from hanamikoji.store.workers import Worker
 
 __all__ = ["Appeal", "Director", "Redone", "StoredArena"]
 
 _RECENT_PLACINGS = 5
 _RECENT_FORFEITS = 10
+_PRESENT_OPPONENTS = 10
 
 log = structlog.get_logger()
 
@@ -98,6 +106,18 @@ class Profile(NamedTuple):
     """Each is an encoded Game."""
     lag_allowance_ms: int
     hosted: tuple[Submission, Version] | None
+    present_opponents: list[PresentOpponent]
+
+
+class Introduction(NamedTuple):
+    """The fields of GetArenaResponse."""
+
+    title: str
+    announcement: str
+    needs_invitation: bool
+    takes_submissions: bool
+    has_ladder_games: bool
+    tournaments_to_enter: list[str]
 
 
 class Status(NamedTuple):
@@ -116,7 +136,7 @@ class Director:
     """Decides who plays whom, and makes every write, for as long as its node holds the lease.
 
     It has one way to recover from anything: `step_down`, after which a new director reads the
-    database afresh, as after a crash. Its commands are the methods of `admins`, `bots`,
+    database afresh, as after a crash. Its commands are the methods of `admins`, `arena`, `bots`,
     `submissions`, `workers`, `tournaments` and `results`. They and its questions return values,
     never its parts.
     """
@@ -177,6 +197,7 @@ class Director:
             *(dealer, recorder, outages, runner, scheduler, matchmaker),
         )
         self.admins = AdminCommands(resources, writer)
+        self.arena = ArenaCommands(writer)
         self.bots = BotCommands(
             resources, writer, registry, submitted, connections, index, dealer, runner, watchers
         )
@@ -249,7 +270,20 @@ class Director:
 
     # Questions.
 
-    async def standings(self, name: str) -> tuple[Tournament, list[StandingsRow]]:
+    async def introduction(self, most_tournaments: int) -> Introduction:
+        settings = self._resources.settings
+        texts = await self._resources.database.read(arena_texts.by_name)
+        to_enter = filter(is_open_to_any_bot, self._tournaments.live.values())
+        return Introduction(
+            title=texts.get("title", ""),
+            announcement=texts.get("announcement", ""),
+            needs_invitation=settings.registration == "invitation",
+            takes_submissions=bool(self._slots.workers),
+            has_ladder_games=bool(settings.ladder.burst or settings.ladder.games_per_minute),
+            tournaments_to_enter=[each.stored.name for each in to_enter][:most_tournaments],
+        )
+
+    async def standings(self, name: str) -> Standings:
         return await self._tournaments.standings(await self._tournaments.named(name))
 
     async def ladder(self, season: str, most: int, **which: bool) -> list[LadderRow]:
@@ -288,6 +322,7 @@ class Director:
             ladder_paused=bot.connection is not None and bot.connection.is_ladder_paused,
             lag_allowance_ms=self._resources.settings.lag_allowance,
             hosted=(own, bot.version_of(own)) if (own := bot.submissions.playing) else None,
+            present_opponents=present_opponents(self._dealer, bot)[:_PRESENT_OPPONENTS],
         )
 
     # Messages from the hosts, and what follows from them.

@@ -9,7 +9,7 @@ from sqlalchemy import Connection, Engine, inspect, text
 from hanamikoji.errors import StartupError, quoted
 
 # Named here so that an ordinary start need not import Alembic. A test holds it to the newest file.
-CURRENT_FORMAT = "0004"
+CURRENT_FORMAT = "0005"
 
 _MIGRATION_LOCK = 0x68616E61  # Any number that all nodes agree on.
 _LONGEST_WAIT_SECONDS = 30

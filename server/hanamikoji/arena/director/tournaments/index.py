@@ -17,15 +17,18 @@ from hanamikoji.store import tournaments
 from hanamikoji.store.bots import Bot, Version
 from hanamikoji.store.results import Counts
 from hanamikoji.store.tournaments import Change, StoredTournament, Tournament
+from hanamikoji.tournaments.formats import share_played
 from hanamikoji.tournaments.pairing import Entrant, FormatSettings, Pairing
 from hanamikoji.tournaments.standings import Standing, standings_of
+from hanamikoji.tournaments.states import State
 
 _LONGEST_REST_MS = 1000
 _MOST_ENDED_KEPT = 2000
 _MOST_VERSIONS_SHOWN = 10
 
-# A tournament at one moment, with each entrant's standing and its number of games left.
-_Ranked = tuple[Tournament, list[tuple[Standing, Entrant, int]]]
+# A tournament at one moment, the share of it that has been played, and each entrant's standing
+# with its number of games left.
+_Ranked = tuple[Tournament, float, list[tuple[Standing, Entrant, int]]]
 
 
 class StandingsRow(NamedTuple):
@@ -36,6 +39,12 @@ class StandingsRow(NamedTuple):
     connected: bool
     hosted: bool
     versions: list[str]
+
+
+class Standings(NamedTuple):
+    tournament: Tournament
+    share_played: float
+    rows: list[StandingsRow]
 
 
 class Placing(NamedTuple):
@@ -139,8 +148,8 @@ class TournamentIndex:
             raise unknown_name("tournament", name)
         return tournament
 
-    async def standings(self, tournament: LiveTournament) -> tuple[Tournament, list[StandingsRow]]:
-        stored, ranked = await self._cached_ranks(tournament)
+    async def standings(self, tournament: LiveTournament) -> Standings:
+        stored, share, ranked = await self._cached_ranks(tournament)
         rows = []
         for row in ranked:
             bot, entrant = self._bots[row[0].bot], tournament.entrants.get(row[0].bot)
@@ -149,12 +158,12 @@ class TournamentIndex:
             is_there = bool(entrant and is_present(tournament, entrant))
             is_hosted = bool(entrant and is_there and not plays_connected(tournament, entrant))
             rows.append(StandingsRow(*row, bot.stored, is_there, is_hosted, labels))
-        return stored, rows
+        return Standings(stored, share, rows)
 
     async def recent_placings(self, bot: LiveBot, most: int) -> list[Placing]:
         id, placings = bot.stored.id, []
         for name in await self._resources.database.read(tournaments.finished_by, id, most):
-            stored, ranked = await self._cached_ranks(await self.named(name))
+            stored, _, ranked = await self._cached_ranks(await self.named(name))
             rank = next(standing.rank for standing, *_ in ranked if standing.bot == id)
             placings.append(Placing(name, rank, stored.entrants))
         return placings
@@ -207,4 +216,6 @@ def _ranked(
                 games_left[bot] += pairing.games_left
     by_bot = {entrant.bot: entrant for entrant in entrants}
     standings = standings_of(settings, entrants, pairings)
-    return stored, [(row, by_bot[row.bot], games_left[row.bot]) for row in standings]
+    is_finished = stored.state is State.FINISHED  # Withdrawals may have cut it short.
+    share = 1 if is_finished else share_played(settings, len(entrants), pairings)
+    return stored, share, [(row, by_bot[row.bot], games_left[row.bot]) for row in standings]

@@ -67,12 +67,15 @@ def enter(tournament: LiveTournament, bot: LiveBot) -> Change | None:
             f"'{name}' is open to named bots only, and '{newcomer.name}' is not one of them",
         )
     after = _after(tournament, Transition.ENTER)
-    places = tournament.settings.players or tournament.format.max_entrants
-    # The last place is kept for a challenger that has yet to enter.
-    one_is_kept = _lacks_challenger(tournament) and newcomer.name_key != tournament.challenger_key
-    if after.entrants >= (places - 1 if one_is_kept else places):
+    if not _has_place_for(tournament, newcomer.name_key):
+        places = _places(tournament)
         raise RefusalError(Code.FAILED_PRECONDITION, f"'{name}' is full: it has {places:,} places")
     return Change(after._replace(entrants=after.entrants + 1), entered=newcomer.id)
+
+
+def is_open_to_any_bot(tournament: LiveTournament) -> bool:
+    is_open = tournament.stored.state in TRANSITIONS[Transition.ENTER]
+    return is_open and not tournament.allowed_keys and _has_place_for(tournament, None)
 
 
 def withdraw(tournament: LiveTournament, bot: LiveBot) -> Change | None:
@@ -180,6 +183,16 @@ def _missing_to_start(tournament: LiveTournament) -> str | None:
     if _lacks_challenger(tournament):
         return f"its challenger, '{tournament.settings.challenger}', has not entered"
     return None
+
+
+def _places(tournament: LiveTournament) -> int:
+    return tournament.settings.players or tournament.format.max_entrants
+
+
+def _has_place_for(tournament: LiveTournament, key: str | None) -> bool:
+    """The last place is kept for a challenger that has yet to enter."""
+    is_one_kept = _lacks_challenger(tournament) and key != tournament.challenger_key
+    return tournament.stored.entrants + is_one_kept < _places(tournament)
 
 
 def _lacks_challenger(tournament: LiveTournament) -> bool:

@@ -17,7 +17,7 @@ async def qualify(index: TournamentIndex, settings: TournamentSettings) -> list[
         raise RefusalError(
             Code.INVALID_ARGUMENT, "the qualifier decides who is allowed in: name no bots"
         )
-    source, rows = await index.standings(await index.named(qualifier.tournament))
+    source, _, rows = await index.standings(await index.named(qualifier.tournament))
     if source.state is not State.FINISHED:
         raise RefusalError(
             Code.FAILED_PRECONDITION,
