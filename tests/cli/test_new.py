@@ -6,8 +6,7 @@ from pathlib import Path
 import pytest
 
 from hanamikoji_cli import main
-from hanamikoji_cli.commands import new as new_module
-from hanamikoji_cli.commands.new import STARTERS
+from hanamikoji_cli.starters import STARTERS
 
 CHECKOUT = Path(__file__).parents[2]
 
@@ -27,7 +26,7 @@ def installed(tmp_path, monkeypatch):
             CHECKOUT / starter.folder, package / "starters" / language, ignore=leftovers
         )
     shutil.copytree(CHECKOUT / "proto" / "hanamikoji", package / "proto" / "hanamikoji")
-    monkeypatch.setattr(new_module, "_PACKAGE", package)
+    monkeypatch.setattr("hanamikoji_cli.starters._PACKAGE", package)
     return package
 
 

@@ -47,7 +47,15 @@ class Html(HTMLParser):
     @property
     def links(self):
         targets = [attributes["href"] for tag, attributes in self.elements if tag == "a"]
-        return [target for target in targets if not target.startswith("#")]
+        return [target.partition("#")[0] for target in targets if not target.startswith("#")]
+
+
+def rows_in(tab, selector="table"):
+    """The cells of the first such table that a browser shows, without its head."""
+    words = "row => [...row.cells].map(cell => cell.innerText.trim().replace(/\\s+/g, ' '))"
+    return (
+        tab.locator(selector).first.locator("tbody tr").evaluate_all(f"rows => rows.map({words})")
+    )
 
 
 def game(number, players=("ann", "bob"), **keys):

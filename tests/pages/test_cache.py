@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from queue import SimpleQueue
 
 from hanamikoji_cli.pages.cache import Cache
-from hanamikoji_cli.pages.page import HOME, NotFound, Page
+from hanamikoji_cli.pages.page import HOME, Page
 from hanamikoji_cli.remote.calls import Unreachable
 from tests.simulation.virtual_loop import VirtualLoop
 
@@ -15,13 +15,16 @@ class Site:
 
     def __init__(self):
         self.loop, self.asked, self.failure = VirtualLoop(), [], None
+        self.gone = set()
         self.cache = Cache(self._content_of, self, self.loop.time)
 
     def _content_of(self, page):
         self.asked.append(page)
         if self.failure:
             raise self.failure
-        return {"copy": len(self.asked)}
+        if page.kind in self.gone:
+            return {"template": "problem"}
+        return {"template": page.kind, "copy": len(self.asked)}
 
     def start(self, work):
         """As a thread that takes no time."""
@@ -78,7 +81,24 @@ def test_the_last_copy_stands_while_the_arena_is_down_but_not_once_the_page_is_g
         assert await later(HOME, Unreachable("down")) == (1, True)
         assert await later(Page("bots"), Unreachable("down")) == (503, True)
         assert await later(HOME, None) == (4, False)
-        assert await later(HOME, NotFound()) == (404, False)
+        site.gone.add(HOME.kind)
+        assert await later(HOME, None) == (404, False)
+
+    site.loop.run(story())
+
+
+def test_wrong_addresses_push_out_no_page_and_what_is_kept_has_a_bound():
+    site = Site()
+    site.gone.add("nothing")
+
+    async def story():
+        for kind in "bot", "nothing":
+            for number in range(500):
+                await site.cache.get(Page(kind, str(number)), is_poll=False)
+        site.failure = Unreachable("down")
+        await asyncio.sleep(2)
+        kept = [await site.cache.get(Page("bot", str(n)), is_poll=False) for n in range(500)]
+        assert [fetched.status for fetched, _ in kept] == [503] * 300 + [200] * 200
 
     site.loop.run(story())
 
@@ -100,11 +120,11 @@ def test_while_a_fetch_hangs_readers_get_the_last_copy_and_a_warning(monkeypatch
 
     def content_of(page):
         asked.put(page)
-        return answers.get(timeout=60)
+        return answers.get(timeout=60) | {"template": page.kind}
 
     async def visit(cache):
         fetched, is_down = await cache.get(HOME, is_poll=False)
-        return fetched.content, is_down
+        return {"copy": fetched.content["copy"]}, is_down
 
     async def story(cache):
         nonlocal now

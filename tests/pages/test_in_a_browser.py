@@ -46,26 +46,22 @@ def test_a_report_is_read_from_disk(tab, organiser, tmp_path):
 
 
 def test_the_live_site_shows_new_results_and_an_outage(tab, organiser):
-    def after_a_poll(locator, text):
-        """Both clocks are ours, so nobody waits for them."""
-        site.now += 2
-        tab.clock.fast_forward(2000)
-        expect(locator).to_have_text(re.compile(text))
-
-    tab.clock.install()
     with timed_site(organiser.address) as site:
-        tab.goto(site.url)
+        site.open(tab)
         expect(tab.locator("main")).to_contain_text("No rated games")
         tab.evaluate("window.wasNotReloaded = true")
         organiser.hold("cup", ["ada", "bo"], "--games", 2)
         organiser.await_ladder(2)
-        after_a_poll(tab.locator("main"), "ada")
+        site.update(tab)
+        expect(tab.locator("main")).to_contain_text("ada")
 
         site.is_cut_off = True
-        after_a_poll(tab.locator("#warning"), "The arena is not answering")
+        site.update(tab)
+        expect(tab.locator("#warning")).to_contain_text("The arena is not answering")
         expect(tab.locator("main")).to_contain_text("ada")
         site.is_cut_off = False
-        after_a_poll(tab.locator("#warning"), "^$")
+        site.update(tab)
+        expect(tab.locator("#warning")).to_have_text("")
         assert tab.evaluate("window.wasNotReloaded")
         follow_the_ladder_to_a_result(tab, organiser)
 
@@ -99,6 +95,38 @@ def test_a_note_is_text_beside_its_move_and_not_in_the_opponents_view(tab, tmp_p
         tab.goto(f"{url}#{place}")
         expect(printed).to_have_text(f"{MARKUP}\n{BREAKOUT}" if is_shown else "")
         expect(printed).to_be_visible(visible=is_shown)
+        beside_the_move = tab.locator(".moves [href='#1.1'] q")
+        expect(beside_the_move).to_have_text("" if place == "1.1/1" else MARKUP)
+
+
+def test_a_review_leads_with_the_costliest_mistake(tab, tmp_path):
+    records = [game(number) for number in (1, 2)]
+    reviews = [review_of(record, mistake_at=1) for record in records]
+    decisions = reviews[1]["games"][0]["decisions"]
+    decisions[1] |= {"mistake": True, "cost": 0.436, "expert": "gift GGG"}
+    files = [saved(tmp_path, [review], f"{n}.json") for n, review in enumerate(reviews)]
+    site = report_of(tmp_path, records, "--reviews", files[0], "--reviews", files[1])
+    tab.goto((site / "pages/reviews.html").as_uri())
+    expect(tab.locator("tbody tr").first).to_contain_text("bob lost 43.6 points")
+    tab.get_by_role("link", name="Move 1.2").click()
+    expect(tab.locator(".moves [aria-current]")).to_have_attribute("href", "#1.2")
+    expect(tab.locator("#replay p").first).to_have_text(
+        f"The costliest mistake of bob is move 1.2. It played {decisions[1]['played']}, and lost "
+        "43.6 points of its winning chances. Expert plays gift GGG."
+    )
+
+
+def test_on_a_phone_each_step_shows_its_sentence_above_buttons_that_stay(tab, tmp_path):
+    record = record_of_rounds(2) | {"players": ["Maximiliana Featherstonehaugh", "W" * 40]}
+    tab.set_viewport_size({"width": 390, "height": 700})
+    tab.goto(single_page(tmp_path, record))
+    button = tab.locator("#next").bounding_box()
+    for _ in range(27):
+        tab.mouse.click(button["x"] + 5, button["y"] + 5)
+        box = tab.locator(".narration").bounding_box()
+        assert 0 <= box["y"] < box["y"] + box["height"] <= button["y"]
+    expect(tab.locator(".said")).to_contain_text("wins in round 2")
+    expect(tab.locator(".scoring li:visible")).to_have_count(7)
 
 
 def test_the_controls_the_links_and_a_review(tab, tmp_path):
@@ -121,12 +149,13 @@ def test_the_controls_the_links_and_a_review(tab, tmp_path):
     expect(current).to_have_attribute("href", "#1.5")
 
     tab.locator(".chances .mistake").click()
-    expect(remark).to_contain_text("A mistake: expert plays")
+    expect(remark).to_contain_text("and lost 20.0 points of its winning chances")
     tab.keyboard.type("vv")
     tab.clock.run_for(200)
     expect(tab).to_have_url(f"{url}#1.1/1")
     expect(remark).to_have_text("")
     expect(tab.locator(".chances .mistake")).to_be_hidden()
+    expect(tab.get_by_text("The costliest mistake")).to_be_hidden()
     tab.keyboard.press("End")
     expect(tab.locator(".said")).to_contain_text("wins in round 2")
 

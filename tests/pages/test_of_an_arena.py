@@ -1,6 +1,7 @@
 """The pages of a real arena say what the command line says."""
 
 import re
+from io import BytesIO
 from urllib.parse import urljoin
 
 import pytest
@@ -31,11 +32,13 @@ def visit(url, method="GET", **headers):
 def test_an_empty_arena_says_how_to_enter(organiser, tmp_path):
     written = report(organiser, tmp_path)
     assert set(written) == {"index", "tournaments", "bots", "games", "enter"}
-    assert f"--server {organiser.address}" in written["enter"].text
-    assert "only on the organiser's own machine" in written["enter"].text
+    assert f'--server "{organiser.address}"' in written["enter"].text
+    assert "only on the organiser's own computer" in written["enter"].text
     organiser.do("tournament", "create", "Friday cup", "--players", 8)
     written = report(organiser, tmp_path, "--public-address", "tls://arena.example.org:443")
-    assert '--server tls://arena.example.org:443 --tournament "Friday cup"' in written["enter"].text
+    assert (
+        '--server "tls://arena.example.org:443" --tournament "Friday cup"' in written["enter"].text
+    )
     assert "only on the organiser" not in written["enter"].text
 
 
@@ -62,7 +65,7 @@ def test_each_format_has_its_standings_and_its_picture(organiser, tmp_path):
 
     past = organiser.json("ladder", "--season", "first")["ladder"]
     shown = [(row[1], row[3].split()[0].rstrip("?")) for row in written["ladder_first"].rows[1:]]
-    assert shown == [(row["name"], f"{row['rating']:.0f}") for row in past]
+    assert shown == [(row["name"] + " v1", f"{row['rating']:.0f}") for row in past]
     assert "No rated games" in written["index"].text
     assert "Rating over time" in written["bot_ada"].text
 
@@ -82,7 +85,7 @@ def test_a_report_fetches_a_reviewed_game_once_to_list_it(organiser, tmp_path, m
     stored, fetched = ArenaSource.game, []
     monkeypatch.setattr(ArenaSource, "game", lambda *args: fetched.append(args[1]) or stored(*args))
     assert report(organiser, tmp_path, "--reviews", reviews)["reviews"].rows[1][0] == "1-1"
-    assert fetched == ["1-1", "1-1"]  # The second is for its replay.
+    assert fetched == ["1-1"] * 3  # The others are for its replay and the projector.
 
 
 def test_a_bots_games_are_told_from_its_side_however_its_name_is_typed(organiser):
@@ -104,9 +107,8 @@ def test_an_export_gives_the_figures_that_its_arena_does(organiser, tmp_path):
     organiser.do("tournament", "watch", "missed")
     organiser.do("admin", "void", "--bot", "bo", "--tournament", "missed", "--award")
     organiser.await_ladder(sum(bool(game["rounds"]) for game in organiser.games()))
-    records = RecordSource(
-        games_in(str(saved(tmp_path, organiser.games("--voided")))), 100, Reviews()
-    )
+    exported = games_in(str(saved(tmp_path, organiser.games("--voided"))))
+    records = RecordSource(exported, Reviews(), BytesIO())
 
     def figures(source):
         for name in NAMES:
@@ -114,13 +116,13 @@ def test_an_export_gives_the_figures_that_its_arena_does(organiser, tmp_path):
             yield {cause: count for cause, count in bot["forfeits"].items() if count}
             yield [bot[key] for key in ("walkovers", "moves", "time_used_ms")]
             yield sorted(tuple(each.values()) for each in bot["opponents"])
-            yield source.games(5, bot=name)
+            yield source.games(5, bot=name).rows
         for name in "cup", "missed":
             tournament = source.tournament(name)
             yield tournament["games_played"]
-            keys = "name", "points", "wins", "losses", "draws"
+            keys = "name", "wins", "losses", "draws"
             yield sorted([row[key] for key in keys] for row in tournament["standings"])
-        yield [(row["rank"], row["name"], round(row["low"])) for row in source.ladder("")]
+        yield [(row["name"], round(row["low"])) for row in source.ladder("")]
 
     with Remote(organiser.address) as remote:
         assert list(figures(records)) == list(figures(ArenaSource(remote)))
@@ -145,10 +147,8 @@ def test_the_live_site_is_read_only_and_shows_nothing_private(organiser, admin, 
             address = to_read.pop()
             status, headers, found[address] = visit(address)
             assert (status, headers["content-security-policy"][:18]) == (200, "default-src 'none'")
-            to_read += {urljoin(address, link) for link in found[address].links} - {
-                *found,
-                *to_read,
-            }
+            links = {urljoin(address, link) for link in found[address].links if ".whl" not in link}
+            to_read += links - {*found, *to_read}
         assert MARKUP in found[f"{url}bot/Zo%C3%AB%202"].text
         assert not [page for page in found.values() if "s1234567" in f"{page.text}{page.elements}"]
         assert not [page for page in found.values() if "img" in dict(page.elements)]
@@ -156,6 +156,7 @@ def test_the_live_site_is_read_only_and_shows_nothing_private(organiser, admin, 
         nothing = [
             "game/" + in_play,
             "bot/",
+            "games?before=x",
             "bot/%3Cimg%3E",
             "bot/%00",
             "ladder/x",

@@ -57,10 +57,10 @@ def test_a_round_as_one_seat_saw_it():
     assert list(slots) == [*(f"1.{move}" for move in range(13)), "1.end"]
     assert (slots["1.0"]["hand0"], slots["1.0"]["hand1"]) == ("???????", "ABEEGG")
     assert (slots["1.1"]["said"], slots["1.1"]["tradeoff0"]) == (
-        "seat 0 trades off two cards.",
+        "seat 0 discards two cards in the Trade-off.",
         "??",
     )
-    assert (slots["1.2"]["said"], slots["1.2"]["secret1"]) == ("seat 1 keeps B as the Secret.", "B")
+    assert (slots["1.2"]["said"], slots["1.2"]["secret1"]) == ("seat 1 hides B as the Secret.", "B")
     assert (slots["1.3"]["offer"], slots["1.3"]["mover"]) == ("AB/FF", "1")
     assert (slots["1.4"]["won0"], slots["1.4"]["won1"]) == ("ff", "ab")
     assert (slots["1.12"]["secret0"], slots["1.12"]["favors"]) == ("?", "-------")
@@ -98,6 +98,6 @@ def test_a_chart_holds_every_interval_and_has_a_few_ticks(history):
     scale = rating_scale(history)
     assert 2 <= len(scale.ticks) <= 7
     assert all(0 <= scale.at(tick) <= 100 for tick in scale.ticks)
-    points = [point for curve in rating_chart(history).curves for point in curve.points]
+    points = [point for curve in rating_chart(history, []).curves for point in curve.points]
     assert len(points) == len(history)
     assert all(0 <= p.top <= p.y <= p.bottom <= 100 and 0 <= p.x <= 100 for p in points)

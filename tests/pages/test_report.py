@@ -19,6 +19,7 @@ pages = st.builds(
     st.sampled_from(["bot", "bot-games", "games"]),
     st.text("aA2-_./\\ \ud800") | st.text(),
     st.integers(1, 3),
+    st.just(""),
 )
 
 
@@ -59,7 +60,7 @@ def test_names_stay_text_and_files_stay_inside(tmp_path):
     assert r"\u202e\ud800\x00" in written["index"].text
     for name, page in written.items():
         tags = [tag for tag, _ in page.elements]
-        assert ("img" in tags, tags.count("script")) == (False, 2 * name.startswith("game_"))
+        assert ("img" in tags, tags.count("script")) == (False, 3 * name.startswith("game_"))
         assert not [key for _, keys in page.elements for key in keys if re.match("on|style", key)]
         for link in page.links:
             assert (site / ("" if name == "index" else "pages") / link).is_file()
@@ -76,17 +77,27 @@ def test_past_the_limit_each_bot_keeps_its_latest_games_and_every_page_says_so(t
     replayed = {name.removeprefix("game_1-") for name in some if name.startswith("game_")}
     assert replayed == {"3", "4", "18", "19", "9"}
     assert all("replays only the latest 2 of each bot" in page.text for page in some.values())
-    assert "stops after the latest 2 games" in some["bot-games_early"].text
+    assert (
+        "5 games in its results. This list has only the latest 2." in some["bot-games_early"].text
+    )
     assert "Not found" not in some["game_1-9"].text
     assert some["index"].rows == whole["index"].rows
     assert some["tournament_cup"].rows == whole["tournament_cup"].rows
+
+
+def test_the_records_of_an_earlier_report_go_with_it(tmp_path):
+    records = [game(n, ["erased", "bob"]) for n in range(4)]
+    site = report_of(tmp_path, records, "--limit", 3)
+    assert [path.name for path in site.rglob("*erased.zip")] == ["records_erased.zip"]
+    report_of(tmp_path, [game(1)])
+    assert list(site.rglob("*.zip")) == []
 
 
 def test_a_long_table_is_cut_into_parts_that_link_to_each_other(tmp_path, monkeypatch):
     monkeypatch.setattr("hanamikoji_cli.pages.rendering.ROWS_PER_PART", 2)
     written = pages_in(report_of(tmp_path, [game(n, [f"bot{n}", "bob"]) for n in range(4)]))
     parts = [written[name] for name in ("index", "ladder-2", "ladder-3")]
-    names = [row[1] for part in parts for row in part.rows[1:]]
+    names = [row[0].split()[0] for part in parts for row in part.rows[1:]]
     assert sorted(names) == ["bob", "bot0", "bot1", "bot2", "bot3"]
     assert {"../index.html", "../pages/ladder-3.html"} <= set(parts[1].links)
 
@@ -98,7 +109,7 @@ def test_one_tournament_is_a_site_of_its_own(tmp_path):
         *("index", "pairings_cup", "tournament-games_cup", "game_1-1"),
         *("bot_ann", "bot_bob", "bot-games_ann", "bot-games_bob"),
     }
-    assert "Standings" in written["index"].text
+    assert "Results, by name" in written["index"].text
 
 
 def test_bare_records_and_joined_files_lose_no_game(tmp_path):
@@ -132,7 +143,10 @@ def test_a_record_that_stands_twice_counts_once(tmp_path):
 def test_names_that_an_arena_takes_for_the_same_are_one_bot(tmp_path):
     records = [game(1, ["Zoë", "bob"]), game(2, ["ZOE\u0308", "Bob"], tournament="Cup")]
     written = pages_in(report_of(tmp_path, records))
-    assert {(row[1], row[5]) for row in written["index"].rows[1:]} == {("Zoë", "2"), ("bob", "2")}
+    assert {(row[0].split()[0], row[4]) for row in written["index"].rows[1:]} == {
+        ("Zoë", "2"),
+        ("bob", "2"),
+    }
     assert set(written["game_1-2"].links) == set(written["game_1-1"].links)
 
 
@@ -143,7 +157,7 @@ def test_a_review_goes_to_the_game_with_its_moves_and_adds_no_name(tmp_path):
     (reviewed,) = [page for page in written.values() if "! marks a mistake" in page.text]
     assert "Game line 2" in reviewed.text
     (row,) = written["reviews"].rows[1:]
-    assert (row[0], row[1][:4], row[3][:4]) == ("line 2", "ann ", "bob ")
+    assert (row[0], row[2][:4], row[4][:4]) == ("line 2", "ann ", "bob ")
     assert not [page for page in written.values() if "erased" in page.text]
 
     other = saved(tmp_path, [game(1)])

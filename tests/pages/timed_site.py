@@ -26,9 +26,23 @@ class TimedSite:
             raise Unreachable("down")
         return self._contents.of(page)
 
+    def open(self, tab, path=""):
+        """Both clocks are then ours, so nobody waits for them."""
+        self.now += 2
+        tab.clock.install(time=0)
+        tab.clock.pause_at(1)
+        tab.goto(self.url + path)
+
+    def update(self, tab):
+        """Returns when the open page has changed itself."""
+        tab.evaluate("window.updated = new Promise(done => addEventListener('updated', done)); 0")
+        self.now += 2
+        tab.clock.run_for(2000)
+        tab.evaluate("window.updated.then(() => 0)")
+
 
 @contextmanager
-def timed_site(address):
+def timed_site(address, games_per_list=100):
     with (
         # A reader's patience runs on the real clock, and the machine may be busy.
         patch("hanamikoji_cli.pages.cache._PATIENCE_SECONDS", 60),
@@ -37,7 +51,8 @@ def timed_site(address):
         Remote(address) as remote,
         socket.create_server(("127.0.0.1", 0)) as listener,
     ):
-        contents = Contents(ArenaSource(remote), 500, Reviews(), server_addresses(address))
+        source, addresses = ArenaSource(remote), server_addresses(address)
+        contents = Contents(source, source.arena, games_per_list, Reviews(), addresses)
         site = TimedSite(f"http://127.0.0.1:{listener.getsockname()[1]}/", contents)
         health = Health(lambda: not site.is_cut_off, fetching, lambda: site.now)
         app = web_app(Cache(site.content_of, fetching, lambda: site.now), health, has_reviews=False)

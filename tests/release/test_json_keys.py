@@ -28,7 +28,7 @@ STANDINGS = (
         "rank name points wins losses draws byes tiebreaks seed withdrawn connected games_left "
         "versions hosted",
     )
-    + "has_worker "
+    + "has_worker share_played "
 )
 PAIRINGS = under("pairings", "round playoff players games wins draws double_losses voided")
 BOT = "name version banned create_time retired erased accepts_challenges "
@@ -42,7 +42,7 @@ PROFILE = (
     + "moves time_used_ms live_tournaments lag_allowance_ms online ladder_paused last_seen_time "
     + "hosting "
     + under("recent_placings", "tournament rank entrants")
-    + "recent_forfeits "
+    + "recent_forfeits present_opponents "
 )
 
 # In an order in which each command succeeds.
@@ -70,6 +70,8 @@ KEYS = {
     "tournament start next": TOURNAMENT,
     "tournament pause next": TOURNAMENT,
     "tournament withdraw next --name cy": TOURNAMENT,
+    "admin title Club": "title",
+    "admin announce Welcome": "announcement",
     "admin invite 1": under("invitations", "label owner code columns") + "skipped",
     "admin invite class.csv": under("invitations", "label owner code columns") + "skipped",
     "admin invitations": under("invitations", "label owner bot"),

@@ -1,5 +1,6 @@
 """The built wheel is whole, and works away from the checkout, without any extra."""
 
+import io
 import subprocess
 import sys
 import sysconfig
@@ -11,6 +12,8 @@ from pathlib import Path
 import pytest
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
+
+from hanamikoji_cli.pages.wheel import wheel
 
 ROOT = Path(__file__).parents[2]
 TRAINING_LIBRARIES = {"gymnasium", "jax", "jaxlib", "optax", "pettingzoo", "tensorflow", "torch"}
@@ -27,12 +30,12 @@ def libraries_needed(package, extras=()):
 class BaseInstall:
     """An environment of the wheel, and of links to just those of our libraries that it asks for."""
 
-    def __init__(self, wheel, folder):
+    def __init__(self, built, folder):
         venv.create(folder, symlinks=True)
         paths = sysconfig.get_paths("venv", {"base": folder, "platbase": folder})
         self.packages = Path(paths["purelib"])
         self._python = Path(paths["scripts"], "python")
-        with zipfile.ZipFile(wheel) as archive:
+        with zipfile.ZipFile(built) as archive:
             archive.extractall(self.packages)
             self.files = set(archive.namelist())
         libraries = [*libraries_needed(Distribution.at(*self.packages.glob("*.dist-info")))]
@@ -97,3 +100,15 @@ def test_only_train_needs_a_training_library(base):
     assert "in 1 game" in played.stdout
     assert "expert" in base.hanamikoji("review games.jsonl").stdout
     assert "pip install -e '.[training]'" in base.hanamikoji("train net", code=1).stderr
+
+
+def test_the_pages_offer_the_same_wheel_from_a_checkout_and_from_an_install(base, tmp_path):
+    write = "import hanamikoji_cli.pages.wheel as w; open(w.wheel_name(), 'wb').write(w.wheel())"
+    base.python("-c", write)
+    (offered,) = tmp_path.glob("*.whl")
+    for each in offered, io.BytesIO(wheel()):
+        with zipfile.ZipFile(each) as archive:
+            assert set(archive.namelist()) == base.files
+    install = ["install", "--quiet", "--no-deps", "--no-index", "--target", "installed", offered]
+    subprocess.run([sys.executable, "-m", "pip", *install], check=True, capture_output=True)
+    assert (tmp_path / "installed/bin/hanamikoji").is_file()

@@ -4,7 +4,7 @@ In the game "slow" it prints "Thinking", and holds its thread for as long as its
 In TypeScript it also prints two lines and throws, in the game "broken".
 """
 
-from hanamikoji_cli.commands.new import STARTERS
+from hanamikoji_cli.starters import STARTERS
 
 # For each language, what to insert after which text.
 INSERTIONS = {

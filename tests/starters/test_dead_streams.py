@@ -5,7 +5,7 @@ from itertools import product
 import pytest
 from grpc import StatusCode
 
-from hanamikoji_cli.commands.new import STARTERS
+from hanamikoji_cli.starters import STARTERS
 from tests.starters.commands import run_command
 from tests.starters.conftest import runner
 from tests.starters.dead_ends import error_page, frozen_server, proxy, reset

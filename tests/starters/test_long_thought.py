@@ -4,7 +4,7 @@ import pytest
 from grpc import StatusCode
 
 from hanamikoji.v1.play_pb2 import ServerEvent
-from hanamikoji_cli.commands.new import STARTERS
+from hanamikoji_cli.starters import STARTERS
 from tests.starters.events import (
     WELCOME,
     answered,

@@ -3,7 +3,7 @@ import time
 import pytest
 from grpc import StatusCode
 
-from hanamikoji_cli.commands.new import STARTERS
+from hanamikoji_cli.starters import STARTERS
 from tests.starters.events import welcomed
 
 pytestmark = pytest.mark.parametrize("language", STARTERS)

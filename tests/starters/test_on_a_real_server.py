@@ -4,7 +4,7 @@ from itertools import combinations
 import pytest
 import trustme
 
-from hanamikoji_cli.commands.new import STARTERS
+from hanamikoji_cli.starters import STARTERS
 from tests.processes import wait_for
 from tests.starters.commands import share_flags
 from tests.starters.conftest import BUILD_PATIENCE_S

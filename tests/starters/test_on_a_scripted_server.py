@@ -6,7 +6,7 @@ from grpc import StatusCode
 
 from hanamikoji.v1 import play_pb2
 from hanamikoji.v1.play_pb2 import ServerEvent
-from hanamikoji_cli.commands.new import STARTERS
+from hanamikoji_cli.starters import STARTERS
 from tests.starters.events import FROM_THE_FUTURE, WELCOME, answered, gift_to_answer, rejection
 from tests.starters.scripted_server import scripted_server
 

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 import pytest
 
-from hanamikoji_cli.commands.new import STARTERS
+from hanamikoji_cli.starters import STARTERS
 from tests.benchmarks.rows.starters import search_in
 from tests.client.programs import records
 from tests.starters.conftest import BUILD_PATIENCE_S

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from hanamikoji_cli import main
-from hanamikoji_cli.commands.new import STARTERS
+from hanamikoji_cli.starters import STARTERS
 from tests.starters.commands import README_COMMANDS
 
 CHECKOUT = Path(__file__).parents[2]

@@ -8,7 +8,7 @@ import pytest
 
 from hanamikoji.v1 import admin_pb2, game_pb2
 from hanamikoji.v1 import submissions_pb2 as pb
-from hanamikoji_cli.commands.new import STARTERS
+from hanamikoji_cli.starters import STARTERS
 from hanamikoji_runner.program import parse_program
 from hanamikoji_runner.submission.packing import pack
 from tests.cli.organiser import Organiser

@@ -18,11 +18,12 @@ from hanamikoji_runner.program import Kind, Program, is_installed
 RUN_DATABASE = "state/run.sqlite"
 """This marks a folder of `run --out`."""
 
-_NEVER_PART_OF_A_BOT = (".*/", "__pycache__/", "*.log")
+_NEVER_PART_OF_A_BOT = (".*/", "__pycache__/", "*.log", "hanamikoji-downloads/")
 # How the files that our own commands write begin.
 _OUR_OUTPUTS = {
     "game records": rb'id": "[^"]*",\s+"tournament":',
-    "a review": rb'games_read":|Scores in [\d,]+ games?, with|Game \S+, .+ against .+: ',
+    "a review": rb'games_read":|Scores in [\d,]+ games?, with|The costliest mistake was move '
+    rb"|Game \S+, .+ against .+: ",
     "the score of a match": rb'games": \d+,\s+"wins":|.+, drawn [\d,]+, in [\d,]+ game',
     "a page": rb'doctype html>.*"generator" content="hanamikoji"',
 }

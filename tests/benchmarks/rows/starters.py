@@ -4,7 +4,7 @@ import json
 import re
 import shlex
 
-from hanamikoji_cli.commands.new import STARTERS
+from hanamikoji_cli.starters import STARTERS
 from tests.benchmarks.commands import HANAMIKOJI, run
 from tests.benchmarks.figures import Figure, Target, a_second
 

@@ -69,7 +69,7 @@ PublicAddress = Annotated[
     str | None,
     Parameter(
         metavar="ADDRESS",
-        help="The address that `serve` prints, for the page on how to enter. Default: --server.",
+        help="The address that `serve` prints, for the page on how to enter.",
     ),
 ]
 Reason = Annotated[str, Parameter(metavar="TEXT", show_default=False, help="Why, for the log.")]

@@ -3,7 +3,8 @@
 from collections.abc import Generator
 from contextlib import ExitStack, closing
 from pathlib import Path
-from typing import Annotated
+from tempfile import TemporaryFile
+from typing import IO, Annotated
 
 from cyclopts import Parameter, validators
 
@@ -18,12 +19,12 @@ from hanamikoji_cli.commands.options import (
 from hanamikoji_cli.errors import Failure
 from hanamikoji_cli.inputs.records import RecordedGame, games_in
 from hanamikoji_cli.inputs.reviews import Reviews
-from hanamikoji_cli.pages.report import INDEX, Report, check_folder
-from hanamikoji_cli.pages.selection import DEFAULT_LIMIT
+from hanamikoji_cli.pages.report import DEFAULT_LIMIT, INDEX, Report, check_folder
 from hanamikoji_cli.pages.sources.arena import ArenaSource
 from hanamikoji_cli.pages.sources.records import RecordSource
 from hanamikoji_cli.pages.sources.source import Source
-from hanamikoji_cli.remote.calls import Remote, server_addresses
+from hanamikoji_cli.remote.calls import Remote
+from hanamikoji_cli.remote.public_addresses import public_addresses
 from hanamikoji_cli.terminal.output import note, progress, say
 from hanamikoji_client.record_files import source_name
 from hanamikoji_runner.processes.signals import unwind_on_termination
@@ -62,13 +63,13 @@ def report(
     check_folder(dir)
     reviewed = Reviews(reviews or ())
     has_arena = games is None or public_address
-    addresses = server_addresses(public_address or server) if has_arena else []
+    addresses = public_addresses(public_address, server) if has_arena else []
     with unwind_on_termination(), ExitStack() as stack:
         source: Source
         if games is None:
             source = ArenaSource(stack.enter_context(Remote(server)))
         else:
-            source = _read(games, tournament, limit, reviewed)
+            source = _read(games, tournament, reviewed, stack.enter_context(TemporaryFile()))
             tournament = tournament and source.tournaments()[0]["name"]
         pages = Report(source, limit, reviews=reviewed, addresses=addresses, tournament=tournament)
         with progress("Pages written") as update:
@@ -80,7 +81,7 @@ def report(
     say(f"Wrote {counted(count, 'page')}. Open {dir / INDEX} in a browser.")
 
 
-def _read(file: str, tournament: str, limit: int, reviewed: Reviews) -> RecordSource:
+def _read(file: str, tournament: str, reviewed: Reviews, scratch: IO[bytes]) -> RecordSource:
     def wanted() -> Generator[RecordedGame]:
         with progress("Games read") as update:
             for count, game in enumerate(games_in(file), start=1):
@@ -89,8 +90,8 @@ def _read(file: str, tournament: str, limit: int, reviewed: Reviews) -> RecordSo
                     yield game
 
     with closing(wanted()) as games:
-        source = RecordSource(games, limit, reviewed)
-    if not source.games(1):
+        source = RecordSource(games, reviewed, scratch)
+    if not source.games(1).rows:
         which = f" of a tournament named {tournament!r}" if tournament else ""
         raise Failure(f"there is no game{which} in {source_name(file)}")
     if source.repeats:

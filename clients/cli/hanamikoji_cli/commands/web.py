@@ -17,13 +17,13 @@ from hanamikoji_cli.inputs.reviews import Reviews
 from hanamikoji_cli.pages.cache import Cache
 from hanamikoji_cli.pages.contents import Contents
 from hanamikoji_cli.pages.health import Health, is_serving
+from hanamikoji_cli.pages.rendering import ROWS_PER_PART
 from hanamikoji_cli.pages.sources.arena import ArenaSource
 from hanamikoji_cli.pages.web import web_app
-from hanamikoji_cli.remote.calls import Remote, Unreachable, server_addresses
+from hanamikoji_cli.remote.calls import Remote, Unreachable
 from hanamikoji_cli.remote.erasures import on_each_erasure
+from hanamikoji_cli.remote.public_addresses import public_addresses
 from hanamikoji_cli.terminal.output import note, say
-
-_GAMES_PER_LIST = 500
 
 
 def web(
@@ -35,7 +35,7 @@ def web(
 ) -> None:
     """Serve the pages of `report` live, until Ctrl-C.
 
-    It holds no token, so it can change nothing, and shows no private label and no game in play.
+    It holds no token, so it can change nothing, and shows no private label and no card in play.
 
     Parameters
     ----------
@@ -47,7 +47,7 @@ def web(
     except ValueError as error:
         raise UsageError(f"--listen: {error}") from None
     reviewed = Reviews(reviews or ())
-    addresses = server_addresses(public_address or server)
+    addresses = public_addresses(public_address, server)
     # Each Remote closes first, which ends a call that its thread is waiting for.
     with (
         ThreadPoolExecutor(1) as thread,
@@ -56,7 +56,8 @@ def web(
         Remote(server) as health_remote,
         _bound(address) as listener,
     ):
-        contents = Contents(ArenaSource(remote), _GAMES_PER_LIST, reviewed, addresses)
+        source = ArenaSource(remote)
+        contents = Contents(source, source.arena, ROWS_PER_PART, reviewed, addresses)
         cache = Cache(contents.of, thread, time.monotonic)
         health = Health(partial(is_serving, health_remote), health_thread, time.monotonic)
         app = web_app(cache, health, has_reviews=bool(reviewed))

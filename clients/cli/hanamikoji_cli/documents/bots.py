@@ -3,6 +3,7 @@
 from hanamikoji.game.termination import FORFEITS
 from hanamikoji.v1.bots_pb2 import Bot, GetBotResponse, Hosting
 from hanamikoji.wire.actions import TERMINATIONS_BY_NUMBER
+from hanamikoji_cli.documents.games import OUTCOMES
 from hanamikoji_cli.documents.ladder import rating_document
 from hanamikoji_cli.documents.values import Document, utc_time
 
@@ -54,6 +55,10 @@ def profile_document(profile: GetBotResponse) -> Document:
         "last_seen_time": utc_time(profile.last_seen_time)
         if profile.HasField("last_seen_time")
         else None,
+        "present_opponents": [
+            {"name": o.name, "tournament": o.tournament or None, "games_in_play": o.games_in_play}
+            for o in profile.present_opponents
+        ],
         "recent_placings": [
             {"tournament": each.tournament, "rank": each.rank, "entrants": each.entrants}
             for each in profile.recent_placings
@@ -70,6 +75,12 @@ def profile_document(profile: GetBotResponse) -> Document:
             for each in profile.recent_forfeits
         ],
     }
+
+
+def games_counted(profile: Document) -> int:
+    """Void games are left out, unless they were awarded. Pruned ones are not."""
+    played = sum(version[outcome] for version in profile["versions"] for outcome in OUTCOMES)
+    return int(played + sum(profile["walkovers"].values()))
 
 
 def _hosting_document(hosting: Hosting) -> Document:

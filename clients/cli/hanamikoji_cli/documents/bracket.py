@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from hanamikoji_cli.documents.tournaments import winners
 from hanamikoji_cli.documents.values import Document
 
 # A match is a pairing, followed by its play-offs.
@@ -47,5 +48,5 @@ def bracket_lines(matches: list[list[Match]]) -> list[list[Line | None]]:
 
 def champion(tournament: Document) -> str:
     """Empty until there is one. A ruling can leave the final tied, and then there is none."""
-    leaders = [row["name"] for row in tournament["standings"] if row["rank"] == 1]
-    return str(leaders[0]) if tournament["state"] == "finished" and len(leaders) == 1 else ""
+    leaders = winners(tournament)
+    return leaders[0] if len(leaders) == 1 else ""

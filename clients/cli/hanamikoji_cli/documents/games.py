@@ -4,6 +4,7 @@ from contextlib import suppress
 from datetime import UTC, datetime
 
 from hanamikoji.game.records import Record
+from hanamikoji.names import folded
 from hanamikoji.v1.records_pb2 import Game
 from hanamikoji.wire.records import record_json
 from hanamikoji_cli.documents.values import TIME_FORMAT, Document, utc_time
@@ -50,6 +51,10 @@ def outcome_for(game: Document, seat: int) -> str | None:
     if game["winner"] is None:
         return "losses" if game["termination"] == "no_show" else "draws"
     return "wins" if game["winner"] == seat else "losses"
+
+
+def seat_of(game: Document, name: str) -> int:
+    return int(folded(game["players"][0]) != folded(name))
 
 
 def names_in(record: Record) -> list[str]:

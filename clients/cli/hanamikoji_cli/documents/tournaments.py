@@ -82,6 +82,7 @@ def with_standings(reply: pb.GetTournamentResponse | pb.WatchTournamentResponse)
     return tournament_document(reply.tournament) | {
         "standings": standings,
         "has_worker": reply.has_worker,
+        "share_played": round(reply.share_played, 4),
     }
 
 
@@ -120,3 +121,9 @@ def points(pairing: Document) -> dict[str, float]:
 def games_left(pairing: Document) -> int:
     played = sum(pairing["wins"]) + pairing["draws"] + pairing["double_losses"] + pairing["voided"]
     return 0 if None in pairing["players"] else int(pairing["games"] - played)
+
+
+def winners(tournament: Document) -> list[str]:
+    """Empty until it is finished."""
+    rows = tournament["standings"] if tournament["state"] == "finished" else ()
+    return [row["name"] for row in rows if row["rank"] == 1]

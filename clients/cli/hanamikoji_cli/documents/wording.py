@@ -1,6 +1,6 @@
 """What the terminal and the pages both say of a document. Names come back as they were given."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from hanamikoji.durations import format_duration
 from hanamikoji.game.records import Record
@@ -8,10 +8,10 @@ from hanamikoji.game.termination import Termination
 from hanamikoji.phrases import counted, some_of
 from hanamikoji.ratings.rating import ESTABLISHED_GAMES
 from hanamikoji.tournaments.repeats import WEEKDAYS
-from hanamikoji_cli.documents.games import names_in
+from hanamikoji_cli.documents.games import names_in, outcome_for
 from hanamikoji_cli.documents.tournaments import games_left, points
 from hanamikoji_cli.documents.values import Document
-from hanamikoji_cli.text import figure
+from hanamikoji_cli.text import figure, shell_word
 
 PROVISIONAL = (
     f"? marks a provisional rating. It has under {ESTABLISHED_GAMES} games, "
@@ -50,14 +50,23 @@ def game_result(game: Record) -> str:
 def game_rulings(game: Document) -> list[str]:
     lines = ["The organiser has made this game void."] if game["voided"] else []
     lines += ["Another game takes its place."] if game["redone"] else []
-    for seat in game["disqualified"] or ():
-        lines.append(f"{game['players'][seat]} is disqualified: the standings count it as a loss.")
+    for seat, name in enumerate(game["players"]) if game["disqualified"] else ():
+        if seat in game["disqualified"]:
+            lines.append(f"{name} is disqualified: the standings count it as a loss.")
+        else:
+            lines.append(f"It counts as a win for {name}.")
     return lines
 
 
 def game_score(game: Document) -> str:
-    no_winner = "0-0" if game["termination"] == "no_show" else "draw"
-    return {0: "1-0", 1: "0-1", None: no_winner}[game["winner"]]
+    """As it counts, which after a ruling is not how it was played."""
+    match [outcome_for(game, seat) for seat in (0, 1)]:
+        case [None, _]:
+            return "-"
+        case ["draws", _]:
+            return "draw"
+        case outcomes:
+            return "-".join("1" if outcome == "wins" else "0" for outcome in outcomes)
 
 
 def game_ending(game: Document) -> str:
@@ -73,6 +82,42 @@ def game_ending(game: Document) -> str:
 def bot_status(bot: Document) -> str:
     keys = "erased", "banned", "retired", "accepts_challenges"
     return next((key.replace("_", " ") for key in keys if bot.get(key)), "")
+
+
+def bot_state(bot: Document, write_time: Callable[[str], str]) -> list[str]:
+    """Whether it can play now, and if not, why."""
+    return [*_connection(bot, write_time), *_hosting(bot)]
+
+
+def _connection(bot: Document, write_time: Callable[[str], str]) -> list[str]:
+    if bot["ladder_paused"]:
+        return [
+            "Online, but not answering. It gets no ladder games until it answers or reconnects."
+        ]
+    if bot["online"]:
+        return ["Online."]
+    seen = bot["last_seen_time"]
+    if bot["hosting"]:
+        return []
+    return [f"Offline. Last seen {write_time(seen)}." if seen else "Offline."]
+
+
+def _hosting(bot: Document) -> list[str]:
+    hosting = bot["hosting"]
+    if not hosting or bot["banned"] or bot["retired"]:
+        return []
+    version = hosting["version"]
+    if not hosting["paused"]:
+        when = " while it is not connected" if bot["online"] else ""
+        waits = [] if hosting["has_worker"] else ["No worker is connected now, so it waits."]
+        return [f"Hosted: the arena runs its submission {version}{when}.", *waits]
+    cause = hosting["termination"].replace("_", " ")
+    return [
+        f"Its submission {version} is paused, and gets no ladder games. It has failed in "
+        f"{hosting['faults_in_a_row']:,} games in a row, last by {cause}.",
+        *([f"The fault: {hosting['fault']}"] if hosting.get("fault") else []),
+        f"Read 'hanamikoji bot logs {shell_word(bot['name'])}', mend it, and submit again.",
+    ]
 
 
 def forfeit_causes(bot: Document) -> str:
@@ -139,3 +184,8 @@ def pairing_remarks(pairing: Document) -> str:
         f"{pairing['voided']} void": pairing["voided"],
     }
     return ", ".join(remark for remark, applies in remarks.items() if applies)
+
+
+def mistake(played: str, expert: str, cost: float) -> str:
+    loss = f"lost {100 * cost:.1f} points of its winning chances"
+    return f"It played {played}, and {loss}. Expert plays {expert}."

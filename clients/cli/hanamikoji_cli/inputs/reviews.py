@@ -26,6 +26,10 @@ class JudgedMove(Struct):
     cost: Annotated[float, Meta(ge=-1, le=1)]
     mistake: bool
 
+    @property
+    def place(self) -> str:
+        return f"{self.round}.{self.move}"
+
 
 class GameReview(Struct):
     """It leaves out the players' names, which may have been erased since."""

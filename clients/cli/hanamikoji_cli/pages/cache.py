@@ -6,11 +6,10 @@ from collections.abc import Callable
 from concurrent.futures import Executor
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import lru_cache
 
 from hanamikoji_cli.documents.values import Document
 from hanamikoji_cli.pages.contents import problem_content
-from hanamikoji_cli.pages.page import NotFound, Page
+from hanamikoji_cli.pages.page import Page
 from hanamikoji_cli.remote.calls import Refused, Unreachable
 
 _FRESH_SECONDS = 2.0
@@ -36,6 +35,10 @@ class _Entry:
     tried_at: float = -math.inf
     has_failed: bool = False
 
+    @property
+    def has_copy(self) -> bool:
+        return self.fetched is not None and self.fetched.status == 200
+
 
 class Cache:
     """The arena is asked for one page at a time, and for none that was asked for just now."""
@@ -49,7 +52,8 @@ class Cache:
         self._content_of = content_of
         self._thread = one_thread
         self._clock = clock
-        self._entry = lru_cache(_MOST_PAGES)(lambda _page: _Entry())
+        self._entries: dict[Page, _Entry] = {}
+        """The one that was read last is last."""
         self._polls = asyncio.Lock()
         self._asked_at = math.inf
 
@@ -74,7 +78,18 @@ class Cache:
 
     def forget_all(self) -> None:
         """From any thread."""
-        self._entry.cache_clear()
+        self._entries = {}
+
+    def _entry(self, page: Page) -> _Entry:
+        entries = self._entries
+        if page not in entries:
+            # Each kind has its own room, so that wrong addresses push out no page.
+            for has_copy in True, False:
+                kept = [each for each, entry in entries.items() if entry.has_copy == has_copy]
+                for oldest in kept[:-_MOST_PAGES]:
+                    del entries[oldest]
+        entry = entries[page] = entries.pop(page, _Entry())
+        return entry
 
     def _is_silent(self) -> bool:
         return self._clock() - self._asked_at >= _SILENCE_SECONDS
@@ -102,8 +117,6 @@ class Cache:
             entry.tried_at, self._asked_at = self._clock(), math.inf
 
     def _fetched(self, page: Page, earlier: Fetched | None) -> Fetched:
-        try:
-            content = self._content_of(page)
-        except NotFound as error:
-            return Fetched(problem_content("Not found", error), 404)
-        return earlier if earlier and earlier.content == content else Fetched(content, 200)
+        content = self._content_of(page)
+        status = 404 if content["template"] == "problem" else 200
+        return earlier if earlier and earlier.content == content else Fetched(content, status)

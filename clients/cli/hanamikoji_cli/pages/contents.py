@@ -1,33 +1,39 @@
 """What each kind of page shows. A content's "rows" are the table that is cut into parts."""
 
-from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 
 from hanamikoji.names import folded
-from hanamikoji_cli.documents.games import recorded_document
-from hanamikoji_cli.documents.tournaments import is_over
+from hanamikoji_cli.documents.bots import games_counted
+from hanamikoji_cli.documents.games import OUTCOMES, outcome_for, recorded_document, seat_of
 from hanamikoji_cli.documents.values import Document
 from hanamikoji_cli.errors import Failure
 from hanamikoji_cli.inputs.records import RecordedGame, checked_game
 from hanamikoji_cli.inputs.reviews import GameReview, Reviews
 from hanamikoji_cli.pages.page import NotFound, Page
-from hanamikoji_cli.pages.pictures.chances import add_remarks, chances
+from hanamikoji_cli.pages.pictures.chances import add_remarks, chances, verdicts
 from hanamikoji_cli.pages.pictures.positions import positions
 from hanamikoji_cli.pages.pictures.results import bracket, crosstable
 from hanamikoji_cli.pages.sources.source import Source
+from hanamikoji_cli.pages.wheel import wheel_name
 from hanamikoji_client.connection import Address
 
 # A round robin's pairings grow as the square of the field, and fetching more would be slow.
 _MOST_PAIRINGS = 5000
 _GAMES_OF_A_PROFILE = 10
-_RECENT_TOURNAMENTS = 50
+_LOSSES_OF_A_PROFILE = 5
+_GAMES_SEARCHED_FOR_LOSSES = 100
+_GAMES_ON_A_PROJECTOR = 3
+_GAMES_SEARCHED_FOR_A_PROJECTOR = 20
+_ROWS_ON_A_PROJECTOR = 200
 
 
 @dataclass(frozen=True)
 class Contents:
     source: Source
+    arena: Callable[[], Document]
+    """That of the source. Every page shows some of it, so a report asks only once."""
     games_per_list: int
     reviews: Reviews
     addresses: list[Address]
@@ -35,10 +41,14 @@ class Contents:
     only_tournament: str = ""
 
     def of(self, page: Page) -> Document:
-        """Its "template" says how to draw it."""
-        return {"template": page.kind} | self._content(page)
+        """Its "template" says how to draw it. That is "problem" if there is no such page."""
+        arena = self.arena()
+        try:
+            return {"template": page.kind, "arena": arena} | self._content(page, arena)
+        except NotFound as error:
+            return {"arena": arena} | problem_content("Not found", error)
 
-    def _content(self, page: Page) -> Document:
+    def _content(self, page: Page, arena: Document) -> Document:
         match page:
             case Page("ladder", season):
                 return self._ladder(season)
@@ -46,6 +56,8 @@ class Contents:
                 return {"rows": self.source.tournaments()}
             case Page("tournament", name) if name:
                 return self._tournament(name)
+            case Page("projector", name) if name:
+                return self._projector(name)
             case Page("pairings", name) if name:
                 tournament = self.source.tournament(name)
                 return {"tournament": tournament, "rows": self._pairings(tournament)}
@@ -54,18 +66,18 @@ class Contents:
             case Page("bot", name) if name:
                 return self._bot(name)
             case Page("games", ""):
-                return self._games()
+                return self._games(page.before)
             case Page("bot-games", name) if name:
-                return self._games(bot=name)
+                return self._games(page.before, name, self.only_tournament)
             case Page("tournament-games", name) if name:
-                return self._games(tournament=name)
+                return self._games(page.before, tournament=name)
             case Page("game", name) if name:
                 game = self._game(name)
                 return game_content(game, self.reviews.of(game))
             case Page("reviews", ""):
-                return {"rows": list(self._reviewed_games())}
+                return {"rows": sorted(self._reviewed_games(), key=lambda row: -row["worst_cost"])}
             case Page("enter", ""):
-                return {"addresses": self.addresses, "tournaments": self._not_over()}
+                return self._enter(arena)
         raise NotFound("there is no such page")
 
     def _ladder(self, name: str) -> Document:
@@ -77,12 +89,8 @@ class Contents:
             "seasons": seasons,
             "season": named[-1] if named else None,
             "rows": self.source.ladder(name),
-            "tournaments": [] if name else self._not_over(),
+            "tournaments": [] if name else self.source.tournaments(only_live=True),
         }
-
-    def _not_over(self) -> list[Document]:
-        recent = self.source.tournaments(_RECENT_TOURNAMENTS)
-        return [each for each in recent if each["state"] and not is_over(each)]
 
     def _tournament(self, name: str) -> Document:
         tournament = self.source.tournament(name)
@@ -94,6 +102,27 @@ class Contents:
                 return content | {"crosstable": crosstable(tournament, pairings)}
         return content
 
+    def _projector(self, name: str) -> Document:
+        tournament = self.source.tournament(name)
+        pairings = self._pairings(tournament) if tournament["format"] == "knockout" else []
+        most = min(_GAMES_SEARCHED_FOR_A_PROJECTOR, self.games_per_list)
+        latest = self.source.games(most, tournament=name).rows
+        played = [
+            game for game in latest if not game["voided"] and game["termination"] != "no_show"
+        ]
+        shown = []
+        for game in played[:_GAMES_ON_A_PROJECTOR]:
+            with suppress(NotFound):
+                _, record, steps, _ = self._game(game["id"])
+                slots = [position.for_spectators() for position in positions(record, steps)]
+                shown.append({"id": game["id"], "positions": slots})
+        return {
+            "tournament": tournament,
+            "leaders": tournament["standings"][:_ROWS_ON_A_PROJECTOR],
+            "bracket": bracket(tournament, pairings) if pairings else [],
+            "games": [game for game in shown if game["positions"]],
+        }
+
     def _pairings(self, tournament: Document) -> list[Document]:
         settings = tournament["settings"]
         if settings and tournament["games_scheduled"] > _MOST_PAIRINGS * settings["games"]:
@@ -102,19 +131,38 @@ class Contents:
 
     def _bot(self, name: str) -> Document:
         bot = self.source.bot(name)
-        most = min(_GAMES_OF_A_PROFILE, self.games_per_list)
-        games = self.source.games(most, bot=name, tournament=self.only_tournament)
-        return {"bot": bot, "games": games, "only_tournament": self.only_tournament}
+        most = min(_GAMES_SEARCHED_FOR_LOSSES, self.games_per_list)
+        games = self.source.games(most, bot=name, tournament=self.only_tournament).rows
+        losses = [game for game in games if outcome_for(game, seat_of(game, name)) == "losses"]
+        return {
+            "bot": bot,
+            "games": games[:_GAMES_OF_A_PROFILE],
+            "losses": losses[:_LOSSES_OF_A_PROFILE],
+            "games_searched": len(games),
+            "only_tournament": self.only_tournament,
+        }
 
-    def _games(self, bot: str = "", tournament: str = "") -> Document:
+    def _games(self, before: str, bot: str = "", tournament: str = "") -> Document:
         most = self.games_per_list
-        games = self.source.games(most + 1, bot=bot, tournament=tournament or self.only_tournament)
+        rows, earlier = self.source.games(most, bot=bot, tournament=tournament, before=before)
         return {
             "template": "games",
             "bot": bot,
-            "rows": games[:most],
-            "has_earlier": len(games) > most,
+            "tournament": tournament,
+            "rows": rows,
+            "earlier": earlier,
+            "games_counted": self._games_counted(bot, tournament),
+            "addresses": self.addresses,
         }
+
+    def _games_counted(self, bot: str, tournament: str) -> int | None:
+        """The arena keeps no count of all its games."""
+        if not tournament:
+            return games_counted(self.source.bot(bot)) if bot else None
+        found = self.source.tournament(tournament)
+        if not bot:
+            return int(found["games_played"])
+        return sum(row[key] for row in found["standings"] if row["name"] == bot for key in OUTCOMES)
 
     def _game(self, game_id: str) -> RecordedGame:
         record = self.source.game(game_id)
@@ -129,10 +177,21 @@ class Contents:
                 game = self._game(game_id)
                 is_wanted = self.only_tournament in ("", game.record.tournament)
                 if is_wanted and (review := self.reviews.of(game)):
-                    mistakes = Counter(each.seat for each in review.decisions if each.mistake)
-                    judged = {each.seat: mistakes[each.seat] for each in review.decisions}
-                    document = recorded_document(game.record, game.fields)
-                    yield document | {"id": game_id, "mistakes": judged}
+                    found = verdicts(review)
+                    yield recorded_document(game.record, game.fields) | {
+                        "id": game_id,
+                        "verdicts": found,
+                        "worst_cost": found[0].cost,
+                    }
+
+    def _enter(self, arena: Document) -> Document:
+        can_be_entered = [
+            each
+            for each in reversed(self.source.tournaments(only_live=True))
+            if each["name"] in arena["tournaments_to_enter"]
+            and (arena["takes_submissions"] or not each["settings"]["submitted_only"])
+        ]
+        return {"addresses": self.addresses, "tournaments": can_be_entered, "wheel": wheel_name()}
 
 
 def game_content(game: RecordedGame, review: GameReview | None) -> Document:
@@ -145,7 +204,8 @@ def game_content(game: RecordedGame, review: GameReview | None) -> Document:
     }
     if review:
         add_remarks(found, review)
-        return content | {"chances": chances(found, review, record.winner)}
+        curves = chances(found, review, record.winner)
+        return content | {"chances": curves, "verdicts": verdicts(review)}
     return content
 
 

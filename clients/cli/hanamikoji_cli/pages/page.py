@@ -11,6 +11,8 @@ class Page(NamedTuple):
     name: str = ""
     part: int = 1
     """A long table is cut into parts."""
+    before: str = ""
+    """For a list of games: where it goes on from, as `GameList.earlier` gave it."""
 
     @property
     def whole(self) -> "Page":

@@ -15,12 +15,11 @@ from markupsafe import Markup
 from hanamikoji.durations import format_duration
 from hanamikoji.game.actions import TURN_KINDS
 from hanamikoji.game.cards import GEISHAS
-from hanamikoji.names import folded
 from hanamikoji.phrases import counted
 from hanamikoji_cli import text
 from hanamikoji_cli.documents import wording
-from hanamikoji_cli.documents.games import outcome_for
-from hanamikoji_cli.documents.tournaments import is_over, starts_when_full, waited_for
+from hanamikoji_cli.documents.games import outcome_for, seat_of
+from hanamikoji_cli.documents.tournaments import is_over, starts_when_full, waited_for, winners
 from hanamikoji_cli.documents.values import Document
 from hanamikoji_cli.pages.page import HOME, Page
 from hanamikoji_cli.pages.pictures.charts import rating_chart, rating_scale
@@ -30,8 +29,9 @@ ROWS_PER_PART = 100
 SIGNATURE = b'<!doctype html><html lang="en"><meta name="generator" content="hanamikoji">'
 
 _ASSETS = {
-    name: Markup((files(__package__) / "assets" / name).read_text(encoding="utf-8"))
-    for name in ("site.css", "replay.css", "replay.js", "live.js")
+    file.name: Markup(file.read_text(encoding="utf-8"))
+    for file in sorted((files(__package__) / "assets").iterdir(), key=lambda file: file.name)
+    if file.name.endswith((".css", ".js"))
 }
 
 
@@ -54,6 +54,8 @@ class Site(NamedTuple):
     """From this page to another. None if the site has no such page, and then there is no link."""
     footer: str = ""
     home: Page = HOME
+    has_arena: bool = True
+    """False if it shows a file of records."""
     is_live: bool = False
     is_down: bool = False
 
@@ -75,16 +77,19 @@ _templates = Environment(
 _templates.filters.update(
     counted=counted,
     figure=text.figure,
-    folded=folded,
     shell_word=text.shell_word,
     duration=format_duration,
     thousands="{:,}".format,
 )
 _templates.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
 _templates.globals.update(
-    {each.__name__: each for each in (Page, is_over, outcome_for, starts_when_full, waited_for)},
+    {
+        each.__name__: each
+        for each in (Page, is_over, outcome_for, seat_of, starts_when_full, waited_for, winners)
+    },
     rating_chart=rating_chart,
     rating_scale=rating_scale,
+    utc=lambda time: f"{time[:10]} {time[11:16]} UTC",
     wording=wording,
     ASSETS=_ASSETS,
     GEISHAS=GEISHAS,
@@ -119,6 +124,7 @@ def render(page: Page, content: Document, site: Site) -> bytes:
     end = page.part * ROWS_PER_PART
     html = _templates.get_template(f"{content['template']}.html").render(
         content,
+        arena=content.get("arena", {"title": "", "announcement": ""}),
         rows=content.get("rows", [])[end - ROWS_PER_PART : end],
         row_count=len(content.get("rows", ())),
         parts=parts_of(content),

@@ -1,27 +1,35 @@
 """Writing pages as files: `index.html`, and in `pages/` all that links lead to from there."""
 
+import json
 import re
 import shutil
 from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
-from functools import partial
+from functools import cache, partial
 from hashlib import sha256
+from io import BytesIO
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from zipfile import ZIP_DEFLATED, ZipFile
 
 from hanamikoji.phrases import counted
 from hanamikoji_cli.errors import UsageError
 from hanamikoji_cli.inputs.reviews import Reviews
 from hanamikoji_cli.outputs import may_write
-from hanamikoji_cli.pages.contents import Contents, problem_content
-from hanamikoji_cli.pages.page import HOME, NotFound, Page
+from hanamikoji_cli.pages.contents import Contents
+from hanamikoji_cli.pages.page import HOME, Page
 from hanamikoji_cli.pages.rendering import Site, is_a_report_page, parts_of, render
-from hanamikoji_cli.pages.selection import games_per_list
+from hanamikoji_cli.pages.sources.records import RecordSource
 from hanamikoji_cli.pages.sources.source import Source
+from hanamikoji_cli.pages.wheel import wheel
 from hanamikoji_client.connection import Address
 
+DEFAULT_LIMIT = 1000
 INDEX = "index.html"
 _PAGES = "pages"
+# These files have no signature, so they have a folder that nobody else would make.
+_DOWNLOADS = f"{_PAGES}/hanamikoji-downloads"
+_DOWNLOAD_KINDS = "records", "wheel"
 _REVIEWS = Page("reviews")
 _UNFINISHED = ".unfinished-report-"
 
@@ -48,17 +56,23 @@ class Report:
         self._names = {"bot": bots, "tournament": {each["name"] for each in tournaments}}
         self._left_out = {"ladder", "tournaments", "bots", "games"} if tournament else set()
         self._left_out |= set() if addresses else {"enter"}
+        # An arena has the records for anybody who asks. A file is only on this machine.
+        self._has_arena = not isinstance(source, RecordSource)
+        self._left_out |= {"records"} if self._has_arena else set()
 
-        games = len(source.games(limit + 1, tournament=tournament))
-        share = games_per_list(limit, games, len(bots) + len(tournaments))
-        self._contents = Contents(source, share, reviews, addresses, tournament)
+        # Past the limit, the list of each bot and tournament gets an equal share of it.
+        is_over_limit = bool(source.games(limit, tournament=tournament).earlier)
+        share = max(1, limit // (len(bots) + len(tournaments))) if is_over_limit else limit
+        self._contents = Contents(
+            source, cache(source.arena), share, reviews, addresses, tournament
+        )
         self._reviews = self._contents.of(_REVIEWS)
         self.reviewed = len(self._reviews["rows"])
         self._left_out |= set() if self.reviewed else {"reviews"}
         self.selection = (
             f"There are over {counted(limit, 'game')}, so this report replays only the latest "
             f"{share:,} of each bot and each tournament. Its figures count them all."
-            if games > limit
+            if is_over_limit
             else ""
         )
 
@@ -70,20 +84,24 @@ class Report:
             shutil.rmtree(left_by_a_kill)
         paths: set[Path] = set()
         with TemporaryDirectory(dir=folder / _PAGES, prefix=_UNFINISHED) as unfinished:
-            for page, html in self._pages():
+            for page, data in self._files():
                 path = folder / self._file(page)
-                _check_file(path)
-                Path(unfinished, path.name).write_bytes(html)
+                if page.kind not in _DOWNLOAD_KINDS:
+                    _check_file(path)
+                Path(unfinished, path.name).write_bytes(data)
                 paths.add(path)
                 on_page(len(paths))
+            if (folder / _DOWNLOADS).exists():
+                shutil.rmtree(folder / _DOWNLOADS)
             for path in paths:
+                path.parent.mkdir(exist_ok=True)
                 Path(unfinished, path.name).replace(path)
         for path in set((folder / _PAGES).glob("*.html")) - paths:
             if path.is_file() and is_a_report_page(path):
                 path.unlink()
-        return len(paths)
+        return sum(path.suffix == ".html" for path in paths)
 
-    def _pages(self) -> Iterator[tuple[Page, bytes]]:
+    def _files(self) -> Iterator[tuple[Page, bytes]]:
         footer = f"Written on {datetime.now(UTC):%Y-%m-%d at %H:%M} UTC. {self.selection}"
         to_write, linked = [self._home], {self._home}
 
@@ -96,20 +114,37 @@ class Report:
             return ("" if here == self._home else "../") + self._file(page)
 
         while to_write:
-            whole = to_write.pop()
-            try:
-                content = self._reviews if whole == _REVIEWS else self._contents.of(whole)
-            except NotFound as error:  # It was renamed or pruned just now.
-                content = problem_content("Not found", error)
+            if (whole := to_write.pop()).kind in _DOWNLOAD_KINDS:
+                yield whole, self._download(whole)
+                continue
+            content = self._reviews if whole == _REVIEWS else self._contents.of(whole)
             for part in range(1, parts_of(content) + 1):
                 page = whole._replace(part=part)
-                yield page, render(page, content, Site(partial(href, page), footer, self._home))
+                site = Site(partial(href, page), footer, self._home, self._has_arena)
+                yield page, render(page, content, site)
+
+    def _download(self, page: Page) -> bytes:
+        if page.kind == "wheel":
+            return wheel()
+        source = self._contents.source
+        assert isinstance(source, RecordSource)
+        # A zip, since a browser would show a text file from disk, and not save it.
+        packed = BytesIO()
+        with ZipFile(packed, "w", ZIP_DEFLATED) as archive:
+            records = (f"{json.dumps(record)}\n" for record in source.records_of(page.name))
+            archive.writestr("games.jsonl", "".join(records))
+        return packed.getvalue()
 
     def _has(self, page: Page) -> bool:
         names = self._names.get(page.kind)
-        return page.kind not in self._left_out and (names is None or page.name in names)
+        is_known = names is None or page.name in names
+        return is_known and page.kind not in self._left_out and not page.before
 
     def _file(self, page: Page) -> str:
+        if page.kind == "wheel":
+            return f"{_DOWNLOADS}/{page.name}"
+        if page.kind == "records":
+            return f"{_DOWNLOADS}/{file_name(page).removesuffix('.html')}.zip"
         return INDEX if page == self._home else f"{_PAGES}/{file_name(page)}"
 
 

@@ -2,14 +2,14 @@
 
 from collections.abc import Mapping
 from pathlib import Path
+from tempfile import TemporaryFile
 
 from hanamikoji.v1.tournaments_pb2 import Pairing
 from hanamikoji_cli.documents.tournaments import pairing_document
 from hanamikoji_cli.documents.values import Document
 from hanamikoji_cli.inputs.records import RecordedGame, games_in
 from hanamikoji_cli.inputs.reviews import Reviews
-from hanamikoji_cli.pages.report import Report
-from hanamikoji_cli.pages.selection import DEFAULT_LIMIT
+from hanamikoji_cli.pages.report import DEFAULT_LIMIT, Report
 from hanamikoji_cli.pages.sources.records import RecordSource
 from hanamikoji_cli.terminal.output import progress
 from hanamikoji_runner.marking.marks import Marks
@@ -24,9 +24,9 @@ def write_report(
 ) -> None:
     names = {entry.name: entry.public_name for entry in marks.entries}
     students = {entry.name for entry in marks.entries if entry.student}
-    with progress("Pages written") as update:
+    with progress("Pages written") as update, TemporaryFile() as scratch:
         public = (_public(game, names, students) for game in games_in(str(games)))
-        source = RecordSource(public, DEFAULT_LIMIT, Reviews())
+        source = RecordSource(public, Reviews(), scratch)
         # The records alone do not tell the format, the byes or the tie-breaks.
         source.set_tournament(_tournament(marks, document, run, names), _pairings(marks))
         report = Report(

@@ -1,7 +1,7 @@
 """Serving the pages over HTTP. Nothing here changes the arena."""
 
 from hashlib import sha256
-from urllib.parse import quote
+from urllib.parse import quote, urlencode
 
 from starlette.applications import Starlette
 from starlette.middleware import Middleware
@@ -14,6 +14,7 @@ from hanamikoji_cli.pages.cache import Cache
 from hanamikoji_cli.pages.health import Health
 from hanamikoji_cli.pages.page import HOME, Page
 from hanamikoji_cli.pages.rendering import CONTENT_SECURITY_POLICY, Site, parts_of, render
+from hanamikoji_cli.pages.wheel import wheel, wheel_name
 
 _HEADERS = {
     "cache-control": "no-cache",
@@ -25,10 +26,14 @@ _FOOTER = "These pages keep themselves up to date. Times are in UTC."
 
 
 def web_app(cache: Cache, health: Health, *, has_reviews: bool) -> Starlette:
+    left_out = {"records"} if has_reviews else {"records", "reviews"}
+
     async def show(request: Request) -> Response:
         path = request.path_params["path"]
         kind, _, name = path.removesuffix("/").partition("/")
         whole = HOME if path in ("", "index.html") else Page(kind, name)
+        if kind.endswith("games"):
+            whole = whole._replace(before=request.query_params.get("before", ""))
         # live.js sets this header.
         fetched, is_down = await cache.get(whole, is_poll="x-poll" in request.headers)
         page = whole._replace(part=min(_part_asked_for(request), parts_of(fetched.content)))
@@ -36,7 +41,7 @@ def web_app(cache: Cache, health: Health, *, has_reviews: bool) -> Starlette:
         root = "../" * path.count("/") or "./"
 
         def href(other: Page) -> str | None:
-            return root + _url(other) if has_reviews or other.kind != "reviews" else None
+            return None if other.kind in left_out else root + _url(other)
 
         if (key := (page.part, root, is_down)) not in fetched.html:
             site = Site(href, _FOOTER, is_live=True, is_down=is_down)
@@ -47,8 +52,15 @@ def web_app(cache: Cache, health: Health, *, has_reviews: bool) -> Starlette:
         text, status = ("ok", 200) if await health.is_good() else ("the arena is down", 503)
         return PlainTextResponse(f"{text}\n", status, _HEADERS | {"cache-control": "no-store"})
 
+    def send_wheel(_request: Request) -> Response:
+        return Response(wheel(), headers=_HEADERS, media_type="application/octet-stream")
+
     return Starlette(
-        routes=[Route("/health", show_health), Route("/{path:path}", show)],
+        routes=[
+            Route("/health", show_health),
+            Route(f"/wheel/{wheel_name()}", send_wheel),
+            Route("/{path:path}", show),
+        ],
         middleware=[Middleware(GZipMiddleware, compresslevel=3)],
     )
 
@@ -61,7 +73,9 @@ def _part_asked_for(request: Request) -> int:
 def _url(page: Page) -> str:
     path = "" if page.whole == HOME else page.kind
     path += f"/{quote(page.name, safe='')}" if page.name else ""
-    return path if page.part == 1 else f"{path}?page={page.part}"
+    query = {"page": page.part if page.part > 1 else "", "before": page.before}
+    given = urlencode({key: value for key, value in query.items() if value})
+    return f"{path}?{given}" if given else path
 
 
 def _response(request: Request, html: bytes, status: int) -> Response:

@@ -8,10 +8,10 @@ from rich.text import Text
 from hanamikoji.phrases import counted, some_of
 from hanamikoji_cli.documents.games import OUTCOMES
 from hanamikoji_cli.documents.values import Document
-from hanamikoji_cli.documents.wording import bot_status, forfeit_causes, share_of_points
+from hanamikoji_cli.documents.wording import bot_state, bot_status, forfeit_causes, share_of_points
 from hanamikoji_cli.terminal.grid import Grid
 from hanamikoji_cli.terminal.ladder import rating_in_words
-from hanamikoji_cli.text import local_time, safe, shell_word
+from hanamikoji_cli.text import local_time, safe
 
 _MOST_PAST_RATINGS = 10
 
@@ -31,36 +31,17 @@ def profile_page(bot: Document) -> RenderableType:
         title.append(safe(f", entered in {some_of(bot['live_tournaments'])}"))
     history = [_history(bot["history"]), ""] if len(bot["history"]) > 1 else []
     parts = [_versions(bot), "", _opponents(bot), "", *history, _conduct(bot)]
-    return Group(title, *_presence(bot), *_hosting(bot), "", *_recent_events(bot), *parts)
+    return Group(title, *_state(bot), "", *_recent_events(bot), *parts)
 
 
-def _presence(bot: Document) -> list[str]:
-    if bot["ladder_paused"]:
-        return [
-            "Online, but not answering. It gets no ladder games until it answers or reconnects."
-        ]
-    if bot["online"]:
-        return ["Online."]
-    seen = bot["last_seen_time"]
-    return [f"Offline. Last seen {local_time(seen)}."] if seen and not bot["hosting"] else []
-
-
-def _hosting(bot: Document) -> list[str]:
-    hosting = bot["hosting"]
-    if not hosting or bot["banned"] or bot["retired"]:
-        return []
-    version = safe(hosting["version"])
-    if not hosting["paused"]:
-        when = " while it is not connected" if bot["online"] else ""
-        waits = [] if hosting["has_worker"] else ["No worker is connected now, so it waits."]
-        return [f"Hosted: the arena runs its submission {version}{when}.", *waits]
-    cause = hosting["termination"].replace("_", " ")
-    return [
-        f"Its submission {version} is paused, and gets no ladder games. It has failed in "
-        f"{hosting['faults_in_a_row']:,} games in a row, last by {cause}.",
-        *([safe(f"The fault: {hosting['fault']}")] if hosting["fault"] else []),
-        safe(f"Read 'hanamikoji bot logs {shell_word(bot['name'])}', mend it, and submit again."),
-    ]
+def _state(bot: Document) -> list[str]:
+    lines = bot_state(bot, local_time)
+    for verb, is_playing in ("Playing", True), ("Due to play", False):
+        opponents = [o for o in bot["present_opponents"] if bool(o["games_in_play"]) == is_playing]
+        if opponents:
+            names = [f"{each['name']} ({each['tournament'] or 'ladder'})" for each in opponents]
+            lines.append(f"{verb} {', '.join(names)}.")
+    return list(map(safe, lines))
 
 
 def _recent_events(bot: Document) -> list[RenderableType]:

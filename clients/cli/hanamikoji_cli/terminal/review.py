@@ -2,7 +2,7 @@
 
 from hanamikoji.phrases import counted
 from hanamikoji_cli.documents.values import Document
-from hanamikoji_cli.documents.wording import game_title
+from hanamikoji_cli.documents.wording import game_title, mistake
 from hanamikoji_cli.terminal.grid import Grid
 from hanamikoji_cli.terminal.notes import print_notes
 from hanamikoji_cli.terminal.output import say, stdout
@@ -16,21 +16,32 @@ def print_review(review: Document) -> None:
         _print_scores(review)
         return
     if review["games_read"] == 1:
-        _print_game(review["games"][0])
+        _print_game(review["games"][0], review["costliest"])
     else:
+        _print_costliest(review["costliest"], has_game=True)
         _print_scores(review)
         _print_costs(review)
     say("")
     say("These are estimates by `expert`, if both then play as its network does.")
     say("Chances are the player's own before the move, from the cards that it could see.")
-    say("A cost is in points of those. * marks a mistake: 5 or more beyond its error.")
+    say("A cost is the points of those that it lost. * marks a clear loss of 5 or more.")
 
 
-def _print_game(game: Document) -> None:
+def _print_costliest(mistakes: list[Document], *, has_game: bool) -> None:
+    for worst in mistakes[:1]:
+        game = f" of game {_game(worst)}" if has_game else ""
+        say(f"The costliest mistake was move {_move(worst)}{game}, by {worst['name']}.")
+        say(mistake(worst["played"], worst["expert"], worst["cost"]))
+        if has_game:
+            say("")
+
+
+def _print_game(game: Document, mistakes: list[Document]) -> None:
     players, winner, luck = game["players"], game["winner"], game["luck"]
     result = "drawn" if winner is None else f"{players[winner]} won"
     ending = "" if game["termination"] == "normal" else f" ({game['termination']})"
     say(f"{game_title(game)}, {' against '.join(players)}: {result}{ending.replace('_', ' ')}.")
+    _print_costliest(mistakes, has_game=False)
     table = Grid(*_DECISION_HEADINGS)
     for decision in game["decisions"]:
         table.add_row(*_cells(decision))

@@ -4,15 +4,37 @@
   const GIVE_UP_MS = 60000;
   const warning = () => document.getElementById("warning");
 
-  // What has not changed is left alone, so it keeps its focus and its scrolling.
+  // Elements stay where they can, so that they keep their scrolling. One with `data-own` is drawn
+  // by another script.
   function patch(old, fresh) {
-    if (old.isEqualNode(fresh)) return;
-    const isAlike = old.cloneNode().isEqualNode(fresh.cloneNode());
-    if (isAlike && old.childNodes.length === fresh.childNodes.length) {
-      [...old.childNodes].forEach((child, index) => patch(child, fresh.childNodes[index]));
-    } else {
-      old.replaceWith(fresh.cloneNode(true));
+    if (old.isEqualNode(fresh) || (old.hasAttribute?.("data-own") && old.id === fresh.id)) return;
+    if (old.nodeName !== fresh.nodeName || old.nodeType !== Node.ELEMENT_NODE) {
+      return old.replaceWith(fresh.cloneNode(true));
     }
+    for (const name of old.getAttributeNames()) if (!fresh.hasAttribute(name)) old.removeAttribute(name);
+    for (const { name, value } of fresh.attributes) old.setAttribute(name, value);
+    const children = [...old.childNodes];
+    fresh.childNodes.forEach((child, index) =>
+      children[index] ? patch(children[index], child) : old.append(child.cloneNode(true)),
+    );
+    for (const gone of children.slice(fresh.childNodes.length)) gone.remove();
+  }
+
+  // Rows change places, so the focus follows what an element links to, and its row's first link.
+  function keepingFocus(change) {
+    const target = (element) => element?.getAttribute("href");
+    const key = (element) =>
+      element.id || [element.nodeName, target(element), target(element.closest("tr")?.querySelector("a"))].join(" ");
+    const focusable = () => [...document.querySelectorAll("a, [tabindex]")];
+    const before = focusable();
+    const place = before.indexOf(document.activeElement);
+    if (place < 0) return change();
+    const wanted = key(before[place]);
+    const twins = before.slice(0, place).filter((each) => key(each) === wanted).length;
+    change();
+    const after = focusable();
+    const same = after.filter((each) => key(each) === wanted);
+    (same[twins] ?? same.at(-1) ?? after[place] ?? after.at(-1)).focus({ preventScroll: true });
   }
 
   async function update() {
@@ -20,13 +42,16 @@
     const html = await (await fetch(location.href, options)).text();
     const fresh = new DOMParser().parseFromString(html, "text/html");
     if (!fresh.getElementById("warning")) throw new Error("a proxy has answered");
-    if (!fresh.getElementById("live")) return location.reload(); // It needs no updates.
+    // Another kind of page has other styles and scripts.
+    const isAnotherKind = fresh.body.className !== document.body.className;
+    if (isAnotherKind || !fresh.getElementById("live")) return location.reload();
     document.title = fresh.title;
-    patch(warning(), fresh.getElementById("warning"));
-    // A board must not be redrawn under its reader.
-    if (!document.getElementById("replay")) {
-      patch(document.querySelector("main"), fresh.querySelector("main"));
-    }
+    keepingFocus(() => {
+      for (const part of ["header", "#warning", "main"]) {
+        patch(document.querySelector(part), fresh.querySelector(part));
+      }
+    });
+    window.dispatchEvent(new Event("updated"));
   }
 
   async function poll() {

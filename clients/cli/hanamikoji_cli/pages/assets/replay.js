@@ -1,4 +1,4 @@
-// Shows one position at a time. It knows no rules: pictures/positions.py says what to draw.
+// The controls of a replay, and its list of moves.
 (() => {
   const STEP_MS = 1500;
   // For each view, the layers that it may show, from the bottom.
@@ -9,7 +9,6 @@
   const one = (selector) => replay.querySelector(selector);
   const all = (selector) => [...replay.querySelectorAll(selector)];
   const positions = JSON.parse(document.getElementById("positions").textContent);
-  const cards = document.getElementById("cards").content;
   const moves = all(".moves a");
   const ids = moves.map((link) => link.getAttribute("href").slice(1));
   const last = positions.length - 1;
@@ -21,31 +20,12 @@
 
   const slotsAt = (at) => Object.assign({}, ...LAYERS[view].map((layer) => positions[at][layer]));
 
-  function card(letter) {
-    const kind = { "?": "back", "/": "or" }[letter] ?? letter.toUpperCase();
-    const element = cards.querySelector(`.${kind}`).cloneNode(true);
-    element.classList.toggle("new", letter !== letter.toUpperCase());
-    return element;
-  }
-
-  function drawBoard(slots) {
-    replay.dataset.view = view;
-    replay.dataset.mover = slots.mover;
-    for (const slot of all("[data-text]")) slot.textContent = slots[slot.dataset.text] ?? "";
-    for (const slot of all("[data-share]")) slot.value = slots[slot.dataset.share];
-    for (const slot of all("[data-cards]")) {
-      const { cards: name, only } = slot.dataset;
-      const letters = [...(slots[name] ?? "")].filter((each) => !only || each.toUpperCase() === only);
-      slot.replaceChildren(...letters.map(card));
-    }
-    all(".geisha").forEach((geisha, number) => (geisha.dataset.favor = slots.favors[number]));
-  }
-
   function drawMoves() {
     moves.forEach((link, at) => {
       // A later offer would give away what is in a hand now.
       const slots = view === "all" || at <= index ? slotsAt(at) : { label: "…" };
       link.querySelector("span").textContent = slots.label;
+      link.querySelector("q").textContent = slots.note?.split("\n")[0] ?? "";
       link.querySelector("b").textContent = slots.mistake ?? "";
       link.ariaCurrent = at === index ? "step" : null;
     });
@@ -54,6 +34,7 @@
   }
 
   function draw() {
+    replay.dataset.view = view;
     drawBoard(slotsAt(index));
     drawMoves();
     one("#scrub").value = index;
@@ -65,6 +46,10 @@
     index = Math.max(0, Math.min(last, newIndex));
     view = newView;
     draw();
+    // Only where that cannot move the buttons, as on a phone.
+    if (getComputedStyle(one(".controls")).position === "fixed") {
+      for (const part of [".board", ".narration"]) one(part).scrollIntoView({ block: "nearest" });
+    }
     // Browsers limit how often the address may change, and scrubbing is quick.
     clearTimeout(addressing);
     const hash = `#${ids[index]}${view === "all" ? "" : `/${view}`}`;

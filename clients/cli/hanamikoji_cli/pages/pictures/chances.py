@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from hanamikoji_cli.documents.wording import mistake
 from hanamikoji_cli.inputs.reviews import GameReview, JudgedMove
 from hanamikoji_cli.pages.pictures.charts import svg_points
 from hanamikoji_cli.pages.pictures.positions import Position
@@ -24,11 +25,33 @@ class Chances(NamedTuple):
     line: str
 
 
+class Verdict(NamedTuple):
+    """On one seat's play."""
+
+    seat: int
+    mistakes: int
+    worst: JudgedMove | None
+    """The costliest of those."""
+
+    @property
+    def cost(self) -> float:
+        return self.worst.cost if self.worst else 0
+
+
+def verdicts(review: GameReview) -> list[Verdict]:
+    """The seat with the costliest mistake is first."""
+    found = []
+    for seat in sorted({judged.seat for judged in review.decisions}):
+        own = [judged for judged in review.decisions if judged.seat == seat and judged.mistake]
+        found.append(Verdict(seat, len(own), max(own, key=lambda each: each.cost, default=None)))
+    return sorted(found, key=lambda verdict: -verdict.cost)
+
+
 def add_remarks(positions: Sequence[Position], review: GameReview) -> None:
     """They tell of the mover's hand, so they go into its own layer."""
     by_id = {position.id: position for position in positions}
     for judged in review.decisions:
-        position = by_id[_position_id(judged)]
+        position = by_id[judged.place]
         layer = position.layers[str(position.seat)]
         layer["remark"] = visible(_remark(judged))
         layer["mistake"] = "!" if judged.mistake else ""
@@ -38,21 +61,17 @@ def chances(positions: Sequence[Position], review: GameReview, winner: int | Non
     x = {each.id: round(100 * n / (len(positions) - 1), 2) for n, each in enumerate(positions)}
     curves = []
     for seat in sorted({judged.seat for judged in review.decisions}):
-        own = {_position_id(judged): judged for judged in review.decisions if judged.seat == seat}
+        own = {judged.place: judged for judged in review.decisions if judged.seat == seat}
         marks = [Mark(x[at], round(100 - 100 * own[at].chances, 1), at, own[at]) for at in own]
         end = 100, 50 if winner is None else 100 * (winner != seat)
         curves.append(Chances(seat, marks, svg_points([*((m.x, m.y) for m in marks), end])))
     return curves
 
 
-def _position_id(judged: JudgedMove) -> str:
-    return f"{judged.round}.{judged.move}"
-
-
 def _remark(judged: JudgedMove) -> str:
-    before = f"Chances before it: {judged.chances:.0%}."
+    before = f"Winning chances before this move: {judged.chances:.0%}."
     if judged.expert == judged.played:
-        return f"{before} Expert agrees."
-    verdict = "A mistake" if judged.mistake else "No clear mistake"
-    gain = f"{100 * judged.cost:+.1f} points"
-    return f"{before} {verdict}: expert plays {judged.expert} ({gain})."
+        return f"{before} Expert plays the same."
+    if judged.mistake:
+        return f"{before} A mistake. {mistake(judged.played, judged.expert, judged.cost)}"
+    return f"{before} Expert plays {judged.expert}, but this was no clear mistake."

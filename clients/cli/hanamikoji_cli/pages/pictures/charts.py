@@ -58,12 +58,23 @@ class RatingChart(NamedTuple):
     curves: list[Curve]
 
 
-def rating_chart(history: Sequence[Document]) -> RatingChart:
-    """Of a bot's past ratings, oldest first. There must be one at least.
+def rating_chart(history: Sequence[Document], versions: Sequence[str]) -> RatingChart:
+    """Of a bot's past ratings and its versions, both oldest first. There must be one rating.
 
     They are evenly spaced, or else the versions of one evening would hide each other.
     """
     scale = rating_scale(history)
+    seasons = list(dict.fromkeys(past["season"] for past in history))
+    ages = {version: age for age, version in enumerate(versions)}
+    # A ruling rates an old version again, after its successor. So the time of day says nothing.
+    history = sorted(
+        history,
+        key=lambda past: (
+            past["time"][:10],
+            seasons.index(past["season"]),
+            ages.get(past["version"], -1),
+        ),
+    )
     series = defaultdict[tuple[str, str], list[Point]](list)
     for number, past in enumerate(history):
         x = round(100 * (number + 0.5) / len(history), 2)

@@ -20,19 +20,12 @@ from hanamikoji.phrases import counted
 from hanamikoji.referee.time_control import TimeLeft
 from hanamikoji_cli.documents.games import names_in
 from hanamikoji_cli.documents.wording import game_result
+from hanamikoji_cli.pages.pictures import narration
 from hanamikoji_cli.text import visible
 
 Layer = dict[str, str]
 
-_LONGEST_NAME = 24
 _FACE_DOWN = {ActionKind.SECRET: "?", ActionKind.TRADEOFF: "??"}
-_SENTENCES = {
-    ActionKind.SECRET: "{name} keeps {cards} as the Secret.",
-    ActionKind.TRADEOFF: "{name} trades off {cards}.",
-    ActionKind.GIFT: "{name} offers a Gift of {cards}.",
-    ActionKind.COMPETITION: "{name} offers a Competition of {cards}.",
-    ActionKind.TAKE: "{name} takes {cards}.",
-}
 
 
 class Position(NamedTuple):
@@ -47,24 +40,30 @@ class Position(NamedTuple):
     def id(self) -> str:
         return f"{self.round}.{self.move}"
 
+    def for_spectators(self) -> Layer:
+        """All cards up, and no bot's notes."""
+        slots = self.layers["public"] | self.layers["0"] | self.layers["1"] | self.layers["all"]
+        return {slot: value for slot, value in slots.items() if slot != "note"}
+
 
 def positions(record: Record, steps: Sequence[Step]) -> list[Position]:
-    found, clocks = [], _Clocks(record)
+    found, clocks, names = [], _Clocks(record), list(map(visible, names_in(record)))
     for step in steps:
         if not step.before.moves:
-            found.append(_deal(record, step.before, clocks))
+            found.append(_deal(step.before, names, clocks))
         clocks.charge(step)
-        if step.action:
-            found.append(_move(record, step, clocks))
-        else:
-            found.append(_end_of_round(step.after, clocks))
+        found.append(_move(step, names, clocks) if step.action else _end(step.after, clocks))
         if step.note:  # It may tell of the mover's hand, so it goes into that seat's layer.
             lines = step.note.expandtabs().split("\n")
             found[-1].layers[str(step.before.mover)]["note"] = "\n".join(map(visible, lines))
         if step.after.round_over:
-            found.append(_end_of_round(step.after, clocks))
+            found.append(_end(step.after, clocks))
+            found[-1].layers["public"] |= narration.scoring(step.before.favors, step.after, names)
+    for position in found:
+        position.layers["public"] |= {"name0": names[0], "name1": names[1]}
     if found:
-        found[-1].layers["public"] |= {"label": "result", "said": visible(game_result(record))}
+        said, why = game_result(record), narration.why_it_ended(record, steps[-1].after, names)
+        found[-1].layers["public"] |= {"label": "result", "said": visible(said), "why": why}
     return found
 
 
@@ -90,14 +89,13 @@ class _Clocks:
             self.slots[f"bank-share{seat}"] = f"{left_ms / whole_ms:.2f}"
 
 
-def _deal(record: Record, state: State, clocks: _Clocks) -> Position:
+def _deal(state: State, names: list[str], clocks: _Clocks) -> Position:
     layers = _board(state, _views(state), state.favors, clocks)
-    said = f"Round {state.round} is dealt. {_short_name(record, state.starter)} starts."
-    layers["public"] |= {"label": "deal", "said": said}
+    layers["public"] |= {"label": "deal"} | narration.deal(state, names)
     return Position(state.round, "0", None, layers)
 
 
-def _move(record: Record, step: Step, clocks: _Clocks) -> Position:
+def _move(step: Step, names: list[str], clocks: _Clocks) -> Position:
     before, after, seat = step.before, step.after, step.before.mover
     views = _views(after)
     # The favors move in a position of their own.
@@ -106,18 +104,15 @@ def _move(record: Record, step: Step, clocks: _Clocks) -> Position:
         layers["public"][f"won{each}"] = _with_new(before.won[each], after.won[each])
     for layer, viewer in ("public", 1 - seat), (str(seat), seat):
         move = views[viewer].moves[-1]
-        cards = _cards_of(move)
-        spoken = {"?": "a card", "??": "two cards"}.get(cards, cards.replace("/", " or "))
-        said = _SENTENCES[move.kind].format(name=_short_name(record, seat), cards=spoken)
-        layers[layer] |= {"label": f"{move.kind} {cards}", "said": said}
+        layers[layer] |= {"label": f"{move.kind} {_cards_of(move)}"}
+        layers[layer] |= narration.move(step, move, names)
     return Position(after.round, str(len(after.moves)), seat, layers)
 
 
-def _end_of_round(state: State, clocks: _Clocks) -> Position:
-    """Its scoring, or else a forfeit."""
+def _end(state: State, clocks: _Clocks) -> Position:
+    """Of a round: its scoring, or else a forfeit."""
     layers = _board(state, _views(state), state.favors, clocks)
-    said = "The Secrets are shown, and the favors move. Nobody has won yet."
-    layers["public"] |= {"label": "scoring", "said": said, "mover": ""}
+    layers["public"] |= {"label": "scoring", "mover": ""}
     for seat in (0, 1) if state.round_over else ():
         layers["public"][f"won{seat}"] = _with_new(state.won[seat], state.scored_cards(seat))
         layers["public"][f"secret{seat}"] = spell(cards_in(state.secrets[seat]))
@@ -152,12 +147,6 @@ def _used_actions(view: View, side: Side, seat: int) -> Iterator[tuple[str, str]
     for move in view.moves:
         if move.side is side and move.kind in TURN_KINDS:
             yield f"{move.kind}{seat}", _cards_of(move)
-
-
-def _short_name(record: Record, seat: int) -> str:
-    """So that a sentence fits its place on a phone."""
-    name = visible(names_in(record)[seat])
-    return name if len(name) <= _LONGEST_NAME else f"{name[: _LONGEST_NAME - 1]}…"
 
 
 def _hand(view: View) -> str:

@@ -5,8 +5,9 @@ from contextlib import contextmanager
 
 import grpc
 
-from hanamikoji.v1 import bots_pb2, ladder_pb2, records_pb2, tournaments_pb2
+from hanamikoji.v1 import arena_pb2, bots_pb2, ladder_pb2, records_pb2, tournaments_pb2
 from hanamikoji.wire.records import record_json
+from hanamikoji_cli.documents.arena import arena_document
 from hanamikoji_cli.documents.bots import bot_document, profile_document
 from hanamikoji_cli.documents.games import game_document
 from hanamikoji_cli.documents.ladder import ladder_document
@@ -15,7 +16,8 @@ from hanamikoji_cli.documents.values import Document
 from hanamikoji_cli.errors import UsageError
 from hanamikoji_cli.inputs.reviews import Reviews
 from hanamikoji_cli.pages.page import NotFound
-from hanamikoji_cli.remote.calls import Refused, Remote, listed
+from hanamikoji_cli.pages.sources.source import GameList
+from hanamikoji_cli.remote.calls import PAGE_SIZE, Refused, Remote, listed
 from hanamikoji_cli.remote.lists import ladder_entries, pairings_of, seasons_of
 
 
@@ -36,6 +38,9 @@ class ArenaSource:
     def __init__(self, remote: Remote) -> None:
         self._remote = remote
 
+    def arena(self) -> Document:
+        return arena_document(self._remote.arena.GetArena(arena_pb2.GetArenaRequest()))
+
     def seasons(self) -> list[Document]:
         return seasons_of(self._remote)
 
@@ -51,9 +56,9 @@ class ArenaSource:
     def bot(self, name: str) -> Document:
         return profile_document(self._remote.bots.GetBot(bots_pb2.GetBotRequest(name=name)))
 
-    def tournaments(self, most: int | None = None) -> list[Document]:
-        request = tournaments_pb2.ListTournamentsRequest()
-        found = listed(self._remote.tournaments.ListTournaments, request, "tournaments", most)
+    def tournaments(self, *, only_live: bool = False) -> list[Document]:
+        request = tournaments_pb2.ListTournamentsRequest(only_live=only_live)
+        found = listed(self._remote.tournaments.ListTournaments, request, "tournaments")
         return list(map(tournament_document, found))
 
     @_looking_up("tournament")
@@ -66,12 +71,22 @@ class ArenaSource:
         return pairings_of(self._remote, tournament)
 
     @_looking_up("bot or tournament")
-    def games(self, most: int, *, bot: str = "", tournament: str = "") -> list[Document]:
+    def games(
+        self, most: int, *, bot: str = "", tournament: str = "", before: str = ""
+    ) -> GameList:
         wanted = records_pb2.GameFilter(bot=bot, tournament=tournament, include_voided=True)
-        request = records_pb2.ListGamesRequest(filter=wanted)
-        return list(
-            map(game_document, listed(self._remote.games.ListGames, request, "games", most))
-        )
+        request = records_pb2.ListGamesRequest(filter=wanted, page_token=before)
+        rows: list[Document] = []
+        while True:
+            # A token does not prove that there are more, so with enough rows we look for one.
+            request.page_size = min(most - len(rows), PAGE_SIZE) or 1
+            page = self._remote.games.ListGames(request)
+            if page.games and len(rows) == most:
+                return GameList(rows, request.page_token)
+            rows += map(game_document, page.games)
+            if not page.next_page_token:
+                return GameList(rows, "")
+            request.page_token = page.next_page_token
 
     def reviewed(self, reviews: Reviews) -> list[str]:
         return list(filter(None, reviews.by_id))

@@ -1,6 +1,6 @@
 """Adding up recorded games into the documents that an arena would give of them.
 
-What records cannot tell, such as a tournament's format, is None.
+What records cannot tell is None. They hold no tournament's format, so nothing here has a rank.
 """
 
 from collections import Counter, defaultdict
@@ -9,6 +9,7 @@ from functools import cached_property
 
 from hanamikoji.game.replay import Step
 from hanamikoji.game.termination import FORFEITS
+from hanamikoji.names import folded
 from hanamikoji.ratings.rating import Rating
 from hanamikoji.ratings.tallies import Tallies
 from hanamikoji_cli.documents.games import OUTCOMES, outcome_for
@@ -19,6 +20,7 @@ class BotCounts:
     def __init__(self) -> None:
         self._versions = defaultdict[str, Counter[str]](Counter)
         self._opponents = defaultdict[str, Counter[str]](Counter)
+        self._latest_version: str | None = None
         self._forfeits = Counter[str]()
         self._walkovers = Counter[str]()
         self._moves = self._time_used_ms = 0
@@ -33,7 +35,8 @@ class BotCounts:
         if _is_walkover(game):
             self._walkovers[outcome] += 1
             return
-        self._versions[game["versions"][seat]].update({outcome: 1, "forfeits": is_forfeit})
+        self._latest_version = game["versions"][seat]
+        self._versions[self._latest_version].update({outcome: 1, "forfeits": is_forfeit})
         own = [step for step in steps if step.action and step.before.mover == seat]
         self._moves += len(own)
         self._time_used_ms += sum(step.time_used_ms or 0 for step in own)
@@ -47,7 +50,7 @@ class BotCounts:
         met_most = sorted(self._opponents.items(), key=lambda each: -each[1].total())
         return {
             "name": name,
-            "version": versions[0]["version"] if versions else None,
+            "version": self._latest_version,
             "create_time": None,
             "versions": versions,
             "opponents": [{"name": other} | _results(counts) for other, counts in met_most],
@@ -79,11 +82,11 @@ class LadderCounts:
         return _rating_document(rating) if rating else None
 
     def ladder(self) -> list[Document]:
-        rows = [
-            {"name": name, "version": version} | _rating_document(rating)
-            for (name, version), rating in self._ratings.items()
+        in_order = sorted(self._ratings.items(), key=lambda each: (each[1].rank_key, each[0]))
+        return [
+            {"rank": None, "name": name, "version": version} | _rating_document(rating)
+            for (name, version), rating in in_order
         ]
-        return _ranked(rows, lambda row: self._ratings[row["name"], row["version"]].rank_key)
 
     @cached_property
     def _ratings(self) -> dict[tuple[str, str], Rating]:
@@ -94,7 +97,7 @@ class LadderCounts:
 
 
 class TournamentCounts:
-    """Ranks by points alone, and takes all the games between two bots for one pairing."""
+    """Lists the bots by name, and takes all the games between two of them for one pairing."""
 
     def __init__(self) -> None:
         self._games = 0
@@ -113,25 +116,24 @@ class TournamentCounts:
 
     def tournament(self, name: str) -> Document:
         rows = [
-            {"name": entrant, "points": counts["wins"] + counts["draws"] / 2} | _results(counts)
-            for entrant, counts in self._entrants.items()
+            {"rank": None, "name": entrant} | _results(self._entrants[entrant])
+            for entrant in sorted(self._entrants, key=folded)
         ]
         return {
             "name": name,
             **dict.fromkeys(("format", "state", "settings")),
-            "conditions": "Ranked by points alone, as the records give them.",
             "entrants": len(rows),
             "round": 1,
             "rounds": 1,
             "games_played": self._games,
             "games_scheduled": self._games,
-            "standings": _ranked(rows, lambda row: (-row["points"],)),
+            "standings": rows,
         }
 
     def pairings(self) -> list[Document]:
         return [
             {
-                "round": 1,
+                "round": None,
                 "playoff": 0,
                 "players": list(names),
                 "games": counts.total(),
@@ -154,10 +156,3 @@ def _is_walkover(game: Document) -> bool:
 
 def _results(counts: Counter[str]) -> Document:
     return {outcome: counts[outcome] for outcome in OUTCOMES}
-
-
-def _ranked(rows: list[Document], key: Callable[[Document], tuple[float, ...]]) -> list[Document]:
-    """Lowest key first. Equal keys share a rank."""
-    ranks: dict[tuple[float, ...], int] = {}
-    in_order = enumerate(sorted(rows, key=lambda row: (key(row), row["name"])), start=1)
-    return [{"rank": ranks.setdefault(key(row), place)} | row for place, row in in_order]

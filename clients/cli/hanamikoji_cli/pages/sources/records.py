@@ -1,20 +1,22 @@
-"""The documents of a file of records. It counts every game, and keeps few."""
+"""The documents of a file of records."""
 
 import json
-from collections import defaultdict, deque
+from array import array
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from hashlib import sha256
-from itertools import chain, islice
-from typing import NamedTuple, TypeVar
+from typing import IO, NamedTuple, TypeVar
 
 from hanamikoji.names import folded
+from hanamikoji.v1.arena_pb2 import GetArenaResponse
+from hanamikoji_cli.documents.arena import arena_document
 from hanamikoji_cli.documents.games import recorded_document
 from hanamikoji_cli.documents.values import Document
 from hanamikoji_cli.inputs.records import RecordedGame, by_line
 from hanamikoji_cli.inputs.reviews import Reviews
-from hanamikoji_cli.pages.page import NotFound, Page
-from hanamikoji_cli.pages.selection import games_per_list
+from hanamikoji_cli.pages.page import NotFound
 from hanamikoji_cli.pages.sources.counts import BotCounts, LadderCounts, TournamentCounts
+from hanamikoji_cli.pages.sources.source import GameList
 
 T = TypeVar("T")
 
@@ -24,55 +26,28 @@ class _Kept(NamedTuple):
     record: Document
 
 
-class _Naming:
-    """Gives each game an id of its own, and each name the spelling that it had first."""
-
-    def __init__(self) -> None:
-        self._ids = set[str]()
-        self._spellings: dict[tuple[str, str], str] = {}
-
-    def named(self, recorded: RecordedGame) -> _Kept:
-        line, record, _, fields = recorded
-        game = recorded_document(record, fields)
-        # An id may not pose as a line, or two games could share a page.
-        if not record.id or record.id in self._ids or record.id.startswith("line "):
-            game["id"] = by_line(line)
-        self._ids.add(game["id"])
-        names = {
-            "players": [self._spelled("bot", name) for name in game["players"]],
-            "tournament": record.tournament and self._spelled("tournament", record.tournament),
-        }
-        return _Kept(game | names, fields | names)
-
-    def _spelled(self, kind: str, name: str) -> str:
-        return self._spellings.setdefault((kind, folded(name)), name)
-
-
 class RecordSource:
-    def __init__(self, games: Iterable[RecordedGame], limit: int, reviews: Reviews) -> None:
-        """Keeps the games that a report with that limit can list, and the reviewed ones."""
+    def __init__(self, games: Iterable[RecordedGame], reviews: Reviews, scratch: IO[bytes]) -> None:
+        """The games go into `scratch`, an empty file, and memory holds only their offsets."""
         self.repeats = 0
         """How many records were left out, as copies of earlier ones."""
+        self._scratch = scratch
+        self._offsets: dict[str, int] = {}
+        self._lists = defaultdict[tuple[str, str], "array[int]"](lambda: array("q"))
+        self._spellings: dict[tuple[str, str], str] = {}
         self._ladder = LadderCounts()
         self._bots = defaultdict[str, BotCounts](BotCounts)
-        self._latest = deque[_Kept](maxlen=limit + 1)
-        self._lists = defaultdict[Page, deque[_Kept]](deque)
-        self._reviewed: list[_Kept] = []
+        self._reviewed: list[str] = []
         tournaments = defaultdict[str, TournamentCounts](TournamentCounts)
-        naming = _Naming()
         for recorded in self._without_repeats(games):
-            kept = naming.named(recorded)
-            game = kept.game
+            game = self._keep(recorded)
             self._ladder.add(game)
             for seat, name in enumerate(game["players"]):
                 self._bots[name].add(game, recorded.steps, seat)
             if game["tournament"]:
                 tournaments[game["tournament"]].add(game)
-            self._keep(kept, limit)
             if reviews.of(recorded):
-                self._reviewed.append(kept)
-        all_kept = chain(self._reviewed, self._latest, *self._lists.values())
-        self._records = {game["id"]: record for game, record in all_kept}
+                self._reviewed.append(game["id"])
         self._tournaments: dict[str, Document] = {}
         self._pairings: dict[str, list[Document]] = {}
         for name, counts in reversed(tournaments.items()):
@@ -82,6 +57,10 @@ class RecordSource:
         """A caller that knows more of one than its records tell may replace it."""
         self._tournaments[tournament["name"]] = tournament
         self._pairings[tournament["name"]] = pairings
+
+    def arena(self) -> Document:
+        """Records tell nothing of one, so this is an arena with the default settings."""
+        return arena_document(GetArenaResponse(has_ladder_games=True))
 
     def seasons(self) -> list[Document]:
         return []
@@ -95,8 +74,8 @@ class RecordSource:
     def bot(self, name: str) -> Document:
         return _named(self._bots, name).profile(name, self._ladder.rating_of)
 
-    def tournaments(self, most: int | None = None) -> list[Document]:
-        return list(islice(self._tournaments.values(), most))
+    def tournaments(self, *, only_live: bool = False) -> list[Document]:
+        return [] if only_live else list(self._tournaments.values())
 
     def tournament(self, name: str) -> Document:
         return _named(self._tournaments, name)
@@ -104,17 +83,25 @@ class RecordSource:
     def pairings(self, tournament: str) -> list[Document]:
         return _named(self._pairings, tournament)
 
-    def games(self, most: int, *, bot: str = "", tournament: str = "") -> list[Document]:
+    def games(
+        self, most: int, *, bot: str = "", tournament: str = "", before: str = ""
+    ) -> GameList:
         """A bot's list ignores `tournament`: leave other games out when the file is read."""
-        owner = Page("bot", bot) if bot else Page("tournament", tournament)
-        kept = self._lists.get(owner, deque()) if owner.name else self._latest
-        return [each.game for each in islice(reversed(kept), most)]
+        offsets = self._lists[("bot", bot) if bot else ("tournament", tournament)]
+        end = int(before or len(offsets))
+        start = max(0, end - most)
+        rows = [self._read(offset).game for offset in reversed(offsets[start:end])]
+        return GameList(rows, str(start or ""))
 
     def reviewed(self, reviews: Reviews) -> list[str]:
-        return [each.game["id"] for each in self._reviewed]
+        return self._reviewed
 
     def game(self, game_id: str) -> Document:
-        return _named(self._records, game_id)
+        return self._read(_named(self._offsets, game_id)).record
+
+    def records_of(self, bot: str) -> Iterator[Document]:
+        """Oldest first."""
+        return (self._read(offset).record for offset in self._lists["bot", bot])
 
     def _without_repeats(self, games: Iterable[RecordedGame]) -> Iterator[RecordedGame]:
         """Joined exports may overlap. But equal records with no id may be two no-shows."""
@@ -127,16 +114,30 @@ class RecordSource:
                 seen.add(digest)
                 yield game
 
-    def _keep(self, kept: _Kept, limit: int) -> None:
-        self._latest.append(kept)
-        owners = {Page("bot", name) for name in kept.game["players"]}
-        if kept.game["tournament"]:
-            owners.add(Page("tournament", kept.game["tournament"]))
-        for games in [self._lists[owner] for owner in owners]:
-            games.append(kept)
-            # One more than is listed tells the page that there are more.
-            while len(games) > games_per_list(limit, len(self._latest), len(self._lists)) + 1:
-                games.popleft()
+    def _keep(self, recorded: RecordedGame) -> Document:
+        """Gives the game an id of its own, and each name the spelling that it had first."""
+        line, record, _, fields = recorded
+        game = recorded_document(record, fields)
+        # An id may not pose as a line, or two games could share a page.
+        if not record.id or record.id in self._offsets or record.id.startswith("line "):
+            game["id"] = by_line(line)
+        players = [self._spelled("bot", name) for name in game["players"]]
+        tournament = record.tournament and self._spelled("tournament", record.tournament)
+        names = {"players": players, "tournament": tournament}
+        offset = self._offsets[game["id"]] = self._scratch.tell()
+        self._scratch.write(json.dumps(_Kept(game | names, fields | names)).encode() + b"\n")
+        # The tournament with no name lists every game.
+        owners = {("tournament", ""), ("tournament", tournament or "")}
+        for owner in owners | {("bot", name) for name in players}:
+            self._lists[owner].append(offset)
+        return game | names
+
+    def _read(self, offset: int) -> _Kept:
+        self._scratch.seek(offset)
+        return _Kept(*json.loads(self._scratch.readline()))
+
+    def _spelled(self, kind: str, name: str) -> str:
+        return self._spellings.setdefault((kind, folded(name)), name)
 
 
 def _named(things: Mapping[str, T], name: str) -> T:

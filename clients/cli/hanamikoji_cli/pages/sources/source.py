@@ -1,13 +1,22 @@
 """All that the pages can ask for."""
 
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from hanamikoji_cli.documents.values import Document
 from hanamikoji_cli.inputs.reviews import Reviews
 
 
+class GameList(NamedTuple):
+    rows: list[Document]
+    """Newest first, void ones too."""
+    earlier: str
+    """The `before` that lists the next. Empty if there are no more."""
+
+
 class Source(Protocol):
     """Gives the documents that `--json` prints. An unknown name raises NotFound."""
+
+    def arena(self) -> Document: ...
 
     def seasons(self) -> list[Document]: ...
 
@@ -17,15 +26,16 @@ class Source(Protocol):
 
     def bot(self, name: str) -> Document: ...
 
-    def tournaments(self, most: int | None = None) -> list[Document]: ...
+    def tournaments(self, *, only_live: bool = False) -> list[Document]: ...
 
     def tournament(self, name: str) -> Document:
         """With its standings."""
 
     def pairings(self, tournament: str) -> list[Document]: ...
 
-    def games(self, most: int, *, bot: str = "", tournament: str = "") -> list[Document]:
-        """The latest, void ones too."""
+    def games(
+        self, most: int, *, bot: str = "", tournament: str = "", before: str = ""
+    ) -> GameList: ...
 
     def reviewed(self, reviews: Reviews) -> list[str]:
         """The ids of the games that those may be of."""
