@@ -61,6 +61,7 @@ def test_it_offers_only_what_can_be_entered(tab):
         admin.tournament("Enter", "kept", bot="ada")
         site.open(tab, "enter")
         assert offers(tab) == [("play", "Friday cup")]
+        assert tab.locator("h3").all_inner_texts() == ["Friday cup"]
         assert (commands(tab, "#ladder"), "--invite" in commands(tab)[-1]) == ([], False)
 
         add_worker(admin)

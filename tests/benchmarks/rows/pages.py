@@ -17,6 +17,7 @@ from tests.processes import ServerProcess
 _PATHS = (
     *("", "tournaments", f"tournament/{SEASON}", f"pairings/{SEASON}", "bots", "bot/past-0"),
     *("games", "bot-games/past-0", f"tournament-games/{SEASON}", "game/0-1", "enter"),
+    f"projector/{SEASON}",
 )
 _POLL_SECONDS = 2
 
