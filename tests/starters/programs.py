@@ -24,6 +24,7 @@ class Program:
         assert program, f"'make starters' needs {words[0]} on the PATH"
         environment = {
             **{name: text for name, text in os.environ.items() if "HANAMIKOJI" not in name},
+            "MAKELEVEL": "0",  # Under `make starters`, a build's make would name each folder.
             **{f"HANAMIKOJI_{name.upper()}": str(value) for name, value in settings.items()},
             "PATH": PATH,
         }
