@@ -89,10 +89,12 @@ def test_the_next_commands_are_those_of_the_readme(language, tmp_path, capsys):
         ("rust", "target/release/bot"),
         ("java", "target/classes/bot/Bot.class"),
         ("cpp", "build/CMakeCache.txt"),
+        ("python", "marks/marks.csv"),
+        ("python", "solution.py"),
         *[(language, "games.jsonl") for language in STARTERS],
     ],
 )
-def test_build_output_and_saved_games_are_not_copied(language, output, installed, tmp_path):
+def test_build_output_and_other_stray_files_are_not_copied(language, output, installed, tmp_path):
     main(["new", language, str(tmp_path / "clean")])
     litter = installed / "starters" / language / output
     litter.parent.mkdir(parents=True, exist_ok=True)

@@ -81,3 +81,26 @@ def test_only_finished_games_play_themselves_and_the_winner_is_announced(tab, or
             tab.clock.run_for(3000)
         assert re.search(r" wins in round \d+\.$", said)
         expect(tab.locator("[data-text=game]")).to_have_text(in_play)
+
+
+def test_no_shows_neither_hide_the_games_that_were_played_nor_make_a_winner(tab, organiser, admin):
+    admin.create(players=2, games_per_pairing=30)
+    admin.entrants("ada")
+    by_hand = admin.stream(admin.register("bo"), tournaments=["cup"])
+    played = by_hand.next("game_started").game_id
+    admin.tournament("Pause")
+    by_hand.play_until("game_over")
+    organiser.do("tournament", "withdraw", "cup", "--name", "bo")
+    admin.tournament("Resume")
+    admin.finished()
+    admin.create("missed", players=2, no_show_ms=1)
+    for name in "cy", "di":
+        admin.register(name)
+        admin.tournament("Enter", "missed", bot=name)
+    admin.finished("missed")
+    with timed_site(organiser.address) as site:
+        site.open(tab, "projector/cup")
+        expect(tab.locator("[data-text=game]")).to_have_text(played)
+        site.open(tab, "projector/missed")
+        expect(tab.locator(".champion")).to_have_count(0)
+        expect(tab.locator(".empty")).to_have_text("There is no game to show.")

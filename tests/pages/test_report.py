@@ -89,8 +89,9 @@ def test_the_records_of_an_earlier_report_go_with_it(tmp_path):
     records = [game(n, ["erased", "bob"]) for n in range(4)]
     site = report_of(tmp_path, records, "--limit", 3)
     assert [path.name for path in site.rglob("*erased.zip")] == ["records_erased.zip"]
+    (unzipped := site / "pages/hanamikoji-downloads/games.jsonl").write_text("mine")
     report_of(tmp_path, [game(1)])
-    assert list(site.rglob("*.zip")) == []
+    assert (list(site.rglob("*.zip")), unzipped.read_text()) == ([], "mine")
 
 
 def test_a_long_table_is_cut_into_parts_that_link_to_each_other(tmp_path, monkeypatch):

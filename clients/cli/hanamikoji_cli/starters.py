@@ -1,7 +1,5 @@
 """The starter bots, and where their files are."""
 
-from collections.abc import Iterator
-from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,6 +10,8 @@ class Starter(NamedTuple):
     folder: str
     """Where a checkout keeps it."""
     file_to_edit: str
+    other_files: str
+    """Beside those that all have. They are listed, so that nothing else there is ever published."""
     build_tool: str | None = None
     """The program that its bot.toml builds with."""
     toolchain: str | None = None
@@ -19,14 +19,49 @@ class Starter(NamedTuple):
 
 
 STARTERS = {
-    "python": Starter("clients/python/starter", "bot.py"),
-    "go": Starter("clients/go", "bot.go", "go", "Go"),
-    "typescript": Starter("clients/typescript", "src/bot.ts", "npm", "Node.js"),
-    "rust": Starter("clients/rust", "src/bot.rs", "cargo", "Rust"),
-    "java": Starter("clients/java", "src/main/java/bot/Bot.java", "mvn", "a JDK and Maven"),
-    "cpp": Starter("clients/cpp", "src/bot.cpp", "cmake", "CMake, a C++ compiler and gRPC"),
+    "python": Starter("clients/python/starter", "bot.py", "search.py"),
+    "go": Starter(
+        "clients/go",
+        "bot.go",
+        "game.go main.go search.go positions_test.go go.mod go.sum hanamikoji/v1/game.pb.go "
+        "hanamikoji/v1/play.pb.go hanamikoji/v1/play_grpc.pb.go",
+        "go",
+        "Go",
+    ),
+    "typescript": Starter(
+        "clients/typescript",
+        "src/bot.ts",
+        "src/game.ts src/main.ts src/search.ts src/positions.test.ts src/printing.ts src/schema.ts "
+        "src/worker.ts package.json package-lock.json tsconfig.json",
+        "npm",
+        "Node.js",
+    ),
+    "rust": Starter(
+        "clients/rust",
+        "src/bot.rs",
+        "src/game.rs src/main.rs src/search.rs src/positions_test.rs build.rs Cargo.toml "
+        "Cargo.lock",
+        "cargo",
+        "Rust",
+    ),
+    "java": Starter(
+        "clients/java",
+        "src/main/java/bot/Bot.java",
+        "src/main/java/bot/Game.java src/main/java/bot/Main.java src/main/java/bot/Search.java "
+        "src/test/java/bot/PositionsTest.java pom.xml",
+        "mvn",
+        "a JDK and Maven",
+    ),
+    "cpp": Starter(
+        "clients/cpp",
+        "src/bot.cpp",
+        "src/game.hpp src/main.cpp src/search.cpp test/positions_test.cpp CMakeLists.txt",
+        "cmake",
+        "CMake, a C++ compiler and gRPC",
+    ),
 }
 
+_FILES_OF_EVERY_STARTER = ".gitignore", "README.md", "bot.toml"
 _PACKAGE = Path(hanamikoji_client.__file__).parent
 
 
@@ -35,18 +70,11 @@ def schema_folder() -> Path:
 
 
 def starter_files(name: str) -> dict[str, Path]:
-    """By their paths in the starter, and without what its build has written."""
-    checkout = _checkout()
-    folder = checkout / STARTERS[name].folder if checkout else _PACKAGE / "starters" / name
-    # A starter's .gitignore holds only patterns for one name, such as `dist/` or `*.jsonl`.
-    ignored = {line.strip("/") for line in (folder / ".gitignore").read_text("utf-8").split()}
-    return {file.relative_to(folder).as_posix(): file for file in files_in(folder, ignored)}
-
-
-def files_in(folder: Path, ignored: set[str]) -> Iterator[Path]:
-    for entry in folder.iterdir():
-        if not any(fnmatchcase(entry.name, pattern) for pattern in ignored):
-            yield from files_in(entry, ignored) if entry.is_dir() else [entry]
+    """By their paths in the starter."""
+    starter, checkout = STARTERS[name], _checkout()
+    folder = checkout / starter.folder if checkout else _PACKAGE / "starters" / name
+    paths = *_FILES_OF_EVERY_STARTER, starter.file_to_edit, *starter.other_files.split()
+    return {path: folder / path for path in paths}
 
 
 def _checkout() -> Path | None:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import islice
 
 from hanamikoji.names import folded
 from hanamikoji_cli.documents.bots import games_counted
@@ -25,7 +26,8 @@ _GAMES_OF_A_PROFILE = 10
 _LOSSES_OF_A_PROFILE = 5
 _GAMES_SEARCHED_FOR_LOSSES = 100
 _GAMES_ON_A_PROJECTOR = 3
-_GAMES_SEARCHED_FOR_A_PROJECTOR = 20
+# No-shows tend to come last, and many at once. Each search goes further back.
+_SEARCHES_FOR_A_PROJECTOR = 10, 100, 1000
 _ROWS_ON_A_PROJECTOR = 200
 
 
@@ -105,13 +107,8 @@ class Contents:
     def _projector(self, name: str) -> Document:
         tournament = self.source.tournament(name)
         pairings = self._pairings(tournament) if tournament["format"] == "knockout" else []
-        most = min(_GAMES_SEARCHED_FOR_A_PROJECTOR, self.games_per_list)
-        latest = self.source.games(most, tournament=name).rows
-        played = [
-            game for game in latest if not game["voided"] and game["termination"] != "no_show"
-        ]
         shown = []
-        for game in played[:_GAMES_ON_A_PROJECTOR]:
+        for game in islice(self._played_games(name), _GAMES_ON_A_PROJECTOR):
             with suppress(NotFound):
                 _, record, steps, _ = self._game(game["id"])
                 slots = [position.for_spectators() for position in positions(record, steps)]
@@ -122,6 +119,14 @@ class Contents:
             "bracket": bracket(tournament, pairings) if pairings else [],
             "games": [game for game in shown if game["positions"]],
         }
+
+    def _played_games(self, tournament: str) -> Iterator[Document]:
+        before = ""
+        for most in _SEARCHES_FOR_A_PROJECTOR:
+            games, before = self.source.games(most, tournament=tournament, before=before)
+            yield from (g for g in games if not g["voided"] and g["termination"] != "no_show")
+            if not before:
+                return
 
     def _pairings(self, tournament: Document) -> list[Document]:
         settings = tournament["settings"]

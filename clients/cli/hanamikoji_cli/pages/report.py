@@ -27,7 +27,7 @@ from hanamikoji_client.connection import Address
 DEFAULT_LIMIT = 1000
 INDEX = "index.html"
 _PAGES = "pages"
-# These files have no signature, so they have a folder that nobody else would make.
+# These files have no signature, so they are known by their names and their folder.
 _DOWNLOADS = f"{_PAGES}/hanamikoji-downloads"
 _DOWNLOAD_KINDS = "records", "wheel"
 _REVIEWS = Page("reviews")
@@ -91,13 +91,14 @@ class Report:
                 Path(unfinished, path.name).write_bytes(data)
                 paths.add(path)
                 on_page(len(paths))
-            if (folder / _DOWNLOADS).exists():
-                shutil.rmtree(folder / _DOWNLOADS)
             for path in paths:
                 path.parent.mkdir(exist_ok=True)
                 Path(unfinished, path.name).replace(path)
         for path in set((folder / _PAGES).glob("*.html")) - paths:
             if path.is_file() and is_a_report_page(path):
+                path.unlink()
+        for pattern in "records_*.zip", "hanamikoji-*.whl":
+            for path in set((folder / _DOWNLOADS).glob(pattern)) - paths:
                 path.unlink()
         return sum(path.suffix == ".html" for path in paths)
 

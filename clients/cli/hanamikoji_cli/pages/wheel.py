@@ -10,9 +10,15 @@ from importlib.resources import files
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
-from hanamikoji_cli.starters import STARTERS, files_in, schema_folder, starter_files
+from hanamikoji_cli.starters import STARTERS, schema_folder, starter_files
 
-_PACKAGES = "hanamikoji", "hanamikoji_client", "hanamikoji_runner", "hanamikoji_cli"
+# Only code and these are packed, since anybody may download it, and a checkout may hold anything.
+_DATA_BY_PACKAGE = {
+    "hanamikoji": [],
+    "hanamikoji_client": ["learning/expert.npz"],
+    "hanamikoji_runner": [],
+    "hanamikoji_cli": ["pages/assets/*.css", "pages/assets/*.js", "pages/templates/*.html"],
+}
 _METADATA = "METADATA", "WHEEL", "entry_points.txt"
 
 
@@ -23,7 +29,7 @@ def wheel_name() -> str:
 
 @cache
 def wheel() -> bytes:
-    """The same files as `python -m build` would pack, whichever way this copy was installed."""
+    """A test holds its list of files to that of a real build."""
     installed, info = distribution("hanamikoji"), f"{_release()}.dist-info"
     contents = {path: file.read_bytes() for path, file in sorted(_own_files().items())}
     contents |= {f"{info}/{name}": (installed.read_text(name) or "").encode() for name in _METADATA}
@@ -43,13 +49,14 @@ def _release() -> str:
 
 
 def _own_files() -> dict[str, Path]:
-    folders = {name: Path(str(files(name))) for name in _PACKAGES}
-    folders["hanamikoji_client/proto/hanamikoji"] = schema_folder() / "hanamikoji"
-    found = {
-        f"{name}/{file.relative_to(folder).as_posix()}": file
-        for name, folder in folders.items()
-        for file in files_in(folder, {"__pycache__", ".*"})
-    }
+    found = {}
+    for name, data in _DATA_BY_PACKAGE.items():
+        folder = Path(str(files(name)))
+        for pattern in "**/*.py", "**/*.pyi", "py.typed", *data:
+            for file in folder.glob(pattern):
+                found[f"{name}/{file.relative_to(folder).as_posix()}"] = file
+    for file in schema_folder().glob("hanamikoji/v1/*.proto"):
+        found[f"hanamikoji_client/proto/hanamikoji/v1/{file.name}"] = file
     for name in STARTERS:
         for path, file in starter_files(name).items():
             found[f"hanamikoji_client/starters/{name}/{path}"] = file
