@@ -43,6 +43,13 @@ def test_its_commands_lead_to_a_game_by_play_and_by_submit(tab, bubblewrap, tmp_
         with started(*filled_in(play, "bo", codes[1])):
             assert sorted(wait_for(organiser.games)[0]["players"]) == ["ada", "bo"]
 
+        organiser.do("tournament", "create", "cup", "--players", 2, "--games", 1)
+        organiser.play("cup", ["ada", "bo"], version="connected")
+        hosted = organiser.json("bot", "show", "ada")["hosting"]["version"]
+        wait_for(lambda: not organiser.json("bot", "show", "ada")["online"])
+        site.open(tab, "bot/ada")
+        assert tab.locator("dt").first.inner_text() == f"Rating of {hosted}"
+
 
 def test_it_offers_only_what_can_be_entered(tab):
     with (

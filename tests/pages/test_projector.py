@@ -42,6 +42,8 @@ def test_a_large_field_fits_one_screen_with_whole_names(
     assert tab.evaluate(CUT_OFF) == []
     shown = tab.locator("#results bdi:visible").all_inner_texts()
     assert len(shown) >= (least_shown if width == 1920 else 32)
+    size = tab.locator("#results").evaluate("box => parseFloat(getComputedStyle(box).fontSize)")
+    assert size >= width / 150
     assert set(shown) <= set(long_names(count))
     if len(shown) < count:
         expect(tab.locator("#left-out")).to_have_text(f"and {count - len(shown)} more")

@@ -139,8 +139,10 @@ def test_the_lists_show_who_a_game_counts_for(tab, organiser):
             site.open(tab, path)
             expect(tab.locator(".winner")).to_have_text([loser])
             scores = [row[2].replace("\N{EN DASH}", "-") for row in rows_in(tab)]
-            assert scores == ["- void", f"{score} awarded against {winner}"]
+            assert scores == ["- void", f"{score} awarded"]
         site.open(tab, f"bot/{winner}")
         assert [row[0] for row in rows_in(tab)] == [awarded["id"]]
         tab.get_by_role("link", name=awarded["id"]).first.click()
         expect(tab.locator(".notice")).to_contain_text(f"It counts as a win for {loser}.")
+        tab.keyboard.press("End")
+        expect(tab.locator(".said")).to_contain_text(f"It counts as a win for {loser}.")

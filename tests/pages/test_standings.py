@@ -52,7 +52,8 @@ def test_the_standings_the_projector_and_the_list_of_games_agree_with_the_comman
         assert [row[3] for row in page.rows[1 : field + 1]] == results
         first = [row["name"] for row in standings if row["rank"] == 1]
         banner = f"{'Winner' if len(first) == 1 else 'Joint winners'} {', '.join(first[:4])}"
-        assert banner in page.text and banner in projector.text
+        has_points = any(row["points"] for row in standings)
+        assert (banner in page.text, banner in projector.text) == (has_points, has_points)
         assert format == "knockout" or " ".join(map(" ".join, ranks)) in projector.text
 
         wins = Counter()

@@ -48,14 +48,16 @@ def game_result(game: Record) -> str:
 
 
 def game_rulings(game: Document) -> list[str]:
+    if losers := game["disqualified"]:
+        against = " and ".join(game["players"][seat] for seat in losers)
+        winners = [name for seat, name in enumerate(game["players"]) if seat not in losers]
+        counts = f"a win for {winners[0]}" if winners else "a loss for both"
+        return [
+            f"The organiser has awarded this game against {against}.",
+            f"It counts as {counts}.",
+        ]
     lines = ["The organiser has made this game void."] if game["voided"] else []
-    lines += ["Another game takes its place."] if game["redone"] else []
-    for seat, name in enumerate(game["players"]) if game["disqualified"] else ():
-        if seat in game["disqualified"]:
-            lines.append(f"{name} is disqualified: the standings count it as a loss.")
-        else:
-            lines.append(f"It counts as a win for {name}.")
-    return lines
+    return lines + (["Another game takes its place."] if game["redone"] else [])
 
 
 def game_score(game: Document) -> str:

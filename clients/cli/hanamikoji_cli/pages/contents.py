@@ -9,6 +9,7 @@ from hanamikoji.names import folded
 from hanamikoji_cli.documents.bots import games_counted
 from hanamikoji_cli.documents.games import OUTCOMES, outcome_for, recorded_document, seat_of
 from hanamikoji_cli.documents.values import Document
+from hanamikoji_cli.documents.wording import game_rulings
 from hanamikoji_cli.errors import Failure
 from hanamikoji_cli.inputs.records import RecordedGame, checked_game
 from hanamikoji_cli.inputs.reviews import GameReview, Reviews
@@ -18,6 +19,7 @@ from hanamikoji_cli.pages.pictures.positions import positions
 from hanamikoji_cli.pages.pictures.results import bracket, crosstable
 from hanamikoji_cli.pages.sources.source import Source
 from hanamikoji_cli.pages.wheel import wheel_name
+from hanamikoji_cli.text import visible
 from hanamikoji_client.connection import Address
 
 # A round robin's pairings grow as the square of the field, and fetching more would be slow.
@@ -201,9 +203,13 @@ class Contents:
 
 def game_content(game: RecordedGame, review: GameReview | None) -> Document:
     record, found = game.record, positions(game.record, game.steps)
+    document = recorded_document(record, game.fields)
+    if found and (rulings := game_rulings(document)):
+        last = found[-1].layers["public"]
+        last["said"] = f"As it was played: {last['said']} {visible(' '.join(rulings))}"
     content = {
         "template": "game",
-        "game": recorded_document(record, game.fields),
+        "game": document,
         "record": record,
         "positions": found,
     }

@@ -42,14 +42,19 @@
     for (const button of all(".views button")) button.ariaPressed = button.dataset.view === view;
   }
 
+  // Only where scrolling cannot move the buttons, as on a phone.
+  function bringIntoView() {
+    if (getComputedStyle(one(".controls")).position !== "fixed") return;
+    for (const part of all(".board, .narration, .remark, .printed")) {
+      part.scrollIntoView({ block: "nearest" });
+    }
+  }
+
   function show(newIndex, newView = view) {
     index = Math.max(0, Math.min(last, newIndex));
     view = newView;
     draw();
-    // Only where that cannot move the buttons, as on a phone.
-    if (getComputedStyle(one(".controls")).position === "fixed") {
-      for (const part of [".board", ".narration"]) one(part).scrollIntoView({ block: "nearest" });
-    }
+    bringIntoView();
     // Browsers limit how often the address may change, and scrubbing is quick.
     clearTimeout(addressing);
     const hash = `#${ids[index]}${view === "all" ? "" : `/${view}`}`;
@@ -79,6 +84,7 @@
     index = Math.max(0, ids.indexOf(id));
     view = seat === "0" || seat === "1" ? seat : "all";
     draw();
+    if (id) bringIntoView();
   }
 
   const commands = {

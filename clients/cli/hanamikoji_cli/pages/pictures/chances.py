@@ -53,7 +53,7 @@ def add_remarks(positions: Sequence[Position], review: GameReview) -> None:
     for judged in review.decisions:
         position = by_id[judged.place]
         layer = position.layers[str(position.seat)]
-        layer["remark"] = visible(_remark(judged))
+        layer["remark"] = visible(_remark(judged, position.layers["public"][f"name{judged.seat}"]))
         layer["mistake"] = "!" if judged.mistake else ""
 
 
@@ -68,8 +68,8 @@ def chances(positions: Sequence[Position], review: GameReview, winner: int | Non
     return curves
 
 
-def _remark(judged: JudgedMove) -> str:
-    before = f"Winning chances before this move: {judged.chances:.0%}."
+def _remark(judged: JudgedMove, name: str) -> str:
+    before = f"Before this move, the winning chances of {name} were {judged.chances:.0%}."
     if judged.expert == judged.played:
         return f"{before} Expert plays the same."
     if judged.mistake:

@@ -23,8 +23,8 @@ def deal(state: State, names: Sequence[str]) -> dict[str, str]:
     if state.round > 1:
         return {"said": said, "why": "All cards are dealt again. Each player keeps their geishas."}
     why = (
-        "When the round ends, each geisha goes to the player who has more of her cards. "
-        f"Her number is her charm. {_GOAL} wins the game."
+        "Whoever lays more of a geisha's cards takes her, and her charm (her number). "
+        f"{_GOAL} wins."
     )
     return {"said": said, "why": why}
 
@@ -40,7 +40,7 @@ def move(step: Step, seen: Move, names: Sequence[str]) -> dict[str, str]:
             why = f"It will count for {name} when the round ends."
         case ActionKind.TRADEOFF:
             said = f"{name} discards {groups[0] if action else 'two cards'} in the Trade-off."
-            why = "They stay hidden, and count for nobody."
+            why = f"{other} never sees them, and they count for nobody."
         case ActionKind.GIFT:
             said = f"{name} offers a Gift of {groups[0]}."
             why = f"{other} will take one card, and {name} gets the other two."

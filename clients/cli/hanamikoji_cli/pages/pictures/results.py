@@ -57,6 +57,7 @@ def crosstable(tournament: Document, pairings: Sequence[Document]) -> Crosstable
             column = pairing["round"] if by_round else places.get(opponent, 0)
             if column in columns:
                 score = score_in([pairing], name) if scores else "bye"
+                score = "void" if pairing["voided"] == pairing["games"] else score
                 lead = scores.get(name, 0) - scores.get(opponent, 0)
                 cells[name, column] = Cell(score, opponent, lead)
     return Crosstable(by_round, columns, places, cells)
