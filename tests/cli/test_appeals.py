@@ -39,7 +39,7 @@ def test_awarded_games_count_in_the_standings_and_not_in_the_ratings(organiser, 
     assert organiser.ladder() == {"bo": 4, "cy": 4}
     for game in organiser.games("--bot", "ada", "--voided"):
         assert game["disqualified"] == [game["players"].index("ada")]
-    assert "disqualified" in organiser.do("game", "show", game["id"])
+    assert "awarded this game against ada" in organiser.do("game", "show", game["id"])
     assert organiser.do("game", "list", "--voided").count("awarded against ada") == 8
     against = {row["name"]: row["wins"] for row in organiser.json("bot", "show", "bo")["opponents"]}
     assert sum(against.values()) == awarded["bo"][0]

@@ -25,7 +25,7 @@ def get(url):
     except HTTPError as error:
         answer = error
     with answer:
-        return answer.status, answer.url, answer.read().decode()
+        return answer.status, answer.url, answer.read().decode(errors="replace")
 
 
 @pytest.mark.parametrize("path", ["/arena/", "/"])
@@ -45,7 +45,8 @@ def test_every_link_works_and_health_follows_the_arena(program, server_process, 
         found = [home]
         for url in found:
             status, _, html = get(url)
-            assert status == 200 and url.startswith(home) and "<main" in html, url
+            assert status == 200 and url.startswith(home), url
+            assert html.startswith("PK") if url.endswith(".whl") else "<main" in html, url
             links = {
                 urljoin(url, unescape(to)) for to in re.findall(r'<a [^>]*href="([^"#]+)', html)
             }

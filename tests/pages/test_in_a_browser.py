@@ -22,7 +22,7 @@ def single_page(tmp_path, record, *flags, name="game.html"):
 def follow_the_ladder_to_a_result(tab, organiser):
     tab.get_by_role("link", name="ada", exact=True).click()
     record = organiser.games("--bot", "ada")[-1]
-    tab.get_by_role("link", name=record["id"], exact=True).click()
+    tab.get_by_role("link", name=record["id"], exact=True).first.click()
     said = tab.locator(".said")
     expect(said).to_contain_text("Round 1 is dealt")
     for played in record["rounds"]:

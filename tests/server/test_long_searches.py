@@ -32,7 +32,11 @@ def test_a_list_goes_on_past_its_empty_pages(organiser, admin, rare_ids):
             listed = organiser.json("game", "list", "--limit", limit, *flags)["games"]
             assert [game["id"] for game in listed] == rare_ids[::-1][:limit]
     with Remote(organiser.address) as remote:
-        assert len(ArenaSource(remote).games(500, bot="ada", tournament="cup")) == 30
+        source, before, found = ArenaSource(remote), "", []
+        for _ in range(3):
+            rows, before = source.games(10, bot="ada", tournament="cup", before=before)
+            found += [game["id"] for game in rows]
+    assert (found, before) == ([f"1-{number}" for number in range(30, 0, -1)], "")
 
 
 def test_an_export_sends_a_message_for_each_step_and_goes_on(organiser, admin, rare_ids):

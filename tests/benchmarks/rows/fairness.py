@@ -108,6 +108,7 @@ def _pushes(game_id, accomplices, watchers):
         "GetBot": {"name": "past-0"},
         "UpdateBot": {"accepts_challenges": True},
         "ListBots": _PAGE,
+        "GetArena": {},
         "GetErasures": {},
         "WatchErasures": {},
         "GetLadder": _PAGE,
