@@ -49,6 +49,7 @@ def play(channel: grpc.Channel) -> None:
                 return
     finally:
         outbox.put(None)
+        del frames  # If a traceback keeps it until Python exits, grpcio can hang there.
 
 
 def main() -> None:
