@@ -79,7 +79,8 @@ class Contents:
                 game = self._game(name)
                 return game_content(game, self.reviews.of(game))
             case Page("reviews", ""):
-                return {"rows": sorted(self._reviewed_games(), key=lambda row: -row["worst_cost"])}
+                rows = self._reviewed_games()
+                return {"rows": sorted(rows, key=lambda row: -row["verdicts"][0].cost)}
             case Page("enter", ""):
                 return self._enter(arena)
         raise NotFound("there is no such page")
@@ -184,12 +185,8 @@ class Contents:
                 game = self._game(game_id)
                 is_wanted = self.only_tournament in ("", game.record.tournament)
                 if is_wanted and (review := self.reviews.of(game)):
-                    found = verdicts(review)
-                    yield recorded_document(game.record, game.fields) | {
-                        "id": game_id,
-                        "verdicts": found,
-                        "worst_cost": found[0].cost,
-                    }
+                    document = recorded_document(game.record, game.fields)
+                    yield document | {"id": game_id, "verdicts": verdicts(review)}
 
     def _enter(self, arena: Document) -> Document:
         can_be_entered = [

@@ -56,9 +56,7 @@ class Report:
         self._names = {"bot": bots, "tournament": {each["name"] for each in tournaments}}
         self._left_out = {"ladder", "tournaments", "bots", "games"} if tournament else set()
         self._left_out |= set() if addresses else {"enter"}
-        # An arena has the records for anybody who asks. A file is only on this machine.
         self._has_arena = not isinstance(source, RecordSource)
-        self._left_out |= {"records"} if self._has_arena else set()
 
         # Past the limit, the list of each bot and tournament gets an equal share of it.
         is_over_limit = bool(source.games(limit, tournament=tournament).earlier)
@@ -127,6 +125,7 @@ class Report:
     def _download(self, page: Page) -> bytes:
         if page.kind == "wheel":
             return wheel()
+        # Only a file's report links to these. An arena has the records for anybody who asks.
         source = self._contents.source
         assert isinstance(source, RecordSource)
         # A zip, since a browser would show a text file from disk, and not save it.

@@ -26,8 +26,6 @@ _FOOTER = "These pages keep themselves up to date. Times are in UTC."
 
 
 def web_app(cache: Cache, health: Health, *, has_reviews: bool) -> Starlette:
-    left_out = {"records"} if has_reviews else {"records", "reviews"}
-
     async def show(request: Request) -> Response:
         path = request.path_params["path"]
         kind, _, name = path.removesuffix("/").partition("/")
@@ -41,7 +39,7 @@ def web_app(cache: Cache, health: Health, *, has_reviews: bool) -> Starlette:
         root = "../" * path.count("/") or "./"
 
         def href(other: Page) -> str | None:
-            return None if other.kind in left_out else root + _url(other)
+            return root + _url(other) if has_reviews or other.kind != "reviews" else None
 
         if (key := (page.part, root, is_down)) not in fetched.html:
             site = Site(href, _FOOTER, is_live=True, is_down=is_down)

@@ -13,7 +13,6 @@ from hanamikoji_cli.text import visible
 class Mark(NamedTuple):
     x: float
     y: float
-    position_id: str
     judged: JudgedMove
 
 
@@ -62,7 +61,7 @@ def chances(positions: Sequence[Position], review: GameReview, winner: int | Non
     curves = []
     for seat in sorted({judged.seat for judged in review.decisions}):
         own = {judged.place: judged for judged in review.decisions if judged.seat == seat}
-        marks = [Mark(x[at], round(100 - 100 * own[at].chances, 1), at, own[at]) for at in own]
+        marks = [Mark(x[at], round(100 - 100 * own[at].chances, 1), own[at]) for at in own]
         end = 100, 50 if winner is None else 100 * (winner != seat)
         curves.append(Chances(seat, marks, svg_points([*((m.x, m.y) for m in marks), end])))
     return curves

@@ -35,7 +35,7 @@ def edit(tournament: LiveTournament, settings: TournamentSettings) -> Change | N
             Code.FAILED_PRECONDITION,
             f"'{left_out.name}' has entered, and would no longer be allowed: withdraw it first",
         )
-    places = settings.players or FORMATS[FORMAT_NAMES[settings.format]].max_entrants
+    places = _places(settings)
     needed = {bot.name_key for bot in entered} | ({name_key(settings.challenger)} - {""})
     if len(needed) > places:
         raise RefusalError(
@@ -68,7 +68,7 @@ def enter(tournament: LiveTournament, bot: LiveBot) -> Change | None:
         )
     after = _after(tournament, Transition.ENTER)
     if not _has_place_for(tournament, newcomer.name_key):
-        places = _places(tournament)
+        places = _places(tournament.settings)
         raise RefusalError(Code.FAILED_PRECONDITION, f"'{name}' is full: it has {places:,} places")
     return Change(after._replace(entrants=after.entrants + 1), entered=newcomer.id)
 
@@ -185,14 +185,14 @@ def _missing_to_start(tournament: LiveTournament) -> str | None:
     return None
 
 
-def _places(tournament: LiveTournament) -> int:
-    return tournament.settings.players or tournament.format.max_entrants
+def _places(settings: TournamentSettings) -> int:
+    return settings.players or FORMATS[FORMAT_NAMES[settings.format]].max_entrants
 
 
 def _has_place_for(tournament: LiveTournament, key: str | None) -> bool:
     """The last place is kept for a challenger that has yet to enter."""
     is_one_kept = _lacks_challenger(tournament) and key != tournament.challenger_key
-    return tournament.stored.entrants + is_one_kept < _places(tournament)
+    return tournament.stored.entrants + is_one_kept < _places(tournament.settings)
 
 
 def _lacks_challenger(tournament: LiveTournament) -> bool:
