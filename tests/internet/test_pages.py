@@ -25,7 +25,8 @@ def get(url):
     except HTTPError as error:
         answer = error
     with answer:
-        return answer.status, answer.url, answer.read().decode(errors="replace")
+        encoding = "latin-1" if url.endswith(".whl") else "utf-8"
+        return answer.status, answer.url, answer.read().decode(encoding)
 
 
 @pytest.mark.parametrize("path", ["/arena/", "/"])
