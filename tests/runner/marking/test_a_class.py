@@ -108,6 +108,10 @@ def test_everyone_has_a_row_and_feedback(marked):
     assert marked.marks["Ada Lovelace"]["id"] == "100"
 
 
+def test_nobody_is_called_late_or_on_time_if_the_site_does_not_say(marked):
+    assert {row["late"] for row in marked.marks.values()} == {""}
+
+
 def test_the_pages_show_aliases_and_nothing_private(marked):
     pages = marked.pages()
     assert {row[1] for row in pages["index"].rows[1:]} == {

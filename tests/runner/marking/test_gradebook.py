@@ -2,6 +2,7 @@
 
 import csv
 import io
+from textwrap import dedent
 
 import pytest
 from hypothesis import given
@@ -183,7 +184,7 @@ def test_a_sheet_is_read_as_csv_reads_it_and_written_back_exactly(rows, quoting,
 def test_a_download_and_its_gradebook_become_marks(bubblewrap, tmp_path):
     download = {
         "kingada_11_1_bot.py": steady(1),
-        "libo_LATE_12_2_mine-1.py": steady(1),
+        "libo_LATE_12_2_mine-1.py": dedent(steady(1)).replace("\n", "\r\n").encode(),
         "libo_LATE_12_3_report.pdf": "%PDF",
     }
     write_files(tmp_path, {"class.zip": zipped(download), "grades.csv": blank(CANVAS).encode()})
@@ -196,7 +197,7 @@ def test_a_download_and_its_gradebook_become_marks(bubblewrap, tmp_path):
     assert {name: [row[key] for key in columns] for name, row in run.marks.items()} == {
         "kingada": ["11", "ok", "false", "libo"],
         "libo": ["12", "ok", "true", "kingada"],
-        "Ng Cy": ["13", "nothing was handed in", "false", ""],
+        "Ng Cy": ["13", "nothing was handed in", "", ""],
     }
     assert float(run.marks["libo"]["mark"]) == float(mark)
 

@@ -134,7 +134,7 @@ class Marks:
             "id": entry.id or None,
             "source": entry.source,
             "alias": entry.public_name if entry.student else None,
-            "late": bool(entry.student and entry.student.is_late),
+            "late": entry.student.is_late if entry.student else None,
             "same_files": self._same_files.get(entry, []),
             "mark": self._mark(standing) if entry.student else None,
         }

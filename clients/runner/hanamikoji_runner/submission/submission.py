@@ -14,7 +14,8 @@ class Submission:
     """Each file or folder, with its name within the submission. A folder's name may be empty."""
     second_names: dict[Path, str] = field(default_factory=dict)
     """A second name for a file in `parts` whose original name is uncertain. It gets both."""
-    is_late: bool = False
+    is_late: bool | None = None
+    """None if the site does not say."""
 
     @classmethod
     def of_path(cls, path: Path, who: str) -> "Submission":

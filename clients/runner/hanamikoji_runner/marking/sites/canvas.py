@@ -34,7 +34,7 @@ def _read(entries: list[Path]) -> Reading:
         who = f"anon {id}" if named.re is _ANONYMOUS else who or id
         submission = found.setdefault((who, id), Submission(who, (id,)))
         submission.parts[entry] = named["file"]
-        submission.is_late |= bool(named["late"])
+        submission.is_late = bool(submission.is_late or named["late"])
     for submission in found.values():
         _restore_names(submission)
     names, ids = ({key[part] for key in found} for part in (0, 1))
