@@ -3,25 +3,35 @@
 import socket
 from contextlib import ExitStack, contextmanager
 from functools import cache
-from itertools import count
+from itertools import chain, count
 
 import pytest
 
 from hanamikoji_cli import main
+from hanamikoji_cli.starters import STARTERS
 from tests.starters.commands import build_commands, run_command
 from tests.starters.programs import Program
 from tests.starters.scripted_server import scripted_server
 from tests.starters.slow_game import edit_choose
 
 BUILD_PATIENCE_S = 900
+# Each half is tested in its own process, so that no two tests edit or build one project at once.
+HALVES = ("python", "go", "rust"), ("typescript", "java", "cpp")
+assert sorted(chain(*HALVES)) == sorted(STARTERS)
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Tests that name no group of their own share one process, so each starter is built once."""
     for item in items:
-        if "project" in item.fixturenames and not item.get_closest_marker("xdist_group"):
-            item.add_marker(pytest.mark.xdist_group("starters"))
+        given = item.callspec.params if hasattr(item, "callspec") else {}
+        is_first = given.get("language") in HALVES[0] or given.get("languages") == HALVES[0]
+        item.add_marker(pytest.mark.xdist_group("first" if is_first else "second"))
+
+
+@pytest.fixture(scope="session", params=HALVES, ids="+".join)
+def languages(request):
+    """For a test that runs several starters at once."""
+    return request.param
 
 
 @contextmanager

@@ -25,6 +25,7 @@ class Program:
         environment = {
             **{name: text for name, text in os.environ.items() if "HANAMIKOJI" not in name},
             "MAKELEVEL": "0",  # Under `make starters`, a build's make would name each folder.
+            "CARGO_PROFILE_RELEASE_OPT_LEVEL": "0",  # For a quick build. A sandbox still optimises.
             **{f"HANAMIKOJI_{name.upper()}": str(value) for name, value in settings.items()},
             "PATH": PATH,
         }

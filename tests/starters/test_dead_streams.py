@@ -47,14 +47,14 @@ def test_it_gives_up_a_stream_only_when_nothing_comes(language, script, start_bo
 
 
 @pytest.fixture(scope="module")
-def left_waiting(project, tmp_path_factory, dead_address):
+def left_waiting(languages, project, tmp_path_factory, dead_address):
     """By language and fate, the streams that a bot has opened. All wait at once, to save time."""
-    folders = {language: project(language) for language in STARTERS}
+    folders = {language: project(language) for language in languages}
     scripts, streams = {}, {}
     with ExitStack() as stack:
         frozen = stack.enter_context(frozen_server())
         run = stack.enter_context(runner(tmp_path_factory.mktemp("waiting"), dead_address))
-        for key in product(STARTERS, ("frozen out", "ignored", "welcomed")):
+        for key in product(languages, ("frozen out", "ignored", "welcomed")):
             language, fate = key
             script = scripts[key] = stack.enter_context(scripted_server())
             servers = f"{frozen},{script.address}" if fate == "frozen out" else script.address
@@ -69,24 +69,23 @@ def left_waiting(project, tmp_path_factory, dead_address):
         yield streams
 
 
-@each_starter
-def test_it_waits_for_ever_on_a_server_without_heartbeats(language, left_waiting):
-    (stream,) = left_waiting[language, "welcomed"]
-    stream.send(gift_to_answer(1))
-    assert answered(stream) == 1
+def test_each_waits_for_ever_on_a_server_without_heartbeats(languages, left_waiting):
+    for language in languages:
+        (stream,) = left_waiting[language, "welcomed"]
+        stream.send(gift_to_answer(1))
+        assert answered(stream) == 1, language
 
 
-@each_starter
-def test_it_gives_up_a_stream_that_gets_no_welcome(language, left_waiting):
-    first, *later = left_waiting[language, "ignored"]
-    assert later
-    assert first.receive().HasField("hello")
-    assert first.inbox.get(timeout=1) is None
+def test_each_gives_up_a_stream_that_gets_no_welcome(languages, left_waiting):
+    for language in languages:
+        first, *later = left_waiting[language, "ignored"]
+        assert later, language
+        assert first.receive().HasField("hello"), language
+        assert first.inbox.get(timeout=1) is None, language
 
 
-@each_starter
-def test_it_passes_over_a_frozen_server(language, left_waiting):
-    assert left_waiting[language, "frozen out"]
+def test_each_passes_over_a_frozen_server(languages, left_waiting):
+    assert [language for language in languages if not left_waiting[language, "frozen out"]] == []
 
 
 @pytest.mark.parametrize(

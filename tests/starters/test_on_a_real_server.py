@@ -1,5 +1,5 @@
 import json
-from itertools import combinations
+from math import comb
 
 import pytest
 import trustme
@@ -10,7 +10,7 @@ from tests.starters.commands import share_flags
 from tests.starters.conftest import BUILD_PATIENCE_S
 
 GAMES = 10
-ALL_GAMES = GAMES * len(list(combinations(STARTERS, 2)))
+MANY_GAMES = 200
 
 
 class Arena:
@@ -34,13 +34,13 @@ class Arena:
         settings = {"server": self.address, "admin_token": self.server.admin_token, **self.trust}
         return self._run("hanamikoji", *line.split(), **settings).succeed().strip()
 
-    def register_all(self):
-        return {language: self.command(f"register {language}") for language in STARTERS}
+    def register_all(self, languages):
+        return {language: self.command(f"register {language}") for language in languages}
 
-    def create_cup(self, games=GAMES):
+    def create_cup(self, players, games):
         # The clocks are long because all the runtimes start at once on a machine that may be busy.
         clocks = "--move-time 10s --bank 60s --no-show 2m"
-        self.command(f"tournament create Cup --players {len(STARTERS)} --games {games} {clocks}")
+        self.command(f"tournament create Cup --players {players} --games {games} {clocks}")
 
     def records(self, which="--tournament cup"):
         lines = self.command(f"game export {which}").splitlines()
@@ -70,8 +70,9 @@ def test_what_tsc_has_left_in_a_folder_does_not_stop_its_build_as_a_submission(p
     assert "passed    plays as a submission" in checked.succeed(BUILD_PATIENCE_S)
 
 
-def test_a_starter_passes_check_as_a_command(project, run):
-    run("hanamikoji", "check", "grpc:go run .", cwd=project("go")).succeed()
+@pytest.mark.parametrize("language", ["go"])
+def test_a_starter_passes_check_as_a_command(language, project, run):
+    run("hanamikoji", "check", "grpc:go run .", cwd=project(language)).succeed()
 
 
 @pytest.mark.parametrize("language", STARTERS)
@@ -92,37 +93,39 @@ def test_a_folder_plays_a_match_and_keeps_its_version_when_built_again(language,
     assert version_in_a_match() == version_in_a_match() != "default"
 
 
-def test_they_all_play_a_tournament_and_a_second_run_ends_at_once(arena, start_bot):
+def test_they_all_play_a_tournament_and_a_second_run_ends_at_once(languages, arena, start_bot):
     arena.server.start()
-    tokens = arena.register_all()
-    arena.create_cup()
+    tokens = arena.register_all(languages)
+    arena.create_cup(len(tokens), GAMES)
     settings = {"server": arena.address, "tournament": "cup", "bot_version": "v7"}
     for _ in range(2):
         bots = [start_bot(name, token=token, **settings) for name, token in tokens.items()]
         for bot in bots:
             bot.succeed()
     records = arena.records()
-    assert len(records) == ALL_GAMES
+    assert len(records) == GAMES * comb(len(tokens), 2)
     assert not forfeits(records)
     assert {version for game in records for version in game["versions"]} == {"v7"}
 
 
-def test_they_all_finish_over_tls_though_the_server_is_killed(arena, start_bot, dead_address):
+def test_they_all_finish_over_tls_though_the_server_is_killed(
+    languages, arena, start_bot, dead_address
+):
     arena.start_with_tls()
-    tokens = arena.register_all()
-    arena.create_cup(games=10 * GAMES)
+    tokens = arena.register_all(languages)
+    arena.create_cup(len(tokens), MANY_GAMES)
     # The first address never answers. The second needs no tls://, given a certificate to trust.
     servers = f"tls://{dead_address}, {arena.address}"
     settings = {"server": servers, "tournament": "cup", "concurrency": 4, **arena.trust}
     bots = {name: start_bot(name, token=token, **settings) for name, token in tokens.items()}
-    bots["go"].wait_for(": won")
+    bots[languages[1]].wait_for(": won")
     arena.server.kill()
     assert all(bot.running for bot in bots.values()), "the kill must come in mid-tournament"
     arena.server.start()
     for bot in bots.values():
         bot.succeed()
     records = arena.records()
-    assert len(records) == 10 * ALL_GAMES
+    assert len(records) == MANY_GAMES * comb(len(tokens), 2)
     assert not forfeits(records)
 
 
@@ -151,9 +154,9 @@ def test_a_new_version_takes_over_between_games(language, arena, start_bot):
 
 
 @pytest.mark.parametrize("fault", ["unknown authority", "another name"])
-def test_none_accepts_a_bad_certificate(fault, arena, start_bot):
+def test_none_accepts_a_bad_certificate(languages, fault, arena, start_bot):
     arena.start_with_tls("localhost" if fault == "another name" else "127.0.0.1")
     trust = arena.trust if fault == "another name" else {}
     settings = {"server": f"tls://{arena.address}", "token": "unused", **trust}
-    for bot in [start_bot(language, **settings) for language in STARTERS]:
+    for bot in [start_bot(language, **settings) for language in languages]:
         bot.wait_for("certifica|alternative name")

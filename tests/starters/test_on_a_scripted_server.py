@@ -71,9 +71,9 @@ def test_it_tells_of_the_ladders_pace(language, script, start_bot):
 
 
 @pytest.mark.parametrize("code", FATAL, ids=lambda code: code.name)
-def test_each_asks_for_ladder_games_and_gives_up_when_refused(code, start_bot):
+def test_each_asks_for_ladder_games_and_gives_up_when_refused(languages, code, start_bot):
     with ExitStack() as servers:
-        scripts = {language: servers.enter_context(scripted_server()) for language in STARTERS}
+        scripts = {language: servers.enter_context(scripted_server()) for language in languages}
         bots = {
             language: start_bot(language, server=script.address, token="secret", tournament="")
             for language, script in scripts.items()
@@ -97,9 +97,9 @@ def test_each_asks_for_ladder_games_and_gives_up_when_refused(code, start_bot):
         ("tls_ca", "no.pem", "no.pem"),
     ],
 )
-def test_each_names_a_bad_setting(setting, value, named, start_bot):
+def test_each_names_a_bad_setting(languages, setting, value, named, start_bot):
     settings = {"token": "secret", setting: value}
-    for bot in [start_bot(language, **settings) for language in STARTERS]:
+    for bot in [start_bot(language, **settings) for language in languages]:
         assert bot.exit_code() != 0
         assert named in bot.output
 

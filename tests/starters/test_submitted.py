@@ -8,6 +8,7 @@ import pytest
 
 from hanamikoji.v1 import admin_pb2, game_pb2
 from hanamikoji.v1 import submissions_pb2 as pb
+from hanamikoji_cli import main
 from hanamikoji_cli.starters import STARTERS
 from hanamikoji_runner.program import parse_program
 from hanamikoji_runner.submission.packing import pack
@@ -20,15 +21,17 @@ from tests.server.rpc.by_hand import add_worker, listed, upload
 from tests.starters.commands import share_flags
 from tests.starters.conftest import BUILD_PATIENCE_S
 
-# A soak freezes a worker for a minute, with the default heartbeat. Otherwise both are shorter.
-KEEPALIVE_SECONDS = 15 if os.environ.get("SOAK") == "1" else 2
+IS_SOAK = os.environ.get("SOAK") == "1"
+# A soak has a cluster's default times, and freezes a worker for a minute. Otherwise all is shorter.
+KEEPALIVE_SECONDS, GRACE_SECONDS = (15, 60) if IS_SOAK else (2, 15)
 SETTINGS = f"""
 keepalive = "{KEEPALIVE_SECONDS}s"
+recovery_grace = "{GRACE_SECONDS}s"
 [ladder]
 burst = 0
 games_per_minute = 0
 """
-ROUNDS, GAMES = 5, 4
+ROUNDS, GAMES = 5 if IS_SOAK else 3, 4
 PLAYED_OUT = (game_pb2.TERMINATION_NORMAL, game_pb2.TERMINATION_ROUND_LIMIT)
 EXEC = {"bot_toml": 'run = "exec:sh bot.sh"', "bot_sh": "while read -r line; do echo 0; done"}
 BROKEN = {
@@ -52,20 +55,20 @@ def test_a_starter_can_be_submitted_and_plays(language, project, server, admin, 
     assert [game.termination in PLAYED_OUT for game in admin.export(tournament="cup")] == [True] * 2
 
 
-def the_class(folder, go_starter):
-    """Thirty folders, by name."""
+def the_class(folder):
+    """Thirty folders, by name. Of the compiled starters, C++ is the quickest to build."""
     thinker = {"bot_py": AFTER_ITS_TRIAL.format("time.sleep(0.005)")}
     kinds = BROKEN | {f"py-{n}": thinker for n in range(14)} | {f"sh-{n}": EXEC for n in range(8)}
     folders = {
         name: folder_with(folder, name, **files, name_txt=name) for name, files in kinds.items()
     }
-    return folders | {f"go-{n}": go_starter for n in range(3)}
+    assert main(["new", "cpp", str(folder / "cpp")]) == 0
+    return folders | {f"cpp-{n}": folder / "cpp" for n in range(3)}
 
 
 @pytest.mark.timeout(BUILD_PATIENCE_S)
-@pytest.mark.xdist_group("swiss")
-@pytest.mark.parametrize("is_cluster", [False, True], ids=["one server", "a cluster"])
-def test_a_swiss_comes_through_lost_workers_and_a_restart(is_cluster, project, request, tmp_path):
+@pytest.mark.parametrize("is_cluster", [False, True] if IS_SOAK else [True])
+def test_a_swiss_comes_through_lost_workers_and_a_restart(is_cluster, request, tmp_path):
     with ExitStack() as stack:
         if is_cluster:
             url, nats = (
@@ -78,15 +81,15 @@ def test_a_swiss_comes_through_lost_workers_and_a_restart(is_cluster, project, r
             nodes = [stack.enter_context(alone).start(SETTINGS)]
         addresses = [node.address for node in nodes] * 3
         admin = stack.enter_context(Client(addresses[0], ADMIN_TOKEN))
-        token, flags = add_worker(admin), ["--concurrency", 1, *share_flags("go")]
-        folders = the_class(tmp_path / "class", project("go"))
+        token, flags = add_worker(admin), ["--concurrency", 1]
+        folders = the_class(tmp_path / "class")
         doomed, sleeper = (
             stack.enter_context(
                 WorkerProcess(tmp_path / f"worker{n}", ",".join(addresses[n:][:3]), token, *flags)
             )
             for n in (1, 2)
         )
-        # The grace is shorter than the freeze, so that taking a waiting bot for absent would show.
+        # The no-show time is shorter than the freeze, so a waiting bot taken for absent would show.
         settings = {"swiss_rounds": ROUNDS, "games_per_pairing": GAMES, "no_show_ms": 3000}
         admin.create(format="TOURNAMENT_FORMAT_SWISS", move_time_ms=1000, **settings)
         for name, folder in folders.items():
