@@ -53,7 +53,7 @@ def test_each_format_has_its_standings_and_its_picture(organiser, tmp_path):
     winner = organiser.json("tournament", "show", "knockout")["standings"][0]
     final = written["tournament_knockout"].text.split("Final")[1].split("Seeds")[0]
     assert re.findall(r"(\d) (\w+) ✓", final) == [(str(winner["seed"]), winner["name"])]
-    assert re.search(r"waiting for \w+ \(absent, 10 left\), \w+ ", written["tournament_final"].text)
+    assert re.search(r"games left: \w+ \(absent, 10 left\), \w+ ", written["tournament_final"].text)
 
     past = organiser.json("ladder", "--season", "first")["ladder"]
     shown = [(row[1], row[3].split()[0].rstrip("?")) for row in written["ladder_first"].rows[1:]]

@@ -148,7 +148,8 @@ def _report(judged: pb.GetSubmissionResponse, program: Program, json: bool) -> N
             )
         raise Failure(f"{submission.version} was not accepted: {submission.summary}")
     if not json:
-        say(f"Accepted {submission.summary}. {submission.bot} plays as {submission.version}.")
+        say(f"The bot works: {submission.summary}.")
+        say(f"The arena now plays it as {submission.bot}, version {submission.version}.")
 
 
 def _enter(remote: Remote, tournament: str) -> None:

@@ -103,11 +103,11 @@ def is_over(tournament: Document) -> bool:
     return tournament["state"] in ("finished", "cancelled")
 
 
-def waited_for(tournament: Document) -> list[Document]:
-    """The standings of the bots with games left: absent ones first, then those with most games."""
+def with_games_left(tournament: Document) -> list[Document]:
+    """The standings of those bots: absent ones first, then those with the most games left."""
     standings = tournament.get("standings", ())
-    late = [row for row in standings if row["games_left"] and not row["withdrawn"]]
-    return sorted(late, key=lambda row: (row["connected"], -row["games_left"], row["name"]))
+    rows = [row for row in standings if row["games_left"] and not row["withdrawn"]]
+    return sorted(rows, key=lambda row: (row["connected"], -row["games_left"], row["name"]))
 
 
 def points(pairing: Document) -> dict[str, float]:

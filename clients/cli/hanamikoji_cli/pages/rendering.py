@@ -19,7 +19,7 @@ from hanamikoji.phrases import counted
 from hanamikoji_cli import text
 from hanamikoji_cli.documents import wording
 from hanamikoji_cli.documents.games import outcome_for, seat_of
-from hanamikoji_cli.documents.tournaments import is_over, starts_when_full, waited_for, winners
+from hanamikoji_cli.documents.tournaments import is_over, starts_when_full, winners, with_games_left
 from hanamikoji_cli.documents.values import Document
 from hanamikoji_cli.pages.page import HOME, Page
 from hanamikoji_cli.pages.pictures.charts import rating_chart, rating_scale
@@ -87,7 +87,15 @@ _templates.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
 _templates.globals.update(
     {
         each.__name__: each
-        for each in (Page, is_over, outcome_for, seat_of, starts_when_full, waited_for, winners)
+        for each in (
+            Page,
+            is_over,
+            outcome_for,
+            seat_of,
+            starts_when_full,
+            with_games_left,
+            winners,
+        )
     },
     rating_chart=rating_chart,
     rating_scale=rating_scale,

@@ -27,7 +27,7 @@ def _summary(entrant: Document, field_size: int, clock: str, limits: str) -> Ite
     yield f"Source:  {entrant['source']}"
     if entrant["found"]:
         yield f"Found:   {entrant['found']}"
-    yield f"Terms:   {clock}"
+    yield f"Limits:  {clock}"
     if entrant["found"] and limits:
         yield f"         {limits}"
     if entrant["has_new_deals"]:

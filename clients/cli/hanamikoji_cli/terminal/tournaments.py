@@ -8,7 +8,7 @@ from rich.text import Text
 
 from hanamikoji.phrases import counted, some_of
 from hanamikoji.tournaments.repeats import next_start
-from hanamikoji_cli.documents.tournaments import is_over, starts_when_full, waited_for
+from hanamikoji_cli.documents.tournaments import is_over, starts_when_full, with_games_left
 from hanamikoji_cli.documents.values import Document
 from hanamikoji_cli.documents.wording import conditions, entrant_status, repetition
 from hanamikoji_cli.terminal.grid import Grid
@@ -74,8 +74,8 @@ def outlook(tournament: Document) -> list[str]:
         lines.append(_when_it_starts(tournament))
         if tournament["settings"]["repeat"]:
             lines += _when_it_repeats(tournament["settings"])
-    elif late := waited_for(tournament):
-        lines.append(f"The round is waiting for {some_of([row['name'] for row in late])}.")
+    elif playing := with_games_left(tournament):
+        lines.append(f"Bots with games left: {some_of([row['name'] for row in playing])}.")
     return lines
 
 

@@ -13,7 +13,7 @@ def test_a_tournament_is_started_paused_resumed_and_cancelled(organiser):
     steps = {"start": "running", "pause": "paused", "resume": "running"}
     assert {step: organiser.json("tournament", step, "cup")["state"] for step in steps} == steps
     shown = organiser.do("tournament", "show", "cup")
-    assert "0 of 2 connected" in shown and "waiting for ada, bo" in shown
+    assert "0 of 2 connected" in shown and "games left: ada, bo" in shown
     assert "cancelled" in organiser.do("tournament", "cancel", "cup")
     assert "cancelled" in organiser.do("tournament", "watch", "cup")
 
