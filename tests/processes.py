@@ -1,4 +1,4 @@
-"""A real `hanamikoji serve` process, to signal, kill and start again."""
+"""Real processes of `hanamikoji`, to read, signal, kill and start again."""
 
 import json
 import os
@@ -12,7 +12,7 @@ from contextlib import contextmanager, suppress
 
 import psutil
 
-HANAMIKOJI = [sys.executable, "-m", "hanamikoji_cli"]
+HANAMIKOJI = [sys.executable, "-P", "-m", "hanamikoji_cli"]
 START_SECONDS = 60
 
 
@@ -40,6 +40,27 @@ def kill_tree(process):
             with suppress(psutil.NoSuchProcess):
                 member.kill()
     process.wait()
+
+
+@contextmanager
+def started(*arguments, **options):
+    """The command in a process of its own, which a test may signal."""
+    command = [*HANAMIKOJI, *map(str, arguments)]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen(command, text=True, **pipes | options) as process:
+        try:
+            yield process
+        finally:
+            if process.poll() is None:
+                kill_tree(process)
+
+
+def read_until(stream, words):
+    """Returns the first line that has these words."""
+    for line in stream:
+        if words in line:
+            return line
+    raise AssertionError(f"the output ended without {words!r}")
 
 
 class ServerProcess:

@@ -3,9 +3,7 @@
 import csv
 import io
 import json
-import os
 import socket
-import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from typing import NamedTuple
@@ -14,7 +12,7 @@ from hanamikoji_cli import main
 from hanamikoji_cli.remote.tokens import save_admin_token, token_for
 from hanamikoji_client.bots import greedy, random
 from hanamikoji_client.playing import play
-from tests.processes import HANAMIKOJI, kill_tree, wait_for
+from tests.processes import wait_for
 
 # No game is lost on time, however busy the machine is.
 PATIENT_CLOCK = ("--move-time", "1m", "--no-show", "2m")
@@ -42,22 +40,6 @@ def refusal(outcome, code):
     assert (outcome.code, outcome.out) == (code, ""), outcome
     (line,) = outcome.err.splitlines()
     return line
-
-
-@contextmanager
-def started(*arguments, **environment):
-    process = subprocess.Popen(
-        [*HANAMIKOJI, *map(str, arguments)],
-        stdout=subprocess.PIPE,
-        stderr=subprocess.PIPE,
-        env=os.environ | environment,
-    )
-    with process:
-        try:
-            yield process
-        finally:
-            if process.poll() is None:
-                kill_tree(process)
 
 
 @contextmanager

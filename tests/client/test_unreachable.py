@@ -18,7 +18,8 @@ from hanamikoji_client.stream.link import Link, Timing
 from hanamikoji_client.stream.transport import GrpcStream
 from hanamikoji_client.unreachable import unreachable
 from tests.certificates import AUTHORITY, bare_server, issue
-from tests.cli.organiser import dead_address, refusal, run, started
+from tests.cli.organiser import dead_address, refusal, run
+from tests.processes import started
 
 pytestmark = pytest.mark.quick
 
@@ -67,7 +68,7 @@ def test_a_command_warns_once_in_a_certificates_last_days(tmp_path, days_left, w
     ):
         out, err = command.communicate()
     assert json.loads(out)["name"] == "bob"
-    assert err.count(b"certificate expires on") == warnings
+    assert err.count("certificate expires on") == warnings
 
 
 @pytest.fixture

@@ -16,7 +16,3 @@ def cup(organiser, flags):
 def endings(organiser):
     """Oldest first."""
     return [game["termination"] for game in reversed(organiser.json("game", "list")["games"])]
-
-
-def read_until(process, words):
-    assert any(words in line for line in process.stderr)

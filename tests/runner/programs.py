@@ -22,10 +22,9 @@ from hanamikoji_runner.players.by_kind import PLAYERS
 from hanamikoji_runner.processes.children import Children
 from hanamikoji_runner.program import parse_program
 from tests.checkout import CHECKOUT
-from tests.processes import kill_tree
+from tests.processes import HANAMIKOJI
 
 EXAMPLES = CHECKOUT / "clients/python/examples"
-HANAMIKOJI = [sys.executable, "-P", "-m", "hanamikoji_cli"]
 
 
 FIRST_ACTION = "def choose(decision):\n    return decision.legal_actions[0]\n"
@@ -105,19 +104,6 @@ def _in_this_process(open_work, jobs, *_, **__):
     finally:  # The engine has turned the collector off.
         gc.unfreeze()
         gc.enable()
-
-
-@contextmanager
-def started(*arguments, **options):
-    """The command in a process of its own, which a test may signal."""
-    command = [*HANAMIKOJI, *map(str, arguments)]
-    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-    with subprocess.Popen(command, text=True, **pipes | options) as process:
-        try:
-            yield process
-        finally:
-            if process.poll() is None:
-                kill_tree(process)
 
 
 def match(*arguments, **options):

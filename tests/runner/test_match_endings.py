@@ -9,16 +9,14 @@ import psutil
 import pytest
 
 from hanamikoji_cli import main
-from tests.processes import wait_for
+from tests.processes import HANAMIKOJI, started, wait_for
 from tests.runner.programs import (
     FIRST_ACTION,
-    HANAMIKOJI,
     as_program,
     invoke,
     is_alive,
     match,
     records,
-    started,
     written,
 )
 

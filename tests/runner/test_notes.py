@@ -18,17 +18,9 @@ from hanamikoji_cli.commands.play_file import PlayFile
 from hanamikoji_cli.remote.calls import Unreachable
 from hanamikoji_client.record_files import LONGEST_RECORD
 from hanamikoji_runner.notes import BYTES_FOR_A_GAME, BYTES_FOR_A_MOVE, Notes
-from tests.processes import wait_for
-from tests.runner.cups import cup, read_until
-from tests.runner.programs import (
-    HANAMIKOJI,
-    as_program,
-    invoke,
-    match,
-    records,
-    started,
-    written,
-)
+from tests.processes import HANAMIKOJI, read_until, started, wait_for
+from tests.runner.cups import cup
+from tests.runner.programs import as_program, invoke, match, records, written
 from tests.server.game.playing import state_after
 
 WITH_THE_SDK = """
@@ -130,9 +122,9 @@ def test_play_saves_the_note_of_a_crash_and_of_a_game_that_it_resigns_on_leaving
     """
     command = "play", written(tmp_path, source), "--tournament", "cup", "--save", "games"
     with cup(organiser, "--games 2 --bank 10m"), started(*command) as process:
-        read_until(process, "stuck")
+        read_until(process.stderr, "stuck")
         process.send_signal(signal.SIGINT)
-        read_until(process, "Finishing")
+        read_until(process.stderr, "Finishing")
         process.send_signal(signal.SIGINT)
         assert process.wait(60) == 130
     crashed, resigned = (game["rounds"][0]["notes"] for game in records(tmp_path / "games"))

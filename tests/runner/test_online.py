@@ -14,9 +14,9 @@ from hanamikoji_cli.commands.tally import Tally
 from hanamikoji_client.assignment import Assignment
 from hanamikoji_runner.house_online import house_bots
 from tests.cli.organiser import Organiser
-from tests.processes import kill_tree, wait_for
-from tests.runner.cups import cup, endings, read_until
-from tests.runner.programs import WAITING, as_program, invoke, started, written
+from tests.processes import kill_tree, read_until, started, wait_for
+from tests.runner.cups import cup, endings
+from tests.runner.programs import WAITING, as_program, invoke, written
 
 FAILING = """
     import os, pathlib, sys, time
@@ -160,7 +160,7 @@ def test_the_old_version_finishes_its_game_and_exits_with_0(organiser, tmp_path,
             try:
                 wait_for((tmp_path / "thinking").exists)
                 with started("play", "greedy", "--bot-version", "v2") as new:
-                    read_until(new, "Connected")
+                    read_until(new.stderr, "Connected")
                     assert endings(organiser) == []
                     (tmp_path / "go on").touch()
                     assert (old.wait(60), new.wait(60)) == (0, 0)
@@ -179,7 +179,7 @@ def test_the_game_of_a_version_that_has_gone_is_finished_for_it(organiser, tmp_p
     ):
         wait_for((tmp_path / "thinking").exists)
         with started("play", "greedy", *flags, "v2") as new:
-            read_until(new, "Connected")
+            read_until(new.stderr, "Connected")
             old.kill()  # Not its bot first, or it would resign the game.
             assert new.communicate(timeout=60)[0].startswith("Played 2 games")
     assert (versions_played(organiser), endings(organiser)) == (["v1", "v2", "v2"], ["normal"] * 3)
@@ -191,7 +191,7 @@ def test_a_bot_that_slept_wakes_and_counts_what_it_missed(monkeypatch):
         organiser = Organiser.as_default(server, monkeypatch)
         tokens = {"random": organiser.token("random")}
         with house_bots(server.address, tokens), started("play", "bot=greedy") as process:
-            read_until(process, "So far")
+            read_until(process.stderr, "So far")
             process.send_signal(signal.SIGSTOP)
             wait_for(lambda: not organiser.json("bot", "show", "bot")["online"])
             wait_for(lambda: organiser.forfeits("bot"))

@@ -4,7 +4,8 @@ import json
 
 import pytest
 
-from tests.cli.organiser import refusal, run, started
+from tests.cli.organiser import refusal, run
+from tests.processes import started
 
 
 def test_games_are_listed_shown_and_exported(organiser, tmp_path):
@@ -31,7 +32,7 @@ def test_a_closed_pipe_ends_an_export_quietly(organiser):
     organiser.hold("cup", ["ada", "bo"], "--games", 2)
     with started("game", "export", "--server", organiser.address) as process:
         process.stdout.close()
-        assert (process.stderr.read(), process.wait()) == (b"", 1)
+        assert (process.stderr.read(), process.wait()) == ("", 1)
 
 
 @pytest.fixture

@@ -9,9 +9,9 @@ import pytest
 
 from hanamikoji.embedded import ThrowawayServer
 from hanamikoji_cli.remote.tokens import token_for
-from tests.processes import kill_tree, wait_for
-from tests.runner.cups import endings, read_until
-from tests.runner.programs import FIRST_ACTION, HANAMIKOJI, WAITING, hanamikoji, started, written
+from tests.processes import HANAMIKOJI, kill_tree, read_until, started, wait_for
+from tests.runner.cups import endings
+from tests.runner.programs import FIRST_ACTION, WAITING, hanamikoji, written
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="sends POSIX signals")
 
@@ -78,7 +78,7 @@ def test_ctrl_c_finishes_the_games_in_play_and_a_second_resigns_them(
         try:
             wait_for((tmp_path / "thinking").exists)
             process.send_signal(signal.SIGINT)
-            read_until(process, "Finishing the games in play")
+            read_until(process.stderr, "Finishing the games in play")
             if presses == 2:
                 process.send_signal(signal.SIGINT)
                 wait_for(lambda: len(endings(organiser)) == 2)
@@ -102,9 +102,9 @@ def test_ctrl_c_with_no_game_ends_play_though_the_server_has_gone():
     with ExitStack() as running:
         server = running.enter_context(ThrowawayServer())
         with started("play", "random", "--server", server.address) as process:
-            read_until(process, "Connected")
+            read_until(process.stderr, "Connected")
             running.close()
-            read_until(process, "Reconnecting")
+            read_until(process.stderr, "Reconnecting")
             process.send_signal(signal.SIGINT)
             assert process.wait(60) == 130
 
@@ -114,7 +114,7 @@ def test_a_bot_that_another_with_its_name_replaces_is_told_of_the_name_flag(
     organiser, admin, tmp_path, is_new_version, code
 ):
     with started("play", written(tmp_path, FIRST_ACTION)) as first:
-        read_until(first, "Connected")
+        read_until(first.stderr, "Connected")
         version = "new" if is_new_version else organiser.json("bot", "show", "bot")["version"]
         admin.prompt_bot(token_for(admin.address, "bot"), version=version)
         _, err = first.communicate(timeout=60)

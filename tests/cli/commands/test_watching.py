@@ -5,15 +5,8 @@ from contextlib import ExitStack
 import pytest
 
 from hanamikoji.embedded import ThrowawayServer
-from tests.cli.organiser import PATIENT_CLOCK, Organiser, started
-from tests.processes import free_port
-
-
-def read_until(stream, wanted):
-    for line in stream:
-        if wanted.encode() in line:
-            return line.decode()
-    pytest.fail(f"the output ended without {wanted!r}")
+from tests.cli.organiser import PATIENT_CLOCK, Organiser
+from tests.processes import free_port, read_until, started
 
 
 def test_a_piped_watch_prints_plain_lines_and_ends_with_the_tournament(server):
@@ -24,8 +17,8 @@ def test_a_piped_watch_prints_plain_lines_and_ends_with_the_tournament(server):
         organiser.play("cup", ["ada", "bo"])
         rest = watch.stdout.read()
         assert watch.wait() == 0
-    assert b"finished, 2 entrants, 4 of 4 games" in rest
-    assert b"ada" in rest and b"\x1b" not in rest
+    assert "finished, 2 entrants, 4 of 4 games" in rest
+    assert "ada" in rest and "\x1b" not in rest
 
 
 @pytest.mark.skipif(os.name != "posix", reason="Ctrl-C is sent as a POSIX signal")
@@ -35,7 +28,7 @@ def test_the_ladder_is_watched_until_ctrl_c(server):
         Organiser(server).hold("cup", ["ada", "bo"], "--games", 2)
         assert "provisional" in read_until(watch.stdout, "ada v1")
         watch.send_signal(signal.SIGINT)
-        assert (watch.stderr.read(), watch.wait()) == (b"", 130)
+        assert (watch.stderr.read(), watch.wait()) == ("", 130)
 
 
 def test_a_watch_survives_a_restart_of_the_server(tmp_path):

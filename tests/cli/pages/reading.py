@@ -10,7 +10,8 @@ from urllib.request import ProxyHandler, Request, build_opener
 
 from hanamikoji_cli.documents.review import decision_document
 from hanamikoji_cli.inputs.records import checked_game
-from tests.cli.organiser import run, started
+from tests.cli.organiser import run
+from tests.processes import started
 from tests.server.game.playing import random_record
 
 MARKUP = "<img src=x onerror=f()>"
@@ -122,11 +123,11 @@ def review_of(record, mistake_at=3):
 def live_site(server_address, *flags):
     """A real `hanamikoji web`. Gives its URL."""
     with started("web", "--listen", "127.0.0.1:0", "--server", server_address, *flags) as process:
-        line = process.stdout.readline().decode()
+        line = process.stdout.readline()
         assert line.startswith("listening on 127.0.0.1:"), process.stderr.read()
         yield f"http://{line.split()[-1]}/"
         process.terminate()
-        assert b"Traceback" not in process.communicate()[1]
+        assert "Traceback" not in process.communicate()[1]
 
 
 def fetch(url, method="GET", **headers):

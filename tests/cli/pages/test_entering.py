@@ -6,10 +6,10 @@ import pytest
 
 from hanamikoji.embedded import ThrowawayServer
 from hanamikoji_cli.remote.public_addresses import public_addresses
-from tests.cli.organiser import Organiser, run, started
+from tests.cli.organiser import Organiser, run
 from tests.cli.pages.timed_site import timed_site
 from tests.peers import Client
-from tests.processes import wait_for
+from tests.processes import started, wait_for
 from tests.runner.worker.workers import NO_LADDER, WorkerProcess
 from tests.server.rpc.by_hand import add_worker
 

@@ -12,7 +12,8 @@ from hanamikoji_client.learning import layers, self_play
 from hanamikoji_client.learning.network import Network
 from tests.client.learning.duels import NO_MIXING, score_against
 from tests.client.stream.scripted import offline_decision
-from tests.runner.programs import a_player, hanamikoji, started
+from tests.processes import started
+from tests.runner.programs import a_player, hanamikoji
 
 # Training runs in a process of its own, because JAX's threads would outlive the test.
 

@@ -6,10 +6,8 @@ from contextlib import ExitStack
 import pytest
 
 from hanamikoji.v1 import bots_pb2, game_pb2
-from tests.cli.commands.test_watching import read_until
-from tests.cli.organiser import started
 from tests.docs.proxies.proxies import CADDY_IS_LONG
-from tests.processes import wait_for
+from tests.processes import read_until, started, wait_for
 
 pytestmark = CADDY_IS_LONG
 ON_TIME = (game_pb2.TERMINATION_TIMEOUT, game_pb2.TERMINATION_ABANDONED)
@@ -68,4 +66,4 @@ def test_play_and_watch_say_that_the_server_is_lost_and_go_on(start, server_proc
 def test_a_command_says_that_the_arena_behind_the_proxy_is_down(proxy):
     for command in ["ladder"], ["play", "random"]:
         with started(*command) as process:
-            assert "its proxy answers, but the arena" in process.communicate()[1].decode()
+            assert "its proxy answers, but the arena" in process.communicate()[1]

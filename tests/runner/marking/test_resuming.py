@@ -5,9 +5,9 @@ import signal
 import psutil
 import pytest
 
-from tests.processes import wait_for
+from tests.processes import started, wait_for
 from tests.runner.marking.classes import C_PROGRAM, Run, on_move, steady, under, write_files
-from tests.runner.programs import invoke, is_alive, started
+from tests.runner.programs import invoke, is_alive
 
 # Its marks depend on how many games one process plays.
 CRASHES_LATE = on_move(40, "raise ValueError")

@@ -9,6 +9,7 @@ from functools import partial
 import pytest
 
 from hanamikoji_runner.processes.cores import cores
+from tests.processes import started
 from tests.runner.programs import (
     FIRST_ACTION,
     as_program,
@@ -16,7 +17,6 @@ from tests.runner.programs import (
     invoke,
     match,
     records,
-    started,
     written,
 )
 

@@ -13,8 +13,9 @@ from hanamikoji_runner.marking.out_folder import OutFolder
 from hanamikoji_runner.sandbox import machine
 from hanamikoji_runner.submission.finding import find_bot
 from hanamikoji_runner.submission.unpacker import Unpacker
+from tests.processes import HANAMIKOJI
 from tests.runner.marking.classes import C_PROGRAM, Run, steady, under, write_files, zipped
-from tests.runner.programs import HANAMIKOJI, invoke
+from tests.runner.programs import invoke
 
 FLAGS = ["--submissions", "class", "--against", "random", "--games", "2"]
 

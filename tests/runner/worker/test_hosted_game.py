@@ -7,9 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from tests.cli.organiser import refusal, started
+from tests.cli.organiser import refusal
 from tests.peers import Client
-from tests.processes import wait_for
+from tests.processes import started, wait_for
 from tests.runner.worker.hosts import terminations
 from tests.runner.worker.workers import (
     AFTER_ITS_TRIAL,

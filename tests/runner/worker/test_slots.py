@@ -1,20 +1,21 @@
 """Starting and stopping a worker."""
 
+import os
 import signal
 
 import psutil
 
-from tests.cli.organiser import Organiser, started
-from tests.processes import wait_for
+from tests.cli.organiser import Organiser
+from tests.processes import started, wait_for
 from tests.runner.programs import is_alive
 
 
 def test_a_worker_says_what_it_lacks(bubblewrap, server, tmp_path):
     def complaint(**environment):
-        with started("worker", "--server", server.address, **environment) as worker:
+        with started("worker", "--server", server.address, env=os.environ | environment) as worker:
             out, err = worker.communicate()
-        assert (worker.returncode, out) == (1, b"")
-        return err.decode()
+        assert (worker.returncode, out) == (1, "")
+        return err
 
     assert "admin add-worker" in complaint()
     assert "token is wrong" in complaint(HANAMIKOJI_WORKER_TOKEN="wrong")
@@ -25,7 +26,7 @@ def test_a_worker_says_what_it_lacks(bubblewrap, server, tmp_path):
 
 def test_beside_its_server_a_worker_needs_no_token_and_ctrl_c_ends_all_of_it(bubblewrap, organiser):
     with started("worker") as worker:
-        assert worker.stdout.readline().startswith(b"ready")
+        assert worker.stdout.readline().startswith("ready")
         assert len(organiser.json("admin", "workers")["workers"]) == 1
         family = psutil.Process(worker.pid).children(recursive=True)
         worker.send_signal(signal.SIGINT)

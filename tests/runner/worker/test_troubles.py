@@ -6,8 +6,7 @@ from contextlib import suppress
 
 import psutil
 
-from tests.cli.organiser import started
-from tests.processes import HANAMIKOJI, wait_for
+from tests.processes import HANAMIKOJI, started, wait_for
 from tests.runner.worker.hosts import terminations
 from tests.runner.worker.workers import AFTER_ITS_TRIAL, SOUND, folder_with
 

@@ -1,14 +1,15 @@
 """Commands that go through a node other than the leader, or arrive while there is no leader."""
 
 import json
+import os
 from contextlib import ExitStack
 from functools import partial
 
 import psycopg
 
-from tests.cli.organiser import Organiser, started
+from tests.cli.organiser import Organiser
 from tests.peers import Client
-from tests.processes import wait_for
+from tests.processes import started, wait_for
 from tests.server.cluster.services import ADMIN_TOKEN, Nats, is_serving, start_nodes
 
 
@@ -36,7 +37,7 @@ def test_commands_wait_for_the_next_leader_and_say_so_once(postgres, tmp_path):
 
         def start(*arguments, **environment):
             where = "--server", f"{leader.address},{survivor.address}"
-            return stack.enter_context(started(*arguments, *where, **environment))
+            return stack.enter_context(started(*arguments, *where, env=os.environ | environment))
 
         play = "play", "random", "--tournament", "cup"
         commands = [
@@ -46,11 +47,11 @@ def test_commands_wait_for_the_next_leader_and_say_so_once(postgres, tmp_path):
             start(*play, HANAMIKOJI_TOKEN=token),
         ]
         for command in commands:
-            assert b"Waiting up to 30 s" in command.stderr.readline()
+            assert "Waiting up to 30 s" in command.stderr.readline()
         database.execute("UPDATE lease SET expires_at = 0")
         outputs = [(command.stdout.read(), command.stderr.read()) for command in commands]
         assert [command.wait() for command in commands] == [0] * 4, outputs
-    assert not [err for _, err in outputs if b"Waiting up to" in err]
+    assert not [err for _, err in outputs if "Waiting up to" in err]
     assert "ladder" in json.loads(outputs[0][0])
     assert json.loads(outputs[1][0])["state"] == "finished"
 

@@ -1,6 +1,7 @@
 """Beyond loopback, the server makes a certificate, and clients pin it. We dial only loopback."""
 
 import json
+import os
 import re
 import socket
 import socketserver
@@ -21,9 +22,9 @@ from hanamikoji_client import ArenaError, pinning, play
 from hanamikoji_client.bots import greedy
 from hanamikoji_client.connection import Address
 from tests.checkout import CHECKOUT
-from tests.cli.organiser import PATIENT_CLOCK, refusal, run, started
+from tests.cli.organiser import PATIENT_CLOCK, refusal, run
 from tests.cli.pages.reading import fetch, live_site
-from tests.processes import ServerProcess, free_port, wait_for
+from tests.processes import ServerProcess, free_port, started, wait_for
 from tests.server.cluster.services import ADMIN_TOKEN, Nats
 
 BARE_BOT = CHECKOUT / "clients/python/examples/bare_grpc_bot.py"
@@ -124,7 +125,7 @@ def test_a_python_and_a_grpc_bot_reconnect_after_a_restart_and_send_nothing_in_t
         flags = "--tournament", "cup", "--server", pinned(arena, tap)
         home = {"HANAMIKOJI_HOME": str(tmp_path / "student")}
         bots = [
-            stack.enter_context(started("play", bot, *flags, **home))
+            stack.enter_context(started("play", bot, *flags, env=os.environ | home))
             for bot in ("greedy", f"bare=grpc:{sys.executable} {BARE_BOT}")
         ]
         wait_for(lambda: len(entrants()) == 2)
@@ -138,7 +139,7 @@ def test_a_python_and_a_grpc_bot_reconnect_after_a_restart_and_send_nothing_in_t
         organiser("tournament", "start", "cup")
         ended = [(bot.communicate(timeout=120)[1], bot.returncode) for bot in bots]
     assert [code for _, code in ended] == [0, 0], ended
-    assert not any(b"Traceback" in said for said, _ in ended)
+    assert not any("Traceback" in said for said, _ in ended)
     games = map(json.loads, organiser("game", "export").splitlines())
     assert [game["termination"] for game in games] == ["normal"] * 5
     assert {bytes(sent[:2]) for sent in heard if sent} == {TLS_HANDSHAKE}
