@@ -85,8 +85,9 @@ def test_the_files_own_class_comes_before_an_imported_choose(tmp_path):
     assert choice_of(written(tmp_path, source)) is LEGAL[1]
 
 
-def test_a_syntax_error_is_shown_once(tmp_path):
-    assert fault_of(written(tmp_path, "def choose(:")).details.count("SyntaxError") == 1
+def test_a_syntax_error_is_shown_once_and_only_in_the_authors_file(tmp_path):
+    details = fault_of(written(tmp_path, "def choose(:")).details
+    assert (details.count("SyntaxError"), details.count('File "')) == (1, 1)
 
 
 def test_an_exception_shows_only_the_authors_frames_and_the_position(tmp_path):

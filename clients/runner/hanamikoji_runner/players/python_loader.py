@@ -100,10 +100,17 @@ def _syntax_tree(path: str) -> ast.Module:
     with open(path, "rb") as file:
         source = file.read()
     with suppress(SyntaxError, ValueError):
-        return ast.parse(source, path)
+        return _parsed(source, path)
     from hanamikoji.textfiles import decoded
 
-    return ast.parse(decoded(source), path)  # It may be in an encoding that Python does not read.
+    return _parsed(decoded(source), path)  # It may be in an encoding that Python does not read.
+
+
+def _parsed(source: bytes | str, path: str) -> ast.Module:
+    """`ast.parse` would put its own file in the traceback of a syntax error."""
+    tree = compile(source, path, "exec", ast.PyCF_ONLY_AST, dont_inherit=True)
+    assert isinstance(tree, ast.Module)
+    return tree
 
 
 def _calls_play(tree: ast.Module) -> bool:
