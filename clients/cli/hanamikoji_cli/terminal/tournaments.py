@@ -6,6 +6,7 @@ from datetime import datetime, time
 from rich.console import Group, RenderableType
 from rich.text import Text
 
+from hanamikoji.durations import format_duration
 from hanamikoji.phrases import counted, some_of
 from hanamikoji.tournaments.repeats import next_start
 from hanamikoji_cli.documents.tournaments import is_over, starts_when_full, with_games_left
@@ -50,7 +51,9 @@ def headline(tournament: Document) -> str:
     parts = ["{name}: {format}", "{state}", counted(tournament["entrants"], "entrant")]
     if tournament["rounds"] > 1:
         parts.append("round {round} of {rounds}")
-    if tournament["round"]:
+    if 0 < tournament["round"] < tournament["rounds"]:  # Later rounds are not scheduled yet.
+        parts.append(f"{counted(tournament['games_played'], 'game')} played")
+    elif tournament["round"]:
         parts.append("{games_played:,} of {games_scheduled:,} games")
     return ", ".join(parts).format_map(tournament)
 
@@ -59,12 +62,13 @@ def outlook(tournament: Document) -> list[str]:
     """Say what the tournament is waiting for."""
     if is_over(tournament):
         return []
+    settings = tournament["settings"]
     active = [row for row in tournament.get("standings", ()) if not row["withdrawn"]]
     absent = [row["name"] for row in active if not row["connected"]]
     lines, has_hosted = [], any(row["hosted"] for row in active)
     if active:
         there, missing = "connected or hosted" if has_hosted else "connected", "Not connected"
-        if tournament["settings"]["submitted_only"]:
+        if settings["submitted_only"]:
             there, missing = "have handed in", "No working submission"
         present = f"{len(active) - len(absent):,} of {len(active):,} {there}."
         lines.append(f"{present} {missing}: {some_of(absent)}." if absent else present)
@@ -72,10 +76,14 @@ def outlook(tournament: Document) -> list[str]:
         lines.append("No worker is connected, so the hosted bots cannot play.")
     if tournament["state"] == "open":
         lines.append(_when_it_starts(tournament))
-        if tournament["settings"]["repeat"]:
-            lines += _when_it_repeats(tournament["settings"])
+        if settings["repeat"]:
+            lines += _when_it_repeats(settings)
     elif playing := with_games_left(tournament):
         lines.append(f"Bots with games left: {some_of([row['name'] for row in playing])}.")
+        can_connect = tournament["state"] == "running" and not settings["submitted_only"]
+        if can_connect and not all(row["connected"] for row in playing):
+            patience = format_duration(settings["no_show_ms"])
+            lines.append(f"It waits {patience} for a bot that is not connected.")
     return lines
 
 
@@ -85,7 +93,7 @@ def standings_table(rows: Sequence[Document], in_play: bool = False) -> Renderab
         return Text("Nobody has entered.")
     columns, legend = standings_columns(rows)
     if in_play:
-        columns[">Left"] = [str(row["games_left"]) for row in rows]
+        columns[">To play"] = [str(row["games_left"]) for row in rows]
     if in_play or any(row["withdrawn"] for row in rows):
         columns["<Status"] = [entrant_status(row, in_play) for row in rows]
     changed = [row for row in rows if len(row["versions"]) > 1]

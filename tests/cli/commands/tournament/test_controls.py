@@ -14,8 +14,17 @@ def test_a_tournament_is_started_paused_resumed_and_cancelled(organiser):
     assert {step: organiser.json("tournament", step, "cup")["state"] for step in steps} == steps
     shown = organiser.do("tournament", "show", "cup")
     assert "0 of 2 connected" in shown and "games left: ada, bo" in shown
+    assert "It waits 1m for a bot that is not connected." in shown
     assert "cancelled" in organiser.do("tournament", "cancel", "cup")
     assert "cancelled" in organiser.do("tournament", "watch", "cup")
+
+
+def test_a_tournament_with_rounds_to_come_gives_no_total_of_games(organiser):
+    organiser.do("tournament", "create", "cup", "--format", "swiss", "--rounds", 3)
+    for name in ("ada", "bo"):
+        organiser.do("register", name)
+        organiser.do("tournament", "enter", "cup", "--name", name)
+    assert "round 1 of 3, 0 games played" in organiser.do("tournament", "start", "cup")
 
 
 def test_an_author_enters_and_withdraws_only_their_own_bot(organiser, tmp_path, monkeypatch):

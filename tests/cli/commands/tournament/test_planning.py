@@ -171,3 +171,10 @@ def test_a_file_and_flags_reach_the_server(organiser, tmp_path):
         "top": None,
         "repeat": None,
     }
+
+
+def test_a_final_names_the_bots_that_have_handed_nothing_in(organiser):
+    organiser.hold("league", ["ada", "bo"], "--games", 1)
+    flags = "--from", "league", "--top", 2, "--submitted-only"
+    created = organiser.do("tournament", "create", "final", *flags)
+    assert "0 of 2 have handed in. No working submission: " in created

@@ -13,7 +13,7 @@ from hanamikoji.phrases import some_of
 from hanamikoji.v1 import tournaments_pb2 as pb
 from hanamikoji.v1.bots_pb2 import ListBotsRequest
 from hanamikoji_cli.commands.options import Duration, JsonFlag, ServerOption, TournamentName
-from hanamikoji_cli.documents.tournaments import tournament_document
+from hanamikoji_cli.documents.tournaments import tournament_document, with_standings
 from hanamikoji_cli.documents.wording import conditions
 from hanamikoji_cli.errors import UsageError
 from hanamikoji_cli.inputs.tournament_options import (
@@ -184,7 +184,7 @@ def _describe(remote: Remote, made: pb.Tournament, options: TournamentOptions, j
     tournament = tournament_document(made)
     confirm(json, tournament, headline(tournament))
     if not json:
-        for line in (conditions(tournament), *outlook(tournament)):
+        for line in (conditions(tournament), *outlook(with_standings(_get(remote, made.name)))):
             say(line)
     if options.start_at and options.start_at < datetime.now(UTC):
         if made.settings.HasField("repeat"):
