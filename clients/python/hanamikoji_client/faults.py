@@ -46,7 +46,7 @@ def _not_legal(choice: object) -> str:
     if isinstance(choice, Action):
         return f"choose returned '{choice}', which is not legal here: {fix}"
     if choice is None:
-        return f"choose returned None: {fix} on every path"
+        return f"choose returned None: it must always {fix}"
     if isinstance(choice, Awaitable):
         return "choose is async: make it a plain function"
     if isinstance(choice, str):

@@ -83,7 +83,7 @@ def test_work_that_comes_after_the_marks_plays_deals_that_nobody_has_seen(bubble
     assert first["a"] == first["b"] == second["a"] == third["a"]
     assert second["b"] == second["c"] == third["b"]
     assert len(first["a"] | second["b"] | third["c"]) == 6
-    assert ["Deals:" in run.feedback(name) for name in "ab"] == [False, True]
+    assert ["Cards:" in run.feedback(name) for name in "ab"] == [False, True]
 
     first, _ = deals({"a.py": steady(1), "b.py": steady(2), "c.py": steady(3)}, out="all")
     second, _ = deals({"c.py": steady(4)}, out="all")

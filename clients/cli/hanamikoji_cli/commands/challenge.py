@@ -46,7 +46,7 @@ def challenge(
     with remote_for_bot(server, bot) as remote:
         made = tournament_document(remote.tournaments.CreateChallenge(request).tournament)
     name = made["name"]
-    inform(f"A bot that is not connected joins with: hanamikoji play ... --tournament {name}")
+    inform(f"If a bot is not connected, it can join with: hanamikoji play ... --tournament {name}")
     if no_wait:
         confirm(json, made, headline(made))
     elif follow(name, json, server)["state"] == "cancelled":

@@ -74,8 +74,8 @@ def _list_files(program: Program, archive: Path) -> None:
     members = sorted(members_of(archive), key=lambda each: -each.file_size)
     inform(f"Sending, largest first: {some_of([each.filename for each in members])}.")
     if program.folder and (left_out := left_out_of(program.folder, archive)):
-        why = "not in the `include` of bot.toml" if program.include else "ignored"
-        inform(f"Not sent, as {why}: {some_of(left_out)}.")
+        why = "not in bot.toml's `include`" if program.include else "in .gitignore, or are results"
+        inform(f"Not sent, because they are {why}: {some_of(left_out)}.")
 
 
 def _check_arena(server: str | None, archive: Path, tournament: str | None) -> int:
@@ -146,6 +146,7 @@ def _report(judged: pb.GetSubmissionResponse, program: Program, json: bool) -> N
             inform(
                 "If it lacks a file of yours, zip all that it needs yourself, and submit the zip."
             )
+        inform("If an earlier upload was accepted, that one keeps playing.")
         raise Failure(f"{submission.version} was not accepted: {submission.summary}")
     if not json:
         say(f"The bot works: {submission.summary}.")

@@ -92,7 +92,7 @@ def read_class_list(
         raise Failure(f"{path}: {error}") from None
     headings = " with ".join(quoted(header.cell(place)) for place in places) if header else ""
     source = headings or "a list with no headings"
-    remarks.append(f"The labels are from {source}, from {people[0]} on.")
+    remarks.append(f"The labels come from {source}. The first person is on {people[0]}.")
     kept = {row.line for row in people}
     if skipped := [str(row) for row in rows if row.line not in kept and row is not header]:
         remarks.append(f"Skipped as not people: {some_of(skipped)}.")

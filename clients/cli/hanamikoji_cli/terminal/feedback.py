@@ -31,7 +31,7 @@ def _summary(entrant: Document, field_size: int, clock: str, limits: str) -> Ite
     if entrant["found"] and limits:
         yield f"         {limits}"
     if entrant["has_new_deals"]:
-        yield "Deals:   new ones, because this work came after the first marks"
+        yield "Cards:   not those of the class, because this work came after the first marking"
     yield f"Rank:    {entrant['rank']} of {field_size}"
     byes = f", and {counted(entrant['byes'], 'bye')}" if entrant["byes"] else ""
     yield f"Points:  {figure(entrant['points'])}, from {_score(entrant)}{byes}"

@@ -57,4 +57,4 @@ def _time(milliseconds: int) -> str:
 
 def _bank(use: TimeUse) -> str:
     least, whole = format_duration(use.least_bank_ms), format_duration(use.control.bank_ms)
-    return f", least bank left {least} of {whole}" if use.control.bank_ms else ""
+    return f". Its bank of {whole} never fell below {least}" if use.control.bank_ms else ""

@@ -23,8 +23,8 @@ def print_review(review: Document) -> None:
         _print_costs(review)
     say("")
     say("These are estimates by `expert`. It assumes that both sides then play as it does.")
-    say("Chances: of winning, before the move, judged from the cards that the bot saw.")
-    say("Cost: the percentage points that the move lost. * is a clear loss of 5 or more.")
+    say("Chances: the chance to win before the move, from the cards that the bot saw.")
+    say("Cost: the percentage points that the move lost. * means clearly 5 or more.")
 
 
 def _print_costliest(mistakes: list[Document], *, has_game: bool) -> None:

@@ -67,7 +67,9 @@ class Run:
         for entry, key in work.items():
             entry.salt = salts[key]
         if names := [entry.name for entry in work if entry.salt]:
-            log.info("These get new deals, as they came after a complete run: %s.", some_of(names))
+            log.info(
+                "New or changed since the last marking, so with new cards: %s.", some_of(names)
+            )
 
     def _try_out(self) -> None:
         """Plays the trials. A failure is not stored: a missing library may be installed later."""

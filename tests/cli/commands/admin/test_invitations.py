@@ -130,4 +130,4 @@ def test_flags_say_how_to_read_the_list_and_the_command_says_how_it_did(invite):
     assert "--sheet with one of 'A', 'B'" in refusal(invite(book), 1)
     outcome = invite(book, "--sheet=B", "--column=Name", "--owner-column=Team", "--all-rows")
     assert [(row["label"], row["owner"]) for row in rows(outcome)] == [("Total", "red")]
-    assert "The labels are from 'Name', from line 2" in outcome.err
+    assert "The labels come from 'Name'. The first person is on line 2" in outcome.err
