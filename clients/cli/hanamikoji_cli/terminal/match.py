@@ -56,5 +56,7 @@ def _time(milliseconds: int) -> str:
 
 
 def _bank(use: TimeUse) -> str:
-    least, whole = format_duration(use.least_bank_ms), format_duration(use.control.bank_ms)
-    return f". Its bank of {whole} never fell below {least}" if use.control.bank_ms else ""
+    least, whole = use.least_bank_ms, use.control.bank_ms
+    if least == whole:
+        return ""
+    return f". Its bank fell from {format_duration(whole)} to {format_duration(least)} at worst"
