@@ -137,7 +137,11 @@ def short(value):
         ("|Name|ID|\n|---|---|\n|Jo|71|\n", ["71"], ["line 2"]),
         ("氏名,学籍番号\n花子,71\n", ["71"], []),
         ("netid\nnokafor\nsberg\n", ["nokafor", "sberg"], ["'netid'"]),
-        ("DAVID\nSigrid\n", ["DAVID", "Sigrid"], ["no headings, from line 1 (DAVID)"]),
+        (
+            "DAVID\nSigrid\n",
+            ["DAVID", "Sigrid"],
+            ["no headings. The first person is on line 1 (DAVID)"],
+        ),
         ("Jo Li\nTotal Eclipse\n", ["Jo Li", "Total Eclipse"], []),
         ("Class list\n\nName\nJo Li\n", ["Jo Li"], ["Class list"]),
         ("ID,Name\n71,Jo\n\ufeffID,name\n72,Al\n", ["71", "72"], ["line 3"]),
