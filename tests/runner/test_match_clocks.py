@@ -57,6 +57,15 @@ def test_only_the_bot_with_the_short_clock_loses_on_time_and_the_records_verify(
     assert main(["verify", "games"]) == 0
 
 
+def test_a_bank_is_mentioned_only_if_it_was_used(tmp_path):
+    source = "import time\ndef choose(d):\n time.sleep(0.01); return d.legal_actions[0]"
+    flags = "--games", 1, "--max-rounds", 1, "--move-time", "1m/1ms", "--bank", "1m"
+    quick, slow = invoke("match", "random", written(tmp_path, source), *flags).stdout.splitlines()[
+        2:
+    ]
+    assert "bank" not in quick and "Its bank fell from 1m to " in slow
+
+
 @pytest.mark.parametrize(
     ("flags", "cause"),
     [

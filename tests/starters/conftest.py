@@ -15,7 +15,7 @@ from tests.starters.scripted_server import scripted_server
 from tests.starters.slow_game import edit_choose
 
 BUILD_PATIENCE_S = 900
-# Each half is tested in its own process, so that no two tests edit or build one project at once.
+# Each half is tested in its own process, so that each starter is built only once.
 HALVES = ("python", "go", "rust"), ("typescript", "java", "cpp")
 assert sorted(chain(*HALVES)) == sorted(STARTERS)
 

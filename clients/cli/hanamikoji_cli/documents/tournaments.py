@@ -104,7 +104,7 @@ def is_over(tournament: Document) -> bool:
 
 
 def with_games_left(tournament: Document) -> list[Document]:
-    """The standings of those bots: absent ones first, then those with the most games left."""
+    """Rows of the standings: absent bots first, then those with the most games left."""
     standings = tournament.get("standings", ())
     rows = [row for row in standings if row["games_left"] and not row["withdrawn"]]
     return sorted(rows, key=lambda row: (row["connected"], -row["games_left"], row["name"]))

@@ -68,7 +68,7 @@ class Run:
             entry.salt = salts[key]
         if names := [entry.name for entry in work if entry.salt]:
             log.info(
-                "New or changed since the last marking, so with new cards: %s.", some_of(names)
+                "These came after the first marking, so they get new cards: %s.", some_of(names)
             )
 
     def _try_out(self) -> None:
