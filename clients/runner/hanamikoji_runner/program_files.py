@@ -133,14 +133,5 @@ def file_hash(path: Path) -> str:
         return file_digest(file, "sha256").hexdigest()
 
 
-def text_hash(path: Path) -> str:
-    """Ignores the kind of line ending, which git and editors change on Windows."""
-    digest = sha256()
-    with path.open(encoding="latin-1") as file:
-        while text := file.read(1 << 20):
-            digest.update(text.encode("latin-1"))
-    return digest.hexdigest()
-
-
 def hash_of(*facts: object) -> str:
     return sha256(ascii(facts).encode()).hexdigest()

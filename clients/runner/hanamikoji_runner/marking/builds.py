@@ -10,6 +10,7 @@ from hanamikoji_client.errors import Fault
 from hanamikoji_runner.build import build
 from hanamikoji_runner.errors import InputError
 from hanamikoji_runner.marking import reuse_keys
+from hanamikoji_runner.marking.copies import text_hashes
 from hanamikoji_runner.marking.entries import Entry
 from hanamikoji_runner.marking.out_folder import OutFolder, remove
 from hanamikoji_runner.marking.settings import RunSettings
@@ -75,6 +76,7 @@ class Builds:
             entry.fail("no bot was found", error)
             remove(fresh)
             return
+        entry.text_hashes = text_hashes(fresh / file for file in entry.found.files)
         if entry.student:
             write_zip(fresh, self.out.submission_draft(entry.name))
         program = self.terms.program(entry.found, place)._replace(alias=entry.alias)

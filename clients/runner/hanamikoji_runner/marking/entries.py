@@ -32,6 +32,8 @@ class Entry:
     public_name: str = ""
     """Its name on the pages, and in other students' feedback."""
     found: FoundBot | None = None
+    text_hashes: frozenset[str] = frozenset()
+    """Of the files that were found, to compare with those of other entries."""
     salt: str = ""
     """Changes the deals for work that arrives after a complete run, since those deals are known."""
     program: Program | None = None

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from hanamikoji.phrases import counted, some_of
 from hanamikoji_runner.errors import InputError
 from hanamikoji_runner.program import ARCHIVE_ENDING, Kind, Program, program_in
-from hanamikoji_runner.program_files import file_hash, files_in, files_of, text_hash, version_of
+from hanamikoji_runner.program_files import file_hash, files_in, files_of, version_of
 from hanamikoji_runner.submission.archives import (
     Allowance,
     ArchiveError,
@@ -28,10 +28,10 @@ _DEFINES_A_BOT = re.compile(rb"\bdef choose\(")
 
 class FoundBot(NamedTuple):
     program: Program
-    """Its folder is relative to the submission's. Its version is a hash of its exact files."""
+    """Its folder is relative to the submission's. Its version is a hash of `files`."""
     main: str
-    files: dict[str, str]
-    """The `text_hash` of each file, by its path within the submission."""
+    files: list[str]
+    """Their paths within the submission."""
     left_out: list[str]
     """The names of the links and of the tools' folders that were not copied."""
     not_its_own: list[str]
@@ -67,7 +67,7 @@ def find_bot(submission: Submission, folder: Path) -> FoundBot:
     return FoundBot(
         program._replace(folder=main.parent.relative_to(folder), version=version),
         within(main),
-        {within(file): text_hash(file) for file in hashes},
+        [within(file) for file in hashes],
         allowance.left_out,
         [within(file) for file in not_its_own],
     )
