@@ -59,11 +59,11 @@ def headline(tournament: Document) -> str:
 
 
 def outlook(tournament: Document) -> list[str]:
-    """Say what the tournament is waiting for."""
+    """Say what a tournament with its standings is waiting for."""
     if is_over(tournament):
         return []
     settings = tournament["settings"]
-    active = [row for row in tournament.get("standings", ()) if not row["withdrawn"]]
+    active = [row for row in tournament["standings"] if not row["withdrawn"]]
     absent = [row["name"] for row in active if not row["connected"]]
     lines, has_hosted = [], any(row["hosted"] for row in active)
     if active:
