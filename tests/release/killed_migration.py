@@ -15,8 +15,9 @@ from hanamikoji.logs import configure_logs
 from hanamikoji.store.postgres import _parse, open_postgres
 from hanamikoji.store.sqlite import open_sqlite
 from tests.release.stored_arenas import everything_in
+from tests.soak import IS_SOAK
 
-_STRIDE = 1 if os.environ.get("SOAK") == "1" else 4
+_STRIDE = 1 if IS_SOAK else 4
 
 
 def upgrade(data, url, fatal_statement):

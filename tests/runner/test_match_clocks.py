@@ -8,6 +8,7 @@ from tests.runner.programs import invoke, match, records, written
 
 pytestmark = pytest.mark.quick
 
+SLEEPS = "import time\ndef choose(d):\n time.sleep(0.03); return d.legal_actions[0]"
 TELLS_ITS_CLOCK = """
     from hanamikoji_client import Bot
 
@@ -44,8 +45,7 @@ def test_each_bot_has_its_own_clock_in_either_seat(tmp_path, capsys):
 
 
 def test_only_the_bot_with_the_short_clock_loses_on_time_and_the_records_verify(tmp_path):
-    source = "import time\ndef choose(d):\n time.sleep(0.03); return d.legal_actions[0]"
-    bot = written(tmp_path, source)
+    bot = written(tmp_path, SLEEPS)
     flags = "--games", 2, "--move-time", "1m/5ms", "--bank", "0", "--save", "games"
     done = invoke("match", f"a={bot}", f"b={bot}", *flags)
     lines = done.stdout.splitlines()
@@ -58,11 +58,9 @@ def test_only_the_bot_with_the_short_clock_loses_on_time_and_the_records_verify(
 
 
 def test_a_bank_is_mentioned_only_if_it_was_used(tmp_path):
-    source = "import time\ndef choose(d):\n time.sleep(0.01); return d.legal_actions[0]"
     flags = "--games", 1, "--max-rounds", 1, "--move-time", "1m/1ms", "--bank", "1m"
-    quick, slow = invoke("match", "random", written(tmp_path, source), *flags).stdout.splitlines()[
-        2:
-    ]
+    done = invoke("match", "random", written(tmp_path, SLEEPS), *flags)
+    quick, slow = done.stdout.splitlines()[2:]
     assert "bank" not in quick and "Its bank fell from 1m to " in slow
 
 

@@ -1,6 +1,5 @@
 """Starters that are handed in, and a whole class of submissions among failing machines."""
 
-import os
 import time
 from contextlib import ExitStack
 
@@ -18,10 +17,10 @@ from tests.processes import ServerProcess, wait_for
 from tests.runner.worker.workers import AFTER_ITS_TRIAL, SOUND, WorkerProcess, folder_with
 from tests.server.cluster.services import ADMIN_TOKEN, Nats, start_nodes
 from tests.server.rpc.by_hand import add_worker, listed, upload
+from tests.soak import IS_SOAK
 from tests.starters.commands import share_flags
 from tests.starters.conftest import BUILD_PATIENCE_S
 
-IS_SOAK = os.environ.get("SOAK") == "1"
 # A soak has a cluster's default times, and freezes a worker for a minute. Otherwise all is shorter.
 KEEPALIVE_SECONDS, GRACE_SECONDS = (15, 60) if IS_SOAK else (2, 15)
 SETTINGS = f"""

@@ -1,6 +1,5 @@
 """Every kind of call passes through each proxy, as its shipped file sets it up."""
 
-import os
 import sqlite3
 import time
 from contextlib import closing
@@ -19,6 +18,7 @@ from hanamikoji_client.channels import reason_of
 from tests.cli.organiser import run
 from tests.docs.proxies.relay import coming_from
 from tests.peers import PATIENCE_SECONDS, check_records, open_channel, refused
+from tests.soak import IS_SOAK
 
 
 def test_a_tournament_its_export_a_backup_health_and_reflection(start, tmp_path):
@@ -84,7 +84,7 @@ def test_limits_go_by_the_real_caller_whatever_it_claims(start, proxy):
 
 
 def test_an_idle_stream_lasts_with_heartbeats_and_without(start):
-    seconds, keepalive = (75, "15s") if os.environ.get("SOAK") else (1, "1s")
+    seconds, keepalive = (75, "15s") if IS_SOAK else (1, "1s")
     admin = start(f'keepalive = "{keepalive}"')
     admin.create(games_per_pairing=1)
     silent = admin.stream(admin.register("ada"), tournaments=["cup"])

@@ -43,7 +43,8 @@ def test_a_missing_compiler_is_reported_to_the_organiser(host, build):
 def test_submit_names_the_files_that_it_leaves_out(host):
     folder_with(host.folder / "careless", "data", a_txt="", b_txt="")
     host.accepted(SOUND, name="careless", weights_bin="", _gitignore="*.bin\ndata")
-    assert "in .gitignore, or are results: data, weights.bin." in host.last.err
+    said = "Not sent, because they are in .gitignore, or are results: data, weights.bin."
+    assert said in host.last.err
 
 
 def test_a_bot_that_only_wastes_time_does_not_keep_its_trial_open(own_arena):

@@ -1,6 +1,5 @@
 """Restarts, kills and full disks, with real processes and real signals."""
 
-import os
 import random
 import resource
 import signal
@@ -15,8 +14,9 @@ from hanamikoji.errors import StartupError
 from hanamikoji.v1 import admin_pb2, game_pb2
 from tests.peers import Client, check_records, refused
 from tests.processes import HANAMIKOJI, wait_for
+from tests.soak import IS_SOAK
 
-KILLS = 20 if os.environ.get("SOAK") else 3
+KILLS = 20 if IS_SOAK else 3
 
 
 def check_every_result_is_stored_once(admin, bots, scheduled):

@@ -1,7 +1,6 @@
 """A week of daily cups, with bots that nobody watches. The hours between cups are skipped."""
 
 import asyncio
-import os
 from collections import Counter
 from itertools import count
 
@@ -12,6 +11,7 @@ from hanamikoji.wire.tournaments import FORMAT_NAMES
 from tests.server.simulation import failures
 from tests.server.simulation.unattended import Program
 from tests.server.simulation.world import World
+from tests.soak import IS_SOAK
 
 _LADDER = {"games_per_minute": 30, "burst": 2, "move_time": "500ms", "bank": "1s"}
 _DAILY = {"weekdays": range(1, 8), "hour": 18, "time_zone": "UTC"}
@@ -99,7 +99,7 @@ def a_week(seed):
     return [program for author in authors for program in author.programs]
 
 
-_MORE_SEEDS = range(3, 300 if os.environ.get("SOAK") == "1" else 6, 3)
+_MORE_SEEDS = range(3, 300 if IS_SOAK else 6, 3)
 
 
 @pytest.mark.parametrize(

@@ -5,9 +5,10 @@ import os
 import pytest
 
 from tests.server.simulation.random_scenarios import simulate
+from tests.soak import IS_SOAK
 
 _IN_MAKE_TEST = 50
-_IN_ALL = 6000 if os.environ.get("SOAK") == "1" else 200
+_IN_ALL = 6000 if IS_SOAK else 200
 _MORE = [pytest.param(seed, marks=pytest.mark.long) for seed in range(_IN_MAKE_TEST, _IN_ALL)]
 SEEDS = [int(os.environ["SEED"])] if os.environ.get("SEED") else [*range(_IN_MAKE_TEST), *_MORE]
 
