@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from sqlalchemy import Connection, insert, literal, select
+from sqlalchemy import Connection, func, insert, literal, select
 
 from hanamikoji.ratings.rating import Rating
 from hanamikoji.ratings.tallies import Tallies
@@ -64,6 +64,25 @@ def save_ratings(
         upsert(connection.dialect.name, past_ratings, adding=False),
         [{"version_id": id, **when, **rating._asdict()} for id, rating in by_version.items()],
     )
+
+
+def unsaved_version_ids(connection: Connection, season_id: int) -> list[int]:
+    """The versions whose latest saved rating is not from all their games of the season."""
+    played, saved = (t.c.wins + t.c.losses + t.c.draws for t in (tallies, past_ratings))
+    latest = (
+        select(saved)
+        .where(past_ratings.c.version_id == tallies.c.version_id)
+        .where(past_ratings.c.season_id == season_id)
+        .order_by(past_ratings.c.day.desc())
+        .limit(1)
+    )
+    query = (
+        select(tallies.c.version_id)
+        .where(tallies.c.season_id == season_id, tallies.c.rated)
+        .group_by(tallies.c.version_id)
+        .having(func.sum(played) != func.coalesce(latest.scalar_subquery(), 0))
+    )
+    return list(connection.scalars(query))
 
 
 def ratings_of(connection: Connection, bot_id: int, most: int) -> list[PastRating]:

@@ -7,6 +7,7 @@ import pytest
 from hanamikoji.v1 import bots_pb2, ladder_pb2, tournaments_pb2
 from tests.server.simulation.steps import (
     connected_bots,
+    restart,
     terminations,
 )
 from tests.server.simulation.world import World
@@ -83,6 +84,22 @@ def test_ratings_are_kept_for_each_day_and_an_idle_bot_is_hidden_until_it_plays(
         assert await listed(world) == ["bot1", "bot2", "bot3"]
 
     World(seed=0, ladder={"hide_after": "30d"}).run(scenario)
+
+
+def test_a_restart_adds_to_the_history_only_the_ratings_that_were_not_saved():
+    async def scenario(world):
+        first, second, third = await connected_bots(world, 3)
+        await play(world, "saved", [first, second])
+        await asyncio.sleep(11)
+        await go_to(world, "2030-01-02T00:00Z")
+        await play(world, "unsaved", [first, third])
+        await restart(world)
+        await asyncio.sleep(11)
+        query = "SELECT bot_id, wins + losses + draws FROM past_ratings JOIN versions v"
+        history = world.storage.rows(f"{query} ON v.id = version_id ORDER BY bot_id, day")
+        assert list(map(tuple, history)) == [(1, 2), (1, 4), (2, 2), (3, 2)]
+
+    World(seed=0).run(scenario)
 
 
 def test_a_timed_start_and_a_ladders_pace_need_no_other_event():

@@ -80,6 +80,8 @@ class StoredArena(NamedTuple):
     seasons: list[Season]
     tallies: Tallies
     """The current season's tallies."""
+    unsaved: list[int]
+    """The versions whose ratings the last director did not get to add to the history."""
     submissions: list[Submission]
     workers: list[Worker]
 
@@ -87,9 +89,10 @@ class StoredArena(NamedTuple):
     def read(connection: Connection) -> StoredArena:
         every = [season for _, season in seasons.page(connection, None, None)]
         tallies = seasons.rated_tallies(connection, every[-1].id)
+        unsaved = seasons.unsaved_version_ids(connection, every[-1].id)
         live = tournaments.load_live(connection)
         hosting = submissions.kept(connection), workers.everyone(connection)
-        return StoredArena(*bots.everyone(connection), live, every, tallies, *hosting)
+        return StoredArena(*bots.everyone(connection), live, every, tallies, unsaved, *hosting)
 
 
 class Profile(NamedTuple):
@@ -223,7 +226,7 @@ class Director:
             logs.keep_saving,
         ):
             guard.spawn(work)
-        guard.spawn(ladder.keep_past_ratings, writer)
+        guard.spawn(ladder.keep_past_ratings, writer, stored.unsaved)
 
     # Called by the node. Every entry point runs inside the guard.
 

@@ -78,16 +78,17 @@ class Ladder:
                 Code.ALREADY_EXISTS, f"a past season is named '{taken.stored.name}': choose another"
             )
 
-    async def keep_past_ratings(self, writer: Writer) -> None:
+    async def keep_past_ratings(self, writer: Writer, unsaved: Sequence[int]) -> None:
+        self.season.unsaved |= dict.fromkeys(unsaved, 0)
         while True:
-            await self._counted.wait()
+            if not self.season.unsaved:
+                self._counted.clear()
+                await self._counted.wait()
             await asyncio.sleep(_SECONDS_BETWEEN_SAVES)
             with suppress(StoreError):
                 await self.season.ratings.get()
                 async with writer.transaction() as transaction:
                     self.season.save_ratings(transaction)
-            if not self.season.unsaved:
-                self._counted.clear()
 
     async def rows(
         self, name: str, most: int, *, all_versions: bool, all_bots: bool
