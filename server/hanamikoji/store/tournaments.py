@@ -68,6 +68,8 @@ class Change(NamedTuple):
     """Those that get their seeds, withdraw after the start, or come back for a redo."""
     pairings: Mapping[int, Pairing] = {}
     """The new ones, by position."""
+    byes: Mapping[int, int] = {}
+    """The games that earlier byes are now worth, by position."""
 
 
 _PAIRING_COLUMNS = [pairings.c[name] for name in Pairing._fields]
@@ -117,6 +119,8 @@ def save(connection: Connection, change: Change) -> Change:
     if change.pairings:
         made = [{**own, "position": at, **p._asdict()} for at, p in change.pairings.items()]
         connection.execute(insert(pairings), made)
+    for position, worth in change.byes.items():
+        connection.execute(update(pairings).filter_by(**own, position=position), {"games": worth})
     return change
 
 

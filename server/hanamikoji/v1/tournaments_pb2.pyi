@@ -388,7 +388,9 @@ class Standing(_message.Message):
     name: _builtins.str
     """The bot's name."""
     points: _builtins.float
-    """1 for a win and a half for a draw. A bye scores as winning every game of a pairing."""
+    """1 for a win and a half for a draw. A bye scores as winning every game of a pairing, unless
+    the bot has been absent for all its games.
+    """
     wins: _builtins.int
     """Games won."""
     losses: _builtins.int

@@ -13,6 +13,7 @@ from hanamikoji.arena.director.bots.live_bot import LiveBot
 from hanamikoji.arena.director.games.dealer import Dealer
 from hanamikoji.arena.director.ladder.ladder import Ladder
 from hanamikoji.arena.director.tournaments import frozen_versions, lifecycle, series
+from hanamikoji.arena.director.tournaments.byes import byes_to_correct
 from hanamikoji.arena.director.tournaments.index import TournamentIndex
 from hanamikoji.arena.director.tournaments.live_tournament import LiveTournament
 from hanamikoji.arena.director.writer import Transaction, Writer
@@ -110,7 +111,7 @@ class TournamentRunner:
         """Each step checks again once it has the lock, since a command may have got it first."""
         now = self._resources.clock.wall()
         if tournament.awaits_pairings:
-            return self._pair_next_round
+            return self._correct_byes if byes_to_correct(tournament) else self._pair_next_round
         if lifecycle.is_due_to_start(tournament, now):
             return self.start
         if lifecycle.is_due_to_cancel(tournament, now):
@@ -136,6 +137,12 @@ class TournamentRunner:
                 self._index.add_versions(transaction, tournament, versions)
         bots = [tournament.entrants[version.bot_id].bot for version in versions]
         self._guard.spawn(self._dealer.deal_to_each, bots)
+
+    async def _correct_byes(self, tournament: LiveTournament) -> None:
+        async with self._writer.transaction(urgent=True) as transaction:
+            if tournament.awaits_pairings:
+                change = Change(tournament.stored, byes=byes_to_correct(tournament))
+                self.change(transaction, tournament, change)
 
     async def _pair_next_round(self, tournament: LiveTournament) -> None:
         """Does nothing if the tournament changes while the round is being computed."""

@@ -134,6 +134,8 @@ class LiveTournament:
             self.entrants[entrant.bot].stored = entrant
         if change.pairings:
             self._add_pairings(change.pairings, {})
+        for position, worth in change.byes.items():
+            self.pairings[position] = self.pairings[position]._replace(games=worth)
         self.revision += 1
 
     def count(self, counts: Counts) -> None:
