@@ -69,7 +69,7 @@ class Change(NamedTuple):
     pairings: Mapping[int, Pairing] = {}
     """The new ones, by position."""
     byes: Mapping[int, int] = {}
-    """The games that earlier byes are now worth, by position."""
+    """The games that byes are now worth, by position. It applies to new byes too."""
 
 
 _PAIRING_COLUMNS = [pairings.c[name] for name in Pairing._fields]

@@ -389,7 +389,7 @@ class Standing(_message.Message):
     """The bot's name."""
     points: _builtins.float
     """1 for a win and a half for a draw. A bye scores as winning every game of a pairing, unless
-    the bot has been absent for all its games.
+    the bot has missed all its games.
     """
     wins: _builtins.int
     """Games won."""

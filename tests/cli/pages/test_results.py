@@ -32,6 +32,20 @@ def test_a_report_of_an_export_has_the_results_and_claims_no_placings(organiser,
         assert "not the standings" in page.texts(".notice")[0]
 
 
+def test_a_bye_with_no_points_is_shown_as_such_everywhere(organiser, tmp_path):
+    organiser.do("tournament", "create", "cup", "--format", "swiss", "--submitted-only")
+    for name in NAMES:
+        organiser.do("register", name)
+        organiser.do("tournament", "enter", "cup", "--name", name)
+    organiser.do("tournament", "start", "cup")
+    organiser.do("tournament", "watch", "cup")
+    organiser.do("report", tmp_path / "report")
+    written = pages_in(tmp_path / "report")
+    shown = [organiser.do("tournament", "show", "cup", *flags) for flags in ([], ["--pairings"])]
+    shown += [written[f"{kind}_cup"].text for kind in ("tournament", "pairings")]
+    assert [text.count("bye (0 points)") for text in shown] == [2] * 4
+
+
 def test_a_large_class_has_each_bots_true_count_and_a_way_to_every_game(
     bubblewrap, tmp_path, monkeypatch
 ):

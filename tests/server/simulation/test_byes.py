@@ -64,6 +64,19 @@ def test_a_bot_that_has_only_met_absent_bots_keeps_its_bye(seed):
     World(seed).run(scenario)
 
 
+def test_a_bot_with_no_upload_never_has_points_for_a_bye():
+    async def scenario(world):
+        await world.add_worker()
+        bots = [*await host(world, SOUND, SOUND), await world.add_bot(ABSENT)]
+        await start(world, bots[:2], "for a rating")  # An unrated bot gets the first bye.
+        await finish(world, "for a rating")
+        await start(world, bots, submitted_only=True, **SWISS)
+        byes = world.storage.rows("SELECT first, games FROM pairings WHERE second IS NULL")
+        assert list(map(tuple, byes)) == [(bots[2].id, 0)]
+
+    run_hosted(scenario)
+
+
 def test_a_bot_whose_upload_fails_after_the_start_gets_nothing_for_a_bye():
     async def scenario(world):
         worker = await world.add_worker()

@@ -176,7 +176,8 @@ def score_in(match: Sequence[Document], name: str) -> str:
 
 
 def pairing_score(pairing: Document) -> str:
-    return "-".join(map(figure, points(pairing).values())) or "bye"
+    bye = "bye" if pairing["games"] else "bye (0 points)"
+    return "-".join(map(figure, points(pairing).values())) or bye
 
 
 def pairing_remarks(pairing: Document) -> str:

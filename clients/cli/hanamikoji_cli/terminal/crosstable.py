@@ -6,7 +6,7 @@ from rich.cells import cell_len, set_cell_size
 from rich.text import Text
 
 from hanamikoji_cli.documents.values import Document
-from hanamikoji_cli.documents.wording import score_in
+from hanamikoji_cli.documents.wording import pairing_score, score_in
 from hanamikoji_cli.text import safe
 
 # A column is its heading and then a cell for each bot.
@@ -47,7 +47,7 @@ def swiss_crosstable(names: Sequence[str], pairings: Sequence[Document], width: 
     for pairing in pairings:
         first, second = pairing["players"]
         if not second:
-            cells[pairing["round"], first] = "bye"
+            cells[pairing["round"], first] = pairing_score(pairing)
             continue
         for name, opponent in (first, second), (second, first):
             cells[pairing["round"], name] = f"{score_in([pairing], name)}v{numbers[opponent]}"

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from hanamikoji_cli.documents.bracket import Line, bracket_lines, champion, matches_by_round
 from hanamikoji_cli.documents.tournaments import points
 from hanamikoji_cli.documents.values import Document
-from hanamikoji_cli.documents.wording import score_in
+from hanamikoji_cli.documents.wording import pairing_score, score_in
 
 _MOST_COLUMNS = 30
 _MOST_BRACKET_ROUNDS = 5
@@ -56,8 +56,8 @@ def crosstable(tournament: Document, pairings: Sequence[Document]) -> Crosstable
         for name, opponent in pairing["players"], pairing["players"][::-1]:
             column = pairing["round"] if by_round else places.get(opponent, 0)
             if column in columns:
-                score = score_in([pairing], name) if scores else "bye"
-                score = "void" if pairing["voided"] == pairing["games"] else score
+                score = score_in([pairing], name) if scores else pairing_score(pairing)
+                score = "void" if scores and pairing["voided"] == pairing["games"] else score
                 lead = scores.get(name, 0) - scores.get(opponent, 0)
                 cells[name, column] = Cell(score, opponent, lead)
     return Crosstable(by_round, columns, places, cells)

@@ -9,6 +9,7 @@ from collections.abc import Callable, Sequence
 from math import inf
 
 from hanamikoji.arena.director.bots.live_bot import LiveBot
+from hanamikoji.arena.director.tournaments.byes import byes_to_correct
 from hanamikoji.arena.director.tournaments.live_tournament import LiveEntrant, LiveTournament
 from hanamikoji.arena.director.tournaments.settings import allowed_keys
 from hanamikoji.errors import RETIRED, Code, RefusalError
@@ -128,7 +129,8 @@ def add_round(tournament: LiveTournament, made: Sequence[Pairing]) -> Change:
     after = _after(tournament, Transition.PAIR)
     games = after.games_scheduled + sum(pairing.games_left for pairing in made)
     by_position = dict(enumerate(made, len(tournament.pairings)))
-    return Change(after._replace(round=made[-1].round, games_scheduled=games), pairings=by_position)
+    after = after._replace(round=made[-1].round, games_scheduled=games)
+    return Change(after, pairings=by_position, byes=byes_to_correct(tournament, made))
 
 
 def redo(tournament: LiveTournament, returning: Sequence[LiveEntrant]) -> Change:
