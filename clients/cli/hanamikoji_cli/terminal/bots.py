@@ -101,5 +101,5 @@ def _conduct(bot: Document) -> str:
     lines = [f"Forfeits: {forfeit_causes(bot)}", f"Time used: {time}"]
     if any(bot["walkovers"].values()):
         walkovers = "won {wins:,}, lost {losses:,}".format_map(bot["walkovers"])
-        lines.insert(0, f"No-shows and awarded games, which count for no version: {walkovers}")
+        lines.insert(0, f"No-shows and awarded games, which are not rated: {walkovers}")
     return "\n".join(lines)

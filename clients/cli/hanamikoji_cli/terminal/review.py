@@ -62,6 +62,7 @@ def _print_scores(review: Document) -> None:
             _with_interval(player["score_without_luck"], player["error_without_luck"]),
         )
     _print_table(f"Scores in {counted(review['games_read'], 'game')}, with 95% intervals", table)
+    say("Without luck: the score minus the luck of the cards. It may be below 0% or above 100%.")
 
 
 def _print_costs(review: Document) -> None:

@@ -43,7 +43,7 @@ def overview_lines(tournament: Document) -> list[str]:
     line = headline(tournament)
     if tournament["games_played"]:
         scores = [f"{row['name']} {figure(row['points'])}" for row in tournament["standings"]]
-        line += f"; {some_of(scores, limit=3)}"
+        line += f". Points: {some_of(scores, limit=3)}"
     return [line, *outlook(tournament)]
 
 

@@ -29,7 +29,7 @@ def enter(
         entered = remote.tournaments.EnterTournament(request).tournament
     _confirm(entered, json, "The bot is entered in the later tournaments of this series too.")
     if entered.settings.submitted_only:
-        inform("Only submitted code plays there. Use 'hanamikoji submit' before the start.")
+        inform("The bot plays there as its last working 'hanamikoji submit' from before the start.")
 
 
 def withdraw(
