@@ -105,7 +105,8 @@ def stored(bench):
 def memory(bench):
     """The server's memory after 30,000 games have been played, against 3,000.
 
-    With --large, it compares 200,000 with 20,000.
+    With --large, it compares 200,000 with 20,000. The server loads SciPy, about 40 MB, ten seconds
+    after its first result. A fast machine plays 3,000 games sooner, and then misses the target.
     """
     games = bench.size(3000, quick=300, large=20_000)
     with single_server(bench.folder()) as arena, bench.profiling(arena.pid):
