@@ -56,8 +56,12 @@ def crosstable(tournament: Document, pairings: Sequence[Document]) -> Crosstable
         for name, opponent in pairing["players"], pairing["players"][::-1]:
             column = pairing["round"] if by_round else places.get(opponent, 0)
             if column in columns:
-                score = score_in([pairing], name) if scores else pairing_score(pairing)
-                score = "void" if scores and pairing["voided"] == pairing["games"] else score
+                if not scores:
+                    score = pairing_score(pairing)
+                elif pairing["voided"] == pairing["games"]:
+                    score = "void"
+                else:
+                    score = score_in([pairing], name)
                 lead = scores.get(name, 0) - scores.get(opponent, 0)
                 cells[name, column] = Cell(score, opponent, lead)
     return Crosstable(by_round, columns, places, cells)

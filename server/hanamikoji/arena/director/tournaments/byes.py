@@ -16,7 +16,7 @@ def byes_to_correct(tournament: LiveTournament, new: Sequence[Pairing] = ()) -> 
     """The right worth of each bye that has another, by position. `new` is the next round."""
     pairings = enumerate([*tournament.pairings, *new])
     byes = {position: each for position, each in pairings if each.second is None}
-    absent = _absent(tournament, {bye.first for bye in byes.values()}) if byes else set()
+    absent = _absent(tournament, {bye.first for bye in byes.values()})
     games = tournament.format_settings.games
     worth = {position: 0 if bye.first in absent else games for position, bye in byes.items()}
     return {position: right for position, right in worth.items() if right != byes[position].games}
@@ -25,6 +25,8 @@ def byes_to_correct(tournament: LiveTournament, new: Sequence[Pairing] = ()) -> 
 def _absent(tournament: LiveTournament, bots: set[int]) -> set[int]:
     """Those that have played no game, and have lost some as no-shows or are sure to."""
     unseen = {bot for bot in bots if not tournament.entrants[bot].version_ids}
+    if not unseen:
+        return set()
     own = (each for each in tournament.pairings if each.first in unseen or each.second in unseen)
     scores, absent = add_up(tournament.stored_entrants, own), set()
     for bot in unseen:
